@@ -1,0 +1,1 @@
+"""Genotypes and their operators. Plain Python: imports no JAX."""

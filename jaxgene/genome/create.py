@@ -1,0 +1,77 @@
+"""Random genes, and the small random graphs of a first population."""
+
+import math
+from random import Random
+
+from jaxgene.genome.genotype import ROOT_ID, Genotype, Input, Link, Neuron, Node
+from jaxgene.genome.neurons import NEURON_TYPES, SPINAL_CHANNELS
+from jaxgene.genome.settings import BodySettings
+from jaxgene.genome.wiring import collect_garbage
+
+_TYPES = tuple(NEURON_TYPES)
+MAX_EVOLVED_LIMIT = 8
+
+
+def new_id(rng: Random) -> str:
+    """40 random bits, so that no counter is shared and genes of different runs do not clash."""
+    return f"{rng.getrandbits(40):010x}"
+
+
+def tidy(value: float) -> float:
+    """Genes keep four decimals, which keeps creature files short and readable."""
+    return round(value, 4) + 0.0
+
+
+def unwired(rng: Random) -> Input:
+    """An input with no source. Garbage collection gives it a random valid one."""
+    return Input("", tidy(rng.choice((-1, 1)) * rng.uniform(0.3, 2.0)))
+
+
+def random_neuron(rng: Random, kind: str | None = None) -> Neuron:
+    kind = kind or rng.choice(_TYPES)
+    spec = NEURON_TYPES[kind]
+    return Neuron(
+        new_id(rng),
+        kind,
+        tuple(unwired(rng) for _ in range(spec.inputs)),
+        tuple(tidy(rng.uniform(p.low, p.high)) for p in spec.parameters),
+        rng.randrange(SPINAL_CHANNELS) if kind == "spinal" else 0,
+    )
+
+
+def random_node(rng: Random, node_id: str | None = None) -> Node:
+    return Node(
+        node_id or new_id(rng),
+        limit=rng.randint(1, 3),
+        neurons=tuple(random_neuron(rng) for _ in range(rng.randint(0, 3))),
+        motor=unwired(rng),
+        spinal=tuple(unwired(rng) for _ in range(SPINAL_CHANNELS)),
+    )
+
+
+def random_link(rng: Random, parent: str, child: str, body: BodySettings) -> Link:
+    return Link(
+        new_id(rng),
+        parent,
+        child,
+        radius=tidy(rng.uniform(body.min_radius, body.max_radius)),
+        scale=tidy(rng.uniform(0.75, 1.25)),
+        polar=tidy(math.acos(rng.uniform(-0.7, 1.0))),  # the parent's own parent sits at pi
+        azimuth=tidy(rng.uniform(-math.pi, math.pi)),
+        twist=tidy(rng.uniform(-math.pi, math.pi)),
+        extremity=rng.random() < 0.1,
+    )
+
+
+def random_genotype(rng: Random, body: BodySettings) -> Genotype:
+    """A small connected graph. Its body may still be invalid."""
+    nodes = [random_node(rng, ROOT_ID)]
+    links = []
+    for _ in range(rng.randint(1, 2)):
+        node = random_node(rng)
+        links.append(random_link(rng, rng.choice(nodes).id, node.id, body))
+        nodes.append(node)
+    for _ in range(rng.randint(0, 2)):
+        links.append(random_link(rng, rng.choice(nodes).id, rng.choice(nodes).id, body))
+    radius = tidy(rng.uniform(body.min_radius, body.max_radius))
+    return collect_garbage(Genotype(radius, tuple(nodes), tuple(links)), rng)

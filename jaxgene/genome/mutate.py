@@ -1,0 +1,177 @@
+"""Mutation: a few random changes to the body's graph and the neural graphs."""
+
+import math
+from collections.abc import Callable
+from random import Random
+from typing import TypeVar
+
+from jaxgene.genome import create
+from jaxgene.genome.create import tidy
+from jaxgene.genome.genotype import Genotype, Input, Neuron, Node
+from jaxgene.genome.neurons import NEURON_TYPES, SENSORS, WEIGHT_LIMIT
+from jaxgene.genome.settings import SCALE_RANGE, BodySettings, MutationSettings
+from jaxgene.genome.wiring import collect_garbage, inputs_of, map_inputs
+
+T = TypeVar("T")
+
+
+def mutate(
+    genotype: Genotype, rng: Random, body: BodySettings, rates: MutationSettings
+) -> Genotype:
+    """Apply a Poisson number of changes, one at least, then collect the garbage."""
+    draft = _Draft(genotype, rng, body, rates.step_size)
+    weights = [getattr(rates, name) for name in _CHANGES]
+    mean = sum(weights)
+    if mean > 0:
+        count, waited = 0, rng.expovariate(1)
+        while waited < mean:
+            count, waited = count + 1, waited + rng.expovariate(1)
+        for name in rng.choices(_CHANGES, weights, k=max(count, 1)):
+            getattr(draft, name)()
+    return collect_garbage(Genotype(draft.radius, tuple(draft.nodes), tuple(draft.links)), rng)
+
+
+_CHANGES = tuple(name for name in MutationSettings.model_fields if name != "step_size")
+
+
+class _Draft:
+    """A genotype being changed. Each public method is the mutation rate of the same name."""
+
+    def __init__(self, genotype: Genotype, rng: Random, body: BodySettings, step: float) -> None:
+        self.radius = genotype.root_radius
+        self.nodes, self.links = list(genotype.nodes), list(genotype.links)
+        self._rng, self._body, self._step = rng, body, step
+
+    def add_node(self) -> None:
+        node = create.random_node(self._rng)
+        self.links.append(create.random_link(self._rng, self._any_node(), node.id, self._body))
+        self.nodes.append(node)
+
+    def remove_node(self) -> None:
+        if len(self.nodes) > 1:
+            del self.nodes[self._rng.randrange(1, len(self.nodes))]
+
+    def add_link(self) -> None:
+        link = create.random_link(self._rng, self._any_node(), self._any_node(), self._body)
+        self.links.append(link)
+
+    def remove_link(self) -> None:
+        if self.links:
+            del self.links[self._rng.randrange(len(self.links))]
+
+    def retarget_link(self) -> None:
+        self._edit(self.links, lambda link: link._replace(child=self._any_node()))
+
+    def change_link(self) -> None:
+        changes = (
+            lambda k: k._replace(radius=self._nudge_radius(k.radius)),
+            lambda k: k._replace(scale=self._nudge(k.scale, *SCALE_RANGE)),
+            lambda k: k._replace(polar=self._nudge(k.polar, 0.0, math.pi)),
+            lambda k: k._replace(azimuth=self._turn(k.azimuth)),
+            lambda k: k._replace(twist=self._turn(k.twist)),
+            lambda k: k._replace(extremity=not k.extremity),
+        )
+        self._edit(self.links, self._rng.choices(changes, (3, 2, 3, 3, 3, 0.5))[0])
+
+    def change_node(self) -> None:
+        if self._rng.random() < 0.5:
+            self.radius = self._nudge_radius(self.radius)
+            return
+
+        def change(node: Node) -> Node:
+            limit = node.limit + self._rng.choice((-1, 1))
+            return node._replace(limit=min(max(limit, 0), max(node.limit, create.MAX_EVOLVED_LIMIT)))
+
+        self._edit(self.nodes, change)
+
+    def add_neuron(self) -> None:
+        def splice(node: Node) -> Node:
+            neuron = create.random_neuron(self._rng)
+
+            def divert(old: Input) -> Input:
+                nonlocal neuron
+                if neuron.inputs:
+                    neuron = neuron._replace(inputs=(old, *neuron.inputs[1:]))
+                return Input(neuron.id)
+
+            node = self._with_input(node, divert)
+            return node._replace(neurons=(*node.neurons, neuron))
+
+        self._edit(self.nodes, splice)
+
+    def remove_neuron(self) -> None:
+        def remove(node: Node) -> Node:
+            neurons = list(node.neurons)
+            if neurons:
+                del neurons[self._rng.randrange(len(neurons))]
+            return node._replace(neurons=tuple(neurons))
+
+        self._edit(self.nodes, remove)
+
+    def change_neuron(self) -> None:
+        def change(neuron: Neuron) -> Neuron:
+            if neuron.parameters and self._rng.random() < 0.8:
+                values = list(neuron.parameters)
+                i = self._rng.randrange(len(values))
+                bounds = NEURON_TYPES[neuron.type].parameters[i]
+                values[i] = self._nudge(values[i], bounds.low, bounds.high)
+                return neuron._replace(parameters=tuple(values))
+            new = create.random_neuron(self._rng)
+            kept = neuron.inputs[: len(new.inputs)]
+            return new._replace(id=neuron.id, inputs=kept + new.inputs[len(kept) :])
+
+        def change_one(node: Node) -> Node:
+            neurons = list(node.neurons)
+            self._edit(neurons, change)
+            return node._replace(neurons=tuple(neurons))
+
+        self._edit(self.nodes, change_one)
+
+    def rewire_input(self) -> None:
+        self._edit(self.nodes, lambda n: self._with_input(n, lambda _: create.unwired(self._rng)))
+
+    def change_weight(self) -> None:
+        def change(source: Input) -> Input:
+            weight = source.weight + self._rng.gauss(0, 2 * self._step * (1 + abs(source.weight)))
+            weight = -source.weight if self._rng.random() < 0.1 else weight
+            return source._replace(weight=tidy(min(max(weight, -WEIGHT_LIMIT), WEIGHT_LIMIT)))
+
+        self._edit(self.nodes, lambda node: self._with_input(node, change))
+
+    def add_state(self) -> None:
+        """A memory of one sensor, added weakly to what already drives the motor."""
+
+        def add(node: Node) -> Node:
+            rng = self._rng
+            state = create.random_neuron(rng, rng.choice(("integrate", "smooth")))
+            state = state._replace(inputs=(Input(rng.choice(SENSORS)),))
+            mixed = (node.motor or create.unwired(rng), Input(state.id, tidy(rng.gauss(0, 0.4))))
+            mixer = Neuron(create.new_id(rng), "add", mixed)
+            return node._replace(neurons=(*node.neurons, state, mixer), motor=Input(mixer.id))
+
+        self._edit(self.nodes, add)
+
+    def _any_node(self) -> str:
+        return self._rng.choice(self.nodes).id
+
+    def _edit(self, genes: list[T], change: Callable[[T], T]) -> None:
+        if genes:
+            i = self._rng.randrange(len(genes))
+            genes[i] = change(genes[i])
+
+    def _with_input(self, node: Node, change: Callable[[Input], Input]) -> Node:
+        """Change one input. The motor's is the one sure to matter, so it gets half the picks."""
+        count = len(inputs_of(node))
+        if count == 0 or self._rng.random() < 0.5:
+            return node._replace(motor=change(node.motor or create.unwired(self._rng)))
+        chosen, visits = self._rng.randrange(count), iter(range(count))
+        return map_inputs(node, lambda source: change(source) if next(visits) == chosen else source)
+
+    def _nudge(self, value: float, low: float, high: float) -> float:
+        return min(max(tidy(value + self._rng.gauss(0, self._step * (high - low))), low), high)
+
+    def _nudge_radius(self, radius: float) -> float:
+        return self._nudge(radius, self._body.min_radius, self._body.max_radius)
+
+    def _turn(self, angle: float) -> float:
+        return tidy(math.remainder(angle + self._rng.gauss(0, self._step * math.pi), math.tau))

@@ -1,0 +1,1 @@
+"""From genotypes to bodies, brains and padded arrays. Imports no JAX."""

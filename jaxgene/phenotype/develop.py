@@ -1,0 +1,116 @@
+"""Development: following a genotype's links to grow a body."""
+
+import math
+from typing import NamedTuple
+
+from jaxgene.errors import JaxgeneError
+from jaxgene.genome.genotype import Genotype, Link, Node
+from jaxgene.genome.settings import MAX_LINKS, MAX_NODE_NEURONS, MAX_NODES, BodySettings
+
+Vector = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]  # w first
+_IDENTITY = (1.0, 0.0, 0.0, 0.0)
+
+
+class InvalidBodyError(JaxgeneError):
+    """The genotype develops into a body that the rules forbid."""
+
+
+class Sphere(NamedTuple):
+    """One sphere, posed with every joint at angle 0 and the root at the origin."""
+
+    node: Node
+    parent: int  # -1 for the root
+    path: tuple[str, ...]  # the IDs of the links followed from the root
+    budget: int  # how many more ordinary links may be followed
+    radius: float
+    mount: Quaternion  # its frame in its parent's; z is the axle, pointing away from the parent
+    position: Vector
+    orientation: Quaternion
+
+
+def develop(genotype: Genotype, settings: BodySettings) -> tuple[Sphere, ...]:
+    """The body's spheres, breadth first. Raises `InvalidBodyError` as soon as a rule is broken."""
+    _check_size(genotype)
+    nodes = {node.id: node for node in genotype.nodes}
+    outgoing: dict[str, list[Link]] = {node_id: [] for node_id in nodes}
+    for link in genotype.links:
+        outgoing[link.parent].append(link)
+
+    root = genotype.nodes[0]
+    radius = min(max(genotype.root_radius, settings.min_radius), settings.max_radius)
+    spheres: list[Sphere] = []
+    _add(spheres, Sphere(root, -1, (), root.limit, radius, _IDENTITY, (0, 0, 0), _IDENTITY), settings)
+    for index, parent in enumerate(spheres):  # the list grows as it is read
+        for link in outgoing[parent.node.id]:
+            node = nodes[link.child]
+            if link.extremity and parent.budget == 0 and link.id not in parent.path:
+                _add(spheres, _attach(parent, index, link, node, node.limit, settings), settings)
+            elif not link.extremity and parent.budget > 0:
+                budget = min(node.limit, parent.budget - 1)
+                _add(spheres, _attach(parent, index, link, node, budget, settings), settings)
+    if sum(len(sphere.node.neurons) for sphere in spheres) > settings.max_neurons:
+        raise InvalidBodyError(
+            f"the brain grows past max_neurons = {settings.max_neurons}. Remove neurons, or raise it."
+        )
+    return tuple(spheres)
+
+
+def _check_size(genotype: Genotype) -> None:
+    """Whatever evolves must fit in a creature file."""
+    if (
+        len(genotype.nodes) > MAX_NODES
+        or len(genotype.links) > MAX_LINKS
+        or any(len(node.neurons) > MAX_NODE_NEURONS for node in genotype.nodes)
+    ):
+        raise InvalidBodyError(
+            f"a genotype holds at most {MAX_NODES} nodes, {MAX_LINKS} links and "
+            f"{MAX_NODE_NEURONS} neurons a node. Remove some."
+        )
+
+
+def _attach(
+    parent: Sphere, index: int, link: Link, node: Node, budget: int, settings: BodySettings
+) -> Sphere:
+    radius = link.radius * link.scale ** parent.path.count(link.id)
+    radius = min(max(radius, settings.min_radius), settings.max_radius)
+    # Turn by the azimuth about z, by the polar angle about the new y, by the twist about the new z.
+    sin, cos = math.sin(link.polar / 2), math.cos(link.polar / 2)
+    plus, minus = (link.twist + link.azimuth) / 2, (link.twist - link.azimuth) / 2
+    mount = (cos * math.cos(plus), sin * math.sin(minus), sin * math.cos(minus), cos * math.sin(plus))
+    w, x, y, z = orientation = _multiply(parent.orientation, mount)
+    length = parent.radius + radius
+    px, py, pz = parent.position
+    position = (
+        px + length * 2 * (x * z + w * y),
+        py + length * 2 * (y * z - w * x),
+        pz + length * (1 - 2 * (x * x + y * y)),
+    )
+    path = (*parent.path, link.id)
+    return Sphere(node, index, path, budget, radius, mount, position, orientation)
+
+
+def _add(spheres: list[Sphere], new: Sphere, settings: BodySettings) -> None:
+    if len(spheres) == settings.max_spheres:
+        raise InvalidBodyError(
+            f"the body grows past max_spheres = {settings.max_spheres}. Lower a node's limit, "
+            "remove a link, or raise max_spheres."
+        )
+    for other in spheres:
+        if math.dist(other.position, new.position) < other.radius + new.radius - 1e-9:
+            raise InvalidBodyError(
+                f"the sphere at {'/'.join(new.path)} overlaps the one at "
+                f"{'/'.join(other.path) or 'the root'}. Shrink one, or move its link."
+            )
+    spheres.append(new)
+
+
+def _multiply(a: Quaternion, b: Quaternion) -> Quaternion:
+    aw, ax, ay, az = a
+    bw, bx, by, bz = b
+    return (
+        aw * bw - ax * bx - ay * by - az * bz,
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+    )

@@ -1,0 +1,1 @@
+"""The default engine: reduced coordinates, tuned for trees of spheres."""

@@ -1,0 +1,100 @@
+"""The `spheres` engine: Brax's `init` and `step`, for trees of spheres on axles and no more."""
+
+import jax.numpy as jnp
+from jax import Array
+
+from jaxgene.physics import trig
+from jaxgene.physics.engine import Drive, Pose, World
+from jaxgene.physics.lanes import Quat, Vec, keep, total
+from jaxgene.physics.spheres.collide import near_pairs
+from jaxgene.physics.spheres.inertia import accelerate, measure_inertia
+from jaxgene.physics.spheres.model import Model, State, per_freedom, per_joint, prepare, slot_count
+from jaxgene.physics.spheres.momentum import coast, recover_speeds, sphere_motion
+from jaxgene.physics.spheres.solve import solve_contacts
+from jaxgene.physics.tree import place_spheres
+
+__all__ = ["init", "motion", "prepare", "step"]
+
+
+def init(model: Model, pose: Pose, world: World) -> State:
+    orientation, offset = _shape(model, pose.orientation, pose.angle)
+    centre = pose.position - offset[0]
+    still = jnp.zeros_like(pose.angle)
+    slots = (slot_count(len(still)), *still.shape[1:])
+    return State(
+        position=centre + offset,
+        orientation=orientation,
+        velocity=Vec(still, still, still),
+        angle=pose.angle,
+        speed=still,
+        overflow=jnp.zeros(still.shape[1:], jnp.int32),
+        centre=centre,
+        centre_velocity=Vec(still[0], still[0], still[0]),
+        offset=offset,
+        momentum=per_freedom(still),
+        energy=still[0],
+        contact_key=jnp.full(slots, -1, jnp.int32),
+        impulse=jnp.zeros((slots[0], 3, *slots[1:]), still.dtype),
+    )
+
+
+def step(model: Model, state: State, drive: Drive, world: World) -> State:
+    dt = world.time_step
+    inertia = measure_inertia(model, state)
+    speeds = recover_speeds(inertia, state, dt)
+
+    # Motors, damping and gravity, then the contacts that hold against them.
+    torque = model.motors.torque(drive, speeds[2:], world)
+    fade = 1 / (1 + dt * drive.damping)
+    speeds = fade * speeds + accelerate(inertia, per_freedom(dt * torque, 0.0))
+    x, y, z = (state.centre_velocity * fade).parts
+    free = jnp.concatenate([jnp.stack([x, y, z - dt * world.gravity]), keep(speeds)])
+    pairs = near_pairs(model, state, drive.active, dt)
+    solved, keys, impulse, dropped = solve_contacts(model, inertia, state, pairs, free, world)
+    centre_velocity, speeds = Vec(*solved[:3]), solved[3:]
+
+    # Coast to the next pose.
+    momentum, energy, velocity = coast(model, inertia, state.offset, speeds, dt)
+    speed = per_joint(speeds)
+    angle = keep(trig.wrap(state.angle + dt * speed))
+    root = _turn(Quat(*(part[0] for part in state.orientation)), Vec(*speeds[:3]) * dt)
+    orientation, offset = _shape(model, root, angle)
+    centre = keep(state.centre + centre_velocity * dt)
+    return State(
+        position=centre + offset,
+        orientation=orientation,
+        velocity=centre_velocity + velocity,
+        angle=angle,
+        speed=speed,
+        overflow=state.overflow + dropped,
+        centre=centre,
+        centre_velocity=centre_velocity,
+        offset=offset,
+        momentum=momentum,
+        energy=energy,
+        contact_key=keys,
+        impulse=impulse,
+    )
+
+
+def motion(model: Model, state: State, world: World) -> tuple[Vec, Vec, Array]:
+    inertia = measure_inertia(model, state)
+    speeds = recover_speeds(inertia, state, world.time_step)
+    velocity, spin = sphere_motion(model, inertia, state.offset, speeds)
+    return state.centre_velocity + velocity, spin, per_joint(speeds)
+
+
+def _shape(model: Model, root: Quat, angle: Array) -> tuple[Quat, Vec]:
+    """Orientations, and offsets from the centre of mass."""
+    orientation, _, from_root = place_spheres(model.tree, root, angle)
+    centre = keep((from_root * model.mass).map(total) * model.inverse_mass)
+    return orientation, keep(from_root - centre)
+
+
+def _turn(orientation: Quat, rotation: Vec) -> Quat:
+    """Rotate by a world rotation vector. tan(a / 2) / a is taken to fourth order in the angle."""
+    square = rotation.dot(rotation)
+    half = keep(rotation * (0.5 + square * (1 / 24 + square / 240)))
+    turned = keep(Quat(jnp.ones_like(square), *half.parts).times(orientation))
+    length = jnp.sqrt(total(part * part for part in turned))
+    return keep(Quat(*(part / length for part in turned)))
