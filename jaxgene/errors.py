@@ -7,6 +7,8 @@ from collections.abc import Iterable
 class JaxgeneError(Exception):
     """Bad input or an unusable environment. The message names the cause and the mend."""
 
+    exit_code = 2
+
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or lists them all if none is near."""

@@ -80,7 +80,9 @@ class _Draft:
 
         def change(node: Node) -> Node:
             limit = node.limit + self._rng.choice((-1, 1))
-            return node._replace(limit=min(max(limit, 0), max(node.limit, create.MAX_EVOLVED_LIMIT)))
+            return node._replace(
+                limit=min(max(limit, 0), max(node.limit, create.MAX_EVOLVED_LIMIT))
+            )
 
         self._edit(self.nodes, change)
 

@@ -81,9 +81,7 @@ NEURON_TYPES: dict[str, NeuronType] = {
     "atan": NeuronType(1, "atan({a})", lambda m, o: m.arctan(o.a)),
     "log": NeuronType(1, "log(abs({a}))", lambda m, o: m.log(m.maximum(abs(o.a), TINY))),
     "exp": NeuronType(1, "exp({a})", lambda m, o: m.exp(m.minimum(o.a, 3.0))),
-    "sigmoid": NeuronType(
-        1, "sigmoid({a})", lambda m, o: 1 / (1 + m.exp(m.minimum(-o.a, 30.0)))
-    ),
+    "sigmoid": NeuronType(1, "sigmoid({a})", lambda m, o: 1 / (1 + m.exp(m.minimum(-o.a, 30.0)))),
     "less_than": NeuronType(2, "({a} < {b})", lambda m, o: _step(m, o.a < o.b)),
     "greater_than": NeuronType(2, "({a} > {b})", lambda m, o: _step(m, o.a > o.b)),
     "if_greater_than": NeuronType(

@@ -5,7 +5,13 @@ from typing import NamedTuple
 
 from jaxgene.errors import JaxgeneError
 from jaxgene.genome.genotype import Genotype, Link, Node
-from jaxgene.genome.settings import MAX_LINKS, MAX_NODE_NEURONS, MAX_NODES, BodySettings
+from jaxgene.genome.settings import (
+    MAX_GENOTYPE_NEURONS,
+    MAX_LINKS,
+    MAX_NODE_NEURONS,
+    MAX_NODES,
+    BodySettings,
+)
 
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # w first
@@ -40,7 +46,9 @@ def develop(genotype: Genotype, settings: BodySettings) -> tuple[Sphere, ...]:
     root = genotype.nodes[0]
     radius = min(max(genotype.root_radius, settings.min_radius), settings.max_radius)
     spheres: list[Sphere] = []
-    _add(spheres, Sphere(root, -1, (), root.limit, radius, _IDENTITY, (0, 0, 0), _IDENTITY), settings)
+    _add(
+        spheres, Sphere(root, -1, (), root.limit, radius, _IDENTITY, (0, 0, 0), _IDENTITY), settings
+    )
     for index, parent in enumerate(spheres):  # the list grows as it is read
         for link in outgoing[parent.node.id]:
             node = nodes[link.child]
@@ -58,14 +66,16 @@ def develop(genotype: Genotype, settings: BodySettings) -> tuple[Sphere, ...]:
 
 def _check_size(genotype: Genotype) -> None:
     """Whatever evolves must fit in a creature file."""
+    neurons = [len(node.neurons) for node in genotype.nodes]
     if (
-        len(genotype.nodes) > MAX_NODES
+        len(neurons) > MAX_NODES
         or len(genotype.links) > MAX_LINKS
-        or any(len(node.neurons) > MAX_NODE_NEURONS for node in genotype.nodes)
+        or max(neurons) > MAX_NODE_NEURONS
+        or sum(neurons) > MAX_GENOTYPE_NEURONS
     ):
         raise InvalidBodyError(
             f"a genotype holds at most {MAX_NODES} nodes, {MAX_LINKS} links and "
-            f"{MAX_NODE_NEURONS} neurons a node. Remove some."
+            f"{MAX_GENOTYPE_NEURONS} neurons, {MAX_NODE_NEURONS} of them in one node. Remove some."
         )
 
 
@@ -77,7 +87,12 @@ def _attach(
     # Turn by the azimuth about z, by the polar angle about the new y, by the twist about the new z.
     sin, cos = math.sin(link.polar / 2), math.cos(link.polar / 2)
     plus, minus = (link.twist + link.azimuth) / 2, (link.twist - link.azimuth) / 2
-    mount = (cos * math.cos(plus), sin * math.sin(minus), sin * math.cos(minus), cos * math.sin(plus))
+    mount = (
+        cos * math.cos(plus),
+        sin * math.sin(minus),
+        sin * math.cos(minus),
+        cos * math.sin(plus),
+    )
     w, x, y, z = orientation = _multiply(parent.orientation, mount)
     length = parent.radius + radius
     px, py, pz = parent.position

@@ -15,6 +15,12 @@ from jaxgene.phenotype.develop import Sphere
 FIRST_SENSOR = 1
 FIRST_NEURON = FIRST_SENSOR + (len(SENSORS) + 1) * MAX_SPHERES
 _ROW = {name: FIRST_SENSOR + k * MAX_SPHERES for k, name in enumerate((*SENSORS, MOTOR))}
+_SEARCHED = frozenset(
+    _ROW[name] + i
+    for name in SENSORS
+    if name.startswith(("touch", "nearest"))
+    for i in range(MAX_SPHERES)
+)
 _TYPE_NUMBER = {name: number for number, name in enumerate(NEURON_TYPES)}
 
 # Columns of `Phenotype.spheres` and `Phenotype.neurons`. Whole numbers are exact in float32.
@@ -46,6 +52,19 @@ class Phenotype:
         return np.concatenate([[-1], self.spheres[1:, PARENT]]).astype(int)
 
     @property
+    def searches(self) -> bool:
+        """Whether the brain reads touch or the nearest enemy, the two costly senses."""
+        motors, others = self.spheres[:, MOTOR_SOURCE], self.neurons[:, SOURCES].ravel()
+        return not _SEARCHED.isdisjoint(motors.tolist() + others.tolist())
+
+    def blinded(self) -> "Phenotype":
+        """The same creature with its six sensors of the enemy reading 0."""
+        spheres, neurons = self.spheres.copy(), self.neurons.copy()
+        for sources in (spheres[:, MOTOR_SOURCE], neurons[:, SOURCES]):
+            sources[(sources >= _ROW["enemy_root_distance"]) & (sources < _ROW["joint_angle"])] = 0
+        return from_arrays(spheres, neurons)
+
+    @property
     def body_key(self) -> bytes:
         """Equal for creatures that differ only in their brains."""
         return self.spheres[:, :MOTOR_SOURCE].tobytes()
@@ -54,7 +73,9 @@ class Phenotype:
 def pack(spheres: tuple[Sphere, ...], *, live_only: bool = True) -> Phenotype:
     """Neurons that reach no motor are left out, unless `live_only` is False."""
     cells = grow_circuit(spheres, live_only=live_only)
-    computing = [(address, cell.neuron, cell.wires) for address, cell in cells.items() if cell.neuron]
+    computing = [
+        (address, cell.neuron, cell.wires) for address, cell in cells.items() if cell.neuron
+    ]
     numbers: dict[Address, int] = {entry[0]: FIRST_NEURON + n for n, entry in enumerate(computing)}
 
     def number(wire: Wire) -> int:

@@ -29,6 +29,7 @@ class World(NamedTuple):
     motor_slip: Any
     motor_spin_up: Any
     solver_sweeps: Any
+    brax_substeps: Any
 
     @classmethod
     def of(cls, settings: WorldSettings) -> "World":

@@ -57,6 +57,15 @@ def pick(values: Array, index: Array) -> Array:
     return result
 
 
+def gather(values: Array, index: Array) -> Array:
+    """`values[index]` with one index a lane, for tables too long for `pick`."""
+    lanes = values.shape[1:]
+    lane = jnp.arange(lanes[0] * lanes[1]).reshape(lanes)
+    flat = (index * lane.size + lane)[..., None]
+    numbers = jax.lax.GatherDimensionNumbers((), (0,), (0,))
+    return jax.lax.gather(values.reshape(-1), flat, numbers, (1,), mode="promise_in_bounds")
+
+
 def at(values: Array, index: Array | int) -> Array:
     """`values[index]` for a loop counter, with none of the checks for a negative index."""
     return jax.lax.dynamic_index_in_dim(values, index, keepdims=False, allow_negative_indices=False)

@@ -28,6 +28,7 @@ class WorldSettings(Schema):
         0.1, "Seconds that full torque takes to bring the bare rotor to top speed.", gt=0, le=10
     )
     solver_sweeps: int = setting(4, "Passes over the contacts in each step.", ge=1, le=100)
+    brax_substeps: int = setting(5, "Steps that Brax takes within each.", ge=1, le=100)
 
     @pydantic.model_validator(mode="after")
     def _stable(self) -> Self:

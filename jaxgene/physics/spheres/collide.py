@@ -42,9 +42,7 @@ def near_pairs(model: Model, state: State, active: Array, time_step: Array) -> A
 
     reach = model.radius + 0.5 * MARGIN + horizon * state.velocity.length()
     reach = keep(jnp.where(model.radius > 0, reach, -jnp.inf))
-    rival = keep(
-        _within(state.position[:, :1], reach[:, :1], state.position[:, 1:], reach[:, 1:])
-    )
+    rival = keep(_within(state.position[:, :1], reach[:, :1], state.position[:, 1:], reach[:, 1:]))
     rows = jnp.concatenate([jnp.broadcast_to(rival, own.shape), keep(own)])
     return keep(jnp.where(active, rows, 0))
 

@@ -33,19 +33,40 @@ class Model:
 
 
 @struct.dataclass
+class Rows:
+    """One contact as the solver needs it, or with a leading [K], all of them."""
+
+    jacobian: Array  # [3, 3 + D] contact velocity for each unit speed
+    response: Array  # [3, 3 + D] speeds for each unit impulse
+    terms: Array  # [6] see `solve._terms`
+
+
+@struct.dataclass
+class Slots:
+    key: Array  # [K] which pair each slot held in the last step; -1 for none
+    impulse: Array  # [K, 3] N s, normal and two tangents, to warm-start the next step
+    rows: Rows  # [K] scratch space, kept between steps only so that it need not be cleared
+
+
+@struct.dataclass
 class State(engine.State):
     centre: Vec  # [] of mass, m
     centre_velocity: Vec  # [] m/s
     offset: Vec  # [S] from the centre of mass, m
     momentum: Array  # [D] angular momentum about the centre of mass, then each joint's momentum
     energy: Array  # [] J, kinetic, about the centre of mass
-    contact_key: Array  # [K] which pair each slot held in the last step; -1 for none
-    impulse: Array  # [K, 3] N s, normal and two tangents, to warm-start the next step
+    slots: Slots
 
 
-def slot_count(size: int) -> int:
-    """Contact slots a creature. A slot that no fight in the tile fills costs next to nothing."""
-    return 2 * size + 4
+def empty_slots(size: int, lanes: tuple[int, ...]) -> Slots:
+    """A creature's contact slots. One that no fight in the tile fills costs next to nothing."""
+    count = 2 * size + 4
+    row = jnp.zeros((count, 3, size + 5, *lanes))
+    return Slots(
+        key=jnp.full((count, *lanes), -1, jnp.int32),
+        impulse=jnp.zeros((count, 3, *lanes)),
+        rows=Rows(row, row, jnp.zeros((count, 6, *lanes))),
+    )
 
 
 def per_freedom(values: Array, root: Array | float | None = None) -> Array:

@@ -51,9 +51,7 @@ def coast(
     velocity, spin = sphere_motion(model, inertia, offset, speeds)
     own = velocity * model.mass
     linear, angular = weighted_sums(model.moved_by, (own, spin * model.inertia + offset.cross(own)))
-    momentum = keep(
-        inertia.axis.dot(angular) + inertia.sweep.dot(linear) + model.rotor * speeds
-    )
+    momentum = keep(inertia.axis.dot(angular) + inertia.sweep.dot(linear) + model.rotor * speeds)
     # A joint's momentum changes as its axle swings and travels through its limb's momentum.
     axle, linear, angular = inertia.axis[2:], linear[2:], angular[2:]
     change = spin.cross(axle).dot(angular - offset.cross(linear)) + velocity.cross(axle).dot(linear)

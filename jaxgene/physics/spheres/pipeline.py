@@ -8,7 +8,7 @@ from jaxgene.physics.engine import Drive, Pose, World
 from jaxgene.physics.lanes import Quat, Vec, keep, total
 from jaxgene.physics.spheres.collide import near_pairs
 from jaxgene.physics.spheres.inertia import accelerate, measure_inertia
-from jaxgene.physics.spheres.model import Model, State, per_freedom, per_joint, prepare, slot_count
+from jaxgene.physics.spheres.model import Model, State, empty_slots, per_freedom, per_joint, prepare
 from jaxgene.physics.spheres.momentum import coast, recover_speeds, sphere_motion
 from jaxgene.physics.spheres.solve import solve_contacts
 from jaxgene.physics.tree import place_spheres
@@ -20,7 +20,6 @@ def init(model: Model, pose: Pose, world: World) -> State:
     orientation, offset = _shape(model, pose.orientation, pose.angle)
     centre = pose.position - offset[0]
     still = jnp.zeros_like(pose.angle)
-    slots = (slot_count(len(still)), *still.shape[1:])
     return State(
         position=centre + offset,
         orientation=orientation,
@@ -33,8 +32,7 @@ def init(model: Model, pose: Pose, world: World) -> State:
         offset=offset,
         momentum=per_freedom(still),
         energy=still[0],
-        contact_key=jnp.full(slots, -1, jnp.int32),
-        impulse=jnp.zeros((slots[0], 3, *slots[1:]), still.dtype),
+        slots=empty_slots(len(still), still.shape[1:]),
     )
 
 
@@ -50,7 +48,7 @@ def step(model: Model, state: State, drive: Drive, world: World) -> State:
     x, y, z = (state.centre_velocity * fade).parts
     free = jnp.concatenate([jnp.stack([x, y, z - dt * world.gravity]), keep(speeds)])
     pairs = near_pairs(model, state, drive.active, dt)
-    solved, keys, impulse, dropped = solve_contacts(model, inertia, state, pairs, free, world)
+    solved, slots, dropped = solve_contacts(model, inertia, state, pairs, free, world)
     centre_velocity, speeds = Vec(*solved[:3]), solved[3:]
 
     # Coast to the next pose.
@@ -72,8 +70,7 @@ def step(model: Model, state: State, drive: Drive, world: World) -> State:
         offset=offset,
         momentum=momentum,
         energy=energy,
-        contact_key=keys,
-        impulse=impulse,
+        slots=slots,
     )
 
 

@@ -7,34 +7,24 @@ many contacts its neighbours have.
 
 import jax
 import jax.numpy as jnp
-from flax import struct
 from jax import Array
 
 from jaxgene.physics.engine import World
 from jaxgene.physics.lanes import Vec, at, choose, counting, keep, opposite, put, total
 from jaxgene.physics.spheres import collide
 from jaxgene.physics.spheres.inertia import Inertia
-from jaxgene.physics.spheres.model import Model, State
+from jaxgene.physics.spheres.model import Model, Rows, Slots, State
 
 _PUSH_OUT = 0.4  # share of a penetration that is undone in a step
 _PUSH_OUT_SPEED = 0.5  # m/s at most, since pushing out adds energy
 _SLOP = 2e-4  # m of penetration left alone, so that resting contacts stay closed
 
 
-@struct.dataclass
-class Rows:
-    """One contact as the solver needs it, or with a leading [K], all of them."""
-
-    jacobian: Array  # [3, 3 + D] contact velocity for each unit speed
-    response: Array  # [3, 3 + D] speeds for each unit impulse
-    terms: Array  # [6] see `_terms`
-
-
 def solve_contacts(
     model: Model, inertia: Inertia, state: State, pairs: Array, speeds: Array, world: World
-) -> tuple[Array, Array, Array, Array]:
-    """The new speeds, each slot's key and impulse, and the number of pairs that found no slot."""
-    slots = len(state.contact_key)
+) -> tuple[Array, Slots, Array]:
+    """The new speeds, the filled slots, and the number of pairs that found no slot."""
+    slots = len(state.slots.key)
     count = collide.count_pairs(pairs)
     filled = jnp.minimum(count.max(), slots)
     spheres = keep(jnp.stack([*state.offset.parts, model.radius], axis=1))
@@ -59,15 +49,9 @@ def solve_contacts(
         speeds = _push(speeds, row.response, warm)
         return pairs, rows, put(keys, slot, key), put(impulses, slot, warm), speeds
 
-    lanes = speeds.shape[1:]
-    blank = Rows(
-        jacobian=jax.lax.empty((slots, 3, *speeds.shape), speeds.dtype),
-        response=jax.lax.empty((slots, 3, *speeds.shape), speeds.dtype),
-        terms=jax.lax.empty((slots, 6, *lanes), speeds.dtype),
-    )
-    keys, impulses = jnp.full_like(state.contact_key, -1), jnp.zeros_like(state.impulse)
+    keys, impulses = jnp.full_like(state.slots.key, -1), jnp.zeros_like(state.slots.impulse)
     _, rows, keys, impulses, speeds = jax.lax.fori_loop(
-        0, filled, fill, (pairs, blank, keys, impulses, speeds)
+        0, filled, fill, (pairs, state.slots.rows, keys, impulses, speeds)
     )
 
     def relax(slot: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
@@ -84,7 +68,7 @@ def solve_contacts(
         lambda _, carry: jax.lax.fori_loop(0, filled, relax, carry),
         (impulses, speeds),
     )
-    return speeds, keys, impulses, jnp.maximum(count - slots, 0)
+    return speeds, Slots(keys, impulses, rows), jnp.maximum(count - slots, 0)
 
 
 def _with_translation(values: Array, translation: Array) -> Array:
@@ -151,7 +135,7 @@ def _push(speeds: Array, response: Array, impulse: Array) -> Array:
 
 
 def _last_impulse(state: State, key: Array) -> Array:
-    result = jnp.zeros_like(state.impulse[0])
-    for old_key, impulse in zip(state.contact_key, state.impulse, strict=True):
+    result = jnp.zeros_like(state.slots.impulse[0])
+    for old_key, impulse in zip(state.slots.key, state.slots.impulse, strict=True):
         result = jnp.where(old_key == key, impulse, result)
     return result

@@ -1,0 +1,1 @@
+"""Fights: sensors, brains and the referee, batched over tiles, devices and hosts."""

@@ -1,0 +1,36 @@
+"""How fights ended, and the fitness that they earn. Imports no JAX."""
+
+import numpy as np
+
+from jaxgene.arena.settings import MAX_FITNESS
+
+# One record a fight. Fields of two are by seat.
+OUTCOME = np.dtype(
+    [
+        ("creatures", "<i4", 2),
+        ("start", "<f4", 3),
+        ("winner", "i1"),  # the seat; -1 for a draw or an invalid fight
+        ("broken", "?", 2),  # this creature broke the physics, so the fight is invalid
+        ("fitness", "<f4", 2),
+        ("seconds", "<f4"),
+        ("overflow", "<i4"),  # contacts that found no slot
+    ]
+)
+
+
+def score(verdict: dict[str, np.ndarray], time_step: float, consolation: bool) -> np.ndarray:
+    """Outcomes, less their creatures and starts, from the referee's fields, each [F, 2]."""
+    hit, broken = verdict["hit"] > 0, verdict["broken"] > 0
+    won = hit & ~hit[:, ::-1]
+    lost = won[:, ::-1]
+    before = np.where(lost, verdict["first_reach"], verdict["first_apart"])
+    after = np.where(lost, verdict["reach"], verdict["apart"])
+    with np.errstate(invalid="ignore", divide="ignore"):
+        closed = np.nan_to_num(np.maximum((before - after) / before, 0.0))
+    outcomes = np.zeros(len(hit), OUTCOME)
+    outcomes["winner"] = np.where(won.any(axis=1), won.argmax(axis=1), -1)
+    outcomes["broken"] = broken
+    outcomes["fitness"] = MAX_FITNESS * np.where(won, 1.0, closed / 2 * consolation * ~broken)
+    outcomes["seconds"] = verdict["steps"][:, 0] * time_step
+    outcomes["overflow"] = verdict["overflow"].sum(axis=1)
+    return outcomes

@@ -1,0 +1,92 @@
+"""Standing creatures on the floor, and facing them off. NumPy, on the host."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxgene.phenotype import pack
+from jaxgene.phenotype.pack import Phenotype
+
+
+class Stance(NamedTuple):
+    """How a body rests with its root above the origin and its forward axis along x."""
+
+    pose: np.ndarray  # [7 + spheres] as `rollout.Lineup.pose`
+    extent: float  # m, the radius of its bounding circle about the root
+
+
+def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The product of quaternions [..., 4]: the rotation by `b`, then by `a`."""
+    aw, ax, ay, az = (a[..., k] for k in range(4))
+    bw, bx, by, bz = (b[..., k] for k in range(4))
+    parts = (
+        aw * bw - ax * bx - ay * by - az * bz,
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+    )
+    return np.stack(parts, axis=-1)
+
+
+def about_z(angle: np.ndarray) -> np.ndarray:
+    zero = np.zeros_like(angle)
+    return np.stack([np.cos(angle / 2), zero, zero, np.sin(angle / 2)], axis=-1)
+
+
+def tilted(degrees: float) -> np.ndarray:
+    """A tilt about a horizontal axis that lines up with nothing a designer would build."""
+    half = math.radians(degrees) / 2
+    return np.array([math.cos(half), 0.6 * math.sin(half), 0.8 * math.sin(half), 0.0])
+
+
+def padded(arrays: Sequence[np.ndarray], length: int) -> np.ndarray:
+    """Stack arrays whose first axes differ, filling with zeros."""
+    result = np.zeros((len(arrays), length, *arrays[0].shape[1:]), np.float32)
+    for row, array in zip(result, arrays, strict=True):
+        row[: len(array)] = array
+    return result
+
+
+def stand(creatures: Sequence[Phenotype], root: np.ndarray, angles: np.ndarray) -> list[Stance]:
+    """Turn each posed body to face along x, and set it down so that it just touches the floor.
+
+    `root` [C, 4] are the roots' orientations, and `angles` [C, S] the joint angles.
+    """
+    spheres = padded([creature.spheres for creature in creatures], angles.shape[1]).astype(float)
+    radius, each = spheres[..., pack.RADIUS], np.arange(len(creatures))
+    w, x, y, z = root.astype(float).T
+    heading = np.arctan2(2 * (x * y + w * z), 1 - 2 * (y * y + z * z))
+    frames = multiply(spheres[..., pack.MOUNT], about_z(angles.astype(float)))
+    frames[:, 0] = multiply(about_z(-heading), root)
+    centres = np.zeros((*radius.shape, 3))
+    for i in range(1, radius.shape[1]):
+        parent = spheres[:, i, pack.PARENT].astype(int)
+        frames[:, i] = multiply(frames[each, parent], frames[:, i])
+        w, x, y, z = frames[:, i].T
+        axle = np.stack([2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)], axis=1)
+        centres[:, i] = (
+            centres[each, parent] + axle * (radius[each, parent] + radius[:, i])[:, None]
+        )
+    real = radius > 0
+    height = np.where(real, radius - centres[..., 2], 0).max(axis=1)
+    extent = np.where(real, np.hypot(centres[..., 0], centres[..., 1]) + radius, 0).max(axis=1)
+    poses = np.column_stack([np.zeros((len(each), 2)), height, frames[:, 0], angles])
+    return [
+        Stance(pose[: 7 + creature.size].astype(np.float32), float(reach))
+        for creature, pose, reach in zip(creatures, poses, extent, strict=True)
+    ]
+
+
+def face_off(poses: np.ndarray, extents: np.ndarray, starts: np.ndarray, gap: float) -> np.ndarray:
+    """Waking poses [F, 2, 7 + S], from the stances' poses and extents [F, 2] and starts [F, 3]."""
+    starts = starts.astype(float)
+    distance = extents.sum(axis=1) + gap
+    across = starts[:, 2] * gap
+    along = np.sqrt(distance**2 - across**2)
+    placed = poses.copy()
+    placed[..., 0] = along[:, None] * (-0.5, 0.5)
+    placed[..., 1] = across[:, None] * (-0.5, 0.5)
+    placed[..., 3:7] = multiply(about_z(starts[:, :2] + (0, math.pi)), poses[..., 3:7])
+    return placed

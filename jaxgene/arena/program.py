@@ -1,0 +1,111 @@
+"""Compiling the rollout, once for each engine, shape and device."""
+
+import functools
+import math
+import time
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import jaxlib
+import numpy as np
+from jax import Array
+
+from jaxgene.arena import rollout
+from jaxgene.arena.referee import Verdict
+from jaxgene.arena.rollout import Lineup, Orders, Tile
+from jaxgene.phenotype import pack
+from jaxgene.physics.engine import World, load_engine
+from jaxgene.physics.settings import WorldSettings
+
+
+class Shape(NamedTuple):
+    physics: str
+    spheres: int  # a side
+    neurons: int
+    width: int  # fights
+
+    def blank_lineup(self) -> Lineup:
+        lanes = (2, self.width)
+        return Lineup(
+            np.zeros((self.spheres, pack.SPHERE_COLUMNS, *lanes), np.float32),
+            np.zeros((self.neurons, pack.NEURON_COLUMNS, *lanes), np.float32),
+            np.zeros((rollout.ANGLES.start + self.spheres, *lanes), np.float32),
+            np.zeros((4, *lanes), np.int32),
+        )
+
+
+class Program:
+    """`rollout.advance` for one shape.
+
+    Between calls a tile is one int32 array `[rows, 2, B]`. Handing over its sixty arrays one by
+    one would double the cost of a call.
+    """
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape, self._engine = shape, load_engine(shape.physics)
+        world = World.of(WorldSettings())
+        tile = jax.eval_shape(
+            lambda lineup: rollout.begin(self._engine, lineup, world)[1], shape.blank_lineup()
+        )
+        self._leaves, self._tree = jax.tree.flatten(tile)
+        self._edges = np.cumsum([0, *(math.prod(leaf.shape[:-2]) for leaf in self._leaves)])
+        self._compiled: dict[Any, Any] = {}
+        self.compile_seconds = 0.0
+
+    def blank_tile(self) -> np.ndarray:
+        return np.zeros((self._edges[-1], 2, self.shape.width), np.int32)
+
+    def unpack(self, packed: Any) -> Tile:
+        """Works on the device, and on a NumPy array without copying."""
+        parts = [
+            packed[start:stop].reshape(leaf.shape)
+            for leaf, start, stop in zip(self._leaves, self._edges, self._edges[1:], strict=False)
+        ]
+        return jax.tree.unflatten(self._tree, map(_typed, parts, self._leaves))
+
+    def verdict(self, report: Array) -> Verdict:
+        """The second result of a call, on the host."""
+        return Verdict(*map(_typed, np.asarray(report), self._leaves[-len(Verdict._fields) :]))
+
+    def trace(self, device: Any = None) -> Any:
+        sharding = device and jax.sharding.SingleDeviceSharding(device)
+        orders = np.zeros(len(World._fields) + len(Orders._fields) - 1, np.float32)
+        arguments = jax.tree.map(
+            lambda array: jax.ShapeDtypeStruct(array.shape, array.dtype, sharding=sharding),
+            (self.shape.blank_lineup(), self.blank_tile(), orders),
+        )
+        return jax.jit(self._advance).trace(*arguments)
+
+    def on(self, device: Any) -> Any:
+        """The function (lineup, packed tile, packed orders) -> (packed tile, report)."""
+        if device not in self._compiled:
+            started = time.perf_counter()
+            self._compiled[device] = self.trace(device).lower().compile(compiler_options())
+            self.compile_seconds += time.perf_counter() - started
+        return self._compiled[device]
+
+    def _advance(self, lineup: Lineup, packed: Array, orders: Array) -> tuple[Array, Array]:
+        tile = rollout.advance(self._engine, lineup, self.unpack(packed), Orders.unpack(orders))
+        return _pack(tile), _pack(tile.verdict)
+
+
+def _typed(part: Any, leaf: Any) -> Any:
+    return part != 0 if leaf.dtype == bool else part.view(leaf.dtype)
+
+
+def _pack(values: Any) -> Array:
+    parts = [
+        leaf.astype(jnp.int32) if leaf.dtype == bool else leaf.view(jnp.int32)
+        for leaf in jax.tree.leaves(values)
+    ]
+    return jnp.concatenate([part.reshape(-1, *part.shape[-2:]) for part in parts])
+
+
+def compiler_options() -> dict[str, Any]:
+    """The CPU compiler of jaxlib 0.10 drops the barriers of `lanes.keep` before it fuses."""
+    old = jaxlib.version.__version_info__ < (0, 11) and jax.default_backend() == "cpu"
+    return {"xla_disable_hlo_passes": "cse_barrier_expander"} if old else {}
+
+
+program_for = functools.cache(Program)

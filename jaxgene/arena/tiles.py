@@ -1,0 +1,158 @@
+"""Running a batch: queues of fights, one a size class, drained through tiles by threads."""
+
+import math
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxgene.arena import backend, rollout
+from jaxgene.arena.poses import padded
+from jaxgene.arena.program import Program, Shape, program_for
+from jaxgene.arena.referee import Verdict
+from jaxgene.arena.rollout import Lineup, Orders
+from jaxgene.genome.settings import MAX_NEURONS
+from jaxgene.phenotype.pack import Phenotype
+
+SIZE_CLASSES = np.array([4, 8, 12, 16, 24, 32])
+_TICKS_A_CALL = 250  # bounds the wait for Ctrl-C
+_CPU_WIDTH = 8
+_ACCELERATOR_WIDTHS = (256, 1024, 4096, 16384)
+
+
+def size_class(spheres: Any) -> Any:
+    """The padded size. It follows from a fight's own creatures, since padding changes rounding."""
+    return SIZE_CLASSES[np.searchsorted(SIZE_CLASSES, spheres)]
+
+
+def tile_width(platform: str, memory: int | None, size: int, neurons: int, fights: int) -> int:
+    """Fights side by side. A CPU wants one SIMD register's worth, which stays in cache and leaves
+    few lanes idle at the end. An accelerator wants all that fit in a quarter of its memory."""
+    if platform == "cpu":
+        return _CPU_WIDTH
+    lane_bytes = 8 * (100 * size * size + 40 * neurons + 2000)
+    room = (memory or 8 << 30) // 4 // lane_bytes
+    fitting = [width for width in _ACCELERATOR_WIDTHS if width <= room] or [_CPU_WIDTH]
+    return next((width for width in fitting if width >= fights), fitting[-1])
+
+
+class Queue:
+    """Fights of one size class, waiting for a lane."""
+
+    def __init__(
+        self, size: int, creatures: Sequence[Phenotype], seats: np.ndarray, poses: np.ndarray
+    ) -> None:
+        used, inverse = np.unique(seats, return_inverse=True)
+        roster = [creatures[i] for i in used]
+        self.size, self.workers = size, 0
+        self._seats, self._poses = inverse.reshape(seats.shape), poses
+        self._flags = np.array([(1, 0, len(c.neurons), c.searches) for c in roster], np.int32)
+        self._spheres = padded([c.spheres for c in roster], size)
+        self._neurons = padded(
+            [c.neurons for c in roster], self._flags[:, rollout.NEURON_COUNT].max()
+        )
+        # Room for neurons costs no time and changes no bit, so two sizes are enough.
+        self.neuron_room = 128 if self._neurons.shape[1] <= 128 else MAX_NEURONS
+        self._taken, self._lock = 0, threading.Lock()
+        self.verdicts = np.zeros((len(seats), len(Verdict._fields), 2), np.float32)
+        self.last_poses = np.zeros_like(poses[:, 0])  # of seat 0, when relaxing
+
+    @property
+    def waiting(self) -> int:
+        return len(self._seats) - self._taken
+
+    def take(self, count: int) -> np.ndarray:
+        with self._lock:
+            first, self._taken = self._taken, min(self._taken + count, len(self._seats))
+            return np.arange(first, self._taken)
+
+    def seat(self, lineup: Lineup, lanes: np.ndarray, fights: np.ndarray) -> None:
+        who = self._seats[fights]
+        lineup.spheres[..., lanes] = self._spheres[who].transpose(2, 3, 1, 0)
+        rows = self._neurons.shape[1]
+        lineup.neurons[:rows, :, :, lanes] = self._neurons[who].transpose(2, 3, 1, 0)
+        lineup.pose[..., lanes] = self._poses[fights].T
+        lineup.flags[..., lanes] = self._flags[who].T
+
+
+class Workers:
+    """One thread a CPU core, or one an accelerator."""
+
+    def __init__(self, threads: int | None = None, width: int | None = None) -> None:
+        backend.prepare()
+        devices = jax.local_devices()
+        on_cpu = devices[0].platform == "cpu"
+        count = threads or max(len(devices), backend.core_count() if on_cpu else 1)
+        self.devices = [devices[i % len(devices)] for i in range(count)]
+        self._width = width
+
+    def program(self, physics: str, queue: Queue) -> Program:
+        size, neurons = queue.size, queue.neuron_room
+        device = self.devices[0]
+        memory = (device.memory_stats() or {}).get("bytes_limit")
+        share = math.ceil(queue.waiting / len(self.devices))
+        width = self._width or tile_width(device.platform, memory, size, neurons, share)
+        return program_for(Shape(physics, size, neurons, width))
+
+    def drain(self, queues: Sequence[Queue], physics: str, orders: Orders) -> None:
+        """Run every fight of the queues, and fill in their results."""
+        programs = {q: self.program(physics, q) for q in queues}
+        lock, stop = threading.Lock(), threading.Event()
+
+        def work(device: Any) -> None:
+            while not stop.is_set():
+                with lock:
+                    # The costliest first, so that the threads end together on cheap ones.
+                    queue = max(queues, key=lambda q: q.waiting * q.size**1.5 / (1 + q.workers))
+                    if not queue.waiting:
+                        return
+                    queue.workers += 1
+                _run_tile(programs[queue], device, queue, orders, stop)
+
+        needed = [(p, device) for p in programs.values() for device in dict.fromkeys(self.devices)]
+        self._each(lambda item: item[0].on(item[1]), needed, stop)
+        self._each(work, self.devices if queues else [], stop)
+
+    def _each(self, function: Callable[[Any], Any], items: list, stop: threading.Event) -> None:
+        pool = ThreadPoolExecutor(len(self.devices))
+        try:
+            list(pool.map(function, items))
+        except BaseException:
+            stop.set()
+            raise
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _run_tile(
+    program: Program, device: Any, queue: Queue, orders: Orders, stop: threading.Event
+) -> None:
+    """Keep one tile's lanes filled until the queue is empty and the last of them has finished."""
+    width, advance = program.shape.width, program.on(device)
+    # A settled pose is read from the tile, so the call must return before the lane moves on.
+    patience = 1 if orders.relaxing else max(1, width // 8)
+    packed = orders._replace(max_ticks=_TICKS_A_CALL, max_finished=patience).packed()
+    lineup, tile = program.shape.blank_lineup(), program.blank_tile()
+    fight = np.full(width, -1)
+    while not stop.is_set():
+        free = np.flatnonzero(fight < 0)
+        lineup.flags[rollout.FRESH] = 0
+        lineup.flags[rollout.VACANT, :, free] = 1
+        taken = queue.take(len(free))
+        if len(taken):
+            fight[free[: len(taken)]] = taken
+            queue.seat(lineup, free[: len(taken)], taken)
+        elif len(free) == width:
+            return
+        tile, report = advance(lineup, tile, packed)
+        verdict = program.verdict(report)
+        done = np.flatnonzero(verdict.over[0] & (fight >= 0))
+        queue.verdicts[fight[done]] = np.array(verdict)[..., done].transpose(2, 0, 1)
+        if orders.relaxing and len(done):
+            state = program.unpack(np.asarray(tile)).state
+            root = [part[:1] for part in (*state.position.parts, *state.orientation)]
+            queue.last_poses[fight[done]] = np.concatenate([*root, state.angle])[:, 0, done].T
+        fight[done] = -1

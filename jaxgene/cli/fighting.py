@@ -1,0 +1,87 @@
+"""`jaxgene fight`, `replay` and `audit`."""
+
+import dataclasses
+from argparse import Namespace
+from pathlib import Path
+
+from jaxgene.cli import flags
+
+
+def _add_start_flags(parser: flags.Parser) -> None:
+    parser.add_argument("--any-bearing", action="store_true", help="Each faces a random way.")
+    parser.add_argument("--seed", type=int, default=0, help="Of the starts. Default: 0")
+
+
+def define_fight(parser: flags.Parser) -> None:
+    flags.add_creature(parser, "a")
+    flags.add_creature(parser, "b")
+    parser.add_argument("--starts", type=flags.positive, default=16, help="Fights. Default: 16")
+    _add_start_flags(parser)
+    flags.add_json(parser)
+    flags.add_rules(parser)
+
+
+def run_fight(arguments: Namespace) -> None:
+    from jaxgene.api import fight
+
+    options = {
+        name: vars(arguments)[name] for name in ("starts", "any_bearing", "seed", "settings")
+    }
+    score = fight(arguments.a, arguments.b, **options, **flags.changes(arguments))
+    if arguments.json:
+        flags.print_json(dataclasses.asdict(score))
+    else:
+        print(
+            f"{arguments.a} against {arguments.b}: {score.wins} won, {score.losses} lost, "
+            f"{score.draws} drawn, {score.invalid} invalid. Mean fitness {score.mean_fitness:.1f} "
+            f"to {score.opponent_mean_fitness:.1f}; a fight lasts {score.mean_seconds:.1f} s."
+        )
+
+
+def define_replay(parser: flags.Parser) -> None:
+    flags.add_creature(parser, "a")
+    flags.add_creature(parser, "b", nargs="?")
+    parser.add_argument("--out", required=True, type=Path, help=".html, .mp4, .gif, .png or .npz")
+    parser.add_argument("--fight", type=int, metavar="K", help="Logged fight K of RUN@25.")
+    parser.add_argument("--start", type=int, default=0, help="Which start of `fight`. Default: 0")
+    parser.add_argument("--size", default="640x360", help="Of a video or a frame. Default: 640x360")
+    _add_start_flags(parser)
+    flags.add_rules(parser)
+
+
+def run_replay(arguments: Namespace) -> None:
+    from jaxgene import files, view
+    from jaxgene.api import replay
+    from jaxgene.arena.trajectory import ENDINGS, Trajectory
+
+    files.ending(arguments.out, ENDINGS)
+    size = view.parse_size(arguments.size)
+    if arguments.b is None and arguments.a.lower().endswith(".npz"):
+        trajectory = Trajectory.load(arguments.a)
+    else:
+        names = ("start", "any_bearing", "seed", "fight", "settings")
+        options = {name: vars(arguments)[name] for name in names}
+        trajectory = replay(arguments.a, arguments.b, **options, **flags.changes(arguments))
+    trajectory.save(arguments.out, size=size)
+    print(f"{trajectory.summary}. Wrote {arguments.out}")
+
+
+def define_audit(parser: flags.Parser) -> None:
+    flags.add_creature(parser, "a")
+    parser.add_argument("--starts", type=flags.positive, default=32, help="A test. Default: 32")
+    parser.add_argument("--seed", type=int, default=0, help="Of the starts. Default: 0")
+    flags.add_json(parser)
+    flags.add_rules(parser)
+
+
+def run_audit(arguments: Namespace) -> None:
+    from jaxgene.runs.names import gather
+
+    [creature], settings = gather([arguments.a], arguments.settings, flags.changes(arguments))
+    from jaxgene.analysis.audit import audit, describe
+
+    findings = audit(creature, settings, arguments.starts, arguments.seed)
+    if arguments.json:
+        flags.print_json(findings)
+    else:
+        print(describe(findings))

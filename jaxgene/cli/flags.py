@@ -1,0 +1,106 @@
+"""A flag for every setting, and a parser whose errors are the project's own."""
+
+import argparse
+import json
+import typing
+from collections.abc import Iterable, Iterator
+from typing import Any, NoReturn
+
+from pydantic.fields import FieldInfo
+
+from jaxgene.errors import JaxgeneError, suggest
+from jaxgene.settings import SECTIONS, Settings
+
+_PREFIX = "setting:"
+RULES = ("physics", "body", "world", "arena")
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # A flag added later must not make somebody's abbreviation ambiguous.
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise JaxgeneError(f"{message}. See `{self.prog} --help`.")
+
+    def parse(self, words: list[str]) -> argparse.Namespace:
+        """As `parse_args`. `--Max_Spheres` is `--max-spheres`, and a misspelling gets a mend."""
+        respelt = []
+        for word in words:
+            flag, equals, value = word.partition("=")
+            if word.startswith("--"):
+                word = flag.lower().replace("_", "-") + equals + value
+            respelt.append(word)
+        arguments, unknown = self.parse_known_intermixed_args(respelt)
+        for word in unknown:
+            if word.startswith("--"):
+                flags = [flag[2:] for flag in self._option_string_actions if flag[1] == "-"]
+                advice = suggest(word[2:].partition("=")[0], flags).replace("mean '", "mean '--")
+                raise JaxgeneError(f"unknown flag {word}. {advice}")
+        if unknown:
+            self.error(f"unexpected argument {unknown[0]!r}")
+        return arguments
+
+
+def setting_groups(parts: Iterable[str]) -> Iterator[tuple[str, dict[str, FieldInfo]]]:
+    """The settings under each heading, for top-level keys and sections in `parts`."""
+    yield (
+        "experiment",
+        {name: Settings.model_fields[name] for name in parts if name not in SECTIONS},
+    )
+    yield from ((name, SECTIONS[name].model_fields) for name in parts if name in SECTIONS)
+
+
+ALL = tuple(name for name in Settings.model_fields if name != "version")
+
+
+def add_settings(parser: Parser, parts: Iterable[str] = ALL) -> None:
+    for title, fields in setting_groups(parts):
+        group = parser.add_argument_group(f"{title} settings")
+        for name, field in fields.items():
+            options: dict[str, Any] = {"metavar": "N" if field.annotation is int else "X"}
+            if field.annotation is bool:
+                options = {"action": argparse.BooleanOptionalAction}
+            elif typing.get_origin(field.annotation) is typing.Literal:
+                options = {"metavar": "|".join(typing.get_args(field.annotation))}
+            elif typing.get_origin(field.annotation) is tuple:
+                options = {"metavar": "CREATURE", "nargs": "+"}
+            group.add_argument(
+                f"--{name.replace('_', '-')}",
+                dest=_PREFIX + name,
+                default=argparse.SUPPRESS,
+                help=f"{field.description} Default: {json.dumps(field.default)}",
+                **options,
+            )
+
+
+def changes(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The settings that were given as flags, still as text: `Settings` reads and checks them."""
+    given = vars(arguments).items()
+    return {key.removeprefix(_PREFIX): value for key, value in given if key.startswith(_PREFIX)}
+
+
+def add_rules(parser: Parser) -> None:
+    parser.add_argument(
+        "--settings", metavar="FILE", help="Use this experiment's settings, not the first run's."
+    )
+    add_settings(parser, RULES)
+
+
+def add_creature(parser: Parser, name: str, **options: Any) -> None:
+    text = "A .json file, RUN, RUN@25, RUN@25:17, or a built-in name (see `jaxgene list`)."
+    parser.add_argument(name, metavar=name.upper(), help=text, **options)
+
+
+def add_json(parser: Parser) -> None:
+    parser.add_argument("--json", action="store_true", help="Print one JSON value instead of text.")
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def positive(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"must be a whole number above 0, not {text!r}")
+    return int(text)

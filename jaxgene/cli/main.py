@@ -1,0 +1,92 @@
+"""The `jaxgene` program: picks a command, and turns errors and signals into exit codes."""
+
+import contextlib
+import importlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import jaxgene
+from jaxgene.errors import JaxgeneError, suggest
+
+# A command's module has `define_NAME(parser)` and `run_NAME(arguments)`.
+COMMANDS = {
+    "train": ("training", "Evolve creatures into a run folder."),
+    "branch": ("training", "Start a new run from any generation of another."),
+    "sweep": ("training", "Run experiments over several seeds and values, resumably."),
+    "fight": ("fighting", "Play a series of fights between two creatures."),
+    "replay": ("fighting", "Write a fight as .html, .mp4, .gif, .png or .npz."),
+    "audit": ("fighting", "Check whether a creature lives on a fault of the physics."),
+    "show": ("reading", "Show a creature's body, genotype and brain."),
+    "export": ("reading", "Write a creature as .json, or its body as MJCF (.xml)."),
+    "report": ("reading", "Write one page on a run, or compare several."),
+    "list": ("reading", "List the built-in creatures and experiments."),
+}
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM. The argument is the signal's number."""
+
+
+def main(words: Sequence[str] | None = None) -> NoReturn:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    code = run(list(sys.argv[1:] if words is None else words))
+    if code == 0:
+        sys.exit(0)
+    # A compiling thread, or a wait for a lost host, would hold up an orderly exit.
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(code)
+
+
+def run(words: list[str]) -> int:
+    """Run a command line, and give its exit code."""
+    log, handler = logging.getLogger("jaxgene"), logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("warning: %(message)s"))
+    log.addHandler(handler)
+    log.propagate = False
+    logging.getLogger("absl").setLevel(logging.CRITICAL)  # Orbax narrates through it
+    try:
+        _dispatch(words)
+    except JaxgeneError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return error.exit_code
+    except KeyboardInterrupt as stop:
+        return 128 + (stop.args[0] if isinstance(stop, Stopped) else signal.SIGINT)
+    except BrokenPipeError:
+        return 128 + 13
+    finally:
+        log.removeHandler(handler)
+        log.propagate = True
+    return 0
+
+
+def _dispatch(words: list[str]) -> None:
+    name = words[0].lower() if words else "--help"
+    if "--version" in words[:2]:
+        print(f"jaxgene {jaxgene.__version__}")
+    elif name in ("-h", "--help", "help"):
+        print("usage: jaxgene COMMAND [--help]\n\nEvolve sphere creatures by combat.\n")
+        print("\n".join(f"  {command:8}{text}" for command, (_, text) in COMMANDS.items()))
+    elif name not in COMMANDS:
+        raise JaxgeneError(f"there is no command {name!r}. {suggest(name, COMMANDS)}")
+    else:
+        from jaxgene.cli.flags import Parser
+
+        module = importlib.import_module(f"jaxgene.cli.{COMMANDS[name][0]}")
+        parser = Parser(prog=f"jaxgene {name}", description=COMMANDS[name][1])
+        getattr(module, f"define_{name}")(parser)
+        arguments = parser.parse(words[1:])
+        arguments.words = words
+        getattr(module, f"run_{name}")(arguments)
+
+
+def _stop(number: int, _: object) -> NoReturn:
+    raise Stopped(number)

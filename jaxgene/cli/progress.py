@@ -1,0 +1,41 @@
+"""Training's progress on standard error: a bar on a terminal, plain lines elsewhere."""
+
+import sys
+from collections import deque
+from statistics import median
+from typing import Any
+
+from rich import progress as rich
+from rich.console import Console
+
+
+class Progress:
+    def __init__(self, generations: int) -> None:
+        self._total, self._recent = generations, deque[float](maxlen=9)
+        self._bar: rich.Progress | None = None
+
+    def announce(self, device: str) -> None:
+        print(f"Running on {device}. New body sizes take a moment to compile.", file=sys.stderr)
+        if sys.stderr.isatty():
+            columns = (rich.BarColumn(bar_width=None), rich.TextColumn("{task.description}"))
+            self._bar = rich.Progress(*columns, console=Console(stderr=True), refresh_per_second=2)
+            self._task = self._bar.add_task("starting", total=self._total)
+            self._bar.start()
+
+    def report(self, rows: list[dict[str, Any]]) -> None:
+        generation = min(row["generation"] for row in rows)
+        self._recent.append(rows[0]["seconds"])
+        minutes, seconds = divmod(round(median(self._recent) * (self._total - generation - 1)), 60)
+        decided = sum(row["decided"] for row in rows) / sum(row["fights"] for row in rows)
+        text = (
+            f"generation {generation}/{self._total - 1}  {rows[0]['fights_per_second']:,.0f} fights/s"
+            f"  {decided:.0%} decided  {minutes}:{seconds:02d} left"
+        )
+        if self._bar:
+            self._bar.update(self._task, completed=generation + 1, description=text)
+        else:
+            print(text, file=sys.stderr, flush=True)
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.stop()

@@ -1,0 +1,1 @@
+"""Selection, breeding and the generation loop. Plain Python and NumPy; imports no JAX."""

@@ -1,0 +1,60 @@
+"""A generation's row of `metrics.jsonl`, timings aside."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jaxgene.arena.poses import padded
+from jaxgene.evolution.breed import COPY, Member
+from jaxgene.evolution.generation import Result
+from jaxgene.phenotype import pack
+
+
+def measure(result: Result) -> dict[str, Any]:
+    members, outcomes = result.fought.members, result.outcomes
+    champion = members[result.champion].phenotype
+    decided = int((outcomes["winner"] >= 0).sum())
+    row = {
+        "generation": result.fought.generation,
+        "fights": len(outcomes),
+        "decided": decided,
+        "invalid": int(outcomes["broken"].any(axis=1).sum()),
+        "decided_share": decided / len(outcomes),
+        "mean_fitness": np.nanmean(result.fitness) if np.isfinite(result.fitness).any() else 0.0,
+        "mean_fight_seconds": outcomes["seconds"].mean(dtype=float),
+        "contact_overflow": int(outcomes["overflow"].sum()),
+        "champion": result.champion,
+        "champion_fitness": np.nan_to_num(result.fitness[result.champion]),
+        "champion_spheres": champion.size,
+        "champion_live_neurons": len(champion.neurons),
+        "mean_spheres": np.mean([member.phenotype.size for member in members]),
+        "mean_live_neurons": np.mean([len(member.phenotype.neurons) for member in members]),
+        "distinct_bodies": len({member.phenotype.body_key for member in members}),
+        "body_diversity": body_diversity(members),
+        "gene_diversity": gene_diversity(members),
+        "copied": sum(member.operator == COPY for member in members),
+        "unchanged_share": np.mean([member.unchanged for member in members]),
+    }
+    return {name: v if isinstance(v, int) else round(float(v), 5) for name, v in row.items()}
+
+
+def body_diversity(members: Sequence[Member]) -> float:
+    """The root-mean-square distance between two bodies, in metres. A body is the list of its
+    spheres, each as its radius times its axle's direction in its parent's frame."""
+    bodies = [member.phenotype.spheres for member in members]
+    spheres = padded(bodies, max(map(len, bodies))).astype(float)
+    w, x, y, z = np.moveaxis(spheres[..., pack.MOUNT], -1, 0)
+    axles = np.stack([2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)], axis=-1)
+    return float(np.sqrt(2 * (axles * spheres[..., pack.RADIUS, None]).var(axis=0).sum()))
+
+
+def gene_diversity(members: Sequence[Member]) -> float:
+    """The chance that a link of one member, by its ID, is missing from another."""
+    counts = np.array(list(Counter(k.id for m in members for k in m.genotype.links).values()))
+    return (
+        float(1 - (counts @ (counts - 1)) / (counts.sum() * (len(members) - 1)))
+        if len(counts)
+        else 0.0
+    )

@@ -1,0 +1,244 @@
+"""Creatures and their `.json` files."""
+
+import dataclasses
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pydantic
+
+from jaxgene import files
+from jaxgene.errors import JaxgeneError, suggest
+from jaxgene.genome import settings as limits
+from jaxgene.genome.genotype import Genotype, Input, Link, Neuron, Node
+from jaxgene.genome.neurons import NEURON_TYPES, SPINAL_CHANNELS, WEIGHT_LIMIT
+from jaxgene.genome.settings import BodySettings
+from jaxgene.genome.wiring import BUILT_IN_SIGNALS, Wiring, inputs_of
+from jaxgene.schema import Schema, spelling
+
+FORMAT_VERSION = 1
+_SIGNALS = {spelling(name): name for name in BUILT_IN_SIGNALS}
+_Id = Annotated[str, pydantic.Field(pattern=r"^[A-Za-z0-9_-]{1,32}$", coerce_numbers_to_str=True)]
+_Angle = Annotated[float, pydantic.Field(ge=-7, le=7)]  # radians; the bound catches degrees
+_Radius = Annotated[float, pydantic.Field(gt=0, le=1)]
+
+
+@dataclasses.dataclass(frozen=True)
+class Creature:
+    """A genotype with a name, and the bounds within which it develops."""
+
+    genotype: Genotype = dataclasses.field(repr=False)
+    name: str = "creature"
+    about: str = dataclasses.field(default="", repr=False)
+    body: BodySettings = dataclasses.field(default_factory=BodySettings, repr=False)
+    home: Path | None = dataclasses.field(default=None, repr=False, compare=False)  # its run
+
+    @classmethod
+    def from_dict(cls, data: Any, origin: str = "the creature") -> "Creature":
+        """Build a creature from the contents of a creature file."""
+        if isinstance(data, dict):
+            version = next((v for k, v in data.items() if spelling(str(k)) == "version"), 0)
+            files.check_version(version, FORMAT_VERSION, origin)
+        record = _File.parse(data, origin)
+        genotype = Genotype(
+            record.root_radius,
+            tuple(map(_node, record.nodes)),
+            tuple(Link(**vars(link)) for link in record.links),
+        )
+        if problem := _first_problem(genotype):
+            raise JaxgeneError(f"{origin}: {problem}")
+        return cls(genotype, record.name or Path(origin).stem, record.about, record.body)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": "jaxgene-creature",
+            "version": FORMAT_VERSION,
+            "name": self.name,
+            **({"about": self.about} if self.about else {}),
+            "body": self.body.model_dump(),
+            "root_radius": self.genotype.root_radius,
+            "nodes": [_node_dict(node) for node in self.genotype.nodes],
+            "links": [link._asdict() for link in self.genotype.links],
+        }
+
+    def save(self, path: str | Path) -> None:
+        files.write(Path(path), _layout(self.to_dict(), "") + "\n")
+
+
+def read_creature(path: Path) -> Creature:
+    return Creature.from_dict(files.read_json(path), str(path))
+
+
+class _Input(Schema):
+    source: str = pydantic.Field(max_length=100)
+    weight: float = pydantic.Field(1.0, ge=-WEIGHT_LIMIT, le=WEIGHT_LIMIT)
+
+    def build(self) -> Input:
+        *path, signal = self.source.split(".")
+        signal = _SIGNALS.get(spelling(signal), signal)
+        place = path[0].lower() if path else "self"
+        if (place, len(path)) not in (("self", 0), ("self", 1), ("root", 1), ("child", 2)):
+            raise ValueError(
+                f"source {self.source!r} must be SIGNAL, root.SIGNAL or child.LINK.SIGNAL."
+            )
+        return Input(signal, self.weight, place, "".join(path[1:]))
+
+    @pydantic.model_validator(mode="after")
+    def _readable(self) -> "_Input":
+        self.build()
+        return self
+
+
+class _Neuron(Schema):
+    id: _Id
+    type: Literal[tuple(NEURON_TYPES)]  # type: ignore[valid-type]
+    inputs: list[_Input] = pydantic.Field([], max_length=3)
+    parameters: dict[str, pydantic.StrictFloat] = pydantic.Field({}, max_length=3)
+    channel: int = pydantic.Field(0, ge=0, lt=SPINAL_CHANNELS)
+
+    def build(self) -> Neuron:
+        spec = NEURON_TYPES[self.type]
+        if len(self.inputs) != spec.inputs:
+            raise ValueError(f"{self.type} takes {spec.inputs} inputs, not {len(self.inputs)}.")
+        if spelling(self.id) in _SIGNALS:
+            raise ValueError(f"the id {self.id!r} is a sensor's or the motor's. Choose another.")
+        given = {spelling(name): value for name, value in self.parameters.items()}
+        if len(given) < len(self.parameters):
+            raise ValueError("a parameter is given twice, in two spellings. Keep one.")
+        values = tuple(given.pop(p.name, p.default) for p in spec.parameters)
+        for name in given:
+            names = [p.name for p in spec.parameters]
+            advice = suggest(name, names) if names else "Remove it."
+            raise ValueError(f"{self.type} has no parameter {name[:100]!r}. {advice}")
+        for p, value in zip(spec.parameters, values, strict=True):
+            if not p.low <= value <= p.high:
+                raise ValueError(f"{p.name} must be from {p.low:g} to {p.high:g}, not {value:g}.")
+        inputs = tuple(source.build() for source in self.inputs)
+        return Neuron(self.id, self.type, inputs, values, self.channel * (self.type == "spinal"))
+
+    @pydantic.model_validator(mode="after")
+    def _fits_its_type(self) -> "_Neuron":
+        self.build()
+        return self
+
+
+class _Node(Schema):
+    id: _Id
+    limit: int = pydantic.Field(ge=0, le=limits.MAX_RECURSION)
+    neurons: list[_Neuron] = pydantic.Field([], max_length=limits.MAX_NODE_NEURONS)
+    motor: _Input | None = None
+    spinal: list[_Input] = pydantic.Field([], max_length=SPINAL_CHANNELS)
+
+
+class _Link(Schema):
+    id: _Id
+    parent: _Id
+    child: _Id
+    radius: _Radius
+    scale: float = pydantic.Field(1.0, ge=limits.SCALE_RANGE[0], le=limits.SCALE_RANGE[1])
+    polar: _Angle = 0.0
+    azimuth: _Angle = 0.0
+    twist: _Angle = 0.0
+    extremity: bool = False
+
+
+class _File(Schema):
+    format: Literal["jaxgene-creature"] = "jaxgene-creature"
+    version: int = pydantic.Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
+    name: str = pydantic.Field("", max_length=200)
+    about: str = pydantic.Field("", max_length=10_000)
+    body: BodySettings = pydantic.Field(default_factory=BodySettings)
+    root_radius: _Radius
+    nodes: list[_Node] = pydantic.Field(min_length=1, max_length=limits.MAX_NODES)
+    links: list[_Link] = pydantic.Field([], max_length=limits.MAX_LINKS)
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _small_enough(cls, data: Any) -> Any:
+        tables, waiting = 0, [data]
+        while waiting:
+            value = waiting.pop()
+            if isinstance(value, dict | list):
+                tables += 1
+                waiting.extend(value.values() if isinstance(value, dict) else value)
+            if tables > 8 * limits.MAX_GENOTYPE_NEURONS:
+                raise ValueError(
+                    f"far over the limits of {limits.MAX_NODES} nodes, {limits.MAX_LINKS} links "
+                    f"and {limits.MAX_GENOTYPE_NEURONS} neurons. Remove some."
+                )
+        return data
+
+
+def _node(record: _Node) -> Node:
+    return Node(
+        record.id,
+        record.limit,
+        tuple(neuron.build() for neuron in record.neurons),
+        record.motor.build() if record.motor else None,
+        tuple(source.build() for source in record.spinal),
+    )
+
+
+def _first_problem(genotype: Genotype) -> str | None:
+    nodes = {node.id: node for node in genotype.nodes}
+    groups: list[tuple[str, Any]] = [("nodes", genotype.nodes), ("links", genotype.links)]
+    for where, genes in groups + [(f"node {n.id!r}", n.neurons) for n in genotype.nodes]:
+        for name, count in Counter(gene.id for gene in genes).items():
+            if count > 1:
+                return f"{where}: the id {name!r} is used twice. Give each its own."
+    for link in genotype.links:
+        for end in (link.parent, link.child):
+            if end not in nodes:
+                return f"link {link.id!r}: there is no node {end!r}. {suggest(end, nodes)}"
+    wiring = Wiring(genotype)
+    for node in genotype.nodes:
+        for source in inputs_of(node):
+            if wiring.is_valid(node.id, source):
+                continue
+            where = f"node {node.id!r}, source {source_name(source)!r}"
+            owner = wiring.owner(node.id, source)
+            if owner is None:
+                return f"{where}: no link {source.link!r} leaves this node. Name one that does."
+            signals = [*BUILT_IN_SIGNALS, *(neuron.id for neuron in nodes[owner].neurons)]
+            return f"{where}: there is no such signal. {suggest(source.signal, signals)}"
+    return None
+
+
+def source_name(source: Input) -> str:
+    prefix = {"self": "", "root": "root.", "child": f"child.{source.link}."}[source.place]
+    return prefix + source.signal
+
+
+def _node_dict(node: Node) -> dict[str, Any]:
+    def wire(source: Input) -> dict[str, Any]:
+        return {"source": source_name(source), "weight": source.weight}
+
+    def cell(neuron: Neuron) -> dict[str, Any]:
+        names = [p.name for p in NEURON_TYPES[neuron.type].parameters]
+        return {
+            "id": neuron.id,
+            "type": neuron.type,
+            **({"inputs": list(map(wire, neuron.inputs))} if neuron.inputs else {}),
+            **({"parameters": dict(zip(names, neuron.parameters, strict=True))} if names else {}),
+            **({"channel": neuron.channel} if neuron.type == "spinal" else {}),
+        }
+
+    return {
+        "id": node.id,
+        "limit": node.limit,
+        "neurons": list(map(cell, node.neurons)),
+        "motor": wire(node.motor) if node.motor else None,
+        "spinal": list(map(wire, node.spinal)),
+    }
+
+
+def _layout(value: Any, indent: str) -> str:
+    """JSON with one line for each link, neuron and input."""
+    inner = indent + "  "
+    if isinstance(value, list) and value:
+        return "[\n" + ",\n".join(inner + _layout(item, inner) for item in value) + f"\n{indent}]"
+    if isinstance(value, dict) and ("nodes" in value or "neurons" in value):
+        lines = (f'{inner}"{key}": {_layout(item, inner)}' for key, item in value.items())
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    return json.dumps(value, ensure_ascii=False)

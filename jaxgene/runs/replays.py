@@ -1,0 +1,101 @@
+"""Trajectories of named creatures, and of the fights that a run logged."""
+
+import dataclasses
+import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from jaxgene.arena.trajectory import Trajectory
+from jaxgene.errors import JaxgeneError
+from jaxgene.genome.creature import Creature
+from jaxgene.genome.genotype import Genotype
+from jaxgene.phenotype.circuit import grow_circuit
+from jaxgene.phenotype.pack import pack
+from jaxgene.physics.settings import PHYSICS_VERSION
+from jaxgene.runs.names import grow
+from jaxgene.runs.run import Layout, Run
+from jaxgene.settings import Settings
+
+if TYPE_CHECKING:
+    from jaxgene.arena.arena import Arena
+
+log = logging.getLogger(__name__)
+
+
+def record_creatures(
+    arena: "Arena", pair: Sequence[Creature], start: np.ndarray, swap: bool = False
+) -> Trajectory:
+    """With every neuron's output, also of those that reach no motor."""
+    from jaxgene.arena.record import record
+
+    bodies = [grow(creature) for creature in pair]
+    trajectory = record(arena, [pack(body, live_only=False) for body in bodies], start, swap=swap)
+    labels = [
+        (first + sphere, name)
+        for first, body in zip((0, len(bodies[0])), bodies, strict=True)
+        for (sphere, name), cell in grow_circuit(body, live_only=False).items()
+        if cell.neuron
+    ]
+    return dataclasses.replace(
+        trajectory,
+        names=tuple(creature.name for creature in pair),
+        neuron_sphere=tuple(sphere for sphere, _ in labels),
+        neuron_id=tuple(name for _, name in labels),
+    )
+
+
+def record_members(
+    arena: "Arena", settings: Settings, generation: int, pair: Sequence[Genotype], outcome: np.void
+) -> Trajectory:
+    creatures = [
+        Creature(genotype, f"member {member} of generation {generation}", body=settings.body)
+        for genotype, member in zip(pair, outcome["creatures"], strict=True)
+    ]
+    return record_creatures(arena, creatures, outcome["start"])
+
+
+def best_fight(outcomes: np.ndarray, member: int, population: int) -> int | None:
+    """Of a member's fights against its own generation, that with its best score, and among wins,
+    the one in which the loser came closest."""
+    own = outcomes["creatures"] == member
+    eligible = np.flatnonzero(own.any(axis=1) & (outcomes["creatures"] < population).all(axis=1))
+    merit = (outcomes["fitness"] * np.where(own, 1000.0, 1.0)).sum(axis=1)
+    return int(eligible[merit[eligible].argmax()]) if len(eligible) else None
+
+
+def replay_logged(run: Run, generation: int, fight: int) -> Trajectory:
+    """Fight it again. If it ends otherwise here, say so, and prefer the run's stored trajectory."""
+    from jaxgene.arena import backend
+    from jaxgene.arena.arena import Arena
+
+    layout, size = Layout(run.path), run.settings.population
+    outcomes = layout.read(generation, "outcomes")["outcomes"]
+    if not 0 <= fight < len(outcomes):
+        raise JaxgeneError(
+            f"generation {generation} has fights 0 to {len(outcomes) - 1}. Pick one."
+        )
+    logged, members = outcomes[fight], run.population(generation)
+    pair = [
+        members[i] if i < size else run.champion(i - size) for i in logged["creatures"].tolist()
+    ]
+    then = [entry for entry in run.info["history"] if entry["from_generation"] <= generation][-1]
+    if then["physics_version"] != PHYSICS_VERSION:
+        log.warning(
+            "This fight was logged under physics version %s, and this is version %s.",
+            *(then["physics_version"], PHYSICS_VERSION),
+        )
+    trajectory = record_creatures(Arena(run.settings.rules), pair, logged["start"])
+    same_time = abs(trajectory.time[-1] - logged["seconds"]) < run.settings.world.time_step / 2
+    if same_time and np.array_equal(trajectory.fitness, logged["fitness"]):
+        return trajectory
+    stored = layout.trajectory(generation, fight)
+    ending = pair[logged["winner"]].name + " won" if logged["winner"] >= 0 else "nobody won"
+    log.warning(
+        "The replay diverged from the log. On %s with jaxlib %s, %s after %.2f s; on %s: %s. %s",
+        *(then["device"], then["jaxlib"], ending, logged["seconds"], backend.device_kind()),
+        trajectory.summary,
+        "Using the run's stored trajectory." if stored.exists() else "This is the diverged fight.",
+    )
+    return Trajectory.load(stored) if stored.exists() else trajectory
