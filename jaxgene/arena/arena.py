@@ -16,7 +16,6 @@ from jaxgene.phenotype.pack import Phenotype
 
 _BATCH = 1 << 16  # fights laid out on the host at once
 _REMEMBERED_BODIES = 4096  # beyond those of the batch at hand
-_FAR = 100.0  # m between the two copies of a relaxing body
 
 
 class Arena:
@@ -108,7 +107,8 @@ class Arena:
         for size in np.unique(classes).tolist():
             which = np.flatnonzero(classes == size)
             placed = poses.padded([stances[i].pose for i in which], 7 + size)[:, None].repeat(2, 1)
-            placed[:, 1, 0] = _FAR
+            # A tile holds pairs, so the body relaxes beside a copy that it cannot reach.
+            placed[:, 1, 0] = [8 * bodies[i].radius.sum() + 10 for i in which]
             queues.append((which, Queue(size, bodies, np.column_stack([which, which]), placed)))
         self._drain([queue for _, queue in queues], Orders.of(self.rules, relaxing=True))
         for which, queue in queues:

@@ -1,6 +1,5 @@
 """Compiling the rollout, once for each engine, shape and device."""
 
-import functools
 import math
 import time
 from typing import Any, NamedTuple
@@ -108,4 +107,15 @@ def compiler_options() -> dict[str, Any]:
     return {"xla_disable_hlo_passes": "cse_barrier_expander"} if old else {}
 
 
-program_for = functools.cache(Program)
+_programs: dict[Shape, Program] = {}
+
+
+def program_for(shape: Shape) -> Program:
+    if shape not in _programs:
+        _programs[shape] = Program(shape)
+    return _programs[shape]
+
+
+def compile_seconds() -> float:
+    """Spent so far on tracing and compiling, or on loading from the cache, summed over threads."""
+    return sum(program.compile_seconds for program in _programs.values())

@@ -1,14 +1,15 @@
 """Recording a fight, by running the program that scores fights one brain step at a time."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from jaxgene.arena import rollout
 from jaxgene.arena.arena import Arena
 from jaxgene.arena.outcome import score
-from jaxgene.arena.rollout import Orders, Tile
+from jaxgene.arena.rollout import Lineup, Orders, Tile
+from jaxgene.arena.tiles import Queue
 from jaxgene.arena.trajectory import Trajectory
 from jaxgene.genome.neurons import SENSORS
 from jaxgene.phenotype.pack import Phenotype
@@ -51,15 +52,45 @@ def record(
     )
 
 
-def _play(
-    arena: Arena, pair: Sequence[Phenotype], seats: list[int], start: np.ndarray
-) -> tuple[list[dict[str, Any]], dict[str, np.ndarray]]:
-    [(_, queue)] = arena.queues(pair, np.array([seats]), start[None])
+class Watched(NamedTuple):
+    """One fight at each brain step before its end. Arrays are by seat, and padded."""
+
+    pose: np.ndarray  # [2, 7 + S] at waking
+    position: np.ndarray  # [T, 2, S, 3]
+    command: np.ndarray  # [T, 2, S]
+
+
+def watch(
+    arena: Arena, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
+) -> list[Watched]:
+    """Less than `record` gives, for many fights at once."""
+    watched = {}
+    for which, queue in arena.queues(creatures, seats, starts):
+        while queue.waiting:
+            fights, lineup, run, packed, tile = _begin(arena, queue)
+            positions, commands, going = [], [], []
+            while not tile.verdict.over.all():
+                positions.append(np.stack(tile.state.position.parts).T)
+                going.append(~tile.verdict.over[0])
+                packed, tile = run(packed)
+                commands.append(tile.mind.motors.T.copy())
+            position, command, length = np.array(positions), np.array(commands), np.sum(going, 0)
+            for lane, fight in enumerate(which[fights]):
+                frames = (slice(length[lane]), lane)
+                watched[fight] = Watched(
+                    lineup.pose[..., lane].T, position[frames], command[frames]
+                )
+    return [watched[fight] for fight in range(len(seats))]
+
+
+def _begin(arena: Arena, queue: Queue) -> tuple[np.ndarray, Lineup, Callable, Any, Tile]:
+    """Wake a tile of the queue's fights, with a function that takes it on by one brain step."""
     program = arena.workers.program(arena.rules.physics, queue)
     advance, orders = program.on(arena.workers.devices[0]), Orders.of(arena.rules)
-    lineup = program.shape.blank_lineup()
+    orders = orders._replace(max_finished=program.shape.width)
+    lineup, fights = program.shape.blank_lineup(), queue.take(program.shape.width)
     lineup.flags[rollout.VACANT] = 1
-    queue.seat(lineup, np.array([0]), queue.take(1))
+    queue.seat(lineup, np.arange(len(fights)), fights)
     lineup.flags[rollout.SEARCHES] = 1
 
     def run(packed: Any, **changes: int) -> tuple[Any, Tile]:
@@ -68,6 +99,14 @@ def _play(
 
     packed, tile = run(program.blank_tile(), max_ticks=0)
     lineup.flags[rollout.FRESH] = 0
+    return fights, lineup, run, packed, tile
+
+
+def _play(
+    arena: Arena, pair: Sequence[Phenotype], seats: list[int], start: np.ndarray
+) -> tuple[list[dict[str, Any]], dict[str, np.ndarray]]:
+    [(_, queue)] = arena.queues(pair, np.array([seats]), start[None])
+    _, _, run, packed, tile = _begin(arena, queue)
     frames = []
     while True:
         after_packed, after = run(packed)
@@ -78,9 +117,10 @@ def _play(
     # The tile has moved on past the deciding step, so take the last brain step again up to it. The
     # sensors of that instant come from one more brain step, with no physics and no referee.
     steps = int(after.verdict.steps[0, 0] - tile.verdict.steps[0, 0])
-    last = np.array(run(packed, steps_per_tick=steps)[0])
-    last[-len(after.verdict)] = 0  # `over`
-    frames.append(_frame(program.unpack(last), run(last, steps_per_tick=0)[1]))
+    packed, last = run(packed, steps_per_tick=steps)
+    reopened = np.array(packed)
+    reopened[-len(last.verdict)] = 0  # `over`, the verdict's first row
+    frames.append(_frame(last, run(reopened, steps_per_tick=0)[1]))
     return frames, {name: field[None, :, 0] for name, field in after.verdict._asdict().items()}
 
 

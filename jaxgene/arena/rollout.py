@@ -86,12 +86,15 @@ def body_of(spheres: Array) -> Body:
     return Body(spheres[:, pack.RADIUS], spheres[:, pack.PARENT].astype(jnp.int32), mount)
 
 
+def pose_of(packed: Array) -> Pose:
+    return Pose(Vec(*packed[POSITION]), Quat(*packed[ORIENTATION]), packed[ANGLES])
+
+
 def begin(engine: Engine, lineup: Lineup, world: World) -> tuple[Any, Tile]:
     """The engine's model of these bodies, and their fights at waking."""
     body, packed = body_of(lineup.spheres), lineup.pose
     model = engine.prepare(body, world)
-    pose = Pose(Vec(*packed[POSITION]), Quat(*packed[ORIENTATION]), packed[ANGLES])
-    state = engine.init(model, pose, world)
+    state = engine.init(model, pose_of(packed), world)
     mind = brain.blank_mind(len(lineup.spheres), len(lineup.neurons), packed.shape[1:])
     return model, Tile(state, mind, referee.wake(body, state))
 
@@ -107,6 +110,18 @@ def think(lineup: Lineup, tile: Tile, orders: Orders) -> brain.Mind:
     )
 
 
+def judge(body: Body, state: State, verdict: referee.Verdict, orders: Orders) -> referee.Verdict:
+    return referee.judge(
+        body,
+        state,
+        verdict,
+        relaxing=orders.relaxing,
+        max_steps=orders.max_steps,
+        speed_limit=orders.speed_limit,
+        time_step=orders.world.time_step,
+    )
+
+
 def move(engine: Engine, model: Any, body: Body, tile: Tile, orders: Orders) -> Tile:
     """The physics steps of one brain step, each of them judged."""
 
@@ -116,15 +131,7 @@ def move(engine: Engine, model: Any, body: Body, tile: Tile, orders: Orders) -> 
             tile.mind.motors, orders.powered, orders.damping, ~verdict.over | orders.relaxing
         )
         state = engine.step(model, state, drive, orders.world)
-        return state, referee.judge(
-            body,
-            state,
-            verdict,
-            relaxing=orders.relaxing,
-            max_steps=orders.max_steps,
-            speed_limit=orders.speed_limit,
-            time_step=orders.world.time_step,
-        )
+        return state, judge(body, state, verdict, orders)
 
     state, verdict = jax.lax.fori_loop(0, orders.steps_per_tick, step, (tile.state, tile.verdict))
     return Tile(state, tile.mind, verdict)

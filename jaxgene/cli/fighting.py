@@ -80,7 +80,7 @@ def run_audit(arguments: Namespace) -> None:
     [creature], settings = gather([arguments.a], arguments.settings, flags.changes(arguments))
     from jaxgene.analysis.audit import audit, describe
 
-    findings = audit(creature, settings, arguments.starts, arguments.seed)
+    findings = audit(creature, settings.rules, arguments.starts, arguments.seed)
     if arguments.json:
         flags.print_json(findings)
     else:

@@ -17,6 +17,8 @@ from jaxgene.settings import Settings
 OPERATORS = ("founder", "mutation", "crossover", "copy", "elite")
 FOUNDER, MUTATION, CROSSOVER, COPY, ELITE = range(len(OPERATORS))
 _FOUNDING_TRIES = 2000
+# Given smaller founders, a run often settles at once on a root between two wheels, and stays there.
+_FOUNDER_SPHERES = 5
 
 
 class Member(NamedTuple):
@@ -50,7 +52,7 @@ def _random_founder(settings: Settings, rng: Random) -> Member:
             member = grow(random_genotype(rng, settings.body), settings)
         except InvalidBodyError:
             continue
-        if member.phenotype.size > 1:  # a lone sphere has no motor
+        if member.phenotype.size >= min(_FOUNDER_SPHERES, settings.body.max_spheres):
             return member
     raise JaxgeneError(
         f"none of {_FOUNDING_TRIES} random genotypes grew a valid body. Raise max_spheres or "

@@ -41,7 +41,7 @@ class MutationSettings(Schema):
 
     add_node: float = setting(0.1, "A new node, with a link to it.", ge=0, le=10)
     remove_node: float = setting(0.05, "A node other than the root goes.", ge=0, le=10)
-    add_link: float = setting(0.1, "A new link between two nodes.", ge=0, le=10)
+    add_link: float = setting(0.15, "A new link between two nodes.", ge=0, le=10)
     remove_link: float = setting(0.1, "A link goes.", ge=0, le=10)
     retarget_link: float = setting(0.05, "A link leads to another node.", ge=0, le=10)
     change_link: float = setting(0.8, "A link's size, place or flag changes.", ge=0, le=10)

@@ -6,7 +6,7 @@ from jax import Array
 
 from jaxgene.physics import trig
 from jaxgene.physics.engine import Body
-from jaxgene.physics.lanes import Quat, Vec, choose, counting, keep, pick, weighted_sums
+from jaxgene.physics.lanes import Quat, Vec, choose, counting, keep, pick, total, weighted_sums
 
 
 @struct.dataclass
@@ -49,3 +49,18 @@ def place_spheres(tree: Tree, root: Quat, angle: Array) -> tuple[Quat, Vec, Vec]
         frame = keep(choose(jump >= 0, ancestor.times(frame), frame))
     axle = keep(frame.z_axis())
     return frame, axle, weighted_sums(tree.above, axle * tree.length)
+
+
+def partners(body: Body) -> Array:
+    """[S] uint32, with bit j < i set if own spheres i and j can meet, and bit i for the floor.
+
+    An axle passes through both centres, so a sphere keeps its distance from its siblings and its
+    grandparent. They do not overlap in a valid body, hence never meet.
+    """
+    index = counting(len(body.radius))
+    grandparent = pick(body.parent, body.parent)
+    bits = []
+    for j in range(len(body.radius)):
+        fixed = (body.parent == j) | (grandparent == j) | (body.parent == body.parent[j])
+        bits.append(jnp.where((index == j) | ((index > j) & ~fixed), jnp.uint32(1 << j), 0))
+    return jnp.where(body.real, total(bits), 0)

@@ -11,8 +11,8 @@ from flax import struct
 from jax import Array
 
 from jaxgene.physics import engine
-from jaxgene.physics.lanes import Vec, counting, pick, total
-from jaxgene.physics.tree import Tree, build_tree
+from jaxgene.physics.lanes import Vec, counting, total
+from jaxgene.physics.tree import Tree, build_tree, partners
 
 
 @struct.dataclass
@@ -29,7 +29,7 @@ class Model:
     moved_mass: Array  # [D] kg
     rotor: Array  # [D] kg m^2 added to the mass matrix's diagonal; 1 for padding
     freedoms: Array  # [] how many are real
-    partners: Array  # [S] uint32; bit j < i if own spheres i and j can meet, bit i for the floor
+    partners: Array  # [S] see `tree.partners`
 
 
 @struct.dataclass
@@ -53,6 +53,7 @@ class State(engine.State):
     centre: Vec  # [] of mass, m
     centre_velocity: Vec  # [] m/s
     offset: Vec  # [S] from the centre of mass, m
+    speeds: Array  # [D] rad/s, as the last step set out
     momentum: Array  # [D] angular momentum about the centre of mass, then each joint's momentum
     energy: Array  # [] J, kinetic, about the centre of mass
     slots: Slots
@@ -98,17 +99,5 @@ def prepare(body: engine.Body, world: engine.World) -> Model:
         moved_mass=total(row * part for row, part in zip(moved_by, mass, strict=True)),
         rotor=per_freedom(jnp.where(body.real, motors.rotor, 1.0), 0.0),
         freedoms=total(body.real.astype(jnp.int32)) + 2,
-        partners=_partners(body),
+        partners=partners(body),
     )
-
-
-def _partners(body: engine.Body) -> Array:
-    """An axle passes through both centres, so a sphere keeps its distance from its siblings and
-    its grandparent. They do not overlap in a valid body, hence never meet."""
-    index = counting(len(body.radius))
-    grandparent = pick(body.parent, body.parent)
-    bits = []
-    for j in range(len(body.radius)):
-        fixed = (body.parent == j) | (grandparent == j) | (body.parent == body.parent[j])
-        bits.append(jnp.where((index == j) | ((index > j) & ~fixed), jnp.uint32(1 << j), 0))
-    return jnp.where(body.real, total(bits), 0)

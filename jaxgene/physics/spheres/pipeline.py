@@ -30,6 +30,7 @@ def init(model: Model, pose: Pose, world: World) -> State:
         centre=centre,
         centre_velocity=Vec(still[0], still[0], still[0]),
         offset=offset,
+        speeds=per_freedom(still),
         momentum=per_freedom(still),
         energy=still[0],
         slots=empty_slots(len(still), still.shape[1:]),
@@ -40,22 +41,26 @@ def step(model: Model, state: State, drive: Drive, world: World) -> State:
     dt = world.time_step
     inertia = measure_inertia(model, state)
     speeds = recover_speeds(inertia, state, dt)
+    # Coasting bends the speeds during a step. Half of the last step's bend gives their mean over
+    # this one. Without it, a spinning body on the floor winds itself up.
+    lead = keep(0.5 * (speeds - state.speeds))
 
     # Motors, damping and gravity, then the contacts that hold against them.
     torque = model.motors.torque(drive, speeds[2:], world)
     fade = 1 / (1 + dt * drive.damping)
     speeds = fade * speeds + accelerate(inertia, per_freedom(dt * torque, 0.0))
     x, y, z = (state.centre_velocity * fade).parts
-    free = jnp.concatenate([jnp.stack([x, y, z - dt * world.gravity]), keep(speeds)])
+    free = jnp.concatenate([jnp.stack([x, y, z - dt * world.gravity]), keep(speeds + lead)])
     pairs = near_pairs(model, state, drive.active, dt)
     solved, slots, dropped = solve_contacts(model, inertia, state, pairs, free, world)
-    centre_velocity, speeds = Vec(*solved[:3]), solved[3:]
+    centre_velocity, mean_speeds = Vec(*solved[:3]), solved[3:]
+    speeds = keep(mean_speeds - lead)
 
     # Coast to the next pose.
     momentum, energy, velocity = coast(model, inertia, state.offset, speeds, dt)
-    speed = per_joint(speeds)
+    speed = per_joint(mean_speeds)
     angle = keep(trig.wrap(state.angle + dt * speed))
-    root = _turn(Quat(*(part[0] for part in state.orientation)), Vec(*speeds[:3]) * dt)
+    root = _turn(Quat(*(part[0] for part in state.orientation)), Vec(*mean_speeds[:3]) * dt)
     orientation, offset = _shape(model, root, angle)
     centre = keep(state.centre + centre_velocity * dt)
     return State(
@@ -68,6 +73,7 @@ def step(model: Model, state: State, drive: Drive, world: World) -> State:
         centre=centre,
         centre_velocity=centre_velocity,
         offset=offset,
+        speeds=speeds,
         momentum=momentum,
         energy=energy,
         slots=slots,

@@ -15,7 +15,7 @@ from jaxgene.physics.spheres import collide
 from jaxgene.physics.spheres.inertia import Inertia
 from jaxgene.physics.spheres.model import Model, Rows, Slots, State
 
-_PUSH_OUT = 0.4  # share of a penetration that is undone in a step
+_PUSH_OUT = 0.6  # share of a penetration that is undone in a step
 _PUSH_OUT_SPEED = 0.5  # m/s at most, since pushing out adds energy
 _SLOP = 2e-4  # m of penetration left alone, so that resting contacts stay closed
 

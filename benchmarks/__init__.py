@@ -1,0 +1,1 @@
+"""Benchmarks and measurements, run from a checkout with `python -m benchmarks.NAME`."""

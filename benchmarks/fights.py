@@ -1,0 +1,170 @@
+"""`python -m benchmarks.fights`: fights a second in our engines, beside MuJoCo and ODE."""
+
+import argparse
+import json
+import resource
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from benchmarks import peers, tables, workloads
+from benchmarks.workloads import Workload
+from jaxgene import Settings
+from jaxgene.arena import backend, program
+from jaxgene.arena.arena import Arena
+from jaxgene.arena.record import watch
+from jaxgene.arena.tiles import size_class
+
+ENGINES = ("spheres", "brax", "mujoco", "ode")
+
+
+class Plan(NamedTuple):
+    """How many fights each part takes."""
+
+    spheres: int
+    brax: int
+    brax_seconds: float  # Brax's fights are cut short, or it would take most of the time
+    peers: int
+    sweep: tuple[int, ...]
+    repeats: int
+
+
+CPU = Plan(960, 16, 1.0, 32, (16, 60, 240, 960), 3)
+ACCELERATOR = Plan(16384, 1024, 1.0, 16, (240, 1024, 4096, 16384), 1)
+QUICK = Plan(32, 8, 0.1, 2, (8, 16), 1)
+
+
+class Trial(NamedTuple):
+    run: Callable[[], float]  # gives the seconds that it took
+    fights: int
+    simulated_seconds: float
+    details: dict[str, Any]
+
+
+def our_trial(settings: Settings, workload: Workload, threads: int | None) -> Trial:
+    """Whole fights, from phenotypes on the host to outcomes, with the bodies already settled."""
+    arena, compiled = Arena(settings.rules, threads), program.compile_seconds()
+    arena.fight(*workload)
+
+    def run() -> float:
+        started = time.perf_counter()
+        arena.fight(*workload)
+        return time.perf_counter() - started
+
+    details = {"compile_seconds": round(program.compile_seconds() - compiled, 1)}
+    return Trial(run, arena.fought, arena.simulated_seconds, details)
+
+
+def measure(name: str, plan: Plan, options: argparse.Namespace, folder: Path) -> dict[str, Any]:
+    settings, workload = Settings(), workloads.build(name, max(plan.spheres, *plan.sweep))
+    cores = options.threads or backend.core_count()
+    trials = {"spheres": our_trial(settings, workload.first(plan.spheres), options.threads)}
+    if "brax" in options.engines:
+        short = settings.changed(physics="brax", fight_seconds=plan.brax_seconds, relax_seconds=0)
+        trials["brax"] = our_trial(short, _one_size(workload).first(plan.brax), options.threads)
+    sample = workload.first(plan.peers)
+    watched = watch(Arena(settings.rules), *sample)
+    replays = [
+        peers.Replay([sample.creatures[i] for i in who], fight)
+        for who, fight in zip(sample.seats, watched, strict=True)
+    ]
+    simulated = sum(len(fight.command) for fight in watched) / settings.arena.brain_rate
+    for engine in [engine for engine in peers.PEERS if engine in options.engines]:
+        try:
+            run = peers.PEERS[engine](replays, settings.rules, cores, folder)
+            trials[engine] = Trial(run, cores * len(replays), cores * simulated, {})
+        except peers.MissingPeerError as error:
+            print(error, file=sys.stderr)
+    # Engines take turns, so that a noisy moment does not fall on one of them alone.
+    rounds = [{engine: t.run() for engine, t in trials.items()} for _ in range(plan.repeats)]
+    fight_seconds = trials["spheres"].simulated_seconds / trials["spheres"].fights
+    results: dict[str, Any] = dict.fromkeys(ENGINES)
+    for engine, trial in trials.items():
+        rate = trial.simulated_seconds / statistics.median(times[engine] for times in rounds)
+        results[engine] = {
+            "fights_per_second": round(rate / fight_seconds, 2),
+            "simulated_seconds_per_second": round(rate, 1),
+            "fights": trial.fights,
+            **trial.details,
+        }
+    results["spheres"] |= {
+        "mean_fight_seconds": round(fight_seconds, 2),
+        **_liveliness(replays, settings),
+    }
+    return results
+
+
+def _one_size(workload: Workload) -> Workload:
+    """The fights of the commonest size class, since Brax is slow to compile each one."""
+    sizes = size_class(np.array([c.size for c in workload.creatures])[workload.seats].max(axis=1))
+    chosen = sizes == np.bincount(sizes).argmax()
+    return Workload(workload.creatures, workload.seats[chosen], workload.starts[chosen])
+
+
+def _liveliness(replays: list[peers.Replay], settings: Settings) -> dict[str, float]:
+    """Evidence that the workload's creatures do move."""
+    speeds = [
+        np.linalg.norm(np.diff(replay.fight.position[:, k, : c.size], axis=0), axis=-1).mean()
+        for replay in replays
+        for k, c in enumerate(replay.pair)
+    ]
+    return {"mean_sphere_speed": round(float(np.mean(speeds)) * settings.arena.brain_rate, 2)}
+
+
+def sweep(name: str, plan: Plan, threads: int | None) -> list[dict[str, float]]:
+    workload, rows = workloads.build(name, max(plan.sweep)), []
+    for count in plan.sweep:
+        trial = our_trial(Settings(), workload.first(count), threads)
+        rate = trial.simulated_seconds / statistics.median(trial.run() for _ in range(plan.repeats))
+        rows.append({"fights": count, "simulated_seconds_per_second": round(rate, 1)})
+    return rows
+
+
+def peak_memory() -> dict[str, int | None]:
+    host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (
+        20 if sys.platform == "darwin" else 10
+    )
+    device = (jax.local_devices()[0].memory_stats() or {}).get("peak_bytes_in_use")
+    return {"host": host, "device": device and device >> 20}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.fights", description=__doc__)
+    parser.add_argument("--json", action="store_true", help="Print one JSON value, not a table.")
+    parser.add_argument(
+        "--out", type=Path, default=Path("benchmark"), help="Stem of .md, .json, .png."
+    )
+    parser.add_argument("--workloads", nargs="+", choices=workloads.NAMES, default=workloads.NAMES)
+    parser.add_argument("--engines", nargs="+", choices=ENGINES, default=ENGINES)
+    parser.add_argument("--threads", type=int, help="Cores to use. Default: all.")
+    parser.add_argument(
+        "--quick", action="store_true", help="Too few fights to quote; a smoke test."
+    )
+    options = parser.parse_args()
+    backend.warn_of_unused_gpu()
+    plan = QUICK if options.quick else CPU if jax.default_backend() == "cpu" else ACCELERATOR
+    if plan is CPU:  # enough to keep every core's lanes filled
+        scale = max(1, (options.threads or backend.core_count()) // 2)
+        plan = plan._replace(spheres=plan.spheres * scale, brax=plan.brax * scale)
+    report: dict[str, Any] = {"device": Arena(Settings().rules, options.threads).describe()}
+    report |= {"jax": jax.__version__, "mujoco": peers.mujoco.__version__, "workloads": {}}
+    with tempfile.TemporaryDirectory() as folder:
+        for name in options.workloads:
+            print(f"Timing {name}...", file=sys.stderr)
+            report["workloads"][name] = measure(name, plan, options, Path(folder))
+    swept = options.workloads[0]
+    report["sweep"] = {"workload": swept, "batches": sweep(swept, plan, options.threads)}
+    report["peak_memory_mb"] = peak_memory()
+    tables.write(report, options.out)
+    print(json.dumps(report, indent=2) if options.json else tables.markdown(report))
+
+
+if __name__ == "__main__":
+    main()

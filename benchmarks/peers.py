@@ -1,0 +1,104 @@
+"""MuJoCo and ODE replaying our fights: the same bodies, commands, step and cores. Physics only.
+
+Each core replays every fight, which spares the peers any idle time. Building models is not timed.
+A peer gives a function that runs them once and returns the seconds taken.
+"""
+
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+from mujoco import rollout
+
+from jaxgene.analysis.mujoco_peer import Scene
+from jaxgene.arena.record import Watched
+from jaxgene.arena.settings import Rules
+from jaxgene.phenotype.pack import Phenotype
+
+
+class Replay(NamedTuple):
+    pair: Sequence[Phenotype]
+    fight: Watched
+
+    def scene(self, rules: Rules) -> Scene:
+        scene = Scene(self.pair, rules.world, self.fight.command.shape[-1])
+        scene.place(self.fight.pose)
+        return scene
+
+
+class MissingPeerError(Exception):
+    """Says how to get it."""
+
+
+def mujoco_peer(
+    replays: Sequence[Replay], rules: Rules, cores: int, _: Path
+) -> Callable[[], float]:
+    calls, full = [], mujoco.mjtState.mjSTATE_FULLPHYSICS
+    for replay in replays:
+        scene = replay.scene(rules)
+        scene.model.opt.cone = mujoco.mjtCone.mjCONE_PYRAMIDAL  # its default, and its faster one
+        state = np.zeros(mujoco.mj_stateSize(scene.model, full))
+        mujoco.mj_getState(scene.model, scene.data, state, full)
+        control = replay.fight.command[:, scene.jointed].repeat(rules.steps_per_tick, axis=0)
+        control = np.ascontiguousarray(np.tile(control, (cores, 1, 1)), float)
+        calls.append((scene.model, np.tile(state, (cores, 1)), control))
+
+    def run() -> float:
+        seconds = 0.0
+        with rollout.Rollout(nthread=cores) as pool:
+            for model, state, control in calls:
+                data = [mujoco.MjData(model) for _ in range(cores)]
+                started = time.perf_counter()
+                options = {"nstep": control.shape[1], "skip_checks": True, "chunk_size": 1}
+                pool.rollout([model] * cores, data, state, control, **options)
+                seconds += time.perf_counter() - started
+        return seconds
+
+    return run
+
+
+def ode_peer(
+    replays: Sequence[Replay], rules: Rules, cores: int, folder: Path
+) -> Callable[[], float]:
+    program, world = _build_ode(folder), rules.world
+    values = [world.time_step, world.gravity, world.friction, world.motor_speed]
+    parts, spheres = [np.array([*values, rules.steps_per_tick, len(replays)])], 0
+    for replay in replays:
+        scene, (first, second) = replay.scene(rules), replay.pair
+        parent = [*first.parent, *np.where(second.parent < 0, -1, second.parent + first.size)]
+        columns = (scene.constants[..., :3], *scene.pose()[:2])
+        rows = np.column_stack([parent, *(column[scene.real] for column in columns)])
+        commands = replay.fight.command[:, scene.real]
+        parts += [np.array([len(rows), len(commands)]), rows.ravel(), commands.ravel()]
+        spheres += len(rows)
+    data = np.concatenate(parts).astype(float).tobytes()
+
+    def once(_: int) -> float:
+        output = subprocess.run([program], input=data, capture_output=True, check=True).stdout
+        seconds, standing = output.split()
+        if int(standing) < 0.9 * spheres:
+            raise RuntimeError("ODE's spheres fell through the floor, so its time means nothing.")
+        return float(seconds)
+
+    def run() -> float:
+        with ThreadPoolExecutor(cores) as pool:
+            return float(np.mean(list(pool.map(once, range(cores)))))
+
+    return run
+
+
+def _build_ode(folder: Path) -> Path:
+    program, source = folder / "ode_driver", Path(__file__).with_name("ode_driver.c")
+    command = ["cc", "-O2", str(source), "-o", str(program), "-lode", "-lm"]
+    if not shutil.which("cc") or subprocess.run(command, capture_output=True).returncode:
+        raise MissingPeerError("ode is skipped. On Debian or Ubuntu: apt install gcc libode-dev")
+    return program
+
+
+PEERS = {"mujoco": mujoco_peer, "ode": ode_peer}

@@ -1,0 +1,64 @@
+"""The creatures and pairings that the benchmark fights."""
+
+import contextlib
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxgene import files
+from jaxgene.arena import starts
+from jaxgene.genome.create import random_genotype
+from jaxgene.genome.encode import decode
+from jaxgene.genome.genotype import Genotype
+from jaxgene.genome.mutate import mutate
+from jaxgene.genome.settings import BodySettings, MutationSettings
+from jaxgene.phenotype.develop import InvalidBodyError, develop
+from jaxgene.phenotype.pack import Phenotype, pack
+
+NAMES = ("8+8", "16+16", "evolved")
+EVOLVED = Path(__file__).with_name("evolved.npz")
+_GROWTH = MutationSettings(add_node=0.4, add_link=0.4)
+
+
+class Workload(NamedTuple):
+    creatures: list[Phenotype]
+    seats: np.ndarray
+    starts: np.ndarray
+
+    def first(self, count: int) -> "Workload":
+        return Workload(self.creatures, self.seats[:count], self.starts[:count])
+
+
+def genotype_of_size(size: int, rng: Random) -> Genotype:
+    """A random valid genotype of just that many spheres, grown by mutation."""
+    body = BodySettings(max_spheres=size)
+    while True:
+        genotype, spheres = random_genotype(rng, body), 0
+        for _ in range(300):
+            mutant = mutate(genotype, rng, body, _GROWTH)
+            with contextlib.suppress(InvalidBodyError):
+                if (grown := len(develop(mutant, body))) >= spheres:
+                    genotype, spheres = mutant, grown
+            if spheres == size:
+                return genotype
+
+
+def creatures_of_size(size: int, count: int, seed: int = 0) -> list[Phenotype]:
+    rng, body = Random(seed), BodySettings(max_spheres=size)
+    return [pack(develop(genotype_of_size(size, rng), body)) for _ in range(count)]
+
+
+def build(name: str, fights: int) -> Workload:
+    """Random pairings, each from a start of its own. Evolved creatures meet those of their run."""
+    rng = np.random.default_rng(0)
+    if name == "evolved":
+        stored = files.read_arrays(EVOLVED, 1)
+        genotypes, group = decode(stored["genotypes"].tobytes()), int(stored["population"])
+        creatures = [pack(develop(genotype, BodySettings())) for genotype in genotypes]
+    else:
+        creatures, group = creatures_of_size(int(name.partition("+")[0]), 64), 64
+    draws = rng.integers((len(creatures) // group, group, group), size=(fights, 3))
+    seats = draws[:, :1] * group + draws[:, 1:]
+    return Workload(creatures, seats, starts.series(seats[:1], fights, 0, 15.0, False)[1])

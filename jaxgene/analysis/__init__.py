@@ -1,0 +1,1 @@
+"""Measurements on creatures and runs: audits, behaviour and progress."""

@@ -1,0 +1,1 @@
+"""The `brax` engine: Brax's positional pipeline, vmapped over fights between different bodies."""

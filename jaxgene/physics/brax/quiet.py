@@ -1,0 +1,11 @@
+"""Imports Brax without its notes on optional packages reaching standard output."""
+
+import contextlib
+import io
+
+with contextlib.redirect_stdout(io.StringIO()):
+    from brax import base, envs, kinematics
+    from brax.io import mjcf
+    from brax.positional import pipeline as positional
+
+__all__ = ["base", "envs", "kinematics", "mjcf", "positional"]
