@@ -17,7 +17,7 @@ from jaxgene.arena.rollout import Lineup, Orders
 from jaxgene.genome.settings import MAX_NEURONS
 from jaxgene.phenotype.pack import Phenotype
 
-SIZE_CLASSES = np.array([4, 8, 12, 16, 24, 32])
+SIZE_CLASSES = np.array([4, 6, 8, 10, 13, 16, 24, 32])
 _TICKS_A_CALL = 250  # bounds the wait for Ctrl-C
 _CPU_WIDTH = 8
 _ACCELERATOR_WIDTHS = (256, 1024, 4096, 16384)

@@ -61,7 +61,7 @@ def gather(values: Array, index: Array) -> Array:
     """`values[index]` with one index a lane, for tables too long for `pick`."""
     lanes = values.shape[1:]
     lane = jnp.arange(lanes[0] * lanes[1]).reshape(lanes)
-    flat = (index * lane.size + lane)[..., None]
+    flat = keep(index * lane.size + lane)[..., None]
     numbers = jax.lax.GatherDimensionNumbers((), (0,), (0,))
     return jax.lax.gather(values.reshape(-1), flat, numbers, (1,), mode="promise_in_bounds")
 

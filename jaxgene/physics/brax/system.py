@@ -37,7 +37,7 @@ def _template(size: int) -> base.System:
         for joints in names
     )
     motors = "".join(f'<motor joint="{name}"/>' for joints in names for name in joints)
-    with jax.ensure_compile_time_eval(), warnings.catch_warnings():
+    with jax.core.eval_context(), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that Brax's physics is no longer maintained
         system = mjcf.loads(
             f"<mujoco><worldbody>{bodies}</worldbody><actuator>{motors}</actuator></mujoco>"
@@ -53,6 +53,7 @@ def _template(size: int) -> base.System:
 
 def build_system(links: Links, time_step: Array, gravity: Array, damping: Array) -> base.System:
     system = _template(len(links.radius) // 2)
+    system = system.replace(dof=jax.tree.map(jnp.asarray, system.dof))
     link = system.link
     # The anchor is where the two spheres touch, so that both have a lever against bending.
     anchor = jnp.where(links.parent >= 0, -links.radius, 0.0)[:, None] * jnp.array([0.0, 0.0, 1.0])

@@ -69,8 +69,8 @@ def _invert(matrix: Array, pivots: Array) -> Array:
         row = at(matrix, k)
         column = keep(jnp.where(index == k, -1.0, row))
         scaled = keep(column / at(row, k))
-        crossed = (index[:, None] == k) | (index[None] == k)
-        return jnp.where(crossed, 0.0, matrix) - column[:, None] * scaled[None]
+        kept = keep(jnp.where(index == k, 0.0, 1.0))
+        return kept[:, None] * kept[None] * matrix - column[:, None] * scaled[None]
 
     return keep(-jax.lax.fori_loop(0, pivots, sweep, matrix))
 
