@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -208,6 +209,15 @@ def _first_problem(genotype: Genotype) -> str | None:
 def source_name(source: Input) -> str:
     prefix = {"self": "", "root": "root.", "child": f"child.{source.link}."}[source.place]
     return prefix + source.signal
+
+
+def short(name: str) -> str:
+    """For people: an evolved ID's first four digits, or a written one whole."""
+    return name[:4] if re.fullmatch(r"[0-9a-f]{10}", name) else name
+
+
+def short_source(source: Input) -> str:
+    return source_name(source._replace(signal=short(source.signal), link=short(source.link)))
 
 
 def _node_dict(node: Node) -> dict[str, Any]:

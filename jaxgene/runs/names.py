@@ -62,7 +62,21 @@ def find_generation(name: str) -> tuple[Run, int]:
     if match and match["member"]:
         raise JaxgeneError(f"{name} is one creature. Name a generation, as RUN@25.")
     run = Run(Path(match["run"] if match else name).expanduser())
-    return run, run._index(int(match["generation"]) if match else -1)
+    return run, run.index(int(match["generation"]) if match else -1)
+
+
+def find_runs(folders: Sequence[Path]) -> list[Run]:
+    """Each folder's run, or the runs that `--seeds` or a sweep made inside it."""
+    paths: dict[Path, Path] = {}
+    for folder in (folder.expanduser() for folder in folders):
+        inside = sorted([*folder.glob("*/config.toml"), *folder.glob("*/*/config.toml")])
+        alone = (folder / "config.toml").exists() or not inside
+        for path in [folder] if alone else [config.parent for config in inside]:
+            paths.setdefault(path.resolve(), path)
+    runs = [Run(path) for path in paths.values()]
+    for run in runs:
+        run.index(-1)
+    return runs
 
 
 def load_all(name: Named) -> list[Creature]:

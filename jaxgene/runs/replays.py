@@ -99,3 +99,21 @@ def replay_logged(run: Run, generation: int, fight: int) -> Trajectory:
         "Using the run's stored trajectory." if stored.exists() else "This is the diverged fight.",
     )
     return Trajectory.load(stored) if stored.exists() else trajectory
+
+
+def champion_fight(run: Run, generation: int) -> Trajectory:
+    """A generation's champion in its best fight: as stored, or else fought again here. One that
+    only ever met past champions is shown against itself."""
+    from jaxgene.arena.arena import Arena
+
+    layout, champion = Layout(run.path), run.metrics[generation]["champion"]
+    outcomes, members = layout.read(generation, "outcomes")["outcomes"], run.population(generation)
+    fight = best_fight(outcomes, champion, len(members))
+    if fight is not None and layout.trajectory(generation, fight).exists():
+        stored = Trajectory.load(layout.trajectory(generation, fight))
+        return dataclasses.replace(
+            stored, names=tuple(members[i].name for i in outcomes["creatures"][fight])
+        )
+    pair = [champion] * 2 if fight is None else outcomes["creatures"][fight]
+    arena = Arena(run.settings.rules)
+    return record_creatures(arena, [members[i] for i in pair], outcomes["start"][fight or 0])

@@ -97,12 +97,12 @@ class Run:
         return len(self.metrics)
 
     def champion(self, generation: int = -1) -> Creature:
-        generation = self._index(generation)
+        generation = self.index(generation)
         stored = read_creature(self._layout.champion(generation))
         return Creature(stored.genotype, f"{self.name}@{generation}", "", stored.body, self.path)
 
     def population(self, generation: int = -1) -> list[Creature]:
-        generation = self._index(generation)
+        generation = self.index(generation)
         genotypes = decode(self._layout.read(generation, "genotypes")["genotypes"].tobytes())
         return [
             Creature(genotype, f"{self.name}@{generation}:{i}", "", self.settings.body, self.path)
@@ -117,7 +117,7 @@ class Run:
         readers = {"metrics": self._row, "creatures": self._creatures, "fights": self._fights}
         if name not in readers:
             raise JaxgeneError(f"there is no table {name!r}. Choose from: {', '.join(readers)}.")
-        wanted = range(self._index(-1) + 1) if generation is None else [self._index(generation)]
+        wanted = range(self.index(-1) + 1) if generation is None else [self.index(generation)]
         parts = [readers[name](g) for g in wanted]
         return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
@@ -151,7 +151,8 @@ class Run:
         table["offset"] = outcomes["start"][:, 2]
         return table | {name: outcomes[name] for name in ("winner", "seconds", "overflow")}
 
-    def _index(self, generation: int) -> int:
+    def index(self, generation: int) -> int:
+        """The generation's number, counting from the end if negative. It must exist."""
         if not self.generations:
             raise JaxgeneError(
                 f"{self.path} has not finished a generation yet. Wait, or resume it."

@@ -1,0 +1,65 @@
+"""Several runs: grouped by their settings, and their champions played against each other."""
+
+import itertools
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jaxgene.analysis import ratings
+from jaxgene.analysis.progress import cached, win_table
+from jaxgene.runs.run import Run
+from jaxgene.settings import OutputSettings, Settings
+
+log = logging.getLogger(__name__)
+_IGNORED = {"seed", "generations", *OutputSettings.model_fields}
+_CHAMPIONS = 3  # of each run, since one generation's champion may be a lucky one
+
+
+def group_runs(runs: Sequence[Run]) -> dict[str, list[int]]:
+    """Runs by how their settings differ from the paper's."""
+    groups: dict[str, list[int]] = {}
+    for i, run in enumerate(runs):
+        changes = {k: new for k, (_, new) in Settings().differences(run.settings).items()}
+        changes |= run.info["custom"]
+        label = ", ".join(f"{k}={v}" for k, v in changes.items() if k not in _IGNORED)
+        groups.setdefault(label or "paper's rules", []).append(i)
+    return groups
+
+
+def compare(runs: Sequence[Run], starts: int) -> dict[str, Any]:
+    """Each run is taken as it stood after as many fights as the shortest has had. They meet in the
+    first run's arena."""
+    if any(run.settings.rules != runs[0].settings.rules for run in runs):
+        log.warning("These runs have different arenas; their champions meet in the first one's.")
+    fights = [np.cumsum([row["fights"] for row in run.metrics]) for run in runs]
+    budget = int(min(total[-1] for total in fights))
+    last = [max(int(np.searchsorted(total, budget, "right")) - 1, 0) for total in fights]
+    champions = [
+        run.champion(max(generation - back, 0))
+        for run, generation in zip(runs, last, strict=True)
+        for back in range(_CHAMPIONS)
+    ]
+    pairs = ratings.all_pairs(len(champions))
+    pairs = pairs[pairs[:, 0] // _CHAMPIONS != pairs[:, 1] // _CHAMPIONS]
+
+    def compute() -> list[list[int]]:
+        table = win_table(runs[0].settings.rules, champions, pairs, starts)
+        return table.reshape(len(runs), _CHAMPIONS, len(runs), _CHAMPIONS).sum(axis=(1, 3)).tolist()
+
+    wins, groups = np.array(cached(runs[0], "rivals", champions, starts, compute)), group_runs(runs)
+    return {
+        "groups": groups,
+        "fights_each": budget,
+        "generations": last,
+        "fights_a_pair": starts * _CHAMPIONS**2,
+        "wins": wins.tolist(),
+        "head_to_head": [
+            {"group": a, "against": b}
+            | ratings.group_share(
+                wins[np.ix_(groups[a], groups[b])], wins.T[np.ix_(groups[a], groups[b])]
+            )
+            for b, a in itertools.combinations(groups, 2)
+        ],
+    }

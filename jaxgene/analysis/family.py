@@ -1,0 +1,76 @@
+"""The last champion's line of descent, and what changed at each step."""
+
+from typing import Any
+
+from jaxgene.genome.creature import short, short_source
+from jaxgene.genome.genotype import Genotype, Input
+from jaxgene.runs.run import Run
+
+
+def family_line(run: Run) -> list[dict[str, Any]]:
+    """Oldest first, by primary parents. `secondary` is a crossover's other parent."""
+    member, steps, genotypes = run.metrics[-1]["champion"], [], []
+    for generation in reversed(range(run.generations)):
+        row = {
+            name: column[member].item()
+            for name, column in run.table("creatures", generation).items()
+        }
+        kept = ("generation", "member", "operator", "secondary", "spheres", "live_neurons")
+        steps.append({name: row[name] for name in kept})
+        genotypes.append(run.population(generation)[member].genotype)
+        member = row["primary"]
+    for step, child, parent in zip(steps, genotypes, [*genotypes[1:], None], strict=True):
+        step["changes"] = changes(parent, child) if parent else []
+    return steps[::-1]
+
+
+def ancestors(run: Run, depth: int) -> list[tuple[int, int, int, bool]]:
+    """(generation, member, its parent, whether primary) for the last champion's whole pedigree."""
+    members, edges = {run.metrics[-1]["champion"]}, []
+    for generation in range(run.generations - 1, max(run.generations - 1 - depth, 0), -1):
+        table = run.table("creatures", generation)
+        found = [
+            (generation, member, int(table[role][member]), role == "primary")
+            for member in sorted(members)
+            for role in ("primary", "secondary")
+            if table[role][member] >= 0
+        ]
+        edges += found
+        members = {parent for _, _, parent, _ in found}
+    return edges
+
+
+def changes(parent: Genotype, child: Genotype) -> list[str]:
+    found = []
+    if parent.root_radius != child.root_radius:
+        found.append(f"root radius {parent.root_radius:g} → {child.root_radius:g}")
+    return (
+        found
+        + _genes("node", parent.nodes, child.nodes)
+        + _genes("link", parent.links, child.links)
+    )
+
+
+def _genes(kind: str, before: tuple[Any, ...], after: tuple[Any, ...]) -> list[str]:
+    old, new = ({gene.id: gene for gene in genes} for genes in (before, after))
+
+    def name(gene: Any) -> str:
+        return f"{kind} {short(gene.id)}" + (f" ({gene.type})" if hasattr(gene, "type") else "")
+
+    found = [f"{name(gene)} removed" for gene in before if gene.id not in new]
+    found += [f"{name(gene)} added" for gene in after if gene.id not in old]
+    for gene in (gene for gene in after if old.get(gene.id, gene) != gene):
+        for field, was, now in zip(gene._fields, old[gene.id], gene, strict=True):
+            if field == "neurons":
+                found += _genes(f"{name(gene)}, neuron", was, now)
+            elif was != now:
+                found.append(f"{name(gene)} {field}: {_value(was)} → {_value(now)}")
+    return found
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, Input):
+        return f"{value.weight:g} * {short_source(value)}"
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_value, value))}]"
+    return short(str(value))

@@ -1,0 +1,31 @@
+"""Everything that `jaxgene report` finds, as plain data."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from jaxgene.analysis.compare import compare
+from jaxgene.analysis.progress import measure_behaviour, measure_progress
+from jaxgene.runs.run import Run
+
+FORMAT_VERSION = 1
+
+
+def study(runs: Sequence[Run], champions: int, starts: int) -> dict[str, Any]:
+    """For one run, its own findings. For several, those under `runs`, and how they compare."""
+    each = [_study_one(run, champions, starts) for run in runs]
+    if len(runs) == 1:
+        return {"version": FORMAT_VERSION, **each[0]}
+    return {"version": FORMAT_VERSION, "runs": each, "progress": compare(runs, starts)}
+
+
+def _study_one(run: Run, champions: int, starts: int) -> dict[str, Any]:
+    print(f"Measuring {run.path}...", file=sys.stderr)
+    return {
+        "run": str(run.path),
+        "generations": run.generations,
+        "settings": run.settings.model_dump(),
+        "last": run.metrics[-1],
+        "progress": measure_progress(run, champions, starts),
+        "behaviour": measure_behaviour(run, champions, starts),
+    }

@@ -1,0 +1,128 @@
+"""A run's progress and behaviour, from fights among its champions, cached in its folder."""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxgene import files
+from jaxgene.analysis import behaviour, ratings
+from jaxgene.arena import starts as seeded
+from jaxgene.arena.arena import Arena
+from jaxgene.arena.settings import Rules
+from jaxgene.errors import JaxgeneError
+from jaxgene.genome.creature import Creature
+from jaxgene.phenotype.pack import pack
+from jaxgene.physics.settings import PHYSICS_VERSION
+from jaxgene.runs.names import grow
+from jaxgene.runs.run import Run
+
+PANEL_VERSION = 1  # a released panel never changes; a new one gets the next number
+_CACHE_VERSION = 1
+_POPULATIONS = 8  # generations whose every member is tested
+
+
+def panel() -> list[Creature]:
+    path = Path(__file__).with_name(f"panel_{PANEL_VERSION}.json")
+    return [Creature.from_dict(data, str(path)) for data in files.read_json(path)["creatures"]]
+
+
+def spread(generations: int, count: int) -> list[int]:
+    """Up to `count` generations, evenly from the first to the last."""
+    return sorted({round(g) for g in np.linspace(generations - 1, 0, count).tolist()})
+
+
+def win_table(
+    rules: Rules, creatures: Sequence[Creature], pairs: np.ndarray, starts: int
+) -> np.ndarray:
+    """[i, j] how many of their fights i won against j, over both seats."""
+    wins = np.zeros((len(creatures), len(creatures)), int)
+    if len(pairs):
+        seats, drawn = seeded.series(pairs, starts, 0, rules.arena.jitter, False)
+        winner = Arena(rules).fight([pack(grow(c)) for c in creatures], seats, drawn)["winner"]
+        first = np.where(winner[:, None] == 0, seats, seats[:, ::-1])[winner >= 0]
+        np.add.at(wins, tuple(first.T), 1)
+    return wins
+
+
+def cached(
+    run: Run, name: str, creatures: Sequence[Creature], options: Any, compute: Callable[[], Any]
+) -> Any:
+    """Keyed by what the result depends on. A folder that cannot be written just keeps none."""
+    digests = [pack(grow(creature)).digest for creature in creatures]
+    key = repr((_CACHE_VERSION, PHYSICS_VERSION, run.settings.rules, digests, options))
+    path = run.path / "analysis" / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
+    with contextlib.suppress(JaxgeneError):
+        return files.read_json(path)
+    result = compute()
+    with contextlib.suppress(JaxgeneError):
+        files.write(path, json.dumps(result))
+    return result
+
+
+def measure_progress(run: Run, count: int, starts: int) -> dict[str, Any]:
+    generations = spread(run.generations, count)
+    champions, judges = [run.champion(g) for g in generations], panel()
+    size, everyone = len(champions), [*champions, *judges]
+    against_panel = np.array([(i, j) for i in range(size) for j in range(size, len(everyone))])
+    pairs = np.vstack([ratings.all_pairs(size), against_panel])
+
+    def compute() -> list[list[int]]:
+        return win_table(run.settings.rules, everyone, pairs, starts).tolist()
+
+    table = np.array(cached(run, "champions", everyone, starts, compute))
+    wins = table[:size, :size]
+    elo, error = ratings.ratings(wins, starts)
+    fights = np.cumsum([row["fights"] for row in run.metrics])
+    return {
+        "generations": generations,
+        "fights_so_far": fights[generations].tolist(),
+        "starts": starts,
+        "wins": wins.tolist(),
+        "ciao": [row[:i].tolist() for i, row in enumerate(ratings.margins(wins, starts))],
+        "master": ratings.master_scores(wins, starts).tolist(),
+        "dominance": [generations[i] for i in ratings.dominant(wins)],
+        "ratings": {
+            "elo": elo.tolist(),
+            "low": (elo - error).tolist(),
+            "high": (elo + error).tolist(),
+        },
+        "cyclic": ratings.cycling(wins),
+        "panel": {
+            "version": PANEL_VERSION,
+            "score": (0.5 + ratings.margins(table, starts)[:size, size:].mean(axis=1) / 2).tolist(),
+        },
+    }
+
+
+def measure_behaviour(run: Run, count: int, starts: int) -> dict[str, Any]:
+    # How far a creature came is read from the consolation, whatever it evolved under.
+    arena = Arena(run.settings.changed(consolation=True).rules)
+    generations, sampled = (
+        spread(run.generations, count),
+        spread(run.generations, min(count, _POPULATIONS)),
+    )
+    champions = [run.champion(g) for g in generations]
+    skills = cached(
+        run, "skills", champions, starts, lambda: behaviour.skills(arena, champions, 2 * starts)
+    )
+    rows = []
+    for generation in sampled:
+        members = run.population(generation)
+        members = members[:: -(-len(members) // 200)]  # a sample, of a very large one
+        share = cached(
+            run, "crippled", members, None, lambda m=members: behaviour.crippled_share(arena, m)
+        )  # type: ignore[misc]
+        rows.append({"crippled_share": share, **behaviour.wiring_use(members)})
+    return {
+        "champions": {"generations": generations, **_columns(skills)},
+        "populations": {"generations": sampled, **_columns(rows)},
+    }
+
+
+def _columns(rows: list[dict[str, float]]) -> dict[str, list[float]]:
+    return {name: [row[name] for row in rows] for name in rows[0]}

@@ -1,0 +1,113 @@
+"""Measures of progress over a table of results. Plain NumPy; no fights are run here.
+
+`wins[i, j]` counts the fights that i won against j, out of `starts` between each two.
+"""
+
+import itertools
+import math
+
+import numpy as np
+from scipy.special import expit
+
+_ELO = 400 / math.log(10)
+_PRIOR = 0.02  # precision of a weak prior, which keeps an unbeaten player's rating finite
+
+
+def margins(wins: np.ndarray, starts: int) -> np.ndarray:
+    """[i, j] from -1 to 1: i's wins less its losses against j, as a share of their fights."""
+    return (wins - wins.T) / starts
+
+
+def master_scores(wins: np.ndarray, starts: int) -> np.ndarray:
+    """Each player's mean score against all the others, with a draw as a half."""
+    return 0.5 + margins(wins, starts).sum(axis=1) / (2 * max(len(wins) - 1, 1))
+
+
+def dominant(wins: np.ndarray) -> list[int]:
+    """Stanley and Miikkulainen's dominance tournament: the first player, and then each that beats
+    every dominant one before it."""
+    chain = [0]
+    for player in range(1, len(wins)):
+        if (wins[player, chain] > wins[chain, player]).all():
+            chain.append(player)
+    return chain
+
+
+def _fit(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Bradley-Terry strengths in logits, by damped Newton steps, and the likelihood's curvature."""
+    games, strength = points + points.T, np.zeros(len(points))
+    for _ in range(100):
+        chance = expit(strength[:, None] - strength)
+        weight = games * chance * (1 - chance)
+        curvature = np.diag(weight.sum(axis=1) + _PRIOR) - weight
+        step = np.linalg.solve(curvature, (points - games * chance).sum(axis=1) - _PRIOR * strength)
+        strength += step / max(abs(step).max(), 1.0)
+        if abs(step).max() < 1e-7:
+            break
+    return strength, curvature
+
+
+def ratings(wins: np.ndarray, starts: int) -> tuple[np.ndarray, np.ndarray]:
+    """Elo ratings about a mean of 0, with a draw as a half, and their 95% half-widths."""
+    count = len(wins)
+    strength, curvature = _fit(wins + (starts - wins - wins.T) / 2 * (1 - np.eye(count)))
+    centring = np.eye(count) - 1 / count
+    variance = np.diag(centring @ np.linalg.inv(curvature) @ centring)
+    return _ELO * (strength - strength.mean()), 1.96 * _ELO * np.sqrt(variance)
+
+
+def _unexplained(wins: np.ndarray) -> float:
+    decided, strength = wins + wins.T, _fit(wins)[0]
+    margin = (wins - wins.T) / np.maximum(decided, 1)
+    expected = 2 * expit(strength[:, None] - strength) - 1
+    whole = (decided * margin**2).sum()
+    return float(min((decided * (margin - expected) ** 2).sum() / whole, 1.0)) if whole else 0.0
+
+
+def _cyclic_triples(wins: np.ndarray) -> float:
+    beats = (wins > wins.T).astype(int)
+    linked = beats + beats.T
+    triples = np.trace(linked @ linked @ linked) / 6
+    return float(np.trace(beats @ beats @ beats) / 3 / triples) if triples else 0.0
+
+
+def cycling(wins: np.ndarray, trials: int = 200) -> dict[str, dict[str, float]]:
+    """How far the decided fights are from any ladder, in two measures.
+
+    `share` is the part of the squared margins that the best ratings leave unexplained. `triples` is
+    the share of trios, with a leader in each of their pairs, that beat each other in a ring. `noise`
+    and `noise_high` are the mean and the 95th percentile that a true ladder with those ratings
+    would show in as many fights.
+    """
+    strength, rng = _fit(wins)[0], np.random.default_rng(0)
+    decided = np.triu(wins + wins.T, 1).astype(int)
+    draws = rng.binomial(decided, expit(strength[:, None] - strength), (trials, *wins.shape))
+    ladders = draws + (decided - draws).swapaxes(1, 2)
+    result = {}
+    for name, measure in (("share", _unexplained), ("triples", _cyclic_triples)):
+        noise = [measure(ladder) for ladder in ladders]
+        high = float(np.quantile(noise, 0.95))
+        result[name] = {"value": measure(wins), "noise": float(np.mean(noise)), "noise_high": high}
+    return result
+
+
+def group_share(wins: np.ndarray, losses: np.ndarray) -> dict[str, float | None]:
+    """One group's share of the decided fights against another, from [its runs, their runs] tables.
+
+    The 95% interval resamples the runs of both groups, since fights of one run are not independent.
+    """
+    decided = wins + losses
+    if not decided.any():
+        return {"share": None, "low": None, "high": None}
+    share = float(wins.sum() / decided.sum())
+    if min(wins.shape) < 2:
+        return {"share": share, "low": None, "high": None}
+    rng = np.random.default_rng(0)
+    rows, columns = (rng.multinomial(n, np.full(n, 1 / n), 4000) for n in wins.shape)
+    won, total = (np.einsum("ki,ij,kj->k", rows, table, columns) for table in (wins, decided))
+    low, high = np.quantile(won[total > 0] / total[total > 0], (0.025, 0.975))
+    return {"share": share, "low": float(low), "high": float(high)}
+
+
+def all_pairs(count: int) -> np.ndarray:
+    return np.array(list(itertools.combinations(range(count), 2)), int).reshape(-1, 2)

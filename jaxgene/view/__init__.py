@@ -1,0 +1,37 @@
+"""Pictures, videos and pages. Needs no display, no OpenGL and no network."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jaxgene import files
+from jaxgene.errors import JaxgeneError
+
+if TYPE_CHECKING:
+    from jaxgene.arena.trajectory import Trajectory
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,5})[x,](\d{1,5})", text.strip().lower())
+    if not match:
+        raise JaxgeneError(f"a size is WIDTHxHEIGHT, such as 1280x720, not {text!r}.")
+    return _checked((int(match[1]), int(match[2])))
+
+
+def _checked(size: tuple[int, int]) -> tuple[int, int]:
+    if not all(64 <= side <= 4096 and side % 2 == 0 for side in size):
+        raise JaxgeneError(f"width and height must be even and from 64 to 4096, not {size}.")
+    return size
+
+
+def write_fight(trajectory: "Trajectory", path: Path, size: tuple[int, int]) -> None:
+    ending = path.suffix.lower()
+    if ending == ".html":
+        from jaxgene.view.page import replay_page
+
+        files.write(path, replay_page(trajectory))
+    else:
+        from jaxgene.view import video
+
+        with files.replacing(path) as draft:
+            video.WRITERS[ending](trajectory, draft, _checked(size))

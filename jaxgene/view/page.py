@@ -1,0 +1,105 @@
+"""Self-contained HTML: the page's frame, and fights packed for `viewer.js`."""
+
+import base64
+import io
+import json
+import math
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from jaxgene.arena.trajectory import Trajectory
+from jaxgene.genome.neurons import SENSORS
+from jaxgene.view.render import COLOURS
+from jaxgene.view.scene import Scene
+
+_HERE = Path(__file__).parent
+_BYTES_A_SPHERE = 20  # in each frame: 6 of position, 4 of orientation and 10 of signals
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
+
+
+def page(title: str, body: str, fights: list[dict[str, Any]] | None = None) -> str:
+    """`body` is HTML. With `fights`, its element of class `viewer` plays them."""
+    scripts = ""
+    if fights:
+        data = json.dumps(fights, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+        scripts = (
+            f'<script type="application/json" id="fights">{data}</script>\n'
+            f"<script>{(_HERE / 'viewer.js').read_text('utf-8')}</script>"
+        )
+    return f"""<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<link rel="icon" href="data:,"><title>{escape(title)}</title>
+<style>{(_HERE / "page.css").read_text("utf-8")}</style></head>
+<body>{body}
+{scripts}</body></html>
+"""
+
+
+def viewer(extra_class: str = "") -> str:
+    return (_HERE / "viewer.html").read_text("utf-8").replace("{class}", extra_class)
+
+
+def replay_page(fight: Trajectory) -> str:
+    return page(" against ".join(fight.names), viewer("whole"), [pack_fight(fight, 680_000)])
+
+
+def inline_replay(fight: Trajectory) -> str:
+    """In a frame of its own, so that a notebook may show several."""
+    style = "width:100%;height:480px;border:0"
+    return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{escape(replay_page(fight))}"></iframe>'
+
+
+def image(picture: Image.Image | bytes, alt: str) -> str:
+    if isinstance(picture, Image.Image):
+        buffer = io.BytesIO()
+        picture.save(buffer, "PNG")
+        picture = buffer.getvalue()
+    return f'<img alt="{escape(alt)}" src="data:image/png;base64,{_text(picture)}">'
+
+
+def pack_fight(fight: Trajectory, budget: int) -> dict[str, Any]:
+    """Rounded, and thinned to as many frames as fit in `budget` bytes. The viewer interpolates."""
+    scene = Scene.of(fight)
+    count = len(scene.time)
+    stride = math.ceil(count * (len(fight.radius) * _BYTES_A_SPHERE + 20) / budget)
+    frames = sorted({*range(0, count, stride), count - 1})
+    signals = np.concatenate([fight.sensors, fight.motor_command[..., None]], axis=-1)[frames]
+    return {
+        "names": fight.names,
+        "summary": fight.summary,
+        "touch": scene.touch,
+        "radius": fight.radius.astype(float).round(4).tolist(),
+        "side": fight.side.tolist(),
+        "parent": fight.parent.tolist(),
+        "colours": COLOURS.tolist(),
+        "signalNames": [*SENSORS, "motor"],
+        "time": scene.time[frames].round(4).tolist(),
+        "target": _rounded(scene.target[frames], "<u2", (0,)),
+        "position": _rounded(scene.position[frames], "<u2", (0, 1)),
+        "orientation": _rounded(scene.orientation[frames], "u1", (0, 1)),
+        "signals": _rounded(np.nan_to_num(signals), "u1", (0,)),
+    }
+
+
+def _rounded(values: np.ndarray, kind: str, axes: tuple[int, ...]) -> dict[str, Any]:
+    """Whole numbers that span the values' range along `axes`."""
+    low, high = values.min(axes).astype(float), values.max(axes).astype(float)
+    step = np.maximum(high - low, 1e-9) / np.iinfo(kind).max
+    data = np.round((values - low) / step).astype(kind)
+    short = [[float(f"{x:.6g}") for x in part.ravel()] for part in (low, step)]
+    return {
+        "low": short[0],
+        "step": short[1],
+        "bytes": data.itemsize,
+        "data": _text(data.tobytes()),
+    }
+
+
+def _text(data: bytes) -> str:
+    return base64.b64encode(data).decode()

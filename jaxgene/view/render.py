@@ -1,0 +1,134 @@
+"""A ray tracer for spheres on a floor, in NumPy. `viewer.js` draws the same scene in a browser."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+# By side: the limbs, then the root.
+COLOURS = np.array([[(250, 190, 120), (220, 60, 20)], [(150, 200, 245), (20, 80, 205)]], np.float32)
+GOLD = np.array((255, 215, 0), np.float32)
+_SKY, _FLOOR, _LINE = np.array([(238, 241, 245), (222, 225, 228), (175, 180, 188)], np.float32)
+_LIGHT = np.array((-0.3, -0.35, 0.887), np.float32)
+_FOCAL = 2.2  # in picture heights
+
+
+class Spheres(NamedTuple):
+    position: np.ndarray  # [S, 3]
+    orientation: np.ndarray  # [S, 4]
+    radius: np.ndarray
+    side: np.ndarray
+    root: np.ndarray  # [S] bool
+    glowing: tuple[int, ...] = ()
+
+
+class Camera:
+    """Looks a fixed way, so that its rays are worked out once."""
+
+    def __init__(self, size: tuple[int, int], yaw: float = 1.35, pitch: float = 0.42) -> None:
+        self.width, self.height = size
+        flat = math.cos(pitch)
+        forward = np.array([math.cos(yaw) * flat, math.sin(yaw) * flat, -math.sin(pitch)])
+        right = np.array([math.sin(yaw), -math.cos(yaw), 0.0])
+        self._axes = np.array([right, np.cross(forward, right), forward], np.float32)
+        self._focal = _FOCAL * self.height
+        x, y = np.meshgrid(*((np.arange(n) + 0.5 - n / 2) / self._focal for n in size))
+        rays = np.stack([x, y, np.ones_like(x)], axis=-1) @ self._axes
+        self._rays = (rays / np.linalg.norm(rays, axis=-1, keepdims=True)).astype(np.float32)
+        self._depth = 1 / np.maximum(-self._rays[..., 2], 1e-3)  # to the floor, from a height of 1
+
+    def distance_to_fit(
+        self, centres: np.ndarray, radius: np.ndarray, target: np.ndarray
+    ) -> np.ndarray:
+        """For centres [..., S, 3] and targets [..., 3], with a margin for captions and shadows."""
+        local = (centres - target[..., None, :]) @ self._axes.T
+        room = np.array([0.44 * self.width, 0.37 * self.height]) / self._focal
+        needed = ((abs(local[..., :2]) + radius[:, None]) / room).max(axis=-1) - local[..., 2]
+        return needed.max(axis=-1)
+
+    def draw(self, spheres: Spheres, target: np.ndarray, distance: float) -> Image.Image:
+        eye = (target - self._axes[2] * distance).astype(np.float32)
+        picture = self._floor(eye, spheres, distance)
+        # Spheres that do not overlap hide each other in the order of their tangent lengths.
+        order = ((spheres.position - eye) ** 2).sum(axis=1) - spheres.radius**2
+        for i in np.argsort(-order):
+            self._sphere(picture, eye, spheres, i)
+        return Image.fromarray(picture.clip(0, 255).astype(np.uint8))
+
+    def _floor(self, eye: np.ndarray, spheres: Spheres, distance: float) -> np.ndarray:
+        reach = self._depth * eye[2]
+        x, y = (eye[k] + reach * self._rays[..., k] for k in range(2))
+        pixel = reach / self._focal  # metres across one
+        line = np.maximum(_lines(x, pixel), _lines(y, pixel * self._depth))
+        shade = np.ones_like(x)
+        for centre, radius in zip(spheres.position, spheres.radius, strict=True):
+            foot = centre - _LIGHT * centre[2] / _LIGHT[2]
+            if box := self._box(foot - eye, 1.6 * radius):
+                apart = np.hypot(x[box] - foot[0], y[box] - foot[1])
+                shade[box] = np.minimum(
+                    shade[box], 0.68 + 0.32 * (apart / radius * 3 - 2.5).clip(0, 1)
+                )
+        floor = (_FLOOR + line[..., None] * (_LINE - _FLOOR)) * shade[..., None]
+        haze = (reach / (3 * distance) - 0.4).clip(0, 1)[..., None]
+        return floor + haze * (_SKY - floor)
+
+    def _sphere(self, picture: np.ndarray, eye: np.ndarray, spheres: Spheres, i: int) -> None:
+        centre, radius = (spheres.position[i] - eye).astype(np.float32), float(spheres.radius[i])
+        if not (box := self._box(centre, 1.7 * radius)):
+            return
+        rays = self._rays[box]
+        along = rays @ centre
+        miss = np.linalg.norm(rays * along[..., None] - centre, axis=-1)
+        pixel = float(np.linalg.norm(centre)) / self._focal
+        depth = along - np.sqrt(np.maximum(radius**2 - miss**2, 0))
+        normal = (rays * depth[..., None] - centre) / radius
+        base = COLOURS[spheres.side[i], int(spheres.root[i])]
+        spot = abs(normal @ _matrix(spheres.orientation[i])).max(axis=-1)
+        spot = ((spot - 0.94) * 3 * radius / pixel + 0.5).clip(0, 1)[..., None]
+        colour = base + spot * ((255 if spheres.root[i] else 0.62 * base) - base)
+        halfway = _LIGHT - centre / np.linalg.norm(centre)
+        gleam = (normal @ (halfway / np.linalg.norm(halfway))).clip(0, 1)[..., None] ** 40
+        colour = colour * (0.68 + 0.36 * (normal @ _LIGHT))[..., None] + 55 * gleam
+        if i in spheres.glowing:
+            glow = (2.6 - 1.7 * miss / radius).clip(0, 0.9)[..., None]
+            picture[box] += glow * (GOLD - picture[box])
+        cover = ((radius - miss) / pixel + 0.5).clip(0, 1)[..., None]
+        picture[box] += cover * (colour - picture[box])
+
+    def _box(self, centre: np.ndarray, radius: float) -> tuple[slice, slice] | None:
+        """The pixels that a ball about a point, taken from the eye, may cover."""
+        x, y, depth = self._axes @ centre
+        if not depth > radius:
+            return None
+        scale = self._focal / depth
+        reach = radius * scale + 2
+        middle = (self.height / 2 + y * scale, self.width / 2 + x * scale)
+        rows, columns = (slice(max(int(m - reach), 0), max(int(m + reach), 0)) for m in middle)
+        return rows, columns
+
+
+def _lines(coordinate: np.ndarray, pixel: np.ndarray) -> np.ndarray:
+    """Coverage by a grid of one metre, fading where it gets too fine to draw."""
+    away = abs(coordinate - np.round(coordinate))
+    return (1.2 - away / pixel).clip(0, 1) * (1 - 4 * pixel).clip(0, 1)
+
+
+def _matrix(quaternion: np.ndarray) -> np.ndarray:
+    w, x, y, z = quaternion
+    rows = [
+        (1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
+        (2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
+        (2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
+    ]
+    return np.array(rows, np.float32)
+
+
+def portrait(spheres: Spheres, size: tuple[int, int]) -> Image.Image:
+    """One body, from the side that shows the most of it."""
+    target = (spheres.position.min(axis=0) + spheres.position.max(axis=0)) / 2
+    flat = spheres.position[:, :2] - spheres.position[:, :2].mean(axis=0)
+    x, y = np.linalg.eigh(flat.T @ flat)[1][:, 0]
+    camera = Camera(size, math.atan2(-abs(y), x * (-1 if y > 0 else 1)) + math.pi + 0.35, 0.55)
+    distance = camera.distance_to_fit(spheres.position, spheres.radius, target)
+    return camera.draw(spheres, target, float(distance))

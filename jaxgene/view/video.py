@@ -1,0 +1,111 @@
+"""A fight as `.mp4`, `.gif`, or a `.png` of key frames."""
+
+import functools
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import imageio_ffmpeg
+import matplotlib
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+from rich.console import Console
+from rich.progress import track
+from scipy.ndimage import maximum_filter1d
+
+from jaxgene.arena.trajectory import Trajectory
+from jaxgene.view.render import COLOURS, Camera, Spheres
+from jaxgene.view.scene import Scene, smooth
+
+Size = tuple[int, int]
+_HOLD = 1.2  # seconds on the last frame
+
+
+class Film:
+    def __init__(self, fight: Trajectory, size: Size) -> None:
+        self._fight, self.scene, self._camera = fight, Scene.of(fight), Camera(size)
+        needed = self._camera.distance_to_fit(self.scene.position, fight.radius, self.scene.target)
+        wide = maximum_filter1d(np.maximum(needed, 3.0), 75)  # so that smoothing crops nothing
+        self._distance = smooth(wide, self.scene.time)
+
+    def frame(self, time: float) -> Image.Image:
+        fight, scene = self._fight, self.scene
+        t = int(abs(scene.time - time).argmin())
+        last = t == len(scene.time) - 1
+        pose = (scene.position[t], scene.orientation[t], fight.radius)
+        spheres = Spheres(*pose, fight.side, fight.parent < 0, scene.touch if last else ())
+        picture = self._camera.draw(spheres, scene.target[t], self._distance[t])
+        width, height = picture.size
+        pen, font, edge = ImageDraw.Draw(picture), _font(max(height // 22, 10)), height // 40
+        for side, (x, anchor) in enumerate([(edge, "la"), (width - edge, "ra")]):
+            name, colour = _fitted(fight.names[side], font, 0.47 * width), COLOURS[side, 1]
+            pen.text((x, edge), name, tuple(colour.astype(int)), font, anchor)
+        caption = _fitted(fight.summary, font, 0.95 * width) if last else f"{scene.time[t]:.1f} s"
+        pen.text((edge, height - edge), caption, (30, 34, 40), font, "ld")
+        return picture
+
+    def frames(self, rate: int) -> Iterator[Image.Image]:
+        """Up to and including the last instant."""
+        times = [*np.arange(0, self.scene.time[-1], 1 / rate), self.scene.time[-1]]
+        if not sys.stderr.isatty():
+            print(f"Drawing {len(times)} frames...", file=sys.stderr)
+        bar = track(times, "Drawing", console=Console(stderr=True), disable=not sys.stderr.isatty())
+        return map(self.frame, bar)
+
+
+@functools.cache
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(
+        Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans-Bold.ttf"), size
+    )
+
+
+def _fitted(text: str, font: ImageFont.FreeTypeFont, width: float) -> str:
+    """Shortened in the middle, since names often differ only at the end."""
+    whole = text = " ".join(text.split())
+    kept = len(whole) // 2
+    while kept > 1 and font.getlength(text) > width:
+        kept -= 1
+        text = f"{whole[:kept]}…{whole[-kept:]}"
+    return text
+
+
+def write_mp4(fight: Trajectory, path: Path, size: Size) -> None:
+    rate = 25
+    options = {"fps": rate, "quality": 7, "macro_block_size": 2, "ffmpeg_log_level": "error"}
+    writer = imageio_ffmpeg.write_frames(str(path.resolve()), size, **options)
+    try:
+        writer.send(None)
+        for picture in Film(fight, size).frames(rate):
+            writer.send(picture.tobytes())
+        for _ in range(round(_HOLD * rate)):
+            writer.send(picture.tobytes())
+    finally:
+        writer.close()
+
+
+def write_gif(fight: Trajectory, path: Path, size: Size) -> None:
+    rate, film = 20, Film(fight, size)
+    # One palette for all frames, or flat colours would flicker.
+    palette = _sheet(film, size).quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    first, *rest = (
+        p.quantize(palette=palette, dither=Image.Dither.NONE) for p in film.frames(rate)
+    )
+    delays = [1000 // rate] * len(rest) + [round(1000 * _HOLD)]
+    first.save(path, "GIF", save_all=True, append_images=rest, duration=delays, loop=0)
+
+
+def write_png(fight: Trajectory, path: Path, size: Size) -> None:
+    _sheet(Film(fight, size), size).save(path, "PNG")
+
+
+def _sheet(film: Film, size: Size) -> Image.Image:
+    """Six frames from waking to the end, in reading order."""
+    width, height = size[0] + 4, size[1] + 4
+    sheet = Image.new("RGB", (3 * width - 4, 2 * height - 4), "white")
+    for k, time in enumerate(np.linspace(0, film.scene.time[-1], 6)):
+        sheet.paste(film.frame(time), (k % 3 * width, k // 3 * height))
+    return sheet
+
+
+WRITERS = {".mp4": write_mp4, ".gif": write_gif, ".png": write_png}
