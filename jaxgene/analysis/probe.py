@@ -1,5 +1,6 @@
 """Stepping bodies by given motor commands, with no brains or referee, to measure the physics."""
 
+import dataclasses
 import functools
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from jaxgene.arena.program import compiler_options
 from jaxgene.arena.tiles import size_class
 from jaxgene.phenotype.pack import Phenotype
 from jaxgene.physics.engine import Drive, Engine, State, World, load_engine
+from jaxgene.physics.lanes import Vec
 from jaxgene.physics.settings import WorldSettings
 
 WIDTH, _CHUNK = 16, 50  # fixed, so that one compilation serves every probe of a size class
@@ -56,9 +58,11 @@ def probe(
     start: np.ndarray,
     commands: np.ndarray,
     powered: np.ndarray | bool = True,
+    launch: float = 0.0,
 ) -> Motion:
     """`start` [pairs, 2, 7 + S] are packed poses, `commands` [T, pairs, 2, S] shares of top speed,
-    and `powered` [T, pairs] says when the motors are on. S may be short of the padded size."""
+    and `powered` [T, pairs] says when the motors are on. S may be short of the padded size. Bodies
+    set out at `launch` m/s along x."""
     backend.prepare()
     size, count, steps = (
         int(size_class(max(c.size for p in pairs for c in p))),
@@ -76,7 +80,7 @@ def probe(
     for first in range(0, count, WIDTH):
         lanes = np.minimum(np.arange(first, first + WIDTH), count - 1)
         model, state = begin(spheres[lanes].transpose(2, 3, 1, 0), start[lanes].T, scalars)
-        chunks = []
+        state, chunks = _launched(state, launch), []
         for t in range(0, whole, _CHUNK):
             drive = commands[t : t + _CHUNK, lanes].transpose(0, 3, 2, 1)
             state, rows = advance(model, state, drive, on[t : t + _CHUNK, lanes], scalars)
@@ -90,6 +94,12 @@ def probe(
         *(rows[..., 13], rows[..., 14]),
         *(np.asarray(values, float).T for values in constants),
     )
+
+
+def _launched(state: State, speed: float) -> State:
+    names = [name for name in ("velocity", "centre_velocity") if hasattr(state, name)]
+    push = Vec(*np.array([speed, 0, 0], np.float32))
+    return dataclasses.replace(state, **{name: getattr(state, name) + push for name in names})
 
 
 def _padded(array: np.ndarray, lengths: dict[int, int]) -> np.ndarray:

@@ -68,12 +68,8 @@ class Program:
         return Verdict(*map(_typed, np.asarray(report), self._leaves[-len(Verdict._fields) :]))
 
     def trace(self, device: Any = None) -> Any:
-        sharding = device and jax.sharding.SingleDeviceSharding(device)
         orders = np.zeros(len(World._fields) + len(Orders._fields) - 1, np.float32)
-        arguments = jax.tree.map(
-            lambda array: jax.ShapeDtypeStruct(array.shape, array.dtype, sharding=sharding),
-            (self.shape.blank_lineup(), self.blank_tile(), orders),
-        )
+        arguments = jax.device_put((self.shape.blank_lineup(), self.blank_tile(), orders), device)
         return jax.jit(self._advance).trace(*arguments)
 
     def on(self, device: Any) -> Any:

@@ -28,6 +28,7 @@ class World(NamedTuple):
     motor_strength: Any
     motor_slip: Any
     motor_spin_up: Any
+    solver_tolerance: Any
     solver_sweeps: Any
     brax_substeps: Any
 

@@ -27,7 +27,10 @@ class WorldSettings(Schema):
     motor_spin_up: float = setting(
         0.1, "Seconds that full torque takes to bring the bare rotor to top speed.", gt=0, le=10
     )
-    solver_sweeps: int = setting(4, "Passes over the contacts in each step.", ge=1, le=100)
+    solver_tolerance: float = setting(
+        0.1, "Error left in a contact's closing speed, m/s.", ge=0, le=1
+    )
+    solver_sweeps: int = setting(50, "Most passes over the contacts in a step.", ge=1, le=1000)
     brax_substeps: int = setting(5, "Steps that Brax takes within each.", ge=1, le=100)
 
     @pydantic.model_validator(mode="after")

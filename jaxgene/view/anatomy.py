@@ -89,10 +89,10 @@ def neural_graph(node: Node, live: set[str], sent: set[int]) -> Graph:
                 )
             arrows.append(Arrow(name, key, f"{source.weight:.2f}", is_live))
         if neuron := neurons.get(key):
-            names = (parameter.name[:4] for parameter in NEURON_TYPES[neuron.type].parameters)
+            names = (parameter.name for parameter in NEURON_TYPES[neuron.type].parameters)
             values = [f"{name} {v:.2f}" for name, v in zip(names, neuron.parameters, strict=True)]
             values += [f"channel {neuron.channel}"] * (neuron.type == "spinal")
-            text = f"{neuron.type} {short(key)}\n{', '.join(values)}".strip()
+            text = "\n".join([f"{neuron.type} {short(key)}", *values])
             boxes[key] = Box(text, column[key], "#dbe9fb", is_live)
         else:
             boxes[key] = Box(key, last, "#fabe78", is_live)

@@ -73,11 +73,14 @@ def init(model: Model, pose: Pose, world: World) -> State:
 
 
 def step(model: Model, state: State, drive: Drive, world: World) -> State:
-    def one(model: Model, state: State, command: Array) -> State:
-        return _step_fight(model, state, dataclasses.replace(drive, command=command), world)
+    powered = jnp.broadcast_to(drive.powered, state.overflow.shape)
+
+    def one(model: Model, state: State, command: Array, powered: Array) -> State:
+        own = dataclasses.replace(drive, command=command, powered=powered)
+        return _step_fight(model, state, own, world)
 
     with jax.default_matmul_precision("highest"):
-        return jax.vmap(one, -1, -1)(model, state, drive.command)
+        return jax.vmap(one, -1, -1)(model, state, drive.command, powered)
 
 
 def motion(model: Model, state: State, world: World) -> tuple[Vec, Vec, Array]:

@@ -17,6 +17,7 @@ from jaxgene.physics.spheres.model import Model, Rows, Slots, State
 
 _PUSH_OUT = 0.6  # share of a penetration that is undone in a step
 _PUSH_OUT_SPEED = 0.5  # m/s at most, since pushing out adds energy
+_FEWEST_SWEEPS = 3  # for friction, which the tolerance does not watch
 _SLOP = 2e-4  # m of penetration left alone, so that resting contacts stay closed
 
 
@@ -54,21 +55,40 @@ def solve_contacts(
         0, filled, fill, (pairs, state.slots.rows, keys, impulses, speeds)
     )
 
-    def relax(slot: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        impulses, speeds = carry
-        row = jax.tree.map(lambda every: at(every, slot), rows)
-        velocity = keep(total(row.jacobian[:, d] * speeds[d] for d in range(len(speeds))))
-        old = at(impulses, slot)
-        change = keep(_project(row.terms, velocity, old, world.friction) - old)
-        return put(impulses, slot, old + change), _push(speeds, row.response, change)
-
-    impulses, speeds = jax.lax.fori_loop(
-        0,
-        world.solver_sweeps,
-        lambda _, carry: jax.lax.fori_loop(0, filled, relax, carry),
-        (impulses, speeds),
-    )
+    impulses, speeds = _relax(rows, filled, impulses, speeds, world)
     return speeds, Slots(keys, impulses, rows), jnp.maximum(count - slots, 0)
+
+
+def _relax(
+    rows: Rows, filled: Array, impulses: Array, speeds: Array, world: World
+) -> tuple[Array, Array]:
+    """Sweep until a fight's contacts are within tolerance, and from then on leave that fight be.
+
+    Most steps need the fewest. With a fixed few, a heavy body on a light sphere bounces for ever.
+    """
+
+    def sweep(carry: tuple) -> tuple:
+        count, going, impulses, speeds = carry
+
+        def visit(slot: Array, carry: tuple) -> tuple:
+            worst, impulses, speeds = carry
+            row = jax.tree.map(lambda every: at(every, slot), rows)
+            velocity = keep(total(row.jacobian[:, d] * speeds[d] for d in range(len(speeds))))
+            old = at(impulses, slot)
+            change = keep((_project(row.terms, velocity, old, world.friction) - old) * going)
+            worst = jnp.maximum(worst, abs(change[0]) - world.solver_tolerance * row.terms[1])
+            return worst, put(impulses, slot, old + change), _push(speeds, row.response, change)
+
+        start = (jnp.zeros_like(going), impulses, speeds)
+        worst, impulses, speeds = jax.lax.fori_loop(0, filled, visit, start)
+        unsettled = (worst > 0) | (opposite(worst) > 0) | (count + 1 < _FEWEST_SWEEPS)
+        return count + 1, jnp.where(unsettled, 1.0, 0.0), impulses, speeds
+
+    return jax.lax.while_loop(
+        lambda carry: (carry[0] < world.solver_sweeps) & (carry[1].max() > 0),
+        sweep,
+        (jnp.int32(0), jnp.ones_like(speeds[0]), impulses, speeds),
+    )[2:]
 
 
 def _with_translation(values: Array, translation: Array) -> Array:

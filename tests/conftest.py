@@ -1,0 +1,29 @@
+import pytest
+from hypothesis import settings
+
+import jaxgene
+from tests.support import TINY
+
+jaxgene.prepare()
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=150
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tiny_run(tmp_path_factory):
+    """Six generations of small creatures. Tests must not change it."""
+    return jaxgene.evolve(out=tmp_path_factory.mktemp("runs") / "tiny", generations=6, **TINY)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command line in this process, and gives its exit code, output and errors."""
+    from jaxgene.cli.main import run
+
+    def call(*words):
+        capsys.readouterr()
+        return run([str(word) for word in words]), *capsys.readouterr()
+
+    return call

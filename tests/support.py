@@ -1,0 +1,104 @@
+"""Creatures and shortcuts that several test files share."""
+
+import contextlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from jaxgene import Creature, Settings
+from jaxgene.arena.arena import Arena
+from jaxgene.arena.starts import series
+from jaxgene.genome.create import random_genotype
+from jaxgene.genome.mutate import mutate
+from jaxgene.genome.settings import BodySettings, MutationSettings
+from jaxgene.phenotype.develop import InvalidBodyError, develop
+from jaxgene.phenotype.pack import pack
+from jaxgene.runs.names import grow
+
+ROOT = Path(__file__).parent.parent
+TINY = {"population": 8, "max_spheres": 4, "fight_seconds": 4, "start_gap": 0.3}
+TINY_FLAGS = [str(x) for key, value in TINY.items() for x in (f"--{key.replace('_', '-')}", value)]
+TIMINGS = ("seconds", "fights_per_second", "simulated_seconds_per_second")
+
+
+def wire(source, weight=1.0):
+    return {"source": source, "weight": weight}
+
+
+def node(name, limit=0, motor=None, **rest):
+    return {"id": name, "limit": limit, "motor": motor, **rest}
+
+
+def driven(name, speed, limit=0):
+    steady = {"id": "k", "type": "constant", "parameters": {"value": speed}}
+    return node(name, limit, wire("k"), neurons=[steady])
+
+
+def link(name, parent, child, radius=0.1, **rest):
+    return {"id": name, "parent": parent, "child": child, "radius": radius, **rest}
+
+
+def creature(nodes, links=(), radius=0.1, **rest):
+    return Creature.from_dict({"root_radius": radius, "nodes": nodes, "links": list(links), **rest})
+
+
+def packed(made):
+    return pack(grow(made))
+
+
+def ball(radius=0.1):
+    return creature([node("root")], radius=radius)
+
+
+def chain(count, radius=0.1, speed=0.0, **shape):
+    links = [link("next", "root", "root", radius, **shape)]
+    return creature([driven("root", speed, count - 1)], links, radius, body={"max_spheres": 32})
+
+
+def cart(left=1.0, right=-1.0):
+    """A root between two wheels, with a nose. By default it drives straight ahead."""
+    nodes = [node("root", 1), driven("left", left), driven("right", right), node("nose")]
+    links = [
+        link("left", "root", "left", 0.18, polar=np.pi / 2, azimuth=np.pi / 2),
+        link("right", "root", "right", 0.18, polar=np.pi / 2, azimuth=-np.pi / 2),
+        link("nose", "root", "nose", 0.16, polar=np.pi / 2),
+    ]
+    return creature(nodes, links, 0.1)
+
+
+def random_creatures(count, max_spheres=4, seed=0, mutations=20, **rates):
+    rng, body, made = Random(seed), BodySettings(max_spheres=max_spheres), []
+    while len(made) < count:
+        genotype, valid = random_genotype(rng, body), None
+        for _ in range(mutations):
+            mutant = mutate(valid or genotype, rng, body, MutationSettings(**rates))
+            with contextlib.suppress(InvalidBodyError):
+                valid = mutant if len(develop(mutant, body)) >= max_spheres - 1 else valid
+        made += [Creature(valid, body=body)] if valid else []
+    return made
+
+
+def outcomes(a, b, count=2, any_bearing=False, **changes):
+    settings = Settings(**changes)
+    pair = [x if not isinstance(x, Creature) else packed(x) for x in (a, b)]
+    seats, starts = series(np.array([[0, 1]]), count, 0, settings.arena.jitter, any_bearing)
+    return Arena(settings.rules).fight(pair, seats, starts)
+
+
+def command(*words):
+    return [sys.executable, "-m", *map(str, words)]
+
+
+def run_module(*words, **options):
+    return subprocess.run(command(*words), capture_output=True, text=True, check=False, **options)
+
+
+def results_of(folder):
+    """What must repeat exactly: the champions' bytes, and the metrics less their timings."""
+    champions = {path.name: path.read_bytes() for path in (folder / "champions").glob("[0-9]*")}
+    rows = [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
+    return champions, [{k: v for k, v in row.items() if k not in TIMINGS} for row in rows]

@@ -1,0 +1,203 @@
+import numpy as np
+import pytest
+
+from jaxgene import Settings, fight, load, replay
+from jaxgene.arena import tiles
+from jaxgene.arena.arena import Arena
+from jaxgene.arena.outcome import score
+from jaxgene.arena.starts import series
+from jaxgene.phenotype import pack
+from tests.support import ball, cart, chain, outcomes, packed, random_creatures
+
+
+def centre(trajectory, frame, side):
+    own = trajectory.side == side
+    return np.average(trajectory.position[frame, own], axis=0, weights=trajectory.mass[own])
+
+
+def gap_to_root(trajectory, frame, side):
+    own, root = trajectory.side == side, np.flatnonzero(trajectory.side != side)[0]
+    apart = np.linalg.norm(
+        trajectory.position[frame, own] - trajectory.position[frame, root], axis=1
+    )
+    return (apart - trajectory.radius[own]).min() - trajectory.radius[root]
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_the_first_touch_of_the_root_wins_and_ends_the_fight(start):
+    seen = replay(cart(), ball(0.2), jitter=0, start=start)
+    assert (seen.winner, seen.fitness[0]) == (0, 100)
+    assert gap_to_root(seen, -1, 0) < 0.002 <= gap_to_root(seen, -2, 0)
+    before, after = gap_to_root(seen, 0, 1), gap_to_root(seen, -1, 1)
+    assert seen.fitness[1] == pytest.approx(50 * (before - after) / before, abs=0.01)
+
+
+def test_a_draw_scores_both_by_their_centres_of_mass():
+    seen = replay(cart(), "dummy", jitter=0, fight_seconds=1)
+    before, after = (np.linalg.norm(centre(seen, t, 0) - centre(seen, t, 1)) for t in (0, -1))
+    assert (seen.winner, seen.time[-1]) == (-1, 1) and after < 0.8 * before
+    assert seen.fitness == pytest.approx([50 * (before - after) / before] * 2, abs=0.01)
+
+
+def test_running_away_earns_nothing_and_nor_does_a_draw_without_consolation():
+    assert not outcomes(cart(-1, 1), ball(), fight_seconds=1)["fitness"].any()
+    assert not outcomes(cart(), ball(), fight_seconds=1, consolation=False)["fitness"].any()
+
+
+def test_hits_by_both_in_one_step_are_a_draw():
+    both = {
+        name: np.full((1, 2), 1.0) for name in ("hit", "apart", "reach", "steps", "first_reach")
+    }
+    both |= {
+        "first_apart": np.full((1, 2), 4.0),
+        "broken": np.zeros((1, 2)),
+        "overflow": np.zeros((1, 2)),
+    }
+    [outcome] = score(both, 0.01, True)
+    assert (outcome["winner"], outcome["fitness"].tolist()) == (-1, [37.5, 37.5])
+
+
+def test_hits_are_looked_for_between_brain_steps():
+    ends = [
+        outcomes(cart(), ball(0.2), 1, jitter=0, start_gap=gap)["seconds"][0]
+        for gap in np.linspace(1, 1.1, 8)
+    ]
+    assert {round(seconds * 100) % 2 for seconds in ends} == {0, 1}
+
+
+def test_they_wake_settled_facing_each_other_across_the_gap():
+    seen = replay(chain(4, polar=0.4), cart(0, 0), jitter=0, fight_seconds=0.5)
+    roots, flat = seen.position[0, seen.parent < 0, :2], seen.position[0, :, :2]
+    extents = [
+        (np.linalg.norm(flat - roots[k], axis=1) + seen.radius)[seen.side == k].max()
+        for k in (0, 1)
+    ]
+    assert np.linalg.norm(roots[1] - roots[0]) - sum(extents) == pytest.approx(2, abs=1e-4)
+    w, x, y, z = seen.orientation[0, seen.parent < 0].T
+    assert np.cos(np.arctan2(2 * (x * y + w * z), 1 - 2 * (y * y + z * z))) == pytest.approx(
+        [1, -1]
+    )
+    assert roots[0, 0] < roots[1, 0] and abs(seen.position[-1] - seen.position[0]).max() < 0.01
+
+
+def test_a_tower_topples_before_it_wakes_and_earns_next_to_nothing():
+    tower = chain(4, 0.2, polar=0.1, twist=0.1)
+    assert replay(tower, "dummy", fight_seconds=0.1).position[0, :4, 2].max() < 0.3
+    assert outcomes(tower, ball(), 8)["fitness"].max() < 1
+    assert outcomes(tower, ball(), 8, relax_seconds=0)["fitness"].max() > 5
+
+
+def test_a_body_that_only_pivots_earns_next_to_nothing():
+    seen = replay(cart(1, 1), "dummy")
+    assert np.ptp(seen.sensors[:, 0, 2]) > 6 and seen.winner == -1
+    assert outcomes(cart(1, 1), ball(), 8)["fitness"].mean() < 4
+
+
+def test_neither_seat_has_an_advantage():
+    winners = outcomes(cart(), cart(), 600, start_gap=0.4, fight_seconds=4)["winner"]
+    first, second = (winners == 0).sum(), (winners == 1).sum()
+    assert first + second > 60 and abs(first - second) < 3 * np.sqrt(first + second)
+
+
+@pytest.fixture(scope="module")
+def batch():
+    creatures = [packed(made) for made in random_creatures(12)]
+    seats, starts = series(np.random.default_rng(0).integers(12, size=(20, 2)), 2, 0, 15, False)
+    rules = Settings(fight_seconds=6, start_gap=0.1).rules
+    return rules, creatures, seats, starts, Arena(rules).fight(creatures, seats, starts)
+
+
+def test_order_neighbours_threads_and_tile_width_change_no_bit(batch):
+    rules, creatures, seats, starts, expected = batch
+    assert len(set(expected["fitness"].flat)) > 15 and (expected["winner"] >= 0).any()
+    some = np.random.default_rng(1).permutation(40)[:25]
+    for arena in (Arena(rules, threads=1), Arena(rules, threads=3, width=24)):
+        assert (
+            arena.fight(creatures, seats[some], starts[some]).tobytes() == expected[some].tobytes()
+        )
+
+
+def test_an_identical_fight_is_fought_once_and_a_body_settles_once(batch, monkeypatch):
+    rules, creatures, seats, starts, expected = batch
+    arena = Arena(rules)
+    arena.settle(creatures)
+    monkeypatch.setattr(arena, "_relax", None)
+    twice = arena.fight(
+        creatures * 2, np.vstack([seats[:3], seats[:3] + 12]), np.vstack([starts[:3]] * 2)
+    )
+    assert arena.fought == 3 and (twice["fitness"][3:] == expected["fitness"][:3]).all()
+
+
+def test_an_injected_nan_wins_nothing_and_touches_no_other_fight(batch):
+    rules, creatures, seats, starts, expected = batch
+    spheres = creatures[0].spheres.copy()
+    spheres[1, pack.MOTOR_WEIGHT] = np.nan
+    got = Arena(rules).fight(
+        [pack.from_arrays(spheres, creatures[0].neurons), *creatures[1:]], seats, starts
+    )
+    involved = (seats == 0).any(axis=1)
+    assert involved.any() and (got["broken"] == (seats == 0)).all()
+    assert (got["winner"][involved] == -1).all() and not got["fitness"][involved].any()
+    assert got[~involved].tobytes() == expected[~involved].tobytes()
+
+
+def test_past_the_speed_limit_the_other_keeps_the_last_good_draw_score():
+    [void] = outcomes(cart(), ball(), 1, jitter=0, speed_limit=1.0)
+    [drawn] = outcomes(cart(), ball(), 1, jitter=0, fight_seconds=void["seconds"] - 0.01)
+    assert void["broken"].tolist() == [True, False] and void["winner"] == -1
+    assert void["fitness"].tolist() == [0, drawn["fitness"][1]] and drawn["fitness"][1] > 0
+
+
+def test_a_replay_ends_as_the_scored_fight_did():
+    a, b = random_creatures(2, seed=3, add_neuron=1.0)
+    scored = outcomes(a, b, 4, start_gap=0.1)
+    for k, outcome in enumerate(scored):
+        seen = replay(a, b, start=k, start_gap=0.1)
+        assert seen.fitness.tolist() == outcome["fitness"][outcome["creatures"]].tolist()
+        assert seen.time[-1] == pytest.approx(outcome["seconds"])
+        distance = np.linalg.norm(
+            seen.position[:, 0] - seen.position[:, seen.side.argmax()], axis=1
+        )
+        np.testing.assert_allclose(seen.sensors[:, 0, 1], distance, atol=1e-4)
+    assert scored["fitness"].any()
+
+
+def test_the_hedgehog_hunts_from_any_bearing_by_its_one_link():
+    hedgehog = load("hedgehog")
+    cut = hedgehog.to_dict()
+    cut["nodes"][1]["motor"] = None
+    assert fight(hedgehog, "dummy", starts=16, any_bearing=True).wins >= 13
+    assert fight(hedgehog.from_dict(cut), "dummy", starts=16, any_bearing=True).wins == 0
+
+
+def test_tiles_follow_the_device_and_its_memory():
+    widths = [
+        tiles.tile_width("gpu", gb << 30, 16, 128, n)
+        for gb, n in ((80, 240), (80, 10**6), (2, 10**6))
+    ]
+    assert widths == [256, 16384, 1024] and tiles.tile_width("cpu", None, 16, 128, 10**6) == 8
+
+
+def test_a_batch_too_large_is_split_without_a_trace(batch, monkeypatch):
+    rules, creatures, seats, starts, expected = batch
+    monkeypatch.setattr("jaxgene.arena.arena._BATCH", 7)
+    assert Arena(rules).fight(creatures, seats, starts).tobytes() == expected.tobytes()
+
+
+@pytest.mark.parametrize("platform", ["cuda", "tpu"])
+def test_the_rollout_lowers_for_accelerators_with_nothing_inexact(platform):
+    from jaxgene.arena.program import Program, Shape
+
+    traced = Program(Shape("spheres", 8, 128, 256)).trace()
+    text = traced.lower(lowering_platforms=(platform,)).as_text()
+    assert "stablehlo.while" in text
+    for banned in (
+        "scatter",
+        "dot_general",
+        "convolution",
+        "custom_call",
+        "callback",
+        "f64",
+        "bf16",
+    ):
+        assert banned not in text
