@@ -31,7 +31,7 @@ class WorldSettings(Schema):
         0.1, "Error left in a contact's closing speed, m/s.", ge=0, le=1
     )
     solver_sweeps: int = setting(50, "Most passes over the contacts in a step.", ge=1, le=1000)
-    brax_substeps: int = setting(5, "Steps that Brax takes within each.", ge=1, le=100)
+    brax_substeps: int = setting(10, "Steps that Brax takes within each.", ge=1, le=100)
 
     @pydantic.model_validator(mode="after")
     def _stable(self) -> Self:

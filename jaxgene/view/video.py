@@ -1,6 +1,8 @@
 """A fight as `.mp4`, `.gif`, or a `.png` of key frames."""
 
+import contextlib
 import functools
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -71,17 +73,20 @@ def _fitted(text: str, font: ImageFont.FreeTypeFont, width: float) -> str:
 
 
 def write_mp4(fight: Trajectory, path: Path, size: Size) -> None:
+    # Not through imageio's writer, which forks: that can hang once JAX has started its threads.
     rate = 25
-    options = {"fps": rate, "quality": 7, "macro_block_size": 2, "ffmpeg_log_level": "error"}
-    writer = imageio_ffmpeg.write_frames(str(path.resolve()), size, **options)
-    try:
-        writer.send(None)
-        for picture in Film(fight, size).frames(rate):
-            writer.send(picture.tobytes())
-        for _ in range(round(_HOLD * rate)):
-            writer.send(picture.tobytes())
-    finally:
-        writer.close()
+    source = f"-f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {rate} -i -"
+    coding = "-c:v libx264 -crf 20 -pix_fmt yuv420p -movflags +faststart -loglevel error -y"
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), *source.split(), *coding.split(), path.resolve()]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as ffmpeg:
+        assert ffmpeg.stdin
+        with contextlib.suppress(BrokenPipeError):  # its own message says more
+            for picture in Film(fight, size).frames(rate):
+                ffmpeg.stdin.write(picture.tobytes())
+            ffmpeg.stdin.write(picture.tobytes() * round(_HOLD * rate))
+        message = ffmpeg.communicate()[1]
+    if ffmpeg.returncode:
+        raise OSError(f"ffmpeg failed ({message.decode(errors='replace').strip()[-200:]})")
 
 
 def write_gif(fight: Trajectory, path: Path, size: Size) -> None:

@@ -46,6 +46,9 @@ def _template(size: int) -> base.System:
     unlimited = np.full(system.qd_size(), np.inf, np.float32)
     return system.replace(
         dof=system.dof.replace(limit=(-unlimited, unlimited)),
+        # Joints are corrected all at once, so at Brax's 0.5 those that share a sphere overshoot.
+        joint_scale_pos=0.25,
+        joint_scale_ang=0.15,
         spring_mass_scale=0,
         spring_inertia_scale=0,
     )

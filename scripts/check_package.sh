@@ -1,0 +1,32 @@
+#!/bin/sh
+# Builds the wheel, and uses it outside the checkout, in a fresh environment of the given Python.
+set -eu
+python=${1:?usage: scripts/check_package.sh PYTHON}
+checkout=$(pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+.venv/bin/python -m build --wheel --outdir "$work" . >/dev/null
+cd "$work"
+"$python" -m venv env
+env/bin/pip install --quiet --disable-pip-version-check jaxgene-*.whl
+PATH="$work/env/bin:$PATH"
+small="--population 6 --max-spheres 4 --fight-seconds 0.5 --relax-seconds 0.2"
+
+jaxgene --version
+jaxgene train paper --out run --generations 2 $small
+jaxgene train --out brax --generations 1 --physics brax $small
+jaxgene fight run dummy --json | python -m json.tool >/dev/null
+jaxgene replay run@1 --fight 0 --out fight.html
+jaxgene replay run dummy --out fight.mp4
+jaxgene show hedgehog --out hedgehog.png >/dev/null
+python -c "
+from importlib import metadata, resources
+from jaxgene.analysis.progress import panel
+assert panel() and resources.files('jaxgene').joinpath('py.typed').is_file()
+assert any(file.name == 'LICENSE' for file in metadata.files('jaxgene'))"
+
+env/bin/pip install --quiet --disable-pip-version-check --force-reinstall --no-deps "git+file://$checkout"
+jaxgene train --out run --generations 3 --resume
+jaxgene replay run dummy --out fight.npz
+echo "The package works on $(python --version)."

@@ -1,0 +1,89 @@
+"""The engines against closed forms and MuJoCo. docs/physics.md lists the measured errors."""
+
+import numpy as np
+import pytest
+
+from benchmarks import cases
+from jaxgene import Settings
+from jaxgene.analysis import faults
+from jaxgene.analysis.probe import probe
+from jaxgene.arena.poses import stand, tilted
+from tests.support import chain, packed
+
+SPHERES = {
+    "free_fall": [1e-4, 0.05],  # semi-implicit Euler is ahead by g t dt / 2
+    "slide_to_roll": [1e-4, 1e-4, 1e-4],
+    "reaction": [1e-4, 1e-4],
+    "stall_torque": [1e-4],
+    "many_turns": [1e-4, 1e-6],
+    "joints": [1e-3, 1e-3],
+    "flight_in_mujoco": [0.01, 0.01, 0.1],
+    "fine_flight_in_mujoco": [0.001, 0.001, 0.01],
+    "floor_in_mujoco": [0.05, 0.02, 0.1],
+    "large_on_small": [0.1, 0, 0.003],
+    "flat_worm": [0.1, 0, 0.01],
+    "entangled": [0.5, 0, 0],
+    "fast_strike": [0.1, 0, 0],
+}
+BRAX = {
+    "free_fall": [0.3, 0.1],
+    "reaction": [0.02, 0.01],
+    "stall_torque": [0.02],
+    "joints": [0.2, 0.2],
+    "large_on_small": [0.1, 0, 0.003],
+}
+
+
+@pytest.mark.parametrize(
+    ("physics", "name"), [*(("spheres", n) for n in SPHERES), *(("brax", n) for n in BRAX)]
+)
+def test_known_answers(physics, name):
+    errors, bounds = (
+        getattr(cases, name)(physics),
+        (SPHERES if physics == "spheres" else BRAX)[name],
+    )
+    assert all(error <= bound for error, bound in zip(errors.values(), bounds, strict=True)), errors
+
+
+def test_every_case_is_tested():
+    assert set(SPHERES) == {case.__name__ for case in cases.CASES}
+
+
+def test_padding_moves_nothing():
+    pairs, start, commands = cases.random_scenes(8, 4, 0.3, 0.0)
+    tight = probe("spheres", cases.WORLD, pairs, start, commands)
+    pairs[-1] = (cases.chain(*[0.1] * 8),) * 2  # which makes the whole tile larger
+    loose = probe("spheres", cases.WORLD, pairs, start, commands)
+    assert (
+        loose.position.shape[-2] == 8 and abs(tight.position[-1] - tight.position[0]).max() > 0.05
+    )
+    assert abs(loose.position[:, :-1, :, :4] - tight.position[:, :-1]).max() < 1e-4
+
+
+@pytest.mark.parametrize("physics", ["spheres", "brax"])
+def test_a_creature_collides_with_itself(physics):
+    """Straightening its last joint would swing this hook's tip through its own root."""
+    hook = cases.chain(0.2, 0.08, 0.08, 0.2, polar=0.8)
+    world = cases.WORLD.model_copy(update={"gravity": 0.0})
+    command = np.array([0, 0, 0.3, 0])
+    motion = cases.simulate(
+        physics, [hook, cases.chain(0.1)], [(0, 0, 2), cases.FAR], 2.5, command, world
+    )
+    depth = faults.penetration(motion.position[:, 0], [hook, cases.chain(0.1)]).max()
+    assert -0.02 < depth < 0.1
+
+
+def test_a_spinning_body_on_the_floor_does_not_wind_itself_up():
+    screw = packed(chain(4, 0.11, polar=0.48, azimuth=1.6, twist=0.1))
+    [stance] = stand([screw], tilted(90)[None], np.zeros((1, 4)))
+    motion = cases.simulate("spheres", [screw] * 2, [stance.pose[:7], cases.FAR], 20, 1.0)
+    assert 10 < abs(motion.spin[:, 0, 0]).max() < 45  # three joints at 10 rad/s
+
+
+def test_motors_neither_make_free_energy_nor_swim():
+    pairs, start, commands = cases.random_scenes(8, 4, 3.0, 0.0)
+    for k, (creature, _) in enumerate(pairs):
+        drive = (Settings().rules, creature, start[k, 0], [commands[::2, k, 0]] * 4)
+        drift = faults.flight_drift(*drive)
+        assert faults.energy_gains(*drive).max() < 0.01 and drift["centre_drift"] < 1e-4
+        assert drift["angular_momentum_drift"] < 1e-3 < drift["mujoco_angular_momentum_drift"]

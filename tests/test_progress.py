@@ -1,0 +1,65 @@
+"""Measures of progress, on made-up results with a known answer."""
+
+import numpy as np
+import pytest
+
+from jaxgene.analysis import ratings
+
+STARTS = 8
+LADDER = STARTS * np.tri(9, k=-1, dtype=int)  # each beats all before it
+RING = STARTS * ((np.arange(9)[:, None] - np.arange(9)) % 3 == 1)  # rock, paper, scissors, thrice
+
+
+def played(strength, starts=STARTS, seed=0):
+    chance = 1 / (1 + 10 ** ((strength - strength[:, None]) / 400))
+    upper = np.triu(np.random.default_rng(seed).binomial(starts, chance), 1)
+    return upper + np.triu(starts - upper, 1).T
+
+
+def test_a_strict_ladder():
+    assert (ratings.margins(LADDER, STARTS)[np.tril_indices(9, -1)] == 1).all()
+    assert ratings.master_scores(LADDER, STARTS) == pytest.approx(np.linspace(0, 1, 9))
+    assert ratings.dominant(LADDER) == list(range(9))
+    assert (np.diff(ratings.ratings(LADDER, STARTS)[0]) > 100).all()
+    cyclic = ratings.cycling(LADDER)
+    assert cyclic["share"]["value"] < 0.02 and cyclic["triples"]["value"] == 0
+
+
+def test_rock_paper_scissors():
+    assert ratings.master_scores(RING, STARTS) == pytest.approx(0.5)
+    assert ratings.dominant(RING) == [0, 1]
+    assert ratings.ratings(RING, STARTS)[0] == pytest.approx(0, abs=1e-6)
+    cyclic = ratings.cycling(RING)
+    assert all(found["value"] == pytest.approx(1) for found in cyclic.values())
+    assert cyclic["triples"]["noise_high"] < 0.6 and cyclic["share"]["noise_high"] < 1
+
+
+def test_pure_noise_looks_no_more_cyclic_than_noise():
+    tables = [played(np.zeros(14), seed=seed) for seed in range(10)]
+    for name in ("share", "triples"):
+        found = [ratings.cycling(table, 50)[name] for table in tables]
+        value, noise = (np.mean([f[key] for f in found]) for key in ("value", "noise"))
+        assert value == pytest.approx(noise, abs=0.15)
+    assert max(len(ratings.dominant(table)) for table in tables) < 6
+
+
+def test_intervals_cover_the_true_ratings_95_times_in_100():
+    truth = np.linspace(-200, 200, 10)
+    fits = [ratings.ratings(played(truth, seed=seed), STARTS) for seed in range(100)]
+    assert np.mean([abs(elo - truth) < error for elo, error in fits]) == pytest.approx(
+        0.95, abs=0.03
+    )
+
+
+def test_no_results_and_one_player_are_no_error():
+    for wins in (np.zeros((1, 1), int), np.zeros((4, 4), int)):
+        assert ratings.cycling(wins)["share"]["value"] == 0 and ratings.dominant(wins) == [0]
+        assert not ratings.ratings(wins, STARTS)[0].any()
+
+
+def test_a_groups_interval_comes_from_its_seeds_not_its_fights():
+    even = ratings.group_share(np.full((5, 5), 600), np.full((5, 5), 400))
+    assert even == pytest.approx({"share": 0.6, "low": 0.6, "high": 0.6})
+    lucky = 1000 * (np.arange(5) < 3)[:, None].repeat(5, 1)
+    uneven = ratings.group_share(lucky, 1000 - lucky)
+    assert uneven["share"] == 0.6 and uneven["low"] < 0.3 and uneven["high"] > 0.9

@@ -1,0 +1,228 @@
+import dataclasses
+import json
+import shutil
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+import jaxgene
+from jaxgene.analysis import family, progress
+from jaxgene.view import formulas, page
+from tests.support import TINY, ball, cart, creature, link, node, random_creatures, wire
+
+NAME = "</script><b>x"
+QUIET = "disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+
+
+@pytest.fixture(scope="module")
+def fight():
+    return jaxgene.replay(dataclasses.replace(cart(), name=NAME), ball(0.2), jitter=0, start_gap=1)
+
+
+@pytest.fixture
+def small_panel(monkeypatch):
+    """The real one would have every size class compiled."""
+    monkeypatch.setattr(progress, "panel", lambda: random_creatures(2))
+
+
+@pytest.fixture
+def visit():
+    """Opens a file. The test fails on any console error, and on any request but for that file."""
+    program = (
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or shutil.which("google-chrome")
+    )
+    if not program:
+        pytest.skip("no Chromium on PATH")
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(
+            executable_path=program, args=[f"--{flag}" for flag in QUIET.split()]
+        )
+        tab, problems = browser.new_page(has_touch=True), []
+        tab.on(
+            "console",
+            lambda message: message.type in ("error", "warning") and problems.append(message.text),
+        )
+        tab.on("pageerror", lambda error: problems.append(error))
+        tab.on("request", lambda r: r.url.startswith(("file:", "data:")) or problems.append(r.url))
+        yield lambda path: tab.goto(path.as_uri()) and tab
+        browser.close()
+    assert not problems
+
+
+def picture(tab):
+    tab.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    return tab.evaluate("document.querySelector('.scene').toDataURL()")
+
+
+def test_the_replay_page_plays_and_obeys_its_controls(fight, tmp_path, visit):
+    fight.save(tmp_path / "fight.html")
+    tab = visit(tmp_path / "fight.html")
+    assert tab.locator(".name").first.inner_text() == NAME and NAME in tab.title()
+    tab.wait_for_function("() => document.querySelector('.scrub').value > 0.1")
+    tab.keyboard.press("Home")
+    seen = [picture(tab)]
+    assert tab.inner_text(".play") == "Play" and picture(tab) == seen[0]
+    actions = [
+        lambda: tab.locator(".scrub").fill("0.9"),
+        lambda: tab.keyboard.press("ArrowRight"),
+        lambda: (
+            tab.mouse.move(100, 100),
+            tab.mouse.down(),
+            tab.mouse.move(200, 130),
+            tab.mouse.up(),
+        ),
+        lambda: tab.mouse.wheel(0, 120),
+        lambda: tab.keyboard.press("a"),
+        lambda: (tab.uncheck(".follow"), tab.keyboard.press("End")),
+        lambda: tab.check(".follow"),
+    ]
+    for action in actions:
+        action()
+        seen.append(picture(tab))
+    assert len(set(seen)) == len(seen) and tab.inner_text(".result") == fight.summary
+
+    assert tab.locator(".inspector").is_hidden()
+    for x in range(500, 800, 20):
+        tab.touchscreen.tap(x, 350)
+        if tab.locator(".inspector").is_visible():
+            break
+    assert ": " in tab.inner_text(".inspector p")
+    tab.select_option(".speed", "0.1")
+    tab.click(".play")
+    tab.wait_for_function("() => document.querySelector('.scrub').value > 0.01")
+    assert tab.inner_text(".play") == "Pause"
+
+
+def test_the_notebook_frame_plays_too(fight, tmp_path, visit):
+    (tmp_path / "cell.html").write_text(
+        f'<link rel="icon" href="data:,">{fight._repr_html_()}', "utf-8"
+    )
+    assert (
+        visit(tmp_path / "cell.html").frame_locator("iframe").locator(".name").first.inner_text()
+        == NAME
+    )
+
+
+def test_the_largest_replay_is_under_a_megabyte(fight):
+    rng, frames = np.random.default_rng(0), 30_001
+    shapes = {"position": (3,), "orientation": (4,), "sensors": (9,), "motor_command": ()}
+    large = {name: rng.random((frames, 64, *shape), np.float32) for name, shape in shapes.items()}
+    large |= {name: np.resize(getattr(fight, name), 64) for name in ("radius", "side", "parent")}
+    text = page.replay_page(dataclasses.replace(fight, time=np.arange(frames) / 50, **large))
+    assert 500_000 < len(text.encode()) < 1_000_000
+
+
+def test_videos_and_pictures_show_the_fight(fight, tmp_path):
+    for ending in ("mp4", "gif", "png"):
+        fight.save(tmp_path / f"-f.{ending}", size=(160, 90))
+    info, *frames = imageio_ffmpeg.read_frames(str(tmp_path / "-f.mp4"))
+    assert info["size"] == (160, 90) and info["duration"] == pytest.approx(
+        fight.time[-1] + 1.2, abs=0.1
+    )
+    assert frames[0] != frames[20]
+    with Image.open(tmp_path / "-f.gif") as gif, Image.open(tmp_path / "-f.png") as sheet:
+        assert gif.n_frames > 10
+        red, green, blue = np.moveaxis(np.asarray(sheet, int), -1, 0)
+    gold = (red > 235) & (abs(green - 215) < 8) & (blue < 70)
+    assert (blue > red + 100).any() and gold[94:, 328:].any() and not gold[:90].any()
+
+
+def test_a_trajectory_file_has_the_documented_arrays(fight, tmp_path):
+    fight.save(tmp_path / "f.npz")
+    with np.load(tmp_path / "f.npz") as data:
+        frames = len(data["time"])
+        shapes = {
+            "position": (5, 3),
+            "orientation": (5, 4),
+            "motor_command": (5,),
+            "sensors": (5, 9),
+            "neurons": (2,),
+        }
+        assert {name: data[name].shape for name in shapes} == {
+            k: (frames, *v) for k, v in shapes.items()
+        }
+        assert (data["parent"].tolist(), data["side"].tolist()) == (
+            [-1, 0, 0, 0, -1],
+            [0, 0, 0, 0, 1],
+        )
+        assert data["winner"] == 0 and data["mass"][0] == pytest.approx(
+            500 * 4 / 3 * np.pi * 0.1**3
+        )
+        assert (data["neuron_sphere"].tolist(), data["neurons"][-1].tolist()) == ([1, 2], [1, -1])
+    assert jaxgene.Trajectory.load(tmp_path / "f.npz").summary == fight.summary
+
+
+def test_a_formula_inlines_what_it_can_and_names_a_cycle():
+    neurons = [
+        {"id": "loop", "type": "add", "inputs": [wire("loop", 0.5), wire("wave")]},
+        {"id": "wave", "type": "sin", "inputs": [wire("root.touch", 2)]},
+        {"id": "idle", "type": "constant"},
+    ]
+    summary = formulas.summarise(
+        creature([node("root", 1, wire("loop", -1), neurons=neurons)], [link("a", "root", "root")])
+    )
+    assert (
+        summary["spheres"][1]["motor"]
+        == "-1 * add_loop; where add_loop = (0.5 * add_loop + sin(2 * root.touch))"
+    )
+    assert (summary["live_neurons"], summary["neurons"]) == (2, 6)
+
+
+@pytest.mark.parametrize("ending", ["png", "svg", "html"])
+def test_show_draws_any_creature_under_any_name(cli, tmp_path, ending):
+    [made] = random_creatures(1, 8, add_neuron=1.0)
+    dataclasses.replace(made, name=NAME + r"$\frac$").save(tmp_path / "c.json")
+    code, out, _ = cli("show", tmp_path / "c.json", "--out", tmp_path / f"c.{ending}", "--json")
+    drawn = (tmp_path / f"c.{ending}").read_bytes()
+    assert code == 0 and len(json.loads(out)["spheres"]) >= 7 and len(drawn) > 20_000
+    assert ending != "html" or NAME.encode() not in drawn
+
+
+def test_the_report_opens_and_plays_its_gallery(
+    tiny_run, tmp_path, cli, visit, small_panel, monkeypatch
+):
+    run = shutil.copytree(tiny_run.path, tmp_path / "<b>x")
+    assert cli("report", run)[0] == 0
+    tab = visit(run / "report.html")
+    assert tab.inner_text("h1") == "<b>x" and tab.locator(".card").count() == 6
+    assert tab.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    last = picture(tab)
+    tab.locator(".card").first.click()
+    assert "@0:" in tab.locator(".name").first.inner_text() and picture(tab) != last
+
+    monkeypatch.setattr("jaxgene.arena.arena.Arena.fight", None)  # it is all in the cache now
+    found = json.loads(cli("report", run, "--json")[1])["progress"]
+    assert [len(row) for row in found["ciao"]] == list(range(6)) == found["generations"]
+    assert len(found["panel"]["score"]) == len(found["ratings"]["low"]) == 6
+
+
+def test_a_report_compares_runs_by_their_settings_at_equal_fights(
+    tiny_run, tmp_path, cli, visit, small_panel
+):
+    for name, changes in {"a": {"seed": 1}, "b": {"seed": 2}, "c": {"tournament_size": 2}}.items():
+        jaxgene.evolve(out=tmp_path / name, generations=7 if name == "c" else 2, **TINY | changes)
+    code, out, _ = cli(
+        "report", tmp_path, "--json", "--out", tmp_path / "all.html", "--champions", 2
+    )
+    found = json.loads(out)["progress"]
+    assert code == 0 and list(found["groups"].values()) == [[0, 1], [2]]
+    assert (found["fights_each"], found["generations"]) == (56, [0, 0, 6])
+    assert visit(tmp_path / "all.html").locator(".card").count() == 3
+
+
+def test_the_family_line_follows_primary_parents(tiny_run):
+    line = family.family_line(tiny_run)
+    assert [step["generation"] for step in line] == list(range(6))
+    genotypes = [tiny_run.population(s["generation"])[s["member"]].genotype for s in line]
+    assert genotypes[-1] == tiny_run.champion().genotype
+    assert [bool(step["changes"]) for step in line[1:]] == [
+        a != b for a, b in zip(genotypes, genotypes[1:], strict=False)
+    ]
+    assert family.changes(cart().genotype, cart(0.5).genotype) == [
+        "node left, neuron k (constant) parameters: [1.0] → [0.5]"
+    ]
