@@ -15,7 +15,7 @@ lint: setup
 	$(BIN)/mypy
 
 experiments: setup
-	$(BIN)/python experiments/reproduce.py
+	$(BIN)/python -m benchmarks.experiments
 
 setup: .venv/ready
 

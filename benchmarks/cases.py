@@ -23,7 +23,7 @@ FAR = (0, 50, 0.2)
 Errors = dict[str, float]
 
 
-def chain(*radii: float, polar: float = 0.0) -> Phenotype:
+def chain(*radii: float, polar: float = 0.0, twist: float = 0.0) -> Phenotype:
     nodes = [{"id": f"n{i}", "limit": 32} for i in range(len(radii))]
     links = [
         {
@@ -32,6 +32,7 @@ def chain(*radii: float, polar: float = 0.0) -> Phenotype:
             "child": f"n{i + 1}",
             "radius": r,
             "polar": polar * (i > 0),
+            "twist": twist,
         }
         for i, r in enumerate(radii[1:])
     ]
@@ -144,7 +145,13 @@ def entangled(physics: str) -> Errors:
     )
     a, b = motion.position[:, 0, 0, :, None], motion.position[:, 0, 1, None]
     touching = np.linalg.norm(a - b, axis=-1).min(axis=(1, 2)) < 0.202
-    return _depth(motion, pair) | {"never met": float(touching.sum() < 20)}
+    on_floor, between = np.split(faults.penetration(motion.position[:, 0], pair), [16], axis=1)
+    return {
+        "deepest between spheres, radii": between.max(),
+        "they stay sunk": float(faults.stays_sunk(between, WORLD.time_step)),
+        "never met": float(touching.sum() < 20),
+        "deepest in the floor, radii": on_floor.max(),
+    }
 
 
 def fast_strike(physics: str) -> Errors:

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.store_evolved RUN RUN RUN...` stores their last populations as `evolved`."""
+"""`python -m benchmarks.store_evolved RUN...` stores their last populations as `evolved`."""
 
 import sys
 

@@ -83,7 +83,7 @@ class Settings(Schema):
 
     def flat(self) -> dict[str, Any]:
         """Every setting by its name alone."""
-        result = {}
+        result: dict[str, Any] = {}
         for name, value in self.model_dump().items():
             result.update(value if name in SECTIONS else {name: value})
         return result

@@ -46,7 +46,7 @@ def test_each_use_of_a_link_scales_its_radius_within_the_allowed_range():
 def test_a_link_places_its_sphere_and_its_twist_turns_the_limbs_beyond():
     body = grow(chain(3, polar=math.pi / 2, azimuth=math.pi / 2, twist=math.pi / 2))
     assert body[1].position == pytest.approx((0, 0.2, 0), abs=1e-9)
-    # Untwisted, the second sphere's x points down and its y to -x; a quarter twist makes y point up.
+    # Untwisted, the second sphere's x points down and its y to -x; this twist turns y up.
     assert body[2].position == pytest.approx((0, 0.2, 0.2), abs=1e-9)
 
 
@@ -132,5 +132,6 @@ def test_the_hedgehog_is_the_papers():
 
 
 def test_the_genetic_side_imports_no_jax():
-    code = "import sys, jaxgene.evolution.generation, jaxgene.runs.names; sys.exit('jax' in sys.modules)"
+    code = "import sys, jaxgene.evolution.generation, jaxgene.runs.names"
+    code += "; sys.exit('jax' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -113,7 +113,8 @@ def test_order_neighbours_threads_and_tile_width_change_no_bit(batch):
     some = np.random.default_rng(1).permutation(40)[:25]
     for arena in (Arena(rules, threads=1), Arena(rules, threads=3, width=24)):
         assert (
-            arena.fight(creatures, seats[some], starts[some]).tobytes() == expected[some].tobytes()
+            arena.fight(creatures, np.asfortranarray(seats[some]), starts[some]).tobytes()
+            == expected[some].tobytes()
         )
 
 

@@ -13,7 +13,13 @@ from jaxgene.runs.names import built_in_creatures, built_in_experiments, grow
 from jaxgene.settings import SECTION_OF, SECTIONS
 from tests.support import link, node, wire
 
-EXPERIMENT = 'population = 41\nphysics = "brax"\n[world]\nmotor_speed = 8.0\n[selection]\nscheme = "species"\n'
+EXPERIMENT = """population = 41
+physics = "brax"
+[world]
+motor_speed = 8.0
+[selection]
+scheme = "species"
+"""
 CLEAN = Settings(population=41, physics="brax", motor_speed=8, scheme="species")
 BUGGY = load("buggy")
 

@@ -22,11 +22,11 @@ SPHERES = {
     "floor_in_mujoco": [0.05, 0.02, 0.1],
     "large_on_small": [0.1, 0, 0.003],
     "flat_worm": [0.1, 0, 0.01],
-    "entangled": [0.5, 0, 0],
+    "entangled": [0.5, 0, 0, 0.35],
     "fast_strike": [0.1, 0, 0],
 }
 BRAX = {
-    "free_fall": [0.3, 0.1],
+    "free_fall": [0.15, 0.15],  # its speeds are differences of float32 positions
     "reaction": [0.02, 0.01],
     "stall_torque": [0.02],
     "joints": [0.2, 0.2],
@@ -62,8 +62,8 @@ def test_padding_moves_nothing():
 
 @pytest.mark.parametrize("physics", ["spheres", "brax"])
 def test_a_creature_collides_with_itself(physics):
-    """Straightening its last joint would swing this hook's tip through its own root."""
-    hook = cases.chain(0.2, 0.08, 0.08, 0.2, polar=0.8)
+    """Half a turn of its middle joint would swing this zigzag's tip through its own root."""
+    hook = cases.chain(0.2, 0.08, 0.08, 0.2, polar=1.1, twist=np.pi)
     world = cases.WORLD.model_copy(update={"gravity": 0.0})
     command = np.array([0, 0, 0.3, 0])
     motion = cases.simulate(
@@ -82,8 +82,11 @@ def test_a_spinning_body_on_the_floor_does_not_wind_itself_up():
 
 def test_motors_neither_make_free_energy_nor_swim():
     pairs, start, commands = cases.random_scenes(8, 4, 3.0, 0.0)
+    in_mujoco = []
     for k, (creature, _) in enumerate(pairs):
         drive = (Settings().rules, creature, start[k, 0], [commands[::2, k, 0]] * 4)
         drift = faults.flight_drift(*drive)
         assert faults.energy_gains(*drive).max() < 0.01 and drift["centre_drift"] < 1e-4
-        assert drift["angular_momentum_drift"] < 1e-3 < drift["mujoco_angular_momentum_drift"]
+        assert drift["angular_momentum_drift"] < 1e-3
+        in_mujoco.append(drift["mujoco_angular_momentum_drift"])
+    assert max(in_mujoco) > 0.01  # so these drives are hard enough to show a drift

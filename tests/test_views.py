@@ -1,4 +1,5 @@
 import dataclasses
+import itertools
 import json
 import shutil
 
@@ -14,7 +15,8 @@ from jaxgene.view import formulas, page
 from tests.support import TINY, ball, cart, creature, link, node, random_creatures, wire
 
 NAME = "</script><b>x"
-QUIET = "disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+QUIET = "disable-gpu disable-quic no-first-run disable-background-networking"
+QUIET += " disable-component-update disable-sync"
 
 
 @pytest.fixture(scope="module")
@@ -221,7 +223,7 @@ def test_the_family_line_follows_primary_parents(tiny_run):
     genotypes = [tiny_run.population(s["generation"])[s["member"]].genotype for s in line]
     assert genotypes[-1] == tiny_run.champion().genotype
     assert [bool(step["changes"]) for step in line[1:]] == [
-        a != b for a, b in zip(genotypes, genotypes[1:], strict=False)
+        a != b for a, b in itertools.pairwise(genotypes)
     ]
     assert family.changes(cart().genotype, cart(0.5).genotype) == [
         "node left, neuron k (constant) parameters: [1.0] → [0.5]"

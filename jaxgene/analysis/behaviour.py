@@ -58,11 +58,14 @@ def skills(arena: "Arena", creatures: Sequence[Creature], starts: int) -> list[d
     ]
 
 
-def crippled_share(arena: "Arena", population: Sequence[Creature]) -> float:
-    """The share that, in two facing starts, never comes a tenth of the way to `dummy`."""
+def crippled(arena: "Arena", population: Sequence[Creature]) -> np.ndarray:
+    """Which of them, in two facing starts, never come a tenth of the way to `dummy`."""
     outcomes = hunt(arena, [pack(grow(creature)) for creature in population], 2, False)
-    best = [closed_share(own, i).max() for i, own in enumerate(outcomes)]
-    return float(np.mean(np.array(best) < _CRIPPLED))
+    return np.array([closed_share(own, i).max() < _CRIPPLED for i, own in enumerate(outcomes)])
+
+
+def crippled_share(arena: "Arena", population: Sequence[Creature]) -> float:
+    return float(crippled(arena, population).mean())
 
 
 def wiring_use(population: Sequence[Creature]) -> dict[str, float]:

@@ -9,6 +9,7 @@ from jaxgene.analysis.probe import Motion, probe
 from jaxgene.arena.poses import padded
 from jaxgene.arena.settings import Rules
 from jaxgene.phenotype.pack import Phenotype
+from jaxgene.physics.settings import WorldSettings
 
 SUNK_DEPTH, SUNK_SECONDS = 0.1, 0.1  # deeper than this share of the smaller radius, for longer
 _COAST_SECONDS, FLIGHT_SECONDS = 3.0, 2.0
@@ -82,7 +83,7 @@ def _largest(vectors: np.ndarray) -> float:
 
 def _alone(
     rules: Rules, creature: Phenotype, pose: np.ndarray, commands: list[np.ndarray], steps: int
-) -> tuple:
+) -> tuple[WorldSettings, list[list[Phenotype]], np.ndarray, np.ndarray]:
     """A probe's arguments: the creature, with an idle copy out of its reach."""
     start = np.tile(pose, (len(commands), 2, 1))
     start[:, 1, 1] += 40 + 8 * creature.radius.sum()

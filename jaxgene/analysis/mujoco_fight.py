@@ -43,7 +43,7 @@ def fight_in_mujoco(
         mind = think(on_device, rows.T.copy(), mind, verdict, orders)
         commands = np.asarray(mind.motors).T
         for _ in range(rules.steps_per_tick):
-            for k in np.flatnonzero(~np.asarray(verdict.over)[0]):
+            for k in np.flatnonzero(~np.asarray(verdict.over)[0]).tolist():
                 scenes[k].step(commands[k])
                 read(k)
             verdict = judge(on_device, rows.T.copy(), verdict, orders)

@@ -87,8 +87,4 @@ def probe_mujoco(
             parts = (position, orientation, *scene.velocities(), angle[..., None], speed[..., None])
             rows[t, k] = np.concatenate(parts, axis=-1)
         constants.append(scene.constants[..., [0, 1, 4]])
-    return Motion(
-        *np.split(rows[..., :13], [3, 7, 10], axis=-1),
-        *(rows[..., 13], rows[..., 14]),
-        *np.moveaxis(np.array(constants), -1, 0),
-    )
+    return Motion.of(rows, np.array(constants))

@@ -14,7 +14,7 @@ from jaxgene.arena import backend, poses, rollout
 from jaxgene.arena.program import compiler_options
 from jaxgene.arena.tiles import size_class
 from jaxgene.phenotype.pack import Phenotype
-from jaxgene.physics.engine import Drive, Engine, State, World, load_engine
+from jaxgene.physics.engine import Drive, State, World, load_engine
 from jaxgene.physics.lanes import Vec
 from jaxgene.physics.settings import WorldSettings
 
@@ -33,6 +33,12 @@ class Motion(NamedTuple):
     radius: np.ndarray  # [pairs, 2, S]
     mass: np.ndarray
     rotor: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray, constants: np.ndarray) -> "Motion":
+        """From the fields side by side on a last axis: 15 that change, and 3 that do not."""
+        vectors = np.split(rows[..., :13], [3, 7, 10], axis=-1)
+        return cls._make([*vectors, rows[..., 13], rows[..., 14], *np.moveaxis(constants, -1, 0)])
 
     def energy(self, gravity: float) -> np.ndarray:
         """[T, pairs, 2] J, with the floor as zero."""
@@ -75,8 +81,8 @@ def probe(
     whole = -(-steps // _CHUNK) * _CHUNK
     on = _padded(np.broadcast_to(powered, (steps, count)), {0: whole}) > 0
     commands = _padded(commands, {0: whole, 3: size})
-    engine, scalars, tiles = load_engine(physics), World.of(world), []
-    begin, advance = _programs(engine)
+    scalars, tiles = World.of(world), []
+    begin, advance = _programs(physics)
     for first in range(0, count, WIDTH):
         lanes = np.minimum(np.arange(first, first + WIDTH), count - 1)
         model, state = begin(spheres[lanes].transpose(2, 3, 1, 0), start[lanes].T, scalars)
@@ -89,11 +95,7 @@ def probe(
     rows = np.concatenate(tiles, axis=1)[:, :count].astype(float)
     body = rollout.body_of(spheres.transpose(2, 3, 1, 0))
     constants = (body.radius, body.mass(scalars), body.motors(scalars).rotor)
-    return Motion(
-        *np.split(rows[..., :13], [3, 7, 10], axis=-1),
-        *(rows[..., 13], rows[..., 14]),
-        *(np.asarray(values, float).T for values in constants),
-    )
+    return Motion.of(rows, np.stack(constants, dtype=float).T)
 
 
 def _launched(state: State, speed: float) -> State:
@@ -108,7 +110,9 @@ def _padded(array: np.ndarray, lengths: dict[int, int]) -> np.ndarray:
 
 
 @functools.cache
-def _programs(engine: Engine) -> tuple:
+def _programs(physics: str) -> tuple:
+    engine = load_engine(physics)
+
     def begin(spheres: Array, pose: Array, world: World) -> tuple:
         model = engine.prepare(rollout.body_of(spheres), world)
         return model, engine.init(model, rollout.pose_of(pose), world)

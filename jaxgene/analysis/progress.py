@@ -1,6 +1,7 @@
 """A run's progress and behaviour, from fights among its champions, cached in its folder."""
 
 import contextlib
+import functools
 import hashlib
 import json
 from collections.abc import Callable, Sequence
@@ -114,9 +115,8 @@ def measure_behaviour(run: Run, count: int, starts: int) -> dict[str, Any]:
     for generation in sampled:
         members = run.population(generation)
         members = members[:: -(-len(members) // 200)]  # a sample, of a very large one
-        share = cached(
-            run, "crippled", members, None, lambda m=members: behaviour.crippled_share(arena, m)
-        )  # type: ignore[misc]
+        compute = functools.partial(behaviour.crippled_share, arena, members)
+        share = cached(run, "crippled", members, None, compute)
         rows.append({"crippled_share": share, **behaviour.wiring_use(members)})
     return {
         "champions": {"generations": generations, **_columns(skills)},

@@ -75,7 +75,7 @@ def cycling(wins: np.ndarray, trials: int = 200) -> dict[str, dict[str, float]]:
     """How far the decided fights are from any ladder, in two measures.
 
     `share` is the part of the squared margins that the best ratings leave unexplained. `triples` is
-    the share of trios, with a leader in each of their pairs, that beat each other in a ring. `noise`
+    the share of trios, with a leader in each pair, that beat each other in a ring. `noise`
     and `noise_high` are the mean and the 95th percentile that a true ladder with those ratings
     would show in as many fights.
     """

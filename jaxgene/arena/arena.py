@@ -1,6 +1,5 @@
 """The arena: takes any batch of fights between phenotypes, and gives their outcomes."""
 
-import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,8 +23,7 @@ class Arena:
     def __init__(self, rules: Rules, threads: int | None = None, width: int | None = None) -> None:
         self.rules, self.workers = rules, Workers(threads, width)
         self._stances: dict[bytes, Stance] = {}
-        # Running totals on this host: distinct fights, their simulated time, and time in the tiles.
-        self.fought, self.simulated_seconds, self.device_seconds = 0, 0.0, 0.0
+        self.fought, self.simulated_seconds = 0, 0.0  # running totals, of distinct fights
 
     def describe(self) -> str:
         count, many = len(self.workers.devices), hosts.rank()[1]
@@ -38,8 +36,9 @@ class Arena:
     ) -> np.ndarray:
         """An `OUTCOME` for each pair of indices in `seats` [F, 2], from `starts` [F, 3]."""
         digests = np.array([creature.digest for creature in creatures], np.uint64)
-        keys = np.column_stack([digests[seats].view(np.uint32), starts.view(np.uint32)])
-        _, first, inverse = np.unique(keys.view("V28").ravel(), True, True)
+        keys = np.zeros(len(seats), [("pair", np.uint64, 2), ("start", np.float32, 3)])
+        keys["pair"], keys["start"] = digests[seats], starts
+        _, first, inverse = np.unique(keys.view("V28"), return_index=True, return_inverse=True)
         host, count = hosts.rank()
         mine = first[host::count]
         parts = np.array_split(mine, len(mine) // _BATCH + 1)
@@ -118,6 +117,4 @@ class Arena:
         return poses.stand(bodies, root, angles)
 
     def _drain(self, queues: list[Queue], orders: Orders) -> None:
-        started = time.perf_counter()
         self.workers.drain(queues, self.rules.physics, orders)
-        self.device_seconds += time.perf_counter() - started

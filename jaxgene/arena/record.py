@@ -93,7 +93,7 @@ def _begin(arena: Arena, queue: Queue) -> tuple[np.ndarray, Lineup, Callable, An
     queue.seat(lineup, np.arange(len(fights)), fights)
     lineup.flags[rollout.SEARCHES] = 1
 
-    def run(packed: Any, **changes: int) -> tuple[Any, Tile]:
+    def run(packed: Any, **changes: Any) -> tuple[Any, Tile]:
         packed, _ = advance(lineup, packed, orders._replace(**changes).packed())
         return packed, program.unpack(np.asarray(packed))
 

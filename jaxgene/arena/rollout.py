@@ -71,7 +71,7 @@ class Orders(NamedTuple):
     def unpack(cls, values: Array) -> "Orders":
         count = len(World._fields)
         world = World(*values[: count - 2], *values[count - 2 : count].astype(jnp.int32))
-        kinds = (bool, bool, jnp.float32, jnp.float32, jnp.int32, jnp.float32, *[jnp.int32] * 3)
+        kinds = (bool, bool, float, float, int, float, int, int, int)
         return cls(world, *(v.astype(k) for v, k in zip(values[count:], kinds, strict=True)))
 
 
@@ -81,7 +81,7 @@ class Tile(NamedTuple):
     verdict: referee.Verdict
 
 
-def body_of(spheres: Array) -> Body:
+def body_of(spheres: Any) -> Body:
     mount = Quat(*(spheres[:, k] for k in range(pack.MOUNT.start, pack.MOUNT.stop)))
     return Body(spheres[:, pack.RADIUS], spheres[:, pack.PARENT].astype(jnp.int32), mount)
 

@@ -51,9 +51,7 @@ class Queue:
         self._seats, self._poses = inverse.reshape(seats.shape), poses
         self._flags = np.array([(1, 0, len(c.neurons), c.searches) for c in roster], np.int32)
         self._spheres = padded([c.spheres for c in roster], size)
-        self._neurons = padded(
-            [c.neurons for c in roster], self._flags[:, rollout.NEURON_COUNT].max()
-        )
+        self._neurons = padded([c.neurons for c in roster], max(len(c.neurons) for c in roster))
         # Room for neurons costs no time and changes no bit, so two sizes are enough.
         self.neuron_room = 128 if self._neurons.shape[1] <= 128 else MAX_NEURONS
         self._taken, self._lock = 0, threading.Lock()

@@ -47,8 +47,8 @@ class Trajectory:
         return f"{ending} after {self.time[-1]:.2f} s"
 
     def save(self, path: str | Path, *, size: tuple[int, int] = (640, 360)) -> None:
-        """Write `.npz`, `.html`, `.mp4`, `.gif` or `.png`, as the name's ending says. `size` is that
-        of a video, or of each frame of a picture."""
+        """Write `.npz`, `.html`, `.mp4`, `.gif` or `.png`, as the name's ending says. `size` is
+        that of a video, or of each frame of a picture."""
         path = Path(path)
         if files.ending(path, ENDINGS) == ".npz":
             files.write_arrays(path, {"version": FORMAT_VERSION, **vars(self)})

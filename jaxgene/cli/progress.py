@@ -28,7 +28,8 @@ class Progress:
         minutes, seconds = divmod(round(median(self._recent) * (self._total - generation - 1)), 60)
         decided = sum(row["decided"] for row in rows) / sum(row["fights"] for row in rows)
         text = (
-            f"generation {generation}/{self._total - 1}  {rows[0]['fights_per_second']:,.0f} fights/s"
+            f"generation {generation}/{self._total - 1}"
+            f"  {rows[0]['fights_per_second']:,.0f} fights/s"
             f"  {decided:.0%} decided  {minutes}:{seconds:02d} left"
         )
         if self._bar:

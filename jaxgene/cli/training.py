@@ -103,8 +103,7 @@ def _train(arguments: Namespace, settings: Any, out: Path, changes: dict[str, An
         _join_hosts(arguments)
         try:
             with contextlib.closing(progress):
-                hooks = (progress.report, progress.announce) if leader else (lambda rows: None,)
-                training.run(*hooks, threads=arguments.threads)
+                training.run(progress.report, progress.announce, arguments.threads)
         except (KeyboardInterrupt, JaxgeneError) as stop:
             words = [word for word in arguments.words if word != "--resume"]
             command = shlex.join(["jaxgene", *words, "--resume"])

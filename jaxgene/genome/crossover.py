@@ -2,13 +2,13 @@
 
 from random import Random
 
-from jaxgene.genome.genotype import Genotype, Node
+from jaxgene.genome.genotype import Genotype, Link, Node
 from jaxgene.genome.wiring import collect_garbage
 
 
 def crossover(primary: Genotype, secondary: Genotype, rng: Random) -> Genotype:
     """Up to half of the secondary's nodes and links overwrite their namesakes, or are added."""
-    genes = [*secondary.nodes, *secondary.links]
+    genes: list[Node | Link] = [*secondary.nodes, *secondary.links]
     nodes = {node.id: node for node in primary.nodes}
     links = {link.id: link for link in primary.links}
     root_radius = primary.root_radius

@@ -59,7 +59,8 @@ def develop(genotype: Genotype, settings: BodySettings) -> tuple[Sphere, ...]:
                 _add(spheres, _attach(parent, index, link, node, budget, settings), settings)
     if sum(len(sphere.node.neurons) for sphere in spheres) > settings.max_neurons:
         raise InvalidBodyError(
-            f"the brain grows past max_neurons = {settings.max_neurons}. Remove neurons, or raise it."
+            f"the brain grows past max_neurons = {settings.max_neurons}. "
+            "Remove neurons, or raise it."
         )
     return tuple(spheres)
 

@@ -148,8 +148,8 @@ class Quat(NamedTuple):
         return vector + twice * self.w + twice.cross(axis)
 
 
-def choose(condition: Array, yes: T, no: T) -> T:
-    """`jnp.where` over whole structures."""
+def choose(condition: Array, yes: Any, no: T) -> T:
+    """`jnp.where` over whole structures. Either side may hold plain numbers."""
     return jax.tree.map(lambda a, b: jnp.where(condition, a, b), yes, no)
 
 

@@ -45,7 +45,7 @@ class Training:
         self._writers: list[Writer] = []
         with contextlib.ExitStack() as stack:
             for job in jobs if leader else ():
-                self._writers.append(Writer(job.out, job.settings, resume, custom))
+                self._writers.append(Writer(job.out, job.settings, resume, custom, len(jobs)))
                 stack.callback(self._writers[-1].close)
             self._stack = stack.pop_all()
 
@@ -60,9 +60,8 @@ class Training:
         report: Callable[[list[Row]], None],
         announce: Callable[[str], None] = lambda device: None,
         threads: int | None = None,
-        width: int | None = None,
     ) -> None:
-        """Fight every generation that is left. `report` gets each batch's rows of metrics."""
+        """Fight every generation that is left. The leader reports each batch's metrics."""
         from jaxgene.arena import backend
         from jaxgene.arena.arena import Arena
 
@@ -73,13 +72,16 @@ class Training:
         lineages = self._share({i: population for i, population in started.items() if population})
         if not lineages:
             return
-        arena = Arena(next(iter(lineages.values())).settings.rules, threads, width)
-        announce(arena.describe())
+        arena = Arena(next(iter(lineages.values())).settings.rules, threads)
+        if self._writers:
+            announce(arena.describe())
         try:
             while going := [
                 i for i, x in lineages.items() if x.population.generation < x.settings.generations
             ]:
-                report(self._step(arena, lineages, going))
+                rows = self._step(arena, lineages, going)
+                if self._writers:
+                    report(rows)
         except KeyboardInterrupt:
             self._save(lineages)
             raise

@@ -39,14 +39,16 @@ class Writer:
     """Holds the folder's lock from its creation until `close`."""
 
     def __init__(
-        self, path: Path, settings: Settings, resume: bool, custom: dict[str, str]
+        self, path: Path, settings: Settings, resume: bool, custom: dict[str, str], runs: int
     ) -> None:
-        """`custom` names the scheme and the fitness function given from Python, if any."""
+        """`custom` names the scheme and the fitness function given from Python, if any. `runs`
+        train side by side, and share the time that is set aside for checkpoints."""
         self.layout, self.settings, self._custom = Layout(path), settings, custom
         self._checkpoints = checkpoints.Checkpoints(
             self.layout.checkpoints, settings.output.keep_checkpoints
         )
         self._saved, self._next_save = -1, 0.0
+        self._time_share = _CHECKPOINT_TIME_SHARE / runs
         self._board: Any = None
         self._check(resume)
         # Founders are found before the folder is made, so that a bad one leaves nothing behind.
@@ -72,7 +74,8 @@ class Writer:
             return
         if not resume:
             raise JaxgeneError(
-                f"{path} already holds a run. Add --resume to go on with it, or choose another --out."
+                f"{path} already holds a run. Add --resume to go on with it, or choose "
+                "another --out."
             )
         run = Run(path)
         changes = run.settings.differences(self.settings).items()
@@ -83,8 +86,8 @@ class Writer:
             found.append(f"the Python functions are {run.info['custom']}, not {self._custom}")
         if found:
             raise JaxgeneError(
-                f"{path} was started with other settings: there, {'; '.join(found)}. Resume without "
-                "those changes, or start a new run from it with `jaxgene branch`."
+                f"{path} was started with other settings: there, {'; '.join(found)}. Resume "
+                "without those changes, or start a new run from it with `jaxgene branch`."
             )
 
     def start(self, device: str) -> Population | None:
@@ -189,7 +192,7 @@ class Writer:
             started = time.monotonic()
             self._checkpoints.save(population)
             self._saved = population.generation
-            self._next_save = started + (time.monotonic() - started) / _CHECKPOINT_TIME_SHARE
+            self._next_save = started + (time.monotonic() - started) / self._time_share
 
     def _log_scalars(self, row: dict[str, Any]) -> None:
         from tensorboardX import SummaryWriter

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
@@ -90,7 +90,7 @@ class Graph:
         end = x + self._left[target.column] + (0 if forward else self._wide[target.column])
         points = [(edge, level), (trunk, level), (trunk, y + lane), (end, y + lane)]
         ink = INK if arrow.live else GREY
-        style = {
+        style: dict[str, Any] = {
             "color": ink,
             "lw": 0.9,
             "ls": "--" if arrow.dashed else "-",

@@ -51,8 +51,8 @@ def replay_page(fight: Trajectory) -> str:
 
 def inline_replay(fight: Trajectory) -> str:
     """In a frame of its own, so that a notebook may show several."""
-    style = "width:100%;height:480px;border:0"
-    return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{escape(replay_page(fight))}"></iframe>'
+    frame = 'sandbox="allow-scripts" style="width:100%;height:480px;border:0"'
+    return f'<iframe {frame} srcdoc="{escape(replay_page(fight))}"></iframe>'
 
 
 def image(picture: Image.Image | bytes, alt: str) -> str:

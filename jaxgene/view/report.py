@@ -47,9 +47,10 @@ def _one(run: Run, found: dict[str, Any], gallery: str) -> list[str]:
         _figure(plots.curves(run), "Fitness, decided fights, size, neurons, diversity and speed"),
         "<h2>Progress</h2>",
         _text(
-            f"Champions sampled: {len(progress['generations'])}. Each two fought {progress['starts']} "
-            "times, over both seats. Steady progress fills the CIAO plot with blue; cycling shows as "
-            "bands. The panel is a fixed set of champions from other runs."
+            f"Champions sampled: {len(progress['generations'])}. Each two fought "
+            f"{progress['starts']} times, over both seats. Steady progress fills the CIAO plot "
+            "with blue; cycling shows as bands. The panel is a fixed set of champions from other "
+            "runs."
         ),
         _figure(plots.progress(progress), "CIAO plot, master tournament, ratings and panel score"),
         _table(
@@ -65,13 +66,15 @@ def _one(run: Run, found: dict[str, Any], gallery: str) -> list[str]:
         "<h2>Behaviour</h2>",
         _figure(plots.behaviour(found["behaviour"]), "Speed, tracking, wiring and crippled share"),
         "<h2>The last champion and its family</h2>",
-        f"<pre>{escape(chr(10).join([formulas.headline(champion), *formulas.motor_lines(champion)]))}</pre>",
+        _plain("\n".join([formulas.headline(champion), *formulas.motor_lines(champion)])),
         _figure(plots.pedigree(family.ancestors(run, _PEDIGREE_DEPTH), line), "Family tree"),
         _table(
             ["Creature", "Made by", "Spheres", "Live neurons", "What changed"],
             map(_step, reversed(line)),
         ),
-        f"<h2>Settings</h2><details><summary>config.toml</summary><pre>{escape(tomli_w.dumps(run.settings.model_dump()))}</pre></details>",
+        "<h2>Settings</h2><details><summary>config.toml</summary>",
+        _plain(tomli_w.dumps(run.settings.model_dump())),
+        "</details>",
     ]
 
 
@@ -128,8 +131,8 @@ def _several(runs: Sequence[Run], found: dict[str, Any], gallery: str) -> list[s
         _figure(plots.groups(runs, found), "Each run's curves, coloured by its settings"),
         "<h2>Head to head</h2>",
         _text(
-            f"Each run's last three champions after {versus['fights_each']:,} fights. Each two runs "
-            f"fought {versus['fights_a_pair']} times; a row holds that run's wins."
+            f"Each run's last three champions after {versus['fights_each']:,} fights. Each two "
+            f"runs fought {versus['fights_a_pair']} times; a row holds that run's wins."
         ),
         _table(["Group", "Against", "Share of decided fights", "95% interval over seeds"], duels)
         * bool(duels),
@@ -149,7 +152,8 @@ def _gallery(cards: list[tuple[Run, int]], named: bool) -> tuple[str, list[dict[
         label = f"{k + 1}. {run.name}" if named else f"Generation {generation}"
         picture = page.image(portrait(standing(body), (260, 190)), "")
         buttons.append(
-            f'<button class="card" data-fight="{k}">{picture}{escape(label)}<br>spheres: {len(body)}</button>'
+            f'<button class="card" data-fight="{k}">{picture}{escape(label)}'
+            f"<br>spheres: {len(body)}</button>"
         )
     note = _text("Pick a champion to play its best fight of that generation.")
     return (
@@ -160,6 +164,10 @@ def _gallery(cards: list[tuple[Run, int]], named: bool) -> tuple[str, list[dict[
 
 def _text(text: str) -> str:
     return f"<p>{escape(text)}</p>"
+
+
+def _plain(text: str) -> str:
+    return f"<pre>{escape(text)}</pre>"
 
 
 def _figure(figure: Any, alt: str) -> str:

@@ -18,9 +18,9 @@ from jaxgene.physics.engine import Body, Drive, Motors, Pose, World
 from jaxgene.physics.lanes import Quat, Vec, counting, pick, total
 from jaxgene.physics.tree import Tree, build_tree, partners, place_spheres
 
-# Brax has no rotor inertia, and its velocity actuators chatter. So each rotor is a state of our own,
-# tied to its joint by a damper and a spring. These are their gains, as shares of the joint's reduced
-# inertia over the substep.
+# Brax has no rotor inertia, and its velocity actuators chatter. So each rotor is a state of our
+# own, tied to its joint by a damper and a spring. These are their gains, as shares of the joint's
+# reduced inertia over the substep.
 _DAMPER, _SPRING = 0.5, 0.1
 
 
@@ -134,12 +134,12 @@ def _links(model: Model) -> Links:
     parent = jnp.where(jointed, body.parent + jnp.array([0, len(jointed)]), -1)
     w, x, y, z = (jnp.where(jointed, part, 0.0) for part in body.mount)
     mount = Quat(jnp.where(jointed, w, 1.0), x, y, z)
-    return Links(
-        *(values.T.reshape(-1) for values in (body.radius, parent, model.mass, model.inertia)),
-        offset=_joined(*(mount.z_axis() * model.tree.length).parts),
-        mount=_joined(*mount),
-        partners=model.partners.T.reshape(-1),
+    radius, parent, mass, inertia, bits = (
+        values.T.reshape(-1)
+        for values in (body.radius, parent, model.mass, model.inertia, model.partners)
     )
+    offset = _joined(*(mount.z_axis() * model.tree.length).parts)
+    return Links(radius, parent, mass, inertia, offset, _joined(*mount), bits)
 
 
 def _joined(*parts: Array) -> Array:

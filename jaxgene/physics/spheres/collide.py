@@ -84,7 +84,7 @@ def describe(model: Model, spheres: Array, centre: Vec, key: Array) -> Contact:
     # Both terms change sign exactly between the sides, so the two see one and the same contact.
     between = (centre - centre.map(opposite)).map(lambda part: jnp.where(shared, part, 0.0))
     apart = (here - Vec(*that[:3])) + between
-    apart = keep(choose(floor | (key < 0), Vec(0.0, 0.0, 1.0), apart))
+    apart = keep(choose(floor | (key < 0), Vec(0.0, 0.0, 1.0), apart))  # type: ignore[arg-type]
     distance = jnp.maximum(apart.length(), 1e-9)
     normal = keep(apart * (1 / distance))
     gap = keep(jnp.where(floor, centre.z + here.z - radius, distance - (radius + that[3])))

@@ -1,0 +1,218 @@
+"""The measurements behind docs/findings.md. Each part prints a line for each, with a value a run."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from jaxgene import Creature, Run, fight, files
+from jaxgene.analysis import behaviour, progress, ratings
+from jaxgene.analysis.compare import compare
+from jaxgene.arena import starts
+from jaxgene.arena.arena import Arena
+from jaxgene.arena.record import watch
+from jaxgene.phenotype.pack import pack
+from jaxgene.runs.names import find_runs, grow, load
+from jaxgene.view import formulas, plots
+from jaxgene.view.render import portrait
+from jaxgene.view.scene import standing
+
+CHAMPIONS, STARTS = 20, 6  # as `jaxgene report` takes them, so the two share their cache
+
+
+def say(label: str, values: Iterable[Any]) -> None:
+    print(
+        f"{label}:",
+        ", ".join(f"{v:.2f}" if isinstance(v, float) else str(v) for v in values),
+        flush=True,
+    )
+
+
+def mean_of(run: Run, metric: str, first: int, last: int) -> float:
+    return float(np.mean([row[metric] for row in run.metrics[first : last + 1]]))
+
+
+def save(figure: Figure, path: Path) -> None:
+    files.write(path, plots.png(figure))
+
+
+def sixty(folder: Path, _: Path) -> None:
+    """Generation 59 under the paper's rules, the control and the two ablations."""
+    for name in ("paper", "control", "no_relaxing", "no_consolation"):
+        runs = find_runs([folder / name])
+        best = [run.champion(59) for run in runs]
+        say(f"{name}: hits on dummy in 64", (fight(c, "dummy", starts=64).wins for c in best))
+        scores = [fight(run.champion(59), run.champion(0), starts=64) for run in runs]
+        say("  against generation 0", (f"{s.wins}-{s.losses}" for s in scores))
+        say("  invalid fights", (sum(row["invalid"] for row in run.metrics) for run in runs))
+        for first in (0, 50):
+            say(
+                f"  decided from {first}",
+                (mean_of(run, "decided_share", first, first + 9) for run in runs),
+            )
+        arena = Arena(runs[0].settings.rules)
+        say("  height at waking, m", (_height(arena, creature) for creature in best))
+
+
+def _height(arena: Arena, creature: Creature) -> float:
+    pair, seats = [pack(grow(c)) for c in (creature, load("dummy"))], np.array([[0, 1]])
+    [seen] = watch(arena, pair, seats, np.zeros((1, 3), np.float32))
+    return float((seen.position[0, 0, : pair[0].size, 2] + pair[0].radius).max())
+
+
+def early(folder: Path, _: Path) -> None:
+    runs = find_runs([folder / "paper"])
+    arena = Arena(runs[0].settings.rules)
+    for generation in (0, 10):
+        say(
+            f"moving but getting nowhere, generation {generation}",
+            (_on_the_spot(arena, run, generation) for run in runs),
+        )
+    firsts = []
+    for run in runs:
+        outcomes = behaviour.hunt(arena, [pack(grow(run.champion(g))) for g in range(40)], 4, False)
+        rates = [behaviour.against_dummy(own, g, 1.0)["hit_rate"] for g, own in enumerate(outcomes)]
+        firsts.append(next((g for g, rate in enumerate(rates) if rate >= 0.75), "none by 39"))
+    say("first champion to hit dummy in 3 of 4", firsts)
+
+
+def _on_the_spot(arena: Arena, run: Run, generation: int) -> float:
+    """The share whose spheres average over 0.1 m/s, while the root ends within 0.5 m of its start."""
+    bodies = [pack(grow(c)) for c in (*run.population(generation), load("dummy"))]
+    pairs = np.array([(i, len(bodies) - 1) for i in range(len(bodies) - 1)])
+    stuck = []
+    for body, seen in zip(
+        bodies, watch(arena, bodies, *starts.series(pairs, 1, 0, 0, False)), strict=False
+    ):
+        path = seen.position[:, 0, : body.size]
+        speed = (
+            np.linalg.norm(np.diff(path, axis=0), axis=-1).mean() * run.settings.arena.brain_rate
+        )
+        stuck.append(speed > 0.1 and np.linalg.norm(path[-1, 0] - path[0, 0]) < 0.5)
+    return float(np.mean(stuck))
+
+
+def late(folder: Path, _: Path) -> None:
+    runs = find_runs([folder / "paper"])
+    arena, best = Arena(runs[0].settings.rules), [run.champion() for run in runs]
+    skills = behaviour.skills(arena, best, 64)
+    for name in skills[0]:
+        say(f"last champion's {name}", (skill[name] for skill in skills))
+    summaries = [formulas.summarise(creature) for creature in best]
+    say("its spheres", (len(summary["spheres"]) for summary in summaries))
+    for name in ("nodes", "links", "live_neurons"):
+        say(f"its {name}", (summary[name] for summary in summaries))
+    say("it reads touch", ("touch" in "".join(formulas.motor_lines(s)) for s in summaries))
+    for route in behaviour.ROUTES:
+        say(
+            f"last generation with {route} wiring",
+            (behaviour.wiring_use(run.population())[route] for run in runs),
+        )
+    for first, last in ((0, 0), (5, 9), (20, 39), (80, 119), (360, 399)):
+        for metric in ("body_diversity", "gene_diversity", "decided_share"):
+            say(f"{metric}, {first} to {last}", (mean_of(run, metric, first, last) for run in runs))
+    shares = [_crippled(arena, run) for run in runs]
+    say("crippled, every 40th generation from 39", (share for share, _ in shares))
+    say("losers that are crippled", (share for _, share in shares))
+
+
+def _crippled(arena: Arena, run: Run) -> tuple[float, float]:
+    members, losers = [], []
+    for generation in range(39, run.generations, 40):
+        crippled, table = (
+            behaviour.crippled(arena, run.population(generation)),
+            run.table("fights", generation),
+        )
+        members += crippled.tolist()
+        losers += crippled[
+            np.where(table["winner"] == 0, table["b"], table["a"])[table["winner"] >= 0]
+        ].tolist()
+    return float(np.mean(members)), float(np.mean(losers))
+
+
+def arms(folder: Path, figures: Path) -> None:
+    """Is progress open-ended or cyclic?"""
+    runs = find_runs([folder / "paper"])
+    found = [progress.measure_progress(run, CHAMPIONS, STARTS) for run in runs]
+    say("dominant generations", (f["dominance"] for f in found))
+    for name in ("share", "triples"):
+        for key in ("value", "noise", "noise_high"):
+            say(f"cyclic {name}, {key}", (f["cyclic"][name][key] for f in found))
+    quarters = np.array_split(np.arange(CHAMPIONS), 4)
+    for part in quarters:
+        span = f"{found[0]['generations'][part[0]]} to {found[0]['generations'][part[-1]]}"
+        say(
+            f"panel score, {span}",
+            (float(np.array(f["panel"]["score"])[part].mean()) for f in found),
+        )
+    for part, name in ((quarters[0], "first"), (quarters[2], "third")):
+        tables = [np.array(f["wins"]) for f in found]
+        cells = np.ix_(quarters[3], part)
+        say(
+            f"last quarter against the {name}",
+            (f"{t[cells].sum()}-{t.T[cells].sum()}" for t in tables),
+        )
+
+    figure, panels = plots.grid(1, len(runs), 2.5)
+    for axes, run, f in zip(panels, runs, found, strict=True):
+        image = plots.ciao(axes, f)
+        axes.set_title(f"seed {run.settings.seed}", size=11)
+    figure.colorbar(image, label="wins less losses", shrink=0.8)
+    save(figure, figures / "ciao.png")
+
+    figure, (panel, spheres, diversity) = plots.grid(1, 3)
+    for run, f in zip(runs, found, strict=True):
+        table = run.table("metrics")
+        panel.plot(f["generations"], f["panel"]["score"], lw=1.2, label=f"seed {run.settings.seed}")
+        spheres.plot(table["mean_spheres"], lw=1)
+        diversity.plot(table["body_diversity"], lw=0.7)
+    for axes, title in (
+        (panel, "Score against the panel"),
+        (spheres, "Mean spheres"),
+        (diversity, "Diversity of bodies, m"),
+    ):
+        axes.set_title(title, size=11)
+    figure.legend(loc="outside lower center", ncols=len(runs), frameon=False)
+    save(figure, figures / "curves.png")
+
+
+def fighters(folder: Path, figures: Path) -> None:
+    runs, figure = find_runs([folder / "paper"]), Figure((11, 5.4), layout="constrained")
+    for column, run in zip(figure.subplots(3, len(runs)).T, runs, strict=True):
+        for axes, generation in zip(column, (19, 99, 399), strict=True):
+            axes.imshow(portrait(standing(grow(run.champion(generation))), (300, 210)))
+            axes.set_title(f"seed {run.settings.seed}, generation {generation}", size=9)
+            axes.set_axis_off()
+    save(figure, figures / "fighters.png")
+
+
+def screening(folder: Path, _: Path) -> None:
+    """Two seeds are too few for an interval, so each scheme meets every other run, not one group."""
+    runs = find_runs([folder / "screen"])
+    found = compare(runs, 2)
+    wins = np.array(found["wins"])
+    for label, members in found["groups"].items():
+        rest = [i for i in range(len(runs)) if i not in members]
+        shares = [
+            wins[i, rest].sum() / max(wins[i, rest].sum() + wins[rest, i].sum(), 1) for i in members
+        ]
+        pooled = ratings.group_share(wins[np.ix_(members, rest)], wins.T[np.ix_(members, rest)])
+        say(
+            f"{label}: share of decided fights, pooled and by seed",
+            (pooled["share"], *map(float, shares)),
+        )
+
+
+def arms_race(folder: Path, _: Path) -> None:
+    found = compare(find_runs([folder / "paper", folder / "arms_race"]), 8)
+    wins = np.array(found["wins"])
+    say("fights each, and generations", (found["fights_each"], found["generations"]))
+    say("won, lost, of", (wins[5:, :5].sum(), wins[:5, 5:].sum(), 25 * found["fights_a_pair"]))
+    say("share, low, high", (found["head_to_head"][0][key] for key in ("share", "low", "high")))
+
+
+PARTS: dict[str, Callable[[Path, Path], None]] = {
+    part.__name__: part for part in (sixty, early, late, arms, fighters, screening, arms_race)
+}
