@@ -63,7 +63,7 @@ def test_padding_moves_nothing():
 @pytest.mark.parametrize("physics", ["spheres", "brax"])
 def test_a_creature_collides_with_itself(physics):
     """Half a turn of its middle joint would swing this zigzag's tip through its own root."""
-    hook = cases.chain(0.2, 0.08, 0.08, 0.2, polar=1.1, twist=np.pi)
+    hook = cases.chain(0.2, 0.08, 0.08, 0.2, polar=1.25, twist=np.pi)
     world = cases.WORLD.model_copy(update={"gravity": 0.0})
     command = np.array([0, 0, 0.3, 0])
     motion = cases.simulate(

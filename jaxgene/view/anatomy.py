@@ -23,7 +23,7 @@ from jaxgene.view.scene import standing
 
 ENDINGS = (".png", ".svg", ".pdf", ".html")
 _BODY = (4.8, 3.4)  # inches
-_MOST_PIXELS = 12_000
+_MOST_PIXELS = 30_000
 
 
 def genotype_graph(genotype: Genotype, body: tuple[Sphere, ...]) -> Graph:
@@ -99,10 +99,11 @@ def neural_graph(node: Node, live: set[str], sent: set[int]) -> Graph:
     return Graph(boxes, arrows)
 
 
-def _neural_graphs(genotype: Genotype, body: tuple[Sphere, ...]) -> dict[str, Graph]:
+def _neural_graphs(body: tuple[Sphere, ...]) -> dict[str, Graph]:
+    """Of the nodes that are grown."""
     cells = grow_circuit(body)
     graphs = {}
-    for node in genotype.nodes:
+    for node in dict.fromkeys(sphere.node for sphere in body):
         live = {signal for sphere, signal in cells if body[sphere].node is node}
         sent = {
             cell.neuron.channel
@@ -118,7 +119,7 @@ def draw(creature: Creature) -> Figure:
     body, summary = grow(creature), formulas.summarise(creature)
     genotype, brains = (
         genotype_graph(creature.genotype, body),
-        _neural_graphs(creature.genotype, body),
+        _neural_graphs(body),
     )
     width = max(11.0, _BODY[0] + genotype.width + 0.7, *(g.width + 0.5 for g in brains.values()))
     figure = Figure()
