@@ -3,6 +3,9 @@
 import argparse
 from typing import Any
 
+import jax
+import numpy as np
+
 from jaxgene import FightEnv
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -10,6 +13,15 @@ parser.add_argument("--steps", type=int, default=400_000, help="Brain steps to t
 env = FightEnv("buggy", "dummy", fight_seconds=4, start_gap=1)
 
 from brax.training.agents.ppo import train as ppo  # noqa: E402  (after jaxgene has set JAX up)
+
+
+def replicate(tree: Any, devices: list[Any]) -> Any:
+    sharding = jax.NamedSharding(jax.sharding.Mesh(np.array(devices), "i"), jax.P("i"))
+    return jax.tree.map(lambda x: jax.device_put(np.stack([x] * len(devices)), sharding), tree)
+
+
+if not hasattr(jax, "device_put_replicated"):  # Brax 0.14 calls it, and JAX has dropped it
+    jax.device_put_replicated = replicate  # type: ignore[attr-defined]
 
 
 def show(steps: int, metrics: dict[str, Any]) -> None:

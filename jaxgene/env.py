@@ -96,14 +96,15 @@ class FightEnv(envs.Env):
         before = state.pipeline_state.tile.verdict
         fight, observation = self._advance(state.pipeline_state.tile, action)
         after = fight.tile.verdict
-        won = (after.hit[0] & ~after.hit[1] & ~before.over[0]).astype(jnp.float32)
-        lost = (after.hit[1] & ~after.hit[0] | after.broken[0]) & ~before.over[0]
+        # These stay set once the fight is over, or a wrapper that repeats actions would lose them.
+        won = (after.hit[0] & ~after.hit[1]).astype(jnp.float32)
+        lost = (after.hit[1] & ~after.hit[0] | after.broken[0]).astype(jnp.float32)
         return state.replace(
             pipeline_state=fight,
             obs=jnp.nan_to_num(observation),
-            reward=before.reach[0] - after.reach[0] + HIT_REWARD * (won - lost),
+            reward=before.reach[0] - after.reach[0] + HIT_REWARD * (won - lost) * ~before.over[0],
             done=after.over[0].astype(jnp.float32),
-            metrics=state.metrics | {"won": won, "lost": lost.astype(jnp.float32)},
+            metrics=state.metrics | {"won": won, "lost": lost},
         )
 
     def _lanes(self, count: int) -> Lineup:
