@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from benchmarks import cases
-from jaxgene import Settings
+from jaxgene import Settings, fight
 from jaxgene.analysis import faults
 from jaxgene.analysis.probe import probe
 from jaxgene.arena.poses import stand, tilted
-from tests.support import chain, packed
+from tests.support import ROOT, chain, packed
 
 SPHERES = {
     "free_fall": [1e-4, 0.05],  # semi-implicit Euler is ahead by g t dt / 2
@@ -90,3 +90,8 @@ def test_motors_neither_make_free_energy_nor_swim():
         assert drift["angular_momentum_drift"] < 1e-3
         in_mujoco.append(drift["mujoco_angular_momentum_drift"])
     assert max(in_mujoco) > 0.01  # so these drives are hard enough to show a drift
+
+
+def test_a_limb_cracked_like_a_whip_does_not_blow_up():
+    whip = ROOT / "tests" / "fixtures" / "whip.json"
+    assert fight(whip, whip, starts=16).invalid == 0

@@ -7,13 +7,16 @@ so a creature cannot swim through the air.
 import jax.numpy as jnp
 from jax import Array
 
-from jaxgene.physics.lanes import Vec, counting, keep, total, weighted_sums
+from jaxgene.physics.lanes import Vec, counting, greatest, keep, total, weighted_sums
 from jaxgene.physics.spheres.inertia import Inertia, accelerate
 from jaxgene.physics.spheres.model import Model, State, per_freedom
 
 # The most that the energy guard may take from the joints' speed, a second. It is there to cancel
 # the error of a step; unbounded, it would act as a brake on slow joints of a tumbling body.
 _GUARD_RATE = 10.0
+# Radians that a joint may turn in a step; no motor is allowed so fast. A heavy body can crack a
+# light limb like a whip, and past this the step would blow up, so the joints are braked instead.
+_LONGEST_TURN = 0.4
 
 
 def recover_speeds(inertia: Inertia, state: State, time_step: Array) -> Array:
@@ -31,7 +34,9 @@ def recover_speeds(inertia: Inertia, state: State, time_step: Array) -> Array:
     energy = 0.5 * total(speeds * state.momentum)
     allowed = (state.energy - rigid_energy) / jnp.maximum(energy - rigid_energy, 1e-12)
     share = jnp.maximum(jnp.sqrt(jnp.clip(allowed, 0.0, 1.0)), 1 - _GUARD_RATE * time_step)
-    share = keep(jnp.where(energy > state.energy, share, 1.0))
+    share = jnp.where(energy > state.energy, share, 1.0)
+    turn = greatest(abs(speeds[3:])) * time_step
+    share = keep(jnp.where(share * turn > _LONGEST_TURN, _LONGEST_TURN / turn, share))
     index = counting(len(speeds))
     held = total(jnp.where(index == k, part, 0.0) for k, part in enumerate(rigid.parts))
     return keep(share * speeds + (1 - share) * held)
