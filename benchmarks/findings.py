@@ -1,4 +1,4 @@
-"""The measurements behind docs/findings.md. Each part prints a line for each, with a value a run."""
+"""The measurements behind docs/findings.md. A printed line has one value for each run."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -79,7 +79,7 @@ def early(folder: Path, _: Path) -> None:
 
 
 def _on_the_spot(arena: Arena, run: Run, generation: int) -> float:
-    """The share whose spheres average over 0.1 m/s, while the root ends within 0.5 m of its start."""
+    """The share whose spheres average over 0.1 m/s, but whose root ends within 0.5 m."""
     bodies = [pack(grow(c)) for c in (*run.population(generation), load("dummy"))]
     pairs = np.array([(i, len(bodies) - 1) for i in range(len(bodies) - 1)])
     stuck = []
@@ -189,7 +189,7 @@ def fighters(folder: Path, figures: Path) -> None:
 
 
 def screening(folder: Path, _: Path) -> None:
-    """Two seeds are too few for an interval, so each scheme meets every other run, not one group."""
+    """Two seeds are too few for an interval, so each scheme meets every other run."""
     runs = find_runs([folder / "screen"])
     found = compare(runs, 2)
     wins = np.array(found["wins"])

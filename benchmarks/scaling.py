@@ -53,7 +53,8 @@ def against_benchmark(source: str, folder: Path) -> None:
     rounds = np.median([[trial.run() for trial in trials] for _ in range(3)], axis=0)
     every, one = trials[0].simulated_seconds / rounds
     print(
-        f"train: {simulated / whole:,.0f} simulated s/s, {simulated / whole / every:.0%} of the benchmark's"
+        f"train: {simulated / whole:,.0f} simulated s/s, "
+        f"{simulated / whole / every:.0%} of the benchmark's"
     )
     print(f"benchmark: {every:,.0f} on every core, {every / one:.2f} times one core's", flush=True)
 
