@@ -15,13 +15,13 @@ env = FightEnv("buggy", "dummy", fight_seconds=4, start_gap=1)
 from brax.training.agents.ppo import train as ppo  # noqa: E402  (after jaxgene has set JAX up)
 
 
-def replicate(tree: Any, devices: list[Any]) -> Any:
+def replicate(tree: Any, devices: Any) -> Any:
     sharding = jax.NamedSharding(jax.sharding.Mesh(np.array(devices), "i"), jax.P("i"))
     return jax.tree.map(lambda x: jax.device_put(np.stack([x] * len(devices)), sharding), tree)
 
 
 if not hasattr(jax, "device_put_replicated"):  # Brax 0.14 calls it, and JAX has dropped it
-    jax.device_put_replicated = replicate  # type: ignore[attr-defined]
+    jax.device_put_replicated = replicate
 
 
 def show(steps: int, metrics: dict[str, Any]) -> None:

@@ -10,16 +10,20 @@ import subprocess
 from pathlib import Path
 
 import jax
-import jaxlib
+import jaxlib.version
 from jax._src import xla_bridge
 
 log = logging.getLogger(__name__)
 
+# The CPU compiler of jaxlib 0.10 drops the barriers of `lanes.keep` before it fuses. They can be
+# kept there only outside merged loops.
+OLD_COMPILER = jaxlib.version.__version_info__ < (0, 11)
 # Unrolled before it is vectorised, a tile's short lane loop ends up as scalar code, which takes
-# twice as long. The threshold lets XLA make one kernel of the whole rollout. Neither can be given
-# to one compilation alone.
+# twice as long. The threshold lets XLA merge the whole rollout into one kernel. Neither can be
+# given to one compilation alone.
 _CPU_OPTIONS = (
-    "xla_cpu_disable_loop_unrolling=true,xla_cpu_small_while_loop_byte_threshold=2000000000"
+    "xla_cpu_disable_loop_unrolling=true,"
+    f"xla_cpu_small_while_loop_byte_threshold={0 if OLD_COMPILER else 2_000_000_000}"
 )
 
 

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import jaxlib
 import numpy as np
 from jax import Array
 
-from jaxgene.arena import rollout
+from jaxgene.arena import backend, rollout
 from jaxgene.arena.referee import Verdict
 from jaxgene.arena.rollout import Lineup, Orders, Tile
 from jaxgene.phenotype import pack
@@ -98,8 +97,7 @@ def _pack(values: Any) -> Array:
 
 
 def compiler_options() -> dict[str, Any]:
-    """The CPU compiler of jaxlib 0.10 drops the barriers of `lanes.keep` before it fuses."""
-    old = jaxlib.version.__version_info__ < (0, 11) and jax.default_backend() == "cpu"
+    old = backend.OLD_COMPILER and jax.default_backend() == "cpu"
     return {"xla_disable_hlo_passes": "cse_barrier_expander"} if old else {}
 
 
