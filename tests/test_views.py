@@ -2,6 +2,7 @@ import dataclasses
 import itertools
 import json
 import shutil
+import subprocess
 
 import imageio_ffmpeg
 import numpy as np
@@ -122,11 +123,11 @@ def test_the_largest_replay_is_under_a_megabyte(fight):
 def test_videos_and_pictures_show_the_fight(fight, tmp_path):
     for ending in ("mp4", "gif", "png"):
         fight.save(tmp_path / f"-f.{ending}", size=(160, 90))
-    info, *frames = imageio_ffmpeg.read_frames(str(tmp_path / "-f.mp4"))
-    assert info["size"] == (160, 90) and info["duration"] == pytest.approx(
-        fight.time[-1] + 1.2, abs=0.1
-    )
-    assert frames[0] != frames[20]
+    decode = [imageio_ffmpeg.get_ffmpeg_exe(), "-i", tmp_path / "-f.mp4", "-f", "rawvideo"]
+    raw = subprocess.check_output([*decode, "-pix_fmt", "gray", "-"])
+    frames = np.frombuffer(raw, np.uint8).reshape(-1, 90, 160)
+    assert len(frames) / 25 == pytest.approx(fight.time[-1] + 1.2, abs=0.1)
+    assert (frames[0] != frames[20]).mean() > 0.05
     with Image.open(tmp_path / "-f.gif") as gif, Image.open(tmp_path / "-f.png") as sheet:
         assert gif.n_frames > 10
         red, green, blue = np.moveaxis(np.asarray(sheet, int), -1, 0)
