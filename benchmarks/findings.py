@@ -19,7 +19,7 @@ from jaxgene.view import formulas, plots
 from jaxgene.view.render import portrait
 from jaxgene.view.scene import standing
 
-CHAMPIONS, STARTS = 20, 6  # as `jaxgene report` takes them, so the two share their cache
+CHAMPIONS, STARTS = 12, 6
 
 
 def say(label: str, values: Iterable[Any]) -> None:

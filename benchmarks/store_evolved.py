@@ -1,15 +1,18 @@
-"""`python -m benchmarks.store_evolved RUN...` stores their last populations as `evolved`."""
+"""`python -m benchmarks.store_evolved RUN@G...` stores those populations as `evolved`."""
 
 import sys
 
 import numpy as np
 
 from benchmarks.workloads import EVOLVED
-from jaxgene import Run, files
+from jaxgene import files
 from jaxgene.genome.encode import encode
+from jaxgene.runs.names import find_generation
 
 if __name__ == "__main__":
-    populations = [Run(path).population() for path in sys.argv[1:]]
+    populations = [
+        run.population(generation) for run, generation in map(find_generation, sys.argv[1:])
+    ]
     encoded = encode([creature.genotype for members in populations for creature in members])
     genotypes = np.frombuffer(encoded, np.uint8)
     files.write_arrays(
