@@ -110,7 +110,7 @@ def late(folder: Path, _: Path) -> None:
             f"last generation with {route} wiring",
             (behaviour.wiring_use(run.population())[route] for run in runs),
         )
-    for first, last in ((0, 0), (5, 9), (20, 39), (80, 119), (360, 399)):
+    for first, last in ((0, 0), (5, 9), (20, 39), (80, 119), (200, 239)):
         for metric in ("body_diversity", "gene_diversity", "decided_share"):
             say(f"{metric}, {first} to {last}", (mean_of(run, metric, first, last) for run in runs))
     shares = [_crippled(arena, run) for run in runs]
@@ -142,7 +142,7 @@ def arms(folder: Path, figures: Path) -> None:
             say(f"cyclic {name}, {key}", (f["cyclic"][name][key] for f in found))
     quarters = np.array_split(np.arange(CHAMPIONS), 4)
     for part in quarters:
-        span = f"{found[0]['generations'][part[0]]} to {found[0]['generations'][part[-1]]}"
+        span = f"samples {part[0]} to {part[-1]}"
         say(
             f"panel score, {span}",
             (float(np.array(f["panel"]["score"])[part].mean()) for f in found),
@@ -181,7 +181,7 @@ def arms(folder: Path, figures: Path) -> None:
 def fighters(folder: Path, figures: Path) -> None:
     runs, figure = find_runs([folder / "paper"]), Figure((11, 5.4), layout="constrained")
     for column, run in zip(figure.subplots(3, len(runs)).T, runs, strict=True):
-        for axes, generation in zip(column, (19, 99, 399), strict=True):
+        for axes, generation in zip(column, (19, 99, run.generations - 1), strict=True):
             axes.imshow(portrait(standing(grow(run.champion(generation))), (300, 210)))
             axes.set_title(f"seed {run.settings.seed}, generation {generation}", size=9)
             axes.set_axis_off()
