@@ -44,8 +44,6 @@ def prepare() -> None:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     # Each of our threads then computes on its own core, and one CPU device serves them all.
     jax.config.update("jax_cpu_enable_async_dispatch", False)
-    # Noting the whole call stack of every operation slows the start, even with a warm cache.
-    jax.config.update("jax_traceback_in_locations_limit", 1)
     folder = cache_folder()
     if folder and not jax.config.jax_compilation_cache_dir:  # type: ignore[attr-defined]
         jax.config.update("jax_compilation_cache_dir", str(folder))
