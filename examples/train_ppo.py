@@ -15,9 +15,9 @@ env = FightEnv("buggy", "dummy", fight_seconds=4, start_gap=1)
 from brax.training.agents.ppo import train as ppo  # noqa: E402  (after jaxgene has set JAX up)
 
 
-def replicate(tree: Any, devices: Any) -> Any:
+def replicate(x: Any, devices: Any) -> Any:
     sharding = jax.NamedSharding(jax.sharding.Mesh(np.array(devices), "i"), jax.P("i"))
-    return jax.tree.map(lambda x: jax.device_put(np.stack([x] * len(devices)), sharding), tree)
+    return jax.tree.map(lambda leaf: jax.device_put(np.stack([leaf] * len(devices)), sharding), x)
 
 
 if not hasattr(jax, "device_put_replicated"):  # Brax 0.14 calls it, and JAX has dropped it

@@ -79,13 +79,13 @@ def progress(found: Findings) -> Figure:
     figure, (matrix, master, elo, panel) = grid(2, 2, 3.6)
     x = found["generations"]
     figure.colorbar(ciao(matrix, found), label="wins less losses")
-    matrix.set_title("CIAO: each champion against its ancestors", size=11)
+    matrix.set_title("CIAO: champions against ancestors", size=11, pad=20)
     lines(master, "Master tournament (stars: dominant champions)", x, {"": found["master"]}, True)
     dominant = [found["master"][x.index(g)] for g in found["dominance"]]
     master.plot(found["dominance"], dominant, "*", color="C1", ms=12, zorder=10)
     rated = found["ratings"]
     elo.errorbar(x, rated["elo"], np.subtract(rated["high"], rated["elo"]), fmt="o-", ms=3, lw=1.2)
-    elo.set_title("Elo rating, with 95% interval", size=11)
+    elo.set_title("Elo rating, with 95% interval", size=11, pad=20)
     lines(
         panel,
         f"Score against panel {found['panel']['version']}",
