@@ -40,7 +40,8 @@ def _one(run: Run, found: dict[str, Any], gallery: str) -> list[str]:
         _text(
             f"Generations: {run.generations}. Population: {run.settings.population}. Fights: "
             f"{table['fights'].sum():,}, of which {table['invalid'].sum():,} were invalid. Time: "
-            f"{table['seconds'].sum() / 60:.1f} minutes on {run.info['history'][-1]['device']}."
+            f"{table['seconds'].sum() / 60:.1f} minutes on {run.info['history'][-1]['device']}, "
+            "counting any runs that shared its batches."
         ),
         gallery,
         "<h2>The run</h2>",
