@@ -5,6 +5,7 @@ import contextlib
 import io
 import json
 import os
+import threading
 import tomllib
 import zipfile
 import zlib
@@ -122,7 +123,7 @@ def flush(path: Path) -> None:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary name to write to, which takes the place of `path` once it is whole."""
-    draft = path.with_name(f".{os.getpid()}.partial{path.suffix}")
+    draft = path.with_name(f".{os.getpid()}-{threading.get_ident()}.partial{path.suffix}")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -140,8 +141,12 @@ def write(path: Path, data: str | bytes) -> None:
 
 
 def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
+    """As `np.savez_compressed`, whose fixed level of compression takes three times as long."""
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.lib.format.write_array(file, np.asanyarray(array), allow_pickle=False)
     write(path, buffer.getvalue())
 
 

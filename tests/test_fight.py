@@ -189,8 +189,7 @@ def test_a_batch_too_large_is_split_without_a_trace(batch, monkeypatch):
 def test_the_rollout_lowers_for_accelerators_with_nothing_inexact(platform):
     from jaxgene.arena.program import Program, Shape
 
-    traced = Program(Shape("spheres", 8, 128, 256)).trace()
-    text = traced.lower(lowering_platforms=(platform,)).as_text()
+    text = Program(Shape("spheres", 8, 128, 256)).trace(platform).mlir_module()
     assert "stablehlo.while" in text
     for banned in (
         "scatter",

@@ -2,16 +2,17 @@
 
 import math
 import time
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, export
 
-from jaxgene.arena import backend, rollout
+from jaxgene.arena import backend, rollout, traces
 from jaxgene.arena.referee import Verdict
 from jaxgene.arena.rollout import Lineup, Orders, Tile
+from jaxgene.arena.settings import Physics
 from jaxgene.phenotype import pack
 from jaxgene.physics.engine import World, load_engine
 from jaxgene.physics.settings import WorldSettings
@@ -66,18 +67,30 @@ class Program:
         """The second result of a call, on the host."""
         return Verdict(*map(_typed, np.asarray(report), self._leaves[-len(Verdict._fields) :]))
 
-    def trace(self, device: Any = None) -> Any:
-        orders = np.zeros(len(World._fields) + len(Orders._fields) - 1, np.float32)
-        arguments = jax.device_put((self.shape.blank_lineup(), self.blank_tile(), orders), device)
-        return jax.jit(self._advance).trace(*arguments)
+    def trace(self, platform: str | None = None) -> export.Exported:
+        """Traced and lowered, over the lineup's arrays one by one."""
+        function = jax.jit(lambda lineup, *rest: self._advance(Lineup(*lineup), *rest))
+        lineup, *rest = self._blank_arguments()
+        platforms = [platform] if platform else None
+        return export.export(function, platforms=platforms)(tuple(lineup), *rest)
 
     def on(self, device: Any) -> Any:
         """The function (lineup, packed tile, packed orders) -> (packed tile, report)."""
         if device not in self._compiled:
             started = time.perf_counter()
-            self._compiled[device] = self.trace(device).lower().compile(compiler_options())
+            ours = self.shape.physics in get_args(
+                Physics
+            )  # any other's source is unknown to the cache
+            exported = traces.cached(repr(self.shape), self.trace) if ours else self.trace()
+            function = jax.jit(lambda lineup, *rest: exported.call(tuple(lineup), *rest))
+            lowered = function.lower(*jax.device_put(self._blank_arguments(), device))
+            self._compiled[device] = lowered.compile(compiler_options())
             self.compile_seconds += time.perf_counter() - started
         return self._compiled[device]
+
+    def _blank_arguments(self) -> tuple[Lineup, np.ndarray, np.ndarray]:
+        orders = np.zeros(len(World._fields) + len(Orders._fields) - 1, np.float32)
+        return self.shape.blank_lineup(), self.blank_tile(), orders
 
     def _advance(self, lineup: Lineup, packed: Array, orders: Array) -> tuple[Array, Array]:
         tile = rollout.advance(self._engine, lineup, self.unpack(packed), Orders.unpack(orders))
