@@ -212,8 +212,7 @@ def joints(physics: str, size: int = 4, count: int = 32) -> Errors:
         motion.position, parent[None, ..., None], 3
     )
     radii = np.stack([motion.radius[..., 1:size], np.take_along_axis(motion.radius, parent, 2)])
-    w, x, y, z = np.moveaxis(motion.orientation[..., 1:size, :], -1, 0)
-    axle = np.stack([2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)], axis=-1)
+    axle = poses.z_axis(motion.orientation[..., 1:size, :])
     length = np.linalg.norm(arm, axis=-1)
     return {
         "stretch, radii": (abs(length - radii.sum(axis=0)) / radii.min(axis=0)).max(),

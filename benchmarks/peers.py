@@ -19,7 +19,7 @@ from mujoco import rollout
 from jaxgene.analysis.mujoco_peer import Scene
 from jaxgene.arena.record import Watched
 from jaxgene.arena.settings import Rules
-from jaxgene.phenotype.pack import Phenotype
+from jaxgene.phenotype.pack import Phenotype, joined_parents
 
 
 class Replay(NamedTuple):
@@ -70,8 +70,7 @@ def ode_peer(
     values = [world.time_step, world.gravity, world.friction, world.motor_speed]
     parts, spheres = [np.array([*values, rules.steps_per_tick, len(replays)])], 0
     for replay in replays:
-        scene, (first, second) = replay.scene(rules), replay.pair
-        parent = [*first.parent, *np.where(second.parent < 0, -1, second.parent + first.size)]
+        scene, parent = replay.scene(rules), joined_parents(*replay.pair)
         columns = (scene.constants[..., :3], *scene.pose()[:2])
         rows = np.column_stack([parent, *(column[scene.real] for column in columns)])
         commands = replay.fight.command[:, scene.real]

@@ -13,7 +13,7 @@ from jaxgene.genome.encode import decode, encode
 from jaxgene.genome.genotype import Genotype, Input, Link, Node
 from jaxgene.genome.mutate import mutate
 from jaxgene.genome.settings import BodySettings, MutationSettings
-from jaxgene.genome.wiring import collect_garbage
+from jaxgene.genome.wiring import collect_garbage, with_input
 from tests.support import chain, random_creatures
 
 BODY = BodySettings()
@@ -134,3 +134,26 @@ def test_a_parent_is_copied_when_no_offspring_is_valid(monkeypatch):
     parent = breed.grow(chain(2).genotype, Settings())
     [child] = breed.breed([parent], [0], Settings(), Random(0))
     assert (child.genotype, child.operator, child.unchanged) == (parent.genotype, breed.COPY, True)
+
+
+@given(st.integers(0, 2**32))
+def test_replacing_one_input_leaves_the_rest_of_its_node(seed):
+    rng, new = Random(seed), Input("touch", 9.0)
+    node = random_genotype(rng, BODY).nodes[0]
+    node = node._replace(motor=rng.choice([node.motor, None]))
+    for i, old in enumerate(node.inputs):
+        changed = with_input(node, i, new)
+        assert changed.inputs == [*node.inputs[:i], new, *node.inputs[i + 1 :]]
+        assert with_input(changed, i, old) == node
+
+
+@given(st.lists(st.tuples(st.sampled_from("rabcx"), st.sampled_from("rabcx")), max_size=9))
+def test_garbage_collection_keeps_just_what_the_root_reaches_in_any_order_of_links(ends):
+    links = tuple(Link(str(i), parent, child, 0.1) for i, (parent, child) in enumerate(ends))
+    genotype = Genotype(0.1, tuple(Node(name, 1) for name in "rabc"), links)  # x is missing
+    reached = {"r"}
+    for _ in range(3):
+        reached |= {child for parent, child in ends if parent in reached} - {"x"}
+    kept = collect_garbage(genotype, Random(0))
+    assert ids(kept.nodes) == reached
+    assert kept.links == tuple(k for k in links if {k.parent, k.child} <= reached)

@@ -8,7 +8,7 @@ from jaxgene.analysis.mujoco_peer import probe_mujoco
 from jaxgene.analysis.probe import Motion, probe
 from jaxgene.arena.poses import padded
 from jaxgene.arena.settings import Rules
-from jaxgene.phenotype.pack import Phenotype
+from jaxgene.phenotype.pack import Phenotype, joined_parents
 from jaxgene.physics.settings import WorldSettings
 
 SUNK_DEPTH, SUNK_SECONDS = 0.1, 0.1  # deeper than this share of the smaller radius, for longer
@@ -20,8 +20,7 @@ def penetration(position: np.ndarray, pair: Sequence[Phenotype]) -> np.ndarray:
     [T, 2, S, 3]. A parent and its child are no contact."""
     centres = np.concatenate([position[:, k, : c.size] for k, c in enumerate(pair)], axis=1)
     radius = np.concatenate([creature.radius for creature in pair])
-    second = np.where(pair[1].parent < 0, -1, pair[1].parent + pair[0].size)
-    parent = np.concatenate([pair[0].parent, second])
+    parent = joined_parents(*pair)
     i, j = np.triu_indices(len(radius), 1)
     i, j = i[parent[j] != i], j[parent[j] != i]
     overlap = radius[i] + radius[j] - np.linalg.norm(centres[:, i] - centres[:, j], axis=-1)

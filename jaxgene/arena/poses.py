@@ -30,6 +30,12 @@ def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.stack(parts, axis=-1)
 
 
+def z_axis(quaternion: np.ndarray) -> np.ndarray:
+    """Where quaternions [..., 4] turn the z axis, which is a sphere's axle."""
+    w, x, y, z = (quaternion[..., k] for k in range(4))
+    return np.stack([2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)], axis=-1)
+
+
 def about_z(angle: np.ndarray) -> np.ndarray:
     zero = np.zeros_like(angle)
     return np.stack([np.cos(angle / 2), zero, zero, np.sin(angle / 2)], axis=-1)
@@ -44,8 +50,8 @@ def tilted(degrees: float) -> np.ndarray:
 def padded(arrays: Sequence[np.ndarray], length: int) -> np.ndarray:
     """Stack arrays whose first axes differ, filling with zeros."""
     result = np.zeros((len(arrays), length, *arrays[0].shape[1:]), np.float32)
-    for row, array in zip(result, arrays, strict=True):
-        row[: len(array)] = array
+    counts = np.fromiter(map(len, arrays), int, len(arrays))
+    result[np.arange(length) < counts[:, None]] = np.concatenate(arrays)
     return result
 
 
@@ -64,8 +70,7 @@ def stand(creatures: Sequence[Phenotype], root: np.ndarray, angles: np.ndarray) 
     for i in range(1, radius.shape[1]):
         parent = spheres[:, i, pack.PARENT].astype(int)
         frames[:, i] = multiply(frames[each, parent], frames[:, i])
-        w, x, y, z = frames[:, i].T
-        axle = np.stack([2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)], axis=1)
+        axle = z_axis(frames[:, i])
         centres[:, i] = (
             centres[each, parent] + axle * (radius[each, parent] + radius[:, i])[:, None]
         )
@@ -73,10 +78,8 @@ def stand(creatures: Sequence[Phenotype], root: np.ndarray, angles: np.ndarray) 
     height = np.where(real, radius - centres[..., 2], 0).max(axis=1)
     extent = np.where(real, np.hypot(centres[..., 0], centres[..., 1]) + radius, 0).max(axis=1)
     poses = np.column_stack([np.zeros((len(each), 2)), height, frames[:, 0], angles])
-    return [
-        Stance(pose[: 7 + creature.size].astype(np.float32), float(reach))
-        for creature, pose, reach in zip(creatures, poses, extent, strict=True)
-    ]
+    rows = zip(creatures, poses.astype(np.float32), extent.tolist(), strict=True)
+    return [Stance(pose[: 7 + creature.size].copy(), reach) for creature, pose, reach in rows]
 
 
 def face_off(poses: np.ndarray, extents: np.ndarray, starts: np.ndarray, gap: float) -> np.ndarray:

@@ -12,7 +12,7 @@ from jaxgene.arena.rollout import Lineup, Orders, Tile
 from jaxgene.arena.tiles import Queue
 from jaxgene.arena.trajectory import Trajectory
 from jaxgene.genome.neurons import SENSORS
-from jaxgene.phenotype.pack import Phenotype
+from jaxgene.phenotype.pack import Phenotype, joined_parents
 
 
 def record(
@@ -32,8 +32,7 @@ def record(
 
     sizes = [creature.size for creature in pair]
     radius = np.concatenate([creature.radius for creature in pair])
-    second = np.where(pair[1].parent < 0, -1, pair[1].parent + sizes[0])
-    parent = np.concatenate([pair[0].parent, second])
+    parent = joined_parents(*pair)
     return Trajectory(
         time=np.array([frame["steps"] for frame in frames]) * world.time_step,
         position=joined("position", sizes),
@@ -67,7 +66,7 @@ def watch(
     watched = {}
     for which, queue in arena.queues(creatures, seats, starts):
         while queue.waiting:
-            fights, lineup, run, packed, tile = _begin(arena, queue)
+            fights, lineup, run, packed, tile = begin(arena, queue)
             positions, commands, going = [], [], []
             while not tile.verdict.over.all():
                 positions.append(np.stack(tile.state.position.parts).T)
@@ -83,7 +82,7 @@ def watch(
     return [watched[fight] for fight in range(len(seats))]
 
 
-def _begin(arena: Arena, queue: Queue) -> tuple[np.ndarray, Lineup, Callable, Any, Tile]:
+def begin(arena: Arena, queue: Queue) -> tuple[np.ndarray, Lineup, Callable, Any, Tile]:
     """Wake a tile of the queue's fights, with a function that takes it on by one brain step."""
     program = arena.workers.program(arena.rules.physics, queue)
     advance, orders = program.on(arena.workers.devices[0]), Orders.of(arena.rules)
@@ -106,7 +105,7 @@ def _play(
     arena: Arena, pair: Sequence[Phenotype], seats: list[int], start: np.ndarray
 ) -> tuple[list[dict[str, Any]], dict[str, np.ndarray]]:
     [(_, queue)] = arena.queues(pair, np.array([seats]), start[None])
-    _, _, run, packed, tile = _begin(arena, queue)
+    _, _, run, packed, tile = begin(arena, queue)
     frames = []
     while True:
         after_packed, after = run(packed)

@@ -15,7 +15,7 @@ from jaxgene.arena.program import Program, Shape, program_for
 from jaxgene.arena.referee import Verdict
 from jaxgene.arena.rollout import Lineup, Orders
 from jaxgene.genome.settings import MAX_NEURONS
-from jaxgene.phenotype.pack import Phenotype
+from jaxgene.phenotype.pack import Phenotype, searches
 
 SIZE_CLASSES = np.array([4, 6, 8, 10, 13, 16, 24, 32])
 _TICKS_A_CALL = 250  # bounds the wait for Ctrl-C
@@ -49,9 +49,12 @@ class Queue:
         roster = [creatures[i] for i in used]
         self.size, self.workers = size, 0
         self._seats, self._poses = inverse.reshape(seats.shape), poses
-        self._flags = np.array([(1, 0, len(c.neurons), c.searches) for c in roster], np.int32)
         self._spheres = padded([c.spheres for c in roster], size)
-        self._neurons = padded([c.neurons for c in roster], max(len(c.neurons) for c in roster))
+        counts = [len(c.neurons) for c in roster]
+        self._neurons = padded([c.neurons for c in roster], max(counts))
+        self._flags = np.zeros((len(roster), 4), np.int32)
+        self._flags[:, rollout.FRESH], self._flags[:, rollout.NEURON_COUNT] = 1, counts
+        self._flags[:, rollout.SEARCHES] = searches(self._spheres, self._neurons)
         # Room for neurons costs no time and changes no bit, so two sizes are enough.
         self.neuron_room = 128 if self._neurons.shape[1] <= 128 else MAX_NEURONS
         self._taken, self._lock = 0, threading.Lock()

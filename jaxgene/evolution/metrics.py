@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene.arena.poses import padded
+from jaxgene.arena.poses import padded, z_axis
 from jaxgene.evolution.breed import COPY, Member
 from jaxgene.evolution.generation import Result
 from jaxgene.phenotype import pack
@@ -45,8 +45,7 @@ def body_diversity(members: Sequence[Member]) -> float:
     spheres, each as its radius times its axle's direction in its parent's frame."""
     bodies = [member.phenotype.spheres for member in members]
     spheres = padded(bodies, max(map(len, bodies))).astype(float)
-    w, x, y, z = np.moveaxis(spheres[..., pack.MOUNT], -1, 0)
-    axles = np.stack([2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)], axis=-1)
+    axles = z_axis(spheres[..., pack.MOUNT])
     return float(np.sqrt(2 * (axles * spheres[..., pack.RADIUS, None]).var(axis=0).sum()))
 
 

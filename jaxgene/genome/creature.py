@@ -12,10 +12,10 @@ import pydantic
 from jaxgene import files
 from jaxgene.errors import JaxgeneError, suggest
 from jaxgene.genome import settings as limits
-from jaxgene.genome.genotype import Genotype, Input, Link, Neuron, Node
+from jaxgene.genome.genotype import BUILT_IN_SIGNALS, Genotype, Input, Link, Neuron, Node
 from jaxgene.genome.neurons import NEURON_TYPES, SPINAL_CHANNELS, WEIGHT_LIMIT
 from jaxgene.genome.settings import BodySettings
-from jaxgene.genome.wiring import BUILT_IN_SIGNALS, Wiring, inputs_of
+from jaxgene.genome.wiring import Wiring
 from jaxgene.schema import Schema, spelling
 
 FORMAT_VERSION = 1
@@ -194,7 +194,7 @@ def _first_problem(genotype: Genotype) -> str | None:
                 return f"link {link.id!r}: there is no node {end!r}. {suggest(end, nodes)}"
     wiring = Wiring(genotype)
     for node in genotype.nodes:
-        for source in inputs_of(node):
+        for source in node.inputs:
             if wiring.is_valid(node.id, source):
                 continue
             where = f"node {node.id!r}, source {source_name(source)!r}"

@@ -7,22 +7,22 @@ indices into them. Genes are lists in the field order of `genotype`'s tuples.
 import json
 from collections.abc import Sequence
 
-from jaxgene.genome.genotype import Genotype, Input, Link, Neuron, Node
+from jaxgene.genome.genotype import Genotype, Input, Link, Neuron, Node, compact_json
 
 
 def encode(genotypes: Sequence[Genotype]) -> bytes:
-    nodes: dict[Node, int] = {}
+    nodes: dict[str, int] = {}
     links: dict[Link, int] = {}
     members = [
         (
             genotype.root_radius,
-            [nodes.setdefault(node, len(nodes)) for node in genotype.nodes],
+            [nodes.setdefault(node.text, len(nodes)) for node in genotype.nodes],
             [links.setdefault(link, len(links)) for link in genotype.links],
         )
         for genotype in genotypes
     ]
-    tables = {"nodes": list(nodes), "links": list(links), "genotypes": members}
-    return json.dumps(tables, separators=(",", ":"), check_circular=False).encode()
+    rest = compact_json({"links": list(links), "genotypes": members})
+    return f'{{"nodes":[{",".join(nodes)}],{rest[1:]}'.encode()
 
 
 def decode(data: bytes) -> list[Genotype]:

@@ -3,9 +3,16 @@
 All of it is immutable, so relatives share the parts that they have in common.
 """
 
+import json
+import math
+from functools import cached_property
 from typing import NamedTuple
 
+from jaxgene.genome.neurons import MOTOR, SENSORS
+
+BUILT_IN_SIGNALS = (*SENSORS, MOTOR)
 ROOT_ID = "root"
+compact_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Input(NamedTuple):
@@ -25,7 +32,7 @@ class Neuron(NamedTuple):
     channel: int = 0  # which of its parent's channels a spinal neuron reads
 
 
-class Node(NamedTuple):
+class _NodeGenes(NamedTuple):
     id: str
     limit: int  # how many more links may be followed downstream
     neurons: tuple[Neuron, ...] = ()
@@ -33,7 +40,39 @@ class Node(NamedTuple):
     spinal: tuple[Input, ...] = ()  # what it sends down each channel
 
 
-class Link(NamedTuple):
+class Node(_NodeGenes):
+    """Most of an offspring's nodes are its parent's own, so each keeps what is worked out of it."""
+
+    @cached_property
+    def by_id(self) -> dict[str, Neuron]:
+        return {neuron.id: neuron for neuron in self.neurons}
+
+    @cached_property
+    def inputs(self) -> list[Input]:
+        """The neurons' inputs in turn, then the motor's, then what goes down the spine."""
+        found = [source for neuron in self.neurons for source in neuron.inputs]
+        return [*found, *([self.motor] if self.motor else []), *self.spinal]
+
+    @cached_property
+    def borrowed(self) -> list[Input]:
+        """The inputs that this node alone does not make valid."""
+        own = self.by_id
+        return [
+            source
+            for source in self.inputs
+            if source.place == "child"
+            or not (
+                source.signal in BUILT_IN_SIGNALS
+                or (source.place == "self" and source.signal in own)
+            )
+        ]
+
+    @cached_property
+    def text(self) -> str:
+        return compact_json(self)
+
+
+class _LinkGenes(NamedTuple):
     id: str
     parent: str  # node IDs
     child: str
@@ -43,6 +82,21 @@ class Link(NamedTuple):
     azimuth: float = 0.0  # rad about the parent's z axis, from its x axis
     twist: float = 0.0  # rad about the new axle
     extremity: bool = False
+
+
+class Link(_LinkGenes):
+    @cached_property
+    def mount(self) -> tuple[float, float, float, float]:
+        """The child's frame in the parent's, as a quaternion: a turn by the azimuth about z, by the
+        polar angle about the new y, and by the twist about the new z."""
+        sin, cos = math.sin(self.polar / 2), math.cos(self.polar / 2)
+        plus, minus = (self.twist + self.azimuth) / 2, (self.twist - self.azimuth) / 2
+        return (
+            cos * math.cos(plus),
+            sin * math.sin(minus),
+            sin * math.cos(minus),
+            cos * math.sin(plus),
+        )
 
 
 class Genotype(NamedTuple):

@@ -1,6 +1,7 @@
 """Mutation: a few random changes to the body's graph and the neural graphs."""
 
 import math
+import operator
 from collections.abc import Callable
 from random import Random
 from typing import TypeVar
@@ -10,7 +11,7 @@ from jaxgene.genome.create import tidy
 from jaxgene.genome.genotype import Genotype, Input, Neuron, Node
 from jaxgene.genome.neurons import NEURON_TYPES, SENSORS, WEIGHT_LIMIT
 from jaxgene.genome.settings import SCALE_RANGE, BodySettings, MutationSettings
-from jaxgene.genome.wiring import collect_garbage, inputs_of, map_inputs
+from jaxgene.genome.wiring import collect_garbage, with_input
 
 T = TypeVar("T")
 
@@ -20,7 +21,7 @@ def mutate(
 ) -> Genotype:
     """Apply a Poisson number of changes, one at least, then collect the garbage."""
     draft = _Draft(genotype, rng, body, rates.step_size)
-    weights = [getattr(rates, name) for name in _CHANGES]
+    weights = _rates_of(rates)
     mean = sum(weights)
     if mean > 0:
         count, waited = 0, rng.expovariate(1)
@@ -32,6 +33,7 @@ def mutate(
 
 
 _CHANGES = tuple(name for name in MutationSettings.model_fields if name != "step_size")
+_rates_of = operator.attrgetter(*_CHANGES)
 
 
 class _Draft:
@@ -163,11 +165,11 @@ class _Draft:
 
     def _with_input(self, node: Node, change: Callable[[Input], Input]) -> Node:
         """Change one input. The motor's is the one sure to matter, so it gets half the picks."""
-        count = len(inputs_of(node))
+        count = len(node.inputs)
         if count == 0 or self._rng.random() < 0.5:
             return node._replace(motor=change(node.motor or create.unwired(self._rng)))
-        chosen, visits = self._rng.randrange(count), iter(range(count))
-        return map_inputs(node, lambda source: change(source) if next(visits) == chosen else source)
+        chosen = self._rng.randrange(count)
+        return with_input(node, chosen, change(node.inputs[chosen]))
 
     def _nudge(self, value: float, low: float, high: float) -> float:
         return min(max(tidy(value + self._rng.gauss(0, self._step * (high - low))), low), high)

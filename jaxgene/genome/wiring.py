@@ -1,26 +1,27 @@
 """Which neural inputs are valid, and the garbage collection that keeps them so."""
 
-from collections.abc import Callable
 from random import Random
 
-from jaxgene.genome.genotype import Genotype, Input, Node
-from jaxgene.genome.neurons import MOTOR, SENSORS
+from jaxgene.genome.genotype import BUILT_IN_SIGNALS, Genotype, Input, Neuron, Node
 
-BUILT_IN_SIGNALS = (*SENSORS, MOTOR)
-_BUILT_IN = frozenset(BUILT_IN_SIGNALS)
 _LOCAL_SHARE = 0.7  # of random inputs; the rest go to the root and the children alike
 
 
-def inputs_of(node: Node) -> list[Input]:
-    """Every input of a node's neural graph, in the order that `map_inputs` visits them."""
-    found = [source for neuron in node.neurons for source in neuron.inputs]
-    return [*found, *([node.motor] if node.motor else []), *node.spinal]
+def with_input(node: Node, index: int, new: Input) -> Node:
+    """The node with `node.inputs[index]` replaced."""
+    name, limit, neurons, motor, spinal = node
+    for i, (neuron_id, kind, inputs, parameters, channel) in enumerate(neurons):
+        if index < len(inputs):
+            neuron = Neuron(neuron_id, kind, _put(inputs, index, new), parameters, channel)
+            return Node(name, limit, _put(neurons, i, neuron), motor, spinal)
+        index -= len(inputs)
+    if motor and index == 0:
+        return Node(name, limit, neurons, new, spinal)
+    return Node(name, limit, neurons, motor, _put(spinal, index - bool(motor), new))
 
 
-def map_inputs(node: Node, change: Callable[[Input], Input]) -> Node:
-    neurons = tuple(n._replace(inputs=tuple(map(change, n.inputs))) for n in node.neurons)
-    motor = change(node.motor) if node.motor else None
-    return Node(node.id, node.limit, neurons, motor, tuple(map(change, node.spinal)))
+def _put(genes: tuple, index: int, gene: object) -> tuple:
+    return (*genes[:index], gene, *genes[index + 1 :])
 
 
 class Wiring:
@@ -28,8 +29,8 @@ class Wiring:
 
     def __init__(self, genotype: Genotype) -> None:
         self._root = genotype.nodes[0].id
-        self._neurons = {node.id: [n.id for n in node.neurons] for node in genotype.nodes}
-        self._links = {link.id: link for link in genotype.links if link.child in self._neurons}
+        nodes = self._nodes = {node.id: node for node in genotype.nodes}
+        self._links = {link.id: link for link in genotype.links if link.child in nodes}
 
     def owner(self, node: str, source: Input) -> str | None:
         """The node whose signal `source` names; None if its link is not one of `node`'s."""
@@ -41,7 +42,7 @@ class Wiring:
     def is_valid(self, node: str, source: Input) -> bool:
         owner = self.owner(node, source)
         return owner is not None and (
-            source.signal in _BUILT_IN or source.signal in self._neurons[owner]
+            source.signal in self._nodes[owner].by_id or source.signal in BUILT_IN_SIGNALS
         )
 
     def random_input(self, node: str, weight: float, rng: Random) -> Input:
@@ -55,7 +56,7 @@ class Wiring:
                 place, link, owner = "child", chosen.id, chosen.child
             else:
                 place, owner = "root", self._root
-        neurons = self._neurons[owner]
+        neurons = list(self._nodes[owner].by_id)
         signal = rng.choice(neurons if neurons and rng.random() < 0.5 else BUILT_IN_SIGNALS)
         return Input(signal, weight, place, link)
 
@@ -64,35 +65,42 @@ def collect_garbage(genotype: Genotype, rng: Random) -> Genotype:
     """Drop unreachable nodes and hanging links, then rewire each invalid input at random."""
     genotype = _prune(genotype)
     wiring = Wiring(genotype)
+    faulty = {
+        node.id
+        for node in genotype.nodes
+        for source in node.borrowed
+        if not wiring.is_valid(node.id, source)
+    }
+    if not faulty:
+        return genotype
 
     def mend(node: Node) -> Node:
-        if all(wiring.is_valid(node.id, source) for source in inputs_of(node)):
-            return node
-        return map_inputs(
-            node,
-            lambda source: (
-                source
-                if wiring.is_valid(node.id, source)
-                else wiring.random_input(node.id, source.weight, rng)
-            ),
-        )
+        for i, source in enumerate(node.inputs):
+            if not wiring.is_valid(node.id, source):
+                node = with_input(node, i, wiring.random_input(node.id, source.weight, rng))
+        return node
 
-    return Genotype(genotype.root_radius, tuple(map(mend, genotype.nodes)), genotype.links)
+    nodes = tuple([mend(node) if node.id in faulty else node for node in genotype.nodes])
+    return Genotype(genotype.root_radius, nodes, genotype.links)
 
 
 def _prune(genotype: Genotype) -> Genotype:
-    children: dict[str, list[str]] = {node.id: [] for node in genotype.nodes}
-    for link in genotype.links:
-        if link.parent in children and link.child in children:
-            children[link.parent].append(link.child)
-    reached, frontier = {genotype.nodes[0].id}, [genotype.nodes[0].id]
-    while frontier:
-        for child in children[frontier.pop()]:
-            if child not in reached:
-                reached.add(child)
-                frontier.append(child)
+    known, reached = {node.id for node in genotype.nodes}, {genotype.nodes[0].id}
+    waiting = genotype.links
+    while waiting:  # links mostly follow those that lead to them, so a pass or two does it
+        stranded = []
+        for link in waiting:
+            if link.parent in reached and link.child in known:
+                reached.add(link.child)
+            else:
+                stranded.append(link)
+        if len(stranded) == len(waiting):
+            break
+        waiting = tuple(stranded)
+    if not waiting and len(reached) == len(known):
+        return genotype
     return Genotype(
         genotype.root_radius,
-        tuple(node for node in genotype.nodes if node.id in reached),
-        tuple(link for link in genotype.links if link.parent in reached and link.child in reached),
+        tuple([node for node in genotype.nodes if node.id in reached]),
+        tuple([link for link in genotype.links if link not in waiting]),
     )

@@ -20,44 +20,51 @@ class Cell(NamedTuple):
     """One neuron of one sphere."""
 
     neuron: Neuron | None  # None for the motor neuron
-    wires: tuple[Wire, ...]
+    inputs: tuple[Input, ...]  # for a spinal neuron, what the parent sends
+    sources: list[Address | None]  # where each of them leads
+
+    @property
+    def wires(self) -> list[Wire]:
+        spinal = self.neuron and self.neuron.type == "spinal" and self.inputs is not _NOTHING
+        return [
+            Wire(source, gene.weight, "spinal" if spinal else gene.place)
+            for source, gene in zip(self.sources, self.inputs, strict=True)
+        ]
 
 
-_NOTHING = Wire(None, 0.0, "self")
+_NOTHING = (Input("", 0.0),)
 
 
 def grow_circuit(spheres: tuple[Sphere, ...], *, live_only: bool = True) -> dict[Address, Cell]:
     """The motor and computing neurons. With `live_only`, just those that reach a motor."""
     children = {(s.parent, s.path[-1]): i for i, s in enumerate(spheres) if s.path}
-
-    def wire(index: int, source: Input | None) -> Wire:
-        if source is None:
-            return _NOTHING
-        if source.place == "child":
-            owner = children.get((index, source.link))
-        else:
-            owner = 0 if source.place == "root" else index
-        return Wire(None if owner is None else (owner, source.signal), source.weight, source.place)
-
-    def grow(index: int, signal: str) -> Cell:
-        node, parent = spheres[index].node, spheres[index].parent
-        if signal == MOTOR:
-            return Cell(None, (wire(index, node.motor),))
-        neuron = next(neuron for neuron in node.neurons if neuron.id == signal)
-        if neuron.type != "spinal":
-            return Cell(neuron, tuple([wire(index, source) for source in neuron.inputs]))
-        if parent < 0 or neuron.channel >= len(spheres[parent].node.spinal):
-            return Cell(neuron, (_NOTHING,))
-        sent = wire(parent, spheres[parent].node.spinal[neuron.channel])
-        return Cell(neuron, (Wire(sent.source, sent.weight, "spinal"),))
-
     wanted = [(i, MOTOR) for i in range(1, len(spheres))]
     if not live_only:
         wanted.append((0, MOTOR))
         wanted += [(i, n.id) for i, sphere in enumerate(spheres) for n in sphere.node.neurons]
     cells: dict[Address, Cell] = {}
     for address in wanted:  # the list grows as it is read
-        if address not in cells and address[1] not in _SENSORS:
-            cell = cells[address] = grow(*address)
-            wanted += [wire.source for wire in cell.wires if wire.source]
+        if address in cells:
+            continue
+        index, signal = address
+        node = spheres[index].node
+        inputs: tuple[Input, ...]
+        if signal == MOTOR:
+            neuron, inputs = None, (node.motor,) if node.motor else _NOTHING
+        elif (neuron := node.by_id[signal]).type != "spinal":
+            inputs = neuron.inputs
+        else:
+            index = spheres[index].parent
+            sent = spheres[index].node.spinal if index >= 0 else ()
+            inputs = sent[neuron.channel : neuron.channel + 1] or _NOTHING
+        sources: list[Address | None] = []
+        for signal, _, place, link in inputs:
+            owner = (
+                index if place == "self" else 0 if place == "root" else children.get((index, link))
+            )
+            source = (owner, signal) if signal and owner is not None else None
+            sources.append(source)
+            if source and signal not in _SENSORS:
+                wanted.append(source)
+        cells[address] = Cell(neuron, inputs, sources)
     return cells

@@ -84,16 +84,9 @@ def _attach(
     parent: Sphere, index: int, link: Link, node: Node, budget: int, settings: BodySettings
 ) -> Sphere:
     radius = link.radius * link.scale ** parent.path.count(link.id)
-    radius = min(max(radius, settings.min_radius), settings.max_radius)
-    # Turn by the azimuth about z, by the polar angle about the new y, by the twist about the new z.
-    sin, cos = math.sin(link.polar / 2), math.cos(link.polar / 2)
-    plus, minus = (link.twist + link.azimuth) / 2, (link.twist - link.azimuth) / 2
-    mount = (
-        cos * math.cos(plus),
-        sin * math.sin(minus),
-        sin * math.cos(minus),
-        cos * math.sin(plus),
-    )
+    if not settings.min_radius <= radius <= settings.max_radius:
+        radius = min(max(radius, settings.min_radius), settings.max_radius)
+    mount = link.mount
     w, x, y, z = orientation = _multiply(parent.orientation, mount)
     length = parent.radius + radius
     px, py, pz = parent.position

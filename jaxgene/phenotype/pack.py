@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES, SENSORS
-from jaxgene.genome.settings import MAX_SPHERES
-from jaxgene.phenotype.circuit import Address, Wire, grow_circuit
+from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
+from jaxgene.phenotype.circuit import Address, grow_circuit
 from jaxgene.phenotype.develop import Sphere
 
 # A signal's number does not depend on padding: 0 is the constant zero, sphere i's k-th sensor is
@@ -15,12 +15,13 @@ from jaxgene.phenotype.develop import Sphere
 FIRST_SENSOR = 1
 FIRST_NEURON = FIRST_SENSOR + (len(SENSORS) + 1) * MAX_SPHERES
 _ROW = {name: FIRST_SENSOR + k * MAX_SPHERES for k, name in enumerate((*SENSORS, MOTOR))}
-_SEARCHED = frozenset(
-    _ROW[name] + i
-    for name in SENSORS
-    if name.startswith(("touch", "nearest"))
-    for i in range(MAX_SPHERES)
-)
+_NUMBERS: dict[Address | None, int] = {None: 0} | {
+    (i, name): row + i for name, row in _ROW.items() for i in range(MAX_SPHERES)
+}
+_SEARCHED = np.zeros(FIRST_NEURON + MAX_NEURONS, bool)
+for _name in SENSORS:
+    _SEARCHED[_ROW[_name] :][:MAX_SPHERES] = _name.startswith(("touch", "nearest"))
+_SPARE = ((0, 0, 0), (0, 0), (0,), ())  # what fills up three columns
 _TYPE_NUMBER = {name: number for number, name in enumerate(NEURON_TYPES)}
 
 # Columns of `Phenotype.spheres` and `Phenotype.neurons`. Whole numbers are exact in float32.
@@ -51,12 +52,6 @@ class Phenotype:
         """Each sphere's parent; -1 for the root."""
         return np.concatenate([[-1], self.spheres[1:, PARENT]]).astype(int)
 
-    @property
-    def searches(self) -> bool:
-        """Whether the brain reads touch or the nearest enemy, the two costly senses."""
-        motors, others = self.spheres[:, MOTOR_SOURCE], self.neurons[:, SOURCES].ravel()
-        return not _SEARCHED.isdisjoint(motors.tolist() + others.tolist())
-
     def blinded(self) -> "Phenotype":
         """The same creature with its six sensors of the enemy reading 0."""
         spheres, neurons = self.spheres.copy(), self.neurons.copy()
@@ -73,30 +68,42 @@ class Phenotype:
 def pack(spheres: tuple[Sphere, ...], *, live_only: bool = True) -> Phenotype:
     """Neurons that reach no motor are left out, unless `live_only` is False."""
     cells = grow_circuit(spheres, live_only=live_only)
-    computing = [
-        (address, cell.neuron, cell.wires) for address, cell in cells.items() if cell.neuron
-    ]
-    numbers: dict[Address, int] = {entry[0]: FIRST_NEURON + n for n, entry in enumerate(computing)}
-
-    def number(wire: Wire) -> int:
-        if wire.source is None:
-            return 0
-        return numbers.get(wire.source) or _ROW[wire.source[1]] + wire.source[0]
-
+    computing = [address for address, cell in cells.items() if cell.neuron]
+    own: dict[Address | None, int] = {a: n for n, a in enumerate(computing, FIRST_NEURON)}
     body: list[float] = []
     for i, sphere in enumerate(spheres):
-        motor = cells.get((i, MOTOR))
-        body += (sphere.radius, max(sphere.parent, 0), *sphere.mount)
-        body += (number(motor.wires[0]), motor.wires[0].weight) if motor else (0, 0)
+        number, weight = 0, 0.0
+        if motor := cells.get((i, MOTOR)):
+            number, weight = (
+                own.get(motor.sources[0]) or _NUMBERS[motor.sources[0]],
+                motor.inputs[0].weight,
+            )
+        body += (sphere.radius, sphere.parent if i else 0, *sphere.mount, number, weight)
     brain: list[float] = []
-    for _, neuron, wires in computing:
-        spare = (0,) * (3 - len(wires))
-        brain += (_TYPE_NUMBER[neuron.type], *map(number, wires), *spare)
-        brain += (*[wire.weight for wire in wires], *spare)
-        brain += (*neuron.parameters, 0, 0, 0)[:3]
+    for neuron, inputs, sources in cells.values():
+        if neuron:
+            row = [_TYPE_NUMBER[neuron.type], 0, 0, 0, 0.0, 0.0, 0.0, *neuron.parameters]
+            for k, source in enumerate(sources):
+                row[1 + k], row[4 + k] = own.get(source) or _NUMBERS[source], inputs[k].weight
+            brain += row
+            brain += _SPARE[len(neuron.parameters)]
     return from_arrays(
         np.array(body, np.float32).reshape(-1, SPHERE_COLUMNS),
         np.array(brain, np.float32).reshape(-1, NEURON_COLUMNS),
+    )
+
+
+def joined_parents(first: Phenotype, second: Phenotype) -> np.ndarray:
+    """Each sphere's parent, with the spheres of both creatures numbered in one row."""
+    moved = np.where(second.parent < 0, -1, second.parent + first.size)
+    return np.concatenate([first.parent, moved])
+
+
+def searches(spheres: np.ndarray, neurons: np.ndarray) -> np.ndarray:
+    """For a stack of phenotypes: does each read touch or the nearest enemy, the costly senses?"""
+    motors, others = spheres[..., MOTOR_SOURCE], neurons[..., SOURCES]
+    return _SEARCHED[motors.astype(int)].any(axis=1) | _SEARCHED[others.astype(int)].any(
+        axis=(1, 2)
     )
 
 

@@ -38,7 +38,7 @@ def motor_formula(cells: dict[Address, Cell], sphere: int) -> str:
         return text if wire.weight == 1 else f"{wire.weight:.3g} * {text}"
 
     def expand(address: Address, depth: int) -> str:
-        neuron, wires = cells[address]
+        neuron, wires = cells[address].neuron, cells[address].wires
         inputs = [term(wire, depth) for wire in wires]
         if neuron is None:
             return inputs[0]
