@@ -1,27 +1,43 @@
 """`python -m benchmarks.scaling RUN@G`: how training from that generation scales."""
 
 import argparse
-import statistics
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
 
 from benchmarks import fights
-from benchmarks.workloads import Workload
+from benchmarks.workloads import Workload, creatures_of_size
 from jaxgene import Run, Settings, evolve
 from jaxgene.arena import starts
-from jaxgene.arena.tiles import Workers
+from jaxgene.arena.arena import Arena
+from jaxgene.arena.tiles import SIZE_CLASSES, Workers
 from jaxgene.phenotype.pack import pack
 from jaxgene.runs.names import grow
 
 _RATE = "simulated_seconds_per_second"
+_ROUNDS = 3
 
 
-def train(source: str, population: int, generations: int, out: Path) -> tuple[Run, float, float]:
-    """The run, and after its first generation, the seconds a generation in all and in the tiles."""
+class Timed(NamedTuple):
+    """A run, and what each generation after its first took."""
+
+    run: Run
+    seconds: np.ndarray
+    in_tiles: np.ndarray
+
+
+def load_programs() -> None:
+    """Loading a size class happens once a run, so it is kept out of a generation's time."""
+    arena, largest = Arena(Settings().rules), Settings().body.max_spheres
+    for size in SIZE_CLASSES[: np.searchsorted(SIZE_CLASSES, largest) + 1].tolist():
+        arena.settle(creatures_of_size(size, 1))
+
+
+def train(source: str, population: int, generations: int, out: Path) -> Timed:
     marks, in_tiles, drain = [], [0.0], Workers.drain
 
     def timed(*arguments: object) -> None:
@@ -36,37 +52,41 @@ def train(source: str, population: int, generations: int, out: Path) -> tuple[Ru
             population=population,
             generations=generations,
             founders=[f"{source}:all"],
-            trajectory_every=0,
         )
-    whole, tiles = np.subtract(marks[-1], marks[0]) / (generations - 1)
-    return run, whole, tiles
+    return Timed(run, *np.diff(marks, axis=0).T)
 
 
 def against_benchmark(source: str, folder: Path) -> None:
-    run, whole, _ = train(source, 40, 11, folder / "40")
-    simulated = statistics.mean(row[_RATE] * row["seconds"] for row in run.metrics[1:])
-    creatures = [pack(grow(c)) for g in range(1, 11) for c in run.population(g)]
-    draws = np.random.default_rng(0).integers((10, 40, 40), size=(960, 3))
-    seats = 40 * draws[:, :1] + draws[:, 1:]
-    workload = Workload(creatures, seats, starts.series(seats[:1], 960, 0, 15.0, False)[1])
-    trials = [fights.our_trial(Settings(), workload, threads) for threads in (None, 1)]
-    rounds = np.median([[trial.run() for trial in trials] for _ in range(3)], axis=0)
-    every, one = trials[0].simulated_seconds / rounds
-    print(
-        f"train: {simulated / whole:,.0f} simulated s/s, "
-        f"{simulated / whole / every:.0%} of the benchmark's"
-    )
-    print(f"benchmark: {every:,.0f} on every core, {every / one:.2f} times one core's", flush=True)
+    """Training and the benchmark take turns, on the same creatures."""
+    rates = []
+    trials: list[fights.Trial] = []
+    for turn in range(_ROUNDS):
+        run, seconds, _ = train(source, 40, 11, folder / f"40-{turn}")
+        simulated = sum(row[_RATE] * row["seconds"] for row in run.metrics[1:])
+        if not trials:
+            creatures = [pack(grow(c)) for g in range(1, 11) for c in run.population(g)]
+            draws = np.random.default_rng(0).integers((10, 40, 40), size=(960, 3))
+            seats = 40 * draws[:, :1] + draws[:, 1:]
+            workload = Workload(creatures, seats, starts.series(seats[:1], 960, 0, 15.0, False)[1])
+            trials = [fights.our_trial(Settings(), workload, threads) for threads in (None, 1)]
+        rates.append([simulated / seconds.sum(), *(t.simulated_seconds / t.run() for t in trials)])
+    training, every, one = np.array(rates).T
+    share, gain = np.median(training / every), np.median(every / one)
+    print(f"{run.metrics[-1]['mean_spheres']:.1f} spheres a creature")
+    print(f"train: {np.median(training):,.0f} simulated s/s, {share:.0%} of the benchmark's")
+    print(f"benchmark: {np.median(every):,.0f} on every core, {gain:.2f} times one core's")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scaling", description=__doc__)
     parser.add_argument("source", metavar="RUN@G")
     source = parser.parse_args().source
+    load_programs()
     with tempfile.TemporaryDirectory() as folder:
         against_benchmark(source, Path(folder))
-        for population in (400, 4000):
-            _, whole, tiles = train(source, population, 2, Path(folder, str(population)))
+        for population, generations in ((400, 4), (4000, 2)):
+            timed = train(source, population, generations, Path(folder, str(population)))
+            whole, tiles = timed.seconds.mean(), timed.in_tiles.mean()
             print(
                 f"population {population}: {whole:.1f} s a generation; the host's own work is "
                 f"{1 - tiles / whole:.1%}, or {(whole - tiles) / population * 1e6:.0f} us a "
