@@ -7,8 +7,11 @@ from benchmarks import cases
 from jaxgene import Settings, fight
 from jaxgene.analysis import faults
 from jaxgene.analysis.probe import probe
+from jaxgene.arena import record
+from jaxgene.arena.arena import Arena
 from jaxgene.arena.poses import stand, tilted
-from tests.support import ROOT, chain, packed
+from jaxgene.arena.tiles import Queue
+from tests.support import ROOT, ball, chain, creature, link, node, packed
 
 SPHERES = {
     "free_fall": [1e-4, 0.05],  # semi-implicit Euler is ahead by g t dt / 2
@@ -83,8 +86,8 @@ def test_a_spinning_body_on_the_floor_does_not_wind_itself_up():
 def test_motors_neither_make_free_energy_nor_swim():
     pairs, start, commands = cases.random_scenes(8, 4, 3.0, 0.0)
     in_mujoco = []
-    for k, (creature, _) in enumerate(pairs):
-        drive = (Settings().rules, creature, start[k, 0], [commands[::2, k, 0]] * 4)
+    for k, (body, _) in enumerate(pairs):
+        drive = (Settings().rules, body, start[k, 0], [commands[::2, k, 0]] * 4)
         drift = faults.flight_drift(*drive)
         assert faults.energy_gains(*drive).max() < 0.01 and drift["centre_drift"] < 1e-4
         assert drift["angular_momentum_drift"] < 1e-3
@@ -95,3 +98,18 @@ def test_motors_neither_make_free_energy_nor_swim():
 def test_a_limb_cracked_like_a_whip_does_not_blow_up():
     whip = ROOT / "tests" / "fixtures" / "whip.json"
     assert fight(whip, whip, starts=16).invalid == 0
+
+
+def test_a_wedged_sphere_does_not_wind_up_its_contacts():
+    """A ball is forced into the hole of a ring of three, where no push can free it."""
+    links = [
+        link(f"l{k}", "root", "ring", 0.2, polar=0.7, azimuth=k * 2 * np.pi / 3) for k in (-1, 0, 1)
+    ]
+    pair = [packed(creature([node("root", 1), node("ring")], links, 0.2)), packed(ball(0.1))]
+    poses = np.zeros((1, 2, 11), np.float32)
+    poses[0, :, 2], poses[0, :, 3] = (1, 1 + 0.4 * np.cos(0.7)), 1
+    queue = Queue(4, pair, np.array([[0, 1]]), poses)
+    _, _, run, tile, _ = record.begin(Arena(Settings(gravity=0).rules), queue)
+    after = run(tile, relaxing=True, steps_per_tick=60)[1]
+    most = 10 * 4 * 500 * 4 / 3 * np.pi * 0.2**3  # what gives the ring 10 m/s
+    assert most < after.state.slots.impulse[:, 0, :, 0].max() < 1.25 * most

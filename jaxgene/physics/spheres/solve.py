@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxgene.physics.engine import World
-from jaxgene.physics.lanes import Vec, at, choose, counting, keep, opposite, put, total
+from jaxgene.physics.lanes import Vec, at, choose, counting, greatest, keep, opposite, put, total
 from jaxgene.physics.spheres import collide
 from jaxgene.physics.spheres.inertia import Inertia
 from jaxgene.physics.spheres.model import Model, Rows, Slots, State
@@ -19,6 +19,9 @@ _PUSH_OUT = 0.6  # share of a penetration that is undone in a step
 _PUSH_OUT_SPEED = 0.5  # m/s at most, since pushing out adds energy
 _FEWEST_SWEEPS = 3  # for friction, which the tolerance does not watch
 _SLOP = 2e-4  # m of penetration left alone, so that resting contacts stay closed
+# Wedged bodies cannot be pushed out, so their impulses would grow with each step, and fling them
+# apart once the wedge slips. A step inherits at most what gives the heavier creature this speed.
+_MOST_INHERITED = 10.0  # m/s
 
 
 def solve_contacts(
@@ -40,12 +43,14 @@ def solve_contacts(
         )
     )
 
+    inherited = _inherited_share(model, state)
+
     def fill(slot: Array, carry: tuple) -> tuple:
         pairs, rows, keys, impulses, speeds = carry
         key, pairs = collide.take_pair(pairs)
         contact = collide.describe(model, spheres, state.centre, key)
         row = _rows(model, inertia, basis, contact, world)
-        warm = keep(_last_impulse(state, key))
+        warm = keep(_last_impulse(state, key) * inherited)
         rows = jax.tree.map(lambda every, one: put(every, slot, one), rows, row)
         speeds = _push(speeds, row.response, warm)
         return pairs, rows, put(keys, slot, key), put(impulses, slot, warm), speeds
@@ -152,6 +157,14 @@ def _project(terms: Array, velocity: Array, impulse: Array, friction: Array) -> 
 
 def _push(speeds: Array, response: Array, impulse: Array) -> Array:
     return total([speeds, *(response[k] * impulse[k] for k in range(3))])
+
+
+def _inherited_share(model: Model, state: State) -> Array:
+    """One factor for all of a fight's impulses, so that those which cancel still do."""
+    largest = keep(greatest(state.slots.impulse[:, 0]))
+    speed = jnp.maximum(largest, opposite(largest))
+    speed *= jnp.minimum(model.inverse_mass, opposite(model.inverse_mass))
+    return keep(jnp.where(speed > _MOST_INHERITED, _MOST_INHERITED / speed, 1.0))
 
 
 def _last_impulse(state: State, key: Array) -> Array:
