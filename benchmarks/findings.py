@@ -1,6 +1,6 @@
-"""The measurements behind docs/findings.md. A printed line has one value for each run."""
+"""The paper's findings, measured for docs/findings.md. A printed line has one value a run."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from jaxgene import Creature, Run, fight, files
-from jaxgene.analysis import behaviour, progress, ratings
-from jaxgene.analysis.compare import compare
+from jaxgene.analysis import behaviour
 from jaxgene.arena import starts
 from jaxgene.arena.arena import Arena
 from jaxgene.arena.record import watch
@@ -18,8 +17,6 @@ from jaxgene.runs.names import find_runs, grow, load
 from jaxgene.view import formulas, plots
 from jaxgene.view.render import portrait
 from jaxgene.view.scene import standing
-
-CHAMPIONS, STARTS = 12, 6
 
 
 def say(label: str, values: Iterable[Any]) -> None:
@@ -110,7 +107,7 @@ def late(folder: Path, _: Path) -> None:
             f"last generation with {route} wiring",
             (behaviour.wiring_use(run.population())[route] for run in runs),
         )
-    for first, last in ((0, 0), (5, 9), (20, 39), (80, 119), (200, 239)):
+    for first, last in ((0, 0), (5, 9), (20, 39), (80, 119), (360, 399)):
         for metric in ("body_diversity", "gene_diversity", "decided_share"):
             say(f"{metric}, {first} to {last}", (mean_of(run, metric, first, last) for run in runs))
     shares = [_crippled(arena, run) for run in runs]
@@ -132,52 +129,6 @@ def _crippled(arena: Arena, run: Run) -> tuple[float, float]:
     return float(np.mean(members)), float(np.mean(losers))
 
 
-def arms(folder: Path, figures: Path) -> None:
-    """Is progress open-ended or cyclic?"""
-    runs = find_runs([folder / "paper"])
-    found = [progress.measure_progress(run, CHAMPIONS, STARTS) for run in runs]
-    say("dominant generations", (f["dominance"] for f in found))
-    for name in ("share", "triples"):
-        for key in ("value", "noise", "noise_high"):
-            say(f"cyclic {name}, {key}", (f["cyclic"][name][key] for f in found))
-    quarters = np.array_split(np.arange(CHAMPIONS), 4)
-    for part in quarters:
-        span = f"samples {part[0]} to {part[-1]}"
-        say(
-            f"panel score, {span}",
-            (float(np.array(f["panel"]["score"])[part].mean()) for f in found),
-        )
-    for part, name in ((quarters[0], "first"), (quarters[2], "third")):
-        tables = [np.array(f["wins"]) for f in found]
-        cells = np.ix_(quarters[3], part)
-        say(
-            f"last quarter against the {name}",
-            (f"{t[cells].sum()}-{t.T[cells].sum()}" for t in tables),
-        )
-
-    figure, panels = plots.grid(1, len(runs), 2.5)
-    for axes, run, f in zip(panels, runs, found, strict=True):
-        image = plots.ciao(axes, f)
-        axes.set_title(f"seed {run.settings.seed}", size=11)
-    figure.colorbar(image, label="wins less losses", shrink=0.8)
-    save(figure, figures / "ciao.png")
-
-    figure, (panel, spheres, diversity) = plots.grid(1, 3)
-    for run, f in zip(runs, found, strict=True):
-        table = run.table("metrics")
-        panel.plot(f["generations"], f["panel"]["score"], lw=1.2, label=f"seed {run.settings.seed}")
-        spheres.plot(table["mean_spheres"], lw=1)
-        diversity.plot(table["body_diversity"], lw=0.7)
-    for axes, title in (
-        (panel, "Score against the panel"),
-        (spheres, "Mean spheres"),
-        (diversity, "Diversity of bodies, m"),
-    ):
-        axes.set_title(title, size=11)
-    figure.legend(loc="outside lower center", ncols=len(runs), frameon=False)
-    save(figure, figures / "curves.png")
-
-
 def fighters(folder: Path, figures: Path) -> None:
     runs, figure = find_runs([folder / "paper"]), Figure((11, 5.4), layout="constrained")
     for column, run in zip(figure.subplots(3, len(runs)).T, runs, strict=True):
@@ -186,33 +137,3 @@ def fighters(folder: Path, figures: Path) -> None:
             axes.set_title(f"seed {run.settings.seed}, generation {generation}", size=9)
             axes.set_axis_off()
     save(figure, figures / "fighters.png")
-
-
-def screening(folder: Path, _: Path) -> None:
-    """Two seeds are too few for an interval, so each scheme meets every other run."""
-    runs = find_runs([folder / "screen"])
-    found = compare(runs, 2)
-    wins = np.array(found["wins"])
-    for label, members in found["groups"].items():
-        rest = [i for i in range(len(runs)) if i not in members]
-        shares = [
-            wins[i, rest].sum() / max(wins[i, rest].sum() + wins[rest, i].sum(), 1) for i in members
-        ]
-        pooled = ratings.group_share(wins[np.ix_(members, rest)], wins.T[np.ix_(members, rest)])
-        say(
-            f"{label}: share of decided fights, pooled and by seed",
-            (pooled["share"], *map(float, shares)),
-        )
-
-
-def arms_race(folder: Path, _: Path) -> None:
-    found = compare(find_runs([folder / "paper", folder / "arms_race"]), 8)
-    wins = np.array(found["wins"])
-    say("fights each, and generations", (found["fights_each"], found["generations"]))
-    say("won, lost, of", (wins[5:, :5].sum(), wins[:5, 5:].sum(), 25 * found["fights_a_pair"]))
-    say("share, low, high", (found["head_to_head"][0][key] for key in ("share", "low", "high")))
-
-
-PARTS: dict[str, Callable[[Path, Path], None]] = {
-    part.__name__: part for part in (sixty, early, late, arms, fighters, screening, arms_race)
-}
