@@ -14,6 +14,7 @@ from jaxgene.analysis.mujoco_peer import probe_mujoco
 from jaxgene.analysis.probe import Motion, probe
 from jaxgene.arena import poses
 from jaxgene.phenotype.pack import Phenotype, pack
+from jaxgene.phenotype.quaternions import z_axis
 from jaxgene.physics.settings import WorldSettings
 from jaxgene.runs.names import grow
 
@@ -212,7 +213,7 @@ def joints(physics: str, size: int = 4, count: int = 32) -> Errors:
         motion.position, parent[None, ..., None], 3
     )
     radii = np.stack([motion.radius[..., 1:size], np.take_along_axis(motion.radius, parent, 2)])
-    axle = poses.z_axis(motion.orientation[..., 1:size, :])
+    axle = z_axis(motion.orientation[..., 1:size, :])
     length = np.linalg.norm(arm, axis=-1)
     return {
         "stretch, radii": (abs(length - radii.sum(axis=0)) / radii.min(axis=0)).max(),

@@ -8,6 +8,7 @@ import numpy as np
 
 from jaxgene.phenotype import pack
 from jaxgene.phenotype.pack import Phenotype
+from jaxgene.phenotype.quaternions import about_z, multiply, z_axis
 
 
 class Stance(NamedTuple):
@@ -15,30 +16,6 @@ class Stance(NamedTuple):
 
     pose: np.ndarray  # [7 + spheres] as `rollout.Lineup.pose`
     extent: float  # m, the radius of its bounding circle about the root
-
-
-def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The product of quaternions [..., 4]: the rotation by `b`, then by `a`."""
-    aw, ax, ay, az = (a[..., k] for k in range(4))
-    bw, bx, by, bz = (b[..., k] for k in range(4))
-    parts = (
-        aw * bw - ax * bx - ay * by - az * bz,
-        aw * bx + ax * bw + ay * bz - az * by,
-        aw * by - ax * bz + ay * bw + az * bx,
-        aw * bz + ax * by - ay * bx + az * bw,
-    )
-    return np.stack(parts, axis=-1)
-
-
-def z_axis(quaternion: np.ndarray) -> np.ndarray:
-    """Where quaternions [..., 4] turn the z axis, which is a sphere's axle."""
-    w, x, y, z = (quaternion[..., k] for k in range(4))
-    return np.stack([2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)], axis=-1)
-
-
-def about_z(angle: np.ndarray) -> np.ndarray:
-    zero = np.zeros_like(angle)
-    return np.stack([np.cos(angle / 2), zero, zero, np.sin(angle / 2)], axis=-1)
 
 
 def tilted(degrees: float) -> np.ndarray:

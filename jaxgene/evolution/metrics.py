@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene.arena.poses import padded, z_axis
+from jaxgene.arena.poses import padded
 from jaxgene.evolution.breed import COPY, Member
 from jaxgene.evolution.generation import Result
 from jaxgene.phenotype import pack
+from jaxgene.phenotype.quaternions import z_axis
 
 
 def measure(result: Result) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from jaxgene.phenotype import pack
 from jaxgene.phenotype.pack import Phenotype
+from jaxgene.phenotype.quaternions import z_axis
 from jaxgene.physics.settings import WorldSettings
 
 
@@ -64,9 +65,8 @@ def _add_creature(
             body = xml.SubElement(scene, "body", name=name, pos=_numbers(*place))
             xml.SubElement(body, "freejoint", name=name)
         else:
-            w, x, y, z = mount = creature.spheres[i, pack.MOUNT].astype(float)
-            axle = np.array([2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)])
-            offset = _numbers(*axle * (radius[i] + radius[parent]))
+            mount = creature.spheres[i, pack.MOUNT].astype(float)
+            offset = _numbers(*z_axis(mount) * (radius[i] + radius[parent]))
             body = xml.SubElement(
                 bodies[parent], "body", name=name, pos=offset, quat=_numbers(*mount)
             )
