@@ -1,5 +1,6 @@
 """The measurements behind docs/findings.md: the open question, and the remedies."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -121,8 +122,13 @@ def screening(folder: Path, _: Path) -> None:
 
 
 def arms_race(folder: Path, _: Path) -> None:
-    found = compare(find_runs([folder / "paper", folder / "arms_race"]), 8)
-    wins = np.array(found["wins"])
-    say("fights each, and generations", (found["fights_each"], found["generations"]))
-    say("won, lost, of", (wins[5:, :5].sum(), wins[:5, 5:].sum(), 25 * found["fights_a_pair"]))
-    say("share, low, high", (found["head_to_head"][0][key] for key in ("share", "low", "high")))
+    """The combined remedies against the paper's rules, early and at the end."""
+    paper, combined = find_runs([folder / "paper"]), find_runs([folder / "arms_race"])
+    for most_fights in (14_400, math.inf):
+        found = compare([*paper, *combined], 8, most_fights)
+        wins, duel, n = np.array(found["wins"]), found["head_to_head"][0], len(paper)
+        won, lost = wins[n:, :n], wins[:n, n:].T
+        say("fights each, and generations", (found["fights_each"], found["generations"]))
+        say("  won, lost, of", (won.sum(), lost.sum(), won.size * found["fights_a_pair"]))
+        say("  share, low, high", (duel[key] for key in ("share", "low", "high")))
+        say("  by seed", (won.sum(axis=1) / (won + lost).sum(axis=1)).tolist())

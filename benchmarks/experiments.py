@@ -16,7 +16,7 @@ SWEEPS = (
     (".", "control no_relaxing no_consolation --seeds 0 1 2"),
     ("screen", "paper --generations 30 --seeds 100 101 102 103"),
     ("screen", f"{SCREENED} --seeds 100 101 102 103"),
-    (".", "arms_race --seeds 200 201 202 203 204"),
+    (".", "arms_race --seeds 300 301 302 303 304"),
 )
 _PAPER = (findings.sixty, findings.early, findings.late, findings.fighters)
 PARTS = {p.__name__: p for p in (*_PAPER, arms.arms, arms.eras, arms.screening, arms.arms_race)}

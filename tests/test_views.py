@@ -12,6 +12,7 @@ from playwright.sync_api import sync_playwright
 
 import jaxgene
 from jaxgene.analysis import family, progress
+from jaxgene.analysis.compare import compare
 from jaxgene.view import formulas, page
 from tests.support import TINY, ball, cart, creature, link, node, random_creatures, wire
 
@@ -216,6 +217,8 @@ def test_a_report_compares_runs_by_their_settings_at_equal_fights(
     assert code == 0 and list(found["groups"].values()) == [[0, 1], [2]]
     assert (found["fights_each"], found["generations"]) == (56, [0, 0, 6])
     assert visit(tmp_path / "all.html").locator(".card").count() == 3
+    sooner = compare([jaxgene.Run(tmp_path / name) for name in "abc"], 1, most_fights=48)
+    assert (sooner["fights_each"], sooner["generations"]) == (48, [0, 0, 5])
 
 
 def test_the_family_line_follows_primary_parents(tiny_run):

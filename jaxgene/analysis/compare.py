@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,13 +29,13 @@ def group_runs(runs: Sequence[Run]) -> dict[str, list[int]]:
     return groups
 
 
-def compare(runs: Sequence[Run], starts: int) -> dict[str, Any]:
-    """Each run is taken as it stood after as many fights as the shortest has had. They meet in the
-    first run's arena."""
+def compare(runs: Sequence[Run], starts: int, most_fights: float = math.inf) -> dict[str, Any]:
+    """Each run is taken as it stood after as many fights as the shortest has had, or `most_fights`.
+    They meet in the first run's arena."""
     if any(run.settings.rules != runs[0].settings.rules for run in runs):
         log.warning("These runs have different arenas; their champions meet in the first one's.")
     fights = [np.cumsum([row["fights"] for row in run.metrics]) for run in runs]
-    budget = int(min(total[-1] for total in fights))
+    budget = int(min(most_fights, *(total[-1] for total in fights)))
     last = [max(int(np.searchsorted(total, budget, "right")) - 1, 0) for total in fights]
     champions = [
         run.champion(max(generation - back, 0))
