@@ -60,12 +60,12 @@ def solve_contacts(
         0, filled, fill, (pairs, state.slots.rows, keys, impulses, speeds)
     )
 
-    impulses, speeds = _relax(rows, filled, impulses, speeds, world)
+    impulses, speeds = _relax(rows, jnp.minimum(count, slots), impulses, speeds, world)
     return speeds, Slots(keys, impulses, rows), jnp.maximum(count - slots, 0)
 
 
 def _relax(
-    rows: Rows, filled: Array, impulses: Array, speeds: Array, world: World
+    rows: Rows, contacts: Array, impulses: Array, speeds: Array, world: World
 ) -> tuple[Array, Array]:
     """Sweep until a fight's contacts are within tolerance, and from then on leave that fight be.
 
@@ -85,6 +85,7 @@ def _relax(
             return worst, put(impulses, slot, old + change), _push(speeds, row.response, change)
 
         start = (jnp.zeros_like(going), impulses, speeds)
+        filled = jnp.where(going > 0, contacts, 0).max()  # settled fights' contacts are skipped
         worst, impulses, speeds = jax.lax.fori_loop(0, filled, visit, start)
         unsettled = (worst > 0) | (opposite(worst) > 0) | (count + 1 < _FEWEST_SWEEPS)
         return count + 1, jnp.where(unsettled, 1.0, 0.0), impulses, speeds
