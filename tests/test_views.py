@@ -14,6 +14,7 @@ import jaxgene
 from jaxgene.analysis import family, progress
 from jaxgene.analysis.compare import compare
 from jaxgene.view import formulas, page
+from jaxgene.view.plots import binned
 from tests.support import TINY, ball, cart, creature, link, node, random_creatures, wire
 
 NAME = "</script><b>x"
@@ -219,6 +220,11 @@ def test_a_report_compares_runs_by_their_settings_at_equal_fights(
     assert visit(tmp_path / "all.html").locator(".card").count() == 3
     sooner = compare([jaxgene.Run(tmp_path / name) for name in "abc"], 1, most_fights=48)
     assert (sooner["fights_each"], sooner["generations"]) == (48, [0, 0, 5])
+
+
+def test_long_curves_are_averaged_and_short_ones_kept():
+    assert binned(np.array([0, 2, 4, 6, 8, 10]), 3).tolist() == [1, 5, 9]
+    assert binned(np.array([3, 1]), 3).tolist() == [3, 1]
 
 
 def test_the_family_line_follows_primary_parents(tiny_run):

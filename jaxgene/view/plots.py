@@ -146,6 +146,11 @@ def pedigree(edges: list[tuple[int, int, int, bool]], line: list[Findings]) -> F
     return figure
 
 
+def binned(values: np.ndarray, most: int = 80) -> np.ndarray:
+    """Means of neighbours, so that the noise of one long run does not hide the others."""
+    return np.array([part.mean() for part in np.array_split(values, min(most, len(values)))])
+
+
 def groups(runs: Sequence[Run], found: Findings) -> Figure:
     figure, panels = grid(2, 3)
     titles = (
@@ -166,7 +171,7 @@ def groups(runs: Sequence[Run], found: Findings) -> Figure:
                 (sampled, own["behaviour"]["champions"]["tracking"]),
             ]
             series += [
-                (fights, table[name])
+                (binned(fights), binned(table[name]))
                 for name in ("decided_share", "mean_spheres", "mean_live_neurons", "body_diversity")
             ]
             for axes, (x, y) in zip(panels, series, strict=True):
