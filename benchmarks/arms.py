@@ -132,3 +132,6 @@ def arms_race(folder: Path, _: Path) -> None:
         say("  won, lost, of", (won.sum(), lost.sum(), won.size * found["fights_a_pair"]))
         say("  share, low, high", (duel[key] for key in ("share", "low", "high")))
         say("  by seed", (won.sum(axis=1) / (won + lost).sum(axis=1)).tolist())
+    measured = [progress.measure_progress(run, CHAMPIONS, STARTS) for run in combined]
+    for key in ("value", "noise_high"):
+        say(f"cyclic share, {key}", (f["cyclic"]["share"][key] for f in measured))
