@@ -78,9 +78,8 @@ class Program:
         """The function (lineup, packed tile, packed orders) -> (packed tile, report)."""
         if device not in self._compiled:
             started = time.perf_counter()
-            ours = self.shape.physics in get_args(
-                Physics
-            )  # any other's source is unknown to the cache
+            # The cache knows the source of our own engines only.
+            ours = self.shape.physics in get_args(Physics)
             exported = traces.cached(repr(self.shape), self.trace) if ours else self.trace()
             function = jax.jit(lambda lineup, *rest: exported.call(tuple(lineup), *rest))
             lowered = function.lower(*jax.device_put(self._blank_arguments(), device))

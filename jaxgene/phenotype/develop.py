@@ -84,8 +84,7 @@ def _attach(
     parent: Sphere, index: int, link: Link, node: Node, budget: int, settings: BodySettings
 ) -> Sphere:
     radius = link.radius * link.scale ** parent.path.count(link.id)
-    if not settings.min_radius <= radius <= settings.max_radius:
-        radius = min(max(radius, settings.min_radius), settings.max_radius)
+    radius = min(max(radius, settings.min_radius), settings.max_radius)
     mount = link.mount
     w, x, y, z = orientation = _multiply(parent.orientation, mount)
     length = parent.radius + radius

@@ -74,10 +74,8 @@ def pack(spheres: tuple[Sphere, ...], *, live_only: bool = True) -> Phenotype:
     for i, sphere in enumerate(spheres):
         number, weight = 0, 0.0
         if motor := cells.get((i, MOTOR)):
-            number, weight = (
-                own.get(motor.sources[0]) or _NUMBERS[motor.sources[0]],
-                motor.inputs[0].weight,
-            )
+            source, weight = motor.sources[0], motor.inputs[0].weight
+            number = own.get(source) or _NUMBERS[source]
         body += (sphere.radius, sphere.parent if i else 0, *sphere.mount, number, weight)
     brain: list[float] = []
     for neuron, inputs, sources in cells.values():
