@@ -10,18 +10,24 @@ import numpy as np
 from benchmarks.workloads import creatures_of_size
 from jaxgene import Creature
 from jaxgene.analysis import faults
-from jaxgene.analysis.mujoco_peer import probe_mujoco
-from jaxgene.analysis.probe import Motion, probe
 from jaxgene.arena import poses
+from jaxgene.arena.motion import Motion
+from jaxgene.arena.settings import ArenaSettings, Rules
+from jaxgene.arena.world import WorldSettings
+from jaxgene.backends import open_arena
+from jaxgene.backends.mujoco.scene import probe_mujoco
+from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import Phenotype, pack
 from jaxgene.phenotype.quaternions import z_axis
-from jaxgene.physics.settings import WorldSettings
-from jaxgene.runs.names import grow
 
 WORLD = WorldSettings()
 UPRIGHT, LYING = (1, 0, 0, 0), (math.sqrt(0.5), 0, math.sqrt(0.5), 0)  # z up; z along x
 FAR = (0, 50, 0.2)
 Errors = dict[str, float]
+
+
+def probe(physics: Any, world: WorldSettings, *scenes: Any, **options: Any) -> Motion:
+    return open_arena(Rules(physics, world, ArenaSettings())).probe(*scenes, **options)
 
 
 def chain(*radii: float, polar: float = 0.0, twist: float = 0.0) -> Phenotype:

@@ -17,10 +17,9 @@ import numpy as np
 from benchmarks import peers, tables, workloads
 from benchmarks.workloads import Workload
 from jaxgene import Settings
-from jaxgene.arena import backend, program
-from jaxgene.arena.arena import Arena
-from jaxgene.arena.record import watch
-from jaxgene.arena.tiles import size_class
+from jaxgene.backends import devices, open_arena
+from jaxgene.backends.jax import config, program
+from jaxgene.backends.jax.tiles import size_class
 
 ENGINES = ("spheres", "brax", "mujoco", "ode")
 
@@ -50,7 +49,7 @@ class Trial(NamedTuple):
 
 def our_trial(settings: Settings, workload: Workload, threads: int | None) -> Trial:
     """Whole fights, from phenotypes on the host to outcomes, with the bodies already settled."""
-    arena, compiled = Arena(settings.rules, threads), program.compile_seconds()
+    arena, compiled = open_arena(settings.rules, threads), program.compile_seconds()
     arena.fight(*workload)
 
     def run() -> float:
@@ -64,18 +63,13 @@ def our_trial(settings: Settings, workload: Workload, threads: int | None) -> Tr
 
 def measure(name: str, plan: Plan, options: argparse.Namespace, folder: Path) -> dict[str, Any]:
     settings, workload = Settings(), workloads.build(name, max(plan.spheres, *plan.sweep))
-    cores = options.threads or backend.core_count()
+    cores = options.threads or devices.core_count()
     trials = {"spheres": our_trial(settings, workload.first(plan.spheres), options.threads)}
     if "brax" in options.engines:
         short = settings.changed(physics="brax", fight_seconds=plan.brax_seconds, relax_seconds=0)
         trials["brax"] = our_trial(short, _one_size(workload).first(plan.brax), options.threads)
-    sample = workload.first(plan.peers)
-    watched = watch(Arena(settings.rules), *sample)
-    replays = [
-        peers.Replay([sample.creatures[i] for i in who], fight)
-        for who, fight in zip(sample.seats, watched, strict=True)
-    ]
-    simulated = sum(len(fight.command) for fight in watched) / settings.arena.brain_rate
+    replays = peers.replays_of(open_arena(settings.rules), workload.first(plan.peers))
+    simulated = sum(len(replay.command) for replay in replays) / settings.arena.brain_rate
     for engine in [engine for engine in peers.PEERS if engine in options.engines]:
         try:
             run = peers.PEERS[engine](replays, settings.rules, cores, folder)
@@ -111,7 +105,7 @@ def _one_size(workload: Workload) -> Workload:
 def _liveliness(replays: list[peers.Replay], settings: Settings) -> dict[str, float]:
     """Evidence that the workload's creatures do move."""
     speeds = [
-        np.linalg.norm(np.diff(replay.fight.position[:, k, : c.size], axis=0), axis=-1).mean()
+        np.linalg.norm(np.diff(replay.position[:, k, : c.size], axis=0), axis=-1).mean()
         for replay in replays
         for k, c in enumerate(replay.pair)
     ]
@@ -148,12 +142,13 @@ def main() -> None:
         "--quick", action="store_true", help="Too few fights to quote; a smoke test."
     )
     options = parser.parse_args()
-    backend.warn_of_unused_gpu()
+    config.prepare()
+    devices.warn_of_unused_gpu()
     plan = QUICK if options.quick else CPU if jax.default_backend() == "cpu" else ACCELERATOR
     if plan is CPU:  # enough to keep every core's lanes filled
-        scale = max(1, (options.threads or backend.core_count()) // 2)
+        scale = max(1, (options.threads or devices.core_count()) // 2)
         plan = plan._replace(spheres=plan.spheres * scale, brax=plan.brax * scale)
-    report: dict[str, Any] = {"device": Arena(Settings().rules, options.threads).describe()}
+    report: dict[str, Any] = {"device": open_arena(Settings().rules, options.threads).describe()}
     report |= {"jax": jax.__version__, "mujoco": peers.mujoco.__version__, "workloads": {}}
     with tempfile.TemporaryDirectory() as folder:
         for name in options.workloads:

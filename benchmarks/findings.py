@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from jaxgene import Creature, Run, fight, files
+from jaxgene import Creature, Run, fight
 from jaxgene.analysis import behaviour
 from jaxgene.arena import starts
 from jaxgene.arena.arena import Arena
-from jaxgene.arena.record import watch
+from jaxgene.backends import open_arena
+from jaxgene.core import files
+from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
-from jaxgene.runs.names import find_runs, grow, load
+from jaxgene.runs.names import find_runs, load
 from jaxgene.view import formulas, plots
 from jaxgene.view.render import portrait
 from jaxgene.view.scene import standing
@@ -49,19 +51,19 @@ def sixty(folder: Path, _: Path) -> None:
                 f"  decided from {first}",
                 (mean_of(run, "decided_share", first, first + 9) for run in runs),
             )
-        arena = Arena(runs[0].settings.rules)
+        arena = open_arena(runs[0].settings.rules)
         say("  height at waking, m", (_height(arena, creature) for creature in best))
 
 
 def _height(arena: Arena, creature: Creature) -> float:
     pair, seats = [pack(grow(c)) for c in (creature, load("dummy"))], np.array([[0, 1]])
-    [seen] = watch(arena, pair, seats, np.zeros((1, 3), np.float32))
+    [seen] = arena.record(pair, seats, np.zeros((1, 3), np.float32))
     return float((seen.position[0, 0, : pair[0].size, 2] + pair[0].radius).max())
 
 
 def early(folder: Path, _: Path) -> None:
     runs = find_runs([folder / "paper"])
-    arena = Arena(runs[0].settings.rules)
+    arena = open_arena(runs[0].settings.rules)
     for generation in (0, 10):
         say(
             f"moving but getting nowhere, generation {generation}",
@@ -81,7 +83,7 @@ def _on_the_spot(arena: Arena, run: Run, generation: int) -> float:
     pairs = np.array([(i, len(bodies) - 1) for i in range(len(bodies) - 1)])
     stuck = []
     for body, seen in zip(
-        bodies, watch(arena, bodies, *starts.series(pairs, 1, 0, 0, False)), strict=False
+        bodies, arena.record(bodies, *starts.series(pairs, 1, 0, 0, False)), strict=False
     ):
         path = seen.position[:, 0, : body.size]
         speed = (
@@ -93,7 +95,7 @@ def _on_the_spot(arena: Arena, run: Run, generation: int) -> float:
 
 def late(folder: Path, _: Path) -> None:
     runs = find_runs([folder / "paper"])
-    arena, best = Arena(runs[0].settings.rules), [run.champion() for run in runs]
+    arena, best = open_arena(runs[0].settings.rules), [run.champion() for run in runs]
     skills = behaviour.skills(arena, best, 64)
     for name in skills[0]:
         say(f"last champion's {name}", (skill[name] for skill in skills))

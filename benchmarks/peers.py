@@ -16,20 +16,33 @@ import mujoco
 import numpy as np
 from mujoco import rollout
 
-from jaxgene.analysis.mujoco_peer import Scene
-from jaxgene.arena.record import Watched
+from benchmarks.workloads import Workload
+from jaxgene.arena.arena import Arena
 from jaxgene.arena.settings import Rules
+from jaxgene.backends.mujoco.scene import Scene
 from jaxgene.phenotype.pack import Phenotype, joined_parents
 
 
 class Replay(NamedTuple):
     pair: Sequence[Phenotype]
-    fight: Watched
+    pose: np.ndarray  # [2, 7 + S] at waking
+    position: np.ndarray  # [T, 2, S, 3] at each brain step before the end
+    command: np.ndarray  # [T, 2, S]
 
     def scene(self, rules: Rules) -> Scene:
-        scene = Scene(self.pair, rules.world, self.fight.command.shape[-1])
-        scene.place(self.fight.pose)
+        scene = Scene(self.pair, rules.world, self.command.shape[-1])
+        scene.place(self.pose)
         return scene
+
+
+def replays_of(arena: Arena, workload: Workload) -> list[Replay]:
+    batch, replays = arena.place(*workload), []
+    for who, pose, frames in zip(batch.seats, batch.poses, arena.record(*workload), strict=True):
+        pair = [batch.creatures[i] for i in who]
+        size = max(creature.size for creature in pair)
+        position, command = (x[:-1, :, :size].copy() for x in (frames.position, frames.motors))
+        replays.append(Replay(pair, pose[:, : 7 + size], position, command))
+    return replays
 
 
 class MissingPeerError(Exception):
@@ -45,7 +58,7 @@ def mujoco_peer(
         scene.model.opt.cone = mujoco.mjtCone.mjCONE_PYRAMIDAL  # its default, and its faster one
         state = np.zeros(mujoco.mj_stateSize(scene.model, full))
         mujoco.mj_getState(scene.model, scene.data, state, full)
-        control = replay.fight.command[:, scene.jointed].repeat(rules.steps_per_tick, axis=0)
+        control = replay.command[:, scene.jointed].repeat(rules.steps_per_tick, axis=0)
         control = np.ascontiguousarray(np.tile(control, (cores, 1, 1)), float)
         calls.append((scene.model, np.tile(state, (cores, 1)), control))
 
@@ -73,7 +86,7 @@ def ode_peer(
         scene, parent = replay.scene(rules), joined_parents(*replay.pair)
         columns = (scene.constants[..., :3], *scene.pose()[:2])
         rows = np.column_stack([parent, *(column[scene.real] for column in columns)])
-        commands = replay.fight.command[:, scene.real]
+        commands = replay.command[:, scene.real]
         parts += [np.array([len(rows), len(commands)]), rows.ravel(), commands.ravel()]
         spheres += len(rows)
     data = np.concatenate(parts).astype(float).tobytes()

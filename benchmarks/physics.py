@@ -6,12 +6,13 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks import cases, workloads
+from benchmarks.cases import probe
 from jaxgene import Settings, load
 from jaxgene.analysis.audit import audit, describe
-from jaxgene.analysis.mujoco_peer import probe_mujoco
-from jaxgene.analysis.probe import Motion, probe
 from jaxgene.arena import starts
-from jaxgene.arena.arena import Arena
+from jaxgene.arena.motion import Motion
+from jaxgene.backends import open_arena
+from jaxgene.backends.mujoco.scene import probe_mujoco
 
 
 def known_answers(physics: str) -> None:
@@ -44,7 +45,7 @@ def stress(sizes: range, fights: int) -> None:
     creatures = [c for size in sizes for c in workloads.creatures_of_size(size, 200 // len(sizes))]
     seats = np.random.default_rng(0).integers(len(creatures), size=(fights, 2))
     drawn = starts.series(seats[:1], fights, 0, 15.0, False)[1]
-    outcomes = Arena(Settings().rules).fight(creatures, seats, drawn)
+    outcomes = open_arena(Settings().rules).fight(creatures, seats, drawn)
     invalid, overflow = outcomes["broken"].any(axis=1).sum(), outcomes["overflow"].sum()
     print(
         f"{sizes[0]} to {sizes[-1]} spheres: {invalid} of {fights} invalid, overflow {overflow}",

@@ -13,10 +13,10 @@ from benchmarks import fights
 from benchmarks.workloads import Workload, creatures_of_size
 from jaxgene import Run, Settings, evolve
 from jaxgene.arena import starts
-from jaxgene.arena.arena import Arena
-from jaxgene.arena.tiles import SIZE_CLASSES, Workers
+from jaxgene.backends import open_arena
+from jaxgene.backends.jax.tiles import SIZE_CLASSES, Workers
+from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
-from jaxgene.runs.names import grow
 
 _RATE = "simulated_seconds_per_second"
 _ROUNDS = 3
@@ -32,7 +32,7 @@ class Timed(NamedTuple):
 
 def load_programs() -> None:
     """Loading a size class happens once a run, so it is kept out of a generation's time."""
-    arena, largest = Arena(Settings().rules), Settings().body.max_spheres
+    arena, largest = open_arena(Settings().rules), Settings().body.max_spheres
     for size in SIZE_CLASSES[: np.searchsorted(SIZE_CLASSES, largest) + 1].tolist():
         arena.settle(creatures_of_size(size, 1))
 

@@ -16,12 +16,13 @@ import numpy as np
 
 from benchmarks import workloads
 from jaxgene import Settings
-from jaxgene.arena import brain, record, rollout
-from jaxgene.arena.arena import Arena
-from jaxgene.arena.rollout import Lineup, Orders, Tile
-from jaxgene.physics.engine import Drive, load_engine
-from jaxgene.physics.lanes import keep
-from jaxgene.physics.spheres import pipeline, solve
+from jaxgene.backends import open_arena
+from jaxgene.backends.jax import brain, record, rollout
+from jaxgene.backends.jax.engine import Drive, load_engine
+from jaxgene.backends.jax.lanes import materialize
+from jaxgene.backends.jax.rollout import Lineup, Parameters, Tile
+from jaxgene.backends.jax.spheres import pipeline, solve
+from jaxgene.backends.jax.tiles import Workers, queues_of
 
 STAGES = {
     "sensors": (rollout, "sense"),
@@ -30,7 +31,7 @@ STAGES = {
     "speeds from momenta": (pipeline, "recover_speeds"),
     "finding near pairs": (pipeline, "near_pairs"),
     "contacts": (pipeline, "solve_contacts"),
-    "of which the sweeps": (solve, "_relax"),
+    "of which the sweeps": (solve, "_sweep"),
     "momenta from speeds": (pipeline, "coast"),
     "placing the spheres": (pipeline, "_shape"),
     "referee": (rollout, "judge"),
@@ -41,25 +42,25 @@ _LOOPS, _ROUNDS, _TILES, _TICKS_IN = 100, 5, 10, 100
 
 @jax.jit
 def arguments_of_stages(lineup: Lineup, tile: Tile, packed_orders: Any) -> dict[str, tuple]:
-    orders, body = Orders.unpack(packed_orders), rollout.body_of(lineup.spheres)
-    model = pipeline.prepare(body, orders.world)
+    parameters, body = Parameters.unpack(packed_orders), rollout.body_of(lineup.spheres)
+    model = pipeline.prepare(body, parameters.world)
     with contextlib.ExitStack() as stack:
         spies = {
             name: stack.enter_context(mock.patch.object(*place, wraps=getattr(*place)))
             for name, place in STAGES.items()
         }
-        motors = rollout.think(lineup, tile, orders).motors
-        drive = Drive(motors, orders.powered, orders.damping, ~tile.verdict.over)
-        state = load_engine("spheres").step(model, tile.state, drive, orders.world)
-        rollout.judge(body, state, tile.verdict, orders)
+        motors = rollout.think(lineup, tile, parameters).motors
+        drive = Drive(motors, parameters.powered, parameters.damping, ~tile.verdict.over)
+        state = load_engine("spheres").step(model, tile.state, drive, parameters.world)
+        rollout.judge(body, state, tile.verdict, parameters)
     return {name: spy.call_args.args for name, spy in spies.items()}
 
 
 def looped(stage: Callable) -> Callable:
-    """The barrier keeps the compiler from seeing that every turn computes the same."""
+    """The barrier materializes the compiler from seeing that every turn computes the same."""
 
     def turn(_: Any, carry: tuple) -> tuple:
-        arguments = keep(carry[0])
+        arguments = materialize(carry[0])
         return arguments, stage(*arguments)
 
     def run(arguments: tuple) -> Any:
@@ -80,15 +81,17 @@ def seconds(function: Callable, calls: list) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.stages", description=__doc__)
     parser.add_argument("--workload", choices=workloads.NAMES, default="evolved")
-    arena = Arena(Settings().rules)
-    queues = arena.queues(*workloads.build(parser.parse_args().workload, 960))
+    arena = open_arena(Settings().rules)
+    queues = queues_of(arena.place(*workloads.build(parser.parse_args().workload, 960)))
     queue = max((queue for _, queue in queues), key=lambda queue: queue.waiting)
-    orders, steps = Orders.of(arena.rules).packed(), arena.rules.steps_per_tick
+    parameters, steps = Parameters.of(arena.rules).packed(), arena.rules.steps_per_tick
     samples, onwards = [], []
     for _ in range(_TILES):
-        _, lineup, run, packed, _ = record.begin(arena, queue)
+        _, lineup, run, packed, _ = record.begin(
+            Workers("spheres", 1, None), Parameters.of(arena.rules), queue
+        )
         packed, tile = run(packed, max_ticks=_TICKS_IN)
-        samples.append(arguments_of_stages(lineup, tile, orders))
+        samples.append(arguments_of_stages(lineup, tile, parameters))
         onwards.append((run, packed))
     timers = {
         name: (looped(getattr(*place)), [sample[name] for sample in samples])

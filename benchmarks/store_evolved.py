@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from benchmarks.workloads import EVOLVED
-from jaxgene import files
+from jaxgene.core import files
 from jaxgene.genome.encode import encode
 from jaxgene.runs.names import find_generation
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from jaxgene import files
+from jaxgene.core import files
 
 _RATE = "simulated_seconds_per_second"
 

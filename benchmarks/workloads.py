@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxgene import files
 from jaxgene.arena import starts
+from jaxgene.core import files
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.encode import decode
 from jaxgene.genome.genotype import Genotype

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from jaxgene.api import Score, evolve, fight, prepare, replay
-    from jaxgene.arena.trajectory import Trajectory
+    from jaxgene.core.errors import JaxgeneError
     from jaxgene.env import FightEnv
-    from jaxgene.errors import JaxgeneError
     from jaxgene.evolution.schemes import Contest
     from jaxgene.genome.creature import Creature
     from jaxgene.runs.names import load
     from jaxgene.runs.run import Run
     from jaxgene.settings import Settings
+    from jaxgene.view.trajectory import Trajectory
 
 __version__ = "0.1.0"
 __all__ = [
@@ -37,10 +37,10 @@ _HOMES = {
     "Contest": "evolution.schemes",
     "Creature": "genome.creature",
     "FightEnv": "env",
-    "JaxgeneError": "errors",
+    "JaxgeneError": "core.errors",
     "Run": "runs.run",
     "Settings": "settings",
-    "Trajectory": "arena.trajectory",
+    "Trajectory": "view.trajectory",
     "load": "runs.names",
 }
 

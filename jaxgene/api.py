@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 
 from jaxgene.arena import starts as seeded
-from jaxgene.arena.trajectory import Trajectory
-from jaxgene.errors import JaxgeneError
+from jaxgene.backends import open_arena
+from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.schemes import Fitness, Scheme
+from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
 from jaxgene.runs import names, replays
 from jaxgene.runs.jobs import Job, SettingsLike, resolve_settings
 from jaxgene.runs.names import Named
 from jaxgene.runs.run import Run
 from jaxgene.runs.training import Training
+from jaxgene.view.trajectory import Trajectory
 
 MAX_STARTS = 1_000_000
 
@@ -38,9 +40,9 @@ class Score:
 
 def prepare() -> None:
     """Tune JAX for fights. Needed only by a program that uses JAX before it calls jaxgene."""
-    from jaxgene.arena import backend
+    from jaxgene.backends.jax import config
 
-    backend.prepare()
+    config.prepare()
 
 
 def fight(
@@ -57,10 +59,8 @@ def fight(
     if not 1 <= starts <= MAX_STARTS:
         raise JaxgeneError(f"starts must be from 1 to {MAX_STARTS:,}, not {starts}.")
     pair, chosen = names.gather([a, b], settings, changes)
-    from jaxgene.arena.arena import Arena
-
     seats, drawn = seeded.series(np.array([[0, 1]]), starts, seed, chosen.arena.jitter, any_bearing)
-    outcomes = Arena(chosen.rules).fight([pack(names.grow(c)) for c in pair], seats, drawn)
+    outcomes = open_arena(chosen.rules).fight([pack(grow(c)) for c in pair], seats, drawn)
     results = np.select(
         [outcomes["broken"].any(axis=1), outcomes["winner"] < 0, outcomes["winner"] == seats[:, 0]],
         ["invalid", "draw", "win"],
@@ -101,15 +101,14 @@ def replay(
                 "creatures, as RUN@25:17."
             )
         run, generation = names.find_generation(str(a.path if isinstance(a, Run) else a))
-        return replays.replay_logged(run, generation, fight)
+        return Trajectory(**vars(replays.replay_logged(run, generation, fight)))
     if not 0 <= start < MAX_STARTS:
         raise JaxgeneError(f"start must be from 0 to {MAX_STARTS - 1:,}, not {start}.")
     assert b is not None
     pair, chosen = names.gather([a, b], settings, changes)
-    from jaxgene.arena.arena import Arena
-
     _, drawn = seeded.series(np.array([[0, 1]]), start + 1, seed, chosen.arena.jitter, any_bearing)
-    return replays.record_creatures(Arena(chosen.rules), pair, drawn[start], swap=start % 2 == 1)
+    seen = replays.record_creatures(open_arena(chosen.rules), pair, drawn[start], start % 2 == 1)
+    return Trajectory(**vars(seen))
 
 
 def evolve(

@@ -9,20 +9,23 @@ import numpy as np
 from flax import struct
 from jax import Array
 
-from jaxgene.arena import backend, rollout, starts
-from jaxgene.arena.arena import Arena
-from jaxgene.arena.program import Shape
-from jaxgene.arena.rollout import Lineup, Orders, Tile
-from jaxgene.arena.sensors import sense
-from jaxgene.errors import JaxgeneError
+from jaxgene.arena import starts
+from jaxgene.backends import open_arena
+from jaxgene.backends.jax import config, rollout
+from jaxgene.backends.jax.engine import load_engine
+from jaxgene.backends.jax.program import Shape
+from jaxgene.backends.jax.rollout import Lineup, Parameters, Tile
+from jaxgene.backends.jax.sensors import sense
+from jaxgene.backends.jax.tiles import Queue
+from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.neurons import SENSORS
+from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
-from jaxgene.physics.engine import load_engine
 from jaxgene.runs import names
 from jaxgene.runs.jobs import SettingsLike
 
-backend.prepare()  # before Brax is imported, which may start JAX
-from jaxgene.physics.brax.quiet import base, envs  # noqa: E402
+config.prepare()  # before Brax is imported, which may start JAX
+from jaxgene.backends.jax.brax.quiet import base, envs  # noqa: E402
 
 HIT_REWARD = 10.0
 _STARTS = 1024  # drawn once; a reset picks among them
@@ -54,15 +57,15 @@ class FightEnv(envs.Env):
         **changes: Any,
     ) -> None:
         creatures, self.settings = names.gather([body, opponent], settings, changes)
-        pair = [pack(names.grow(creature)) for creature in creatures]
+        pair = [pack(grow(creature)) for creature in creatures]
         if pair[0].size < 2:
             raise JaxgeneError(f"{creatures[0].name} has no motor to drive. Choose another body.")
         rules, self._sizes = self.settings.rules, [creature.size for creature in pair]
         self._engine = load_engine(rules.physics)
-        self._orders = Orders.unpack(jnp.asarray(Orders.of(rules).packed()))
+        self._parameters = Parameters.unpack(jnp.asarray(Parameters.of(rules).packed()))
         _, drawn = starts.series(np.array([[0, 1]]), _STARTS, 0, rules.arena.jitter, any_bearing)
-        arena = Arena(rules)
-        [(_, queue)] = arena.queues(pair, np.tile([0, 1], (_STARTS, 1)), drawn)
+        arena = open_arena(rules)
+        queue = Queue(arena.place(pair, np.tile([0, 1], (_STARTS, 1)), drawn))
         rows = 4 * (max(len(creature.neurons) for creature in pair) // 4 + 1)
         lineup = Shape(rules.physics, queue.size, rows, _STARTS).blank_lineup()
         queue.seat(lineup, np.arange(_STARTS), queue.take(_STARTS))
@@ -112,17 +115,17 @@ class FightEnv(envs.Env):
 
     def _begin_lanes(self, pose: Array) -> tuple[FightState, Array]:
         lineup = self._lanes(pose.shape[-1])._replace(pose=pose)
-        return self._observe(lineup, *rollout.begin(self._engine, lineup, self._orders.world))
+        return self._observe(lineup, *rollout.begin(self._engine, lineup, self._parameters.world))
 
     def _advance_lanes(self, tile: Tile, action: Array) -> tuple[FightState, Array]:
         lineup = self._lanes(action.shape[-1])
         body = rollout.body_of(lineup.spheres)
-        model = self._engine.prepare(body, self._orders.world)
-        mind = rollout.think(lineup, tile, self._orders)
-        motors = mind.motors.at[1 : self._sizes[0], 0].set(jnp.clip(action, -1.0, 1.0))
-        tile = tile._replace(mind=dataclasses.replace(mind, motors=motors))
+        model = self._engine.prepare(body, self._parameters.world)
+        memory = rollout.think(lineup, tile, self._parameters)
+        motors = memory.motors.at[1 : self._sizes[0], 0].set(jnp.clip(action, -1.0, 1.0))
+        tile = tile._replace(memory=dataclasses.replace(memory, motors=motors))
         return self._observe(
-            lineup, model, rollout.move(self._engine, model, body, tile, self._orders)
+            lineup, model, rollout.move(self._engine, model, body, tile, self._parameters)
         )
 
     def _observe(self, lineup: Lineup, model: Any, tile: Tile) -> tuple[FightState, Array]:
@@ -131,7 +134,7 @@ class FightEnv(envs.Env):
             return jnp.concatenate([values[:n, :, side] for side, n in enumerate(self._sizes)])
 
         state = tile.state
-        velocity, spin, _ = self._engine.motion(model, state, self._orders.world)
+        velocity, spin, _ = self._engine.motion(model, state, self._parameters.world)
         x = base.Transform(real(*state.position.parts), real(*state.orientation))
         xd = base.Motion(ang=real(*spin.parts), vel=real(*velocity.parts))
         fight = FightState(real(state.angle)[:, 0], real(state.speed)[:, 0], x, xd, None, tile)

@@ -10,14 +10,13 @@ from random import Random
 import numpy as np
 
 from jaxgene import Creature, Settings
-from jaxgene.arena.arena import Arena
 from jaxgene.arena.starts import series
+from jaxgene.backends import open_arena
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.mutate import mutate
 from jaxgene.genome.settings import BodySettings, MutationSettings
-from jaxgene.phenotype.develop import InvalidBodyError, develop
+from jaxgene.phenotype.develop import InvalidBodyError, develop, grow
 from jaxgene.phenotype.pack import pack
-from jaxgene.runs.names import grow
 
 ROOT = Path(__file__).parent.parent
 TINY = {"population": 8, "max_spheres": 4, "fight_seconds": 4, "start_gap": 0.3}
@@ -86,7 +85,7 @@ def outcomes(a, b, count=2, any_bearing=False, **changes):
     settings = Settings(**changes)
     pair = [x if not isinstance(x, Creature) else packed(x) for x in (a, b)]
     seats, starts = series(np.array([[0, 1]]), count, 0, settings.arena.jitter, any_bearing)
-    return Arena(settings.rules).fight(pair, seats, starts)
+    return open_arena(settings.rules).fight(pair, seats, starts)
 
 
 def command(*words):

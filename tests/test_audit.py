@@ -11,8 +11,8 @@ from jaxgene import Settings, load
 from jaxgene.analysis import faults
 from jaxgene.analysis.audit import audit, describe
 from jaxgene.analysis.behaviour import crippled_share, skills, wiring_use
-from jaxgene.arena.arena import Arena
-from jaxgene.physics.spheres import pipeline
+from jaxgene.backends import open_arena
+from jaxgene.backends.jax.spheres import pipeline
 from tests.support import cart, chain, creature, link, node, packed, wire
 
 RULES = Settings(fight_seconds=4, start_gap=0.5).rules
@@ -41,7 +41,7 @@ def test_the_audit_catches_a_broken_engine(monkeypatch):
 
     broken = types.ModuleType("broken")
     vars(broken).update({name: getattr(pipeline, name) for name in pipeline.__all__}, step=step)
-    monkeypatch.setitem(sys.modules, "jaxgene.physics.broken.pipeline", broken)
+    monkeypatch.setitem(sys.modules, "jaxgene.backends.jax.broken.pipeline", broken)
     found = audit(cart(), RULES._replace(physics="broken"), 8, peers=())
     assert found["verdict"] == "suspect"
     assert all(word in describe(found).splitlines()[-1] for word in ("sink", "energy", "swims"))
@@ -56,7 +56,7 @@ def test_sinking_counts_only_when_one_contact_stays_deep():
 
 
 def test_behaviour_tells_a_blind_runner_from_a_cripple():
-    arena = Arena(RULES)
+    arena = open_arena(RULES)
     runner, idle = skills(arena, [cart(), cart(0, 0)], 16)
     assert (
         runner["speed"] > 0.1
@@ -75,7 +75,7 @@ def test_wiring_use_counts_live_wires_between_spheres():
 
 
 def test_exported_mjcf_loads_in_mujoco_and_brax_with_the_same_body(cli, tmp_path):
-    from jaxgene.physics.brax.quiet import mjcf
+    from jaxgene.backends.jax.brax.quiet import mjcf
 
     assert cli("export", "buggy", "--out", tmp_path / "b.xml")[0] == 0
     model, radius = (

@@ -6,16 +6,15 @@ import numpy as np
 import pytest
 
 from jaxgene import replay
-from jaxgene.arena import brain
 from jaxgene.arena.poses import padded
-from jaxgene.arena.sensors import sense
+from jaxgene.backends.jax import brain, trig
+from jaxgene.backends.jax.engine import Body, State
+from jaxgene.backends.jax.lanes import Quat, Vec
+from jaxgene.backends.jax.sensors import sense
 from jaxgene.genome.neurons import NEURON_TYPES, SENSORS, Operands
 from jaxgene.phenotype.circuit import grow_circuit
+from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
-from jaxgene.physics import trig
-from jaxgene.physics.engine import Body, State
-from jaxgene.physics.lanes import Quat, Vec
-from jaxgene.runs.names import grow
 from tests import reference_brain
 from tests.support import chain, creature, link, node, random_creatures, wire
 
@@ -40,7 +39,7 @@ def test_the_batched_brain_equals_a_plain_interpreter():
     assert len(NEURON_TYPES) == 23 + 1
 
     spheres, neurons = lanes([p.spheres for p in packs], 6), lanes([p.neurons for p in packs], 128)
-    mind, think = brain.blank_mind(6, 128, (2, 24)), jax.jit(brain.think)
+    mind, think = brain.blank_state(6, 128, (2, 24)), jax.jit(brain.think)
     rng, memories = np.random.default_rng(0), [({}, {})] * 48
     for tick in range(12):
         sensors = rng.normal(size=(9, 6, 48)).astype(np.float32)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import jaxgene
-from jaxgene.arena import program
+from jaxgene.backends.jax import program
 from tests.support import ball, cart, results_of, run_module
 
 SHORT = {

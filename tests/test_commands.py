@@ -10,10 +10,11 @@ import sys
 import pytest
 
 import jaxgene
-from jaxgene.arena import backend
+from jaxgene.backends import devices
 from jaxgene.cli.main import COMMANDS
 from jaxgene.genome.neurons import NEURON_TYPES, SENSORS
-from jaxgene.runs.names import built_in_creatures, built_in_experiments, grow
+from jaxgene.phenotype.develop import grow
+from jaxgene.runs.names import built_in_creatures, built_in_experiments
 from tests.support import ROOT, TINY_FLAGS, run_module
 
 
@@ -69,7 +70,7 @@ def test_a_gpu_that_jax_cannot_use_is_warned_of(tmp_path, monkeypatch, caplog):
     (tmp_path / "nvidia-smi").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setattr("jax.default_backend", lambda: "cpu")
-    backend.warn_of_unused_gpu()
+    devices.warn_of_unused_gpu()
     assert "NVIDIA GPU that JAX is not using" in caplog.text
 
 

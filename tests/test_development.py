@@ -7,8 +7,7 @@ import pytest
 
 from jaxgene import load
 from jaxgene.phenotype.circuit import grow_circuit
-from jaxgene.phenotype.develop import InvalidBodyError
-from jaxgene.runs.names import grow
+from jaxgene.phenotype.develop import InvalidBodyError, grow
 from tests.support import chain, creature, link, node, packed, random_creatures, wire
 
 

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 
 from jaxgene import Settings, fight, load, replay
-from jaxgene.arena import tiles
 from jaxgene.arena.arena import Arena
-from jaxgene.arena.outcome import score
+from jaxgene.arena.outcome import VERDICT, score
 from jaxgene.arena.starts import series
+from jaxgene.backends import open_arena
+from jaxgene.backends.jax import tiles
+from jaxgene.backends.jax.backend import JaxBackend
 from jaxgene.phenotype import pack
 from tests.support import ball, cart, chain, outcomes, packed, random_creatures
 
@@ -45,14 +47,8 @@ def test_running_away_earns_nothing_and_nor_does_a_draw_without_consolation():
 
 
 def test_hits_by_both_in_one_step_are_a_draw():
-    both = {
-        name: np.full((1, 2), 1.0) for name in ("hit", "apart", "reach", "steps", "first_reach")
-    }
-    both |= {
-        "first_apart": np.full((1, 2), 4.0),
-        "broken": np.zeros((1, 2)),
-        "overflow": np.zeros((1, 2)),
-    }
+    both = np.ones((1, 2), VERDICT)
+    both["first_apart"], both["broken"] = 4, False
     [outcome] = score(both, 0.01, True)
     assert (outcome["winner"], outcome["fitness"].tolist()) == (-1, [37.5, 37.5])
 
@@ -104,14 +100,14 @@ def batch():
     creatures = [packed(made) for made in random_creatures(12)]
     seats, starts = series(np.random.default_rng(0).integers(12, size=(20, 2)), 2, 0, 15, False)
     rules = Settings(fight_seconds=6, start_gap=0.1).rules
-    return rules, creatures, seats, starts, Arena(rules).fight(creatures, seats, starts)
+    return rules, creatures, seats, starts, open_arena(rules).fight(creatures, seats, starts)
 
 
 def test_order_neighbours_threads_and_tile_width_change_no_bit(batch):
     rules, creatures, seats, starts, expected = batch
     assert len(set(expected["fitness"].flat)) > 15 and (expected["winner"] >= 0).any()
     some = np.random.default_rng(1).permutation(40)[:25]
-    for arena in (Arena(rules, threads=1), Arena(rules, threads=3, width=24)):
+    for arena in (open_arena(rules, threads=1), Arena(JaxBackend(rules, 3, 24))):
         assert (
             arena.fight(creatures, np.asfortranarray(seats[some]), starts[some]).tobytes()
             == expected[some].tobytes()
@@ -120,7 +116,7 @@ def test_order_neighbours_threads_and_tile_width_change_no_bit(batch):
 
 def test_an_identical_fight_is_fought_once_and_a_body_settles_once(batch, monkeypatch):
     rules, creatures, seats, starts, expected = batch
-    arena = Arena(rules)
+    arena = open_arena(rules)
     arena.settle(creatures)
     monkeypatch.setattr(arena, "_relax", None)
     twice = arena.fight(
@@ -133,7 +129,7 @@ def test_an_injected_nan_wins_nothing_and_touches_no_other_fight(batch):
     rules, creatures, seats, starts, expected = batch
     spheres = creatures[0].spheres.copy()
     spheres[1, pack.MOTOR_WEIGHT] = np.nan
-    got = Arena(rules).fight(
+    got = open_arena(rules).fight(
         [pack.from_arrays(spheres, creatures[0].neurons), *creatures[1:]], seats, starts
     )
     involved = (seats == 0).any(axis=1)
@@ -182,12 +178,12 @@ def test_tiles_follow_the_device_and_its_memory():
 def test_a_batch_too_large_is_split_without_a_trace(batch, monkeypatch):
     rules, creatures, seats, starts, expected = batch
     monkeypatch.setattr("jaxgene.arena.arena._BATCH", 7)
-    assert Arena(rules).fight(creatures, seats, starts).tobytes() == expected.tobytes()
+    assert open_arena(rules).fight(creatures, seats, starts).tobytes() == expected.tobytes()
 
 
 @pytest.mark.parametrize("platform", ["cuda", "tpu"])
 def test_the_rollout_lowers_for_accelerators_with_nothing_inexact(platform):
-    from jaxgene.arena.program import Program, Shape
+    from jaxgene.backends.jax.program import Program, Shape
 
     text = Program(Shape("spheres", 8, 128, 256)).trace(platform).mlir_module()
     assert "stablehlo.while" in text

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxgene import Creature, JaxgeneError, Settings, Trajectory, load
-from jaxgene.runs.names import built_in_creatures, built_in_experiments, grow
+from jaxgene.phenotype.develop import grow
+from jaxgene.runs.names import built_in_creatures, built_in_experiments
 from jaxgene.settings import SECTION_OF, SECTIONS
 from tests.support import link, node, wire
 

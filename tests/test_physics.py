@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 
 from benchmarks import cases
+from benchmarks.cases import probe
 from jaxgene import Settings, fight
 from jaxgene.analysis import faults
-from jaxgene.analysis.probe import probe
-from jaxgene.arena import record
-from jaxgene.arena.arena import Arena
+from jaxgene.arena.backend import Batch
 from jaxgene.arena.poses import stand, tilted
-from jaxgene.arena.tiles import Queue
+from jaxgene.backends import open_arena
+from jaxgene.backends.jax import record
+from jaxgene.backends.jax.rollout import Parameters
+from jaxgene.backends.jax.tiles import Queue, Workers
 from tests.support import ROOT, ball, chain, creature, link, node, packed
 
 SPHERES = {
@@ -56,7 +58,7 @@ def test_padding_moves_nothing():
     pairs, start, commands = cases.random_scenes(8, 4, 0.3, 0.0)
     tight = probe("spheres", cases.WORLD, pairs, start, commands)
     pairs[-1] = (cases.chain(*[0.1] * 8),) * 2  # which makes the whole tile larger
-    loose = probe("spheres", cases.WORLD, pairs, start, commands)
+    loose = probe("spheres", cases.WORLD, pairs, start, np.pad(commands, [(0, 0)] * 3 + [(0, 4)]))
     assert (
         loose.position.shape[-2] == 8 and abs(tight.position[-1] - tight.position[0]).max() > 0.05
     )
@@ -87,7 +89,7 @@ def test_motors_neither_make_free_energy_nor_swim():
     pairs, start, commands = cases.random_scenes(8, 4, 3.0, 0.0)
     in_mujoco = []
     for k, (body, _) in enumerate(pairs):
-        drive = (Settings().rules, body, start[k, 0], [commands[::2, k, 0]] * 4)
+        drive = (open_arena(Settings().rules), body, start[k, 0], [commands[::2, k, 0]] * 4)
         drift = faults.flight_drift(*drive)
         assert faults.energy_gains(*drive).max() < 0.01 and drift["centre_drift"] < 1e-4
         assert drift["angular_momentum_drift"] < 1e-3
@@ -108,8 +110,10 @@ def test_a_wedged_sphere_does_not_wind_up_its_contacts():
     pair = [packed(creature([node("root", 1), node("ring")], links, 0.2)), packed(ball(0.1))]
     poses = np.zeros((1, 2, 11), np.float32)
     poses[0, :, 2], poses[0, :, 3] = (1, 1 + 0.4 * np.cos(0.7)), 1
-    queue = Queue(4, pair, np.array([[0, 1]]), poses)
-    _, _, run, tile, _ = record.begin(Arena(Settings(gravity=0).rules), queue)
+    queue = Queue(Batch(pair, np.array([[0, 1]]), poses))
+    _, _, run, tile, _ = record.begin(
+        Workers("spheres", 1, None), Parameters.of(Settings(gravity=0).rules), queue
+    )
     after = run(tile, relaxing=True, steps_per_tick=60)[1]
     most = 10 * 4 * 500 * 4 / 3 * np.pi * 0.2**3  # what gives the ring 10 m/s
     assert most < after.state.slots.impulse[:, 0, :, 0].max() < 1.25 * most

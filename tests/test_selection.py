@@ -31,7 +31,7 @@ def evolve(generations=1, fight=bigger_wins, custom=(), **changes):
     """Member i starts out stronger than all before it."""
     settings = Settings(**changes)
     radii = np.linspace(0.1, 0.15, settings.population).tolist()
-    population = Population(0, [breed.grow(chain(2, r).genotype, settings) for r in radii], [])
+    population = Population(0, [breed.member_of(chain(2, r).genotype, settings) for r in radii], [])
     for _ in range(generations):
         [result] = run_generation([Lineage(settings, population, *custom)], fight)
         population = result.offspring
@@ -172,7 +172,7 @@ def test_a_users_faulty_function_is_named(custom):
 
 
 def test_diversity_has_known_values():
-    small, large = (breed.grow(chain(2, r).genotype, Settings()) for r in (0.1, 0.2))
+    small, large = (breed.member_of(chain(2, r).genotype, Settings()) for r in (0.1, 0.2))
     assert body_diversity([small, small]) == gene_diversity([small, large]) == 0
     assert body_diversity([small, large]) == pytest.approx(np.sqrt(2 * 0.1**2 / 2))
     assert gene_diversity(breed.found(Settings())) == 1

@@ -5,8 +5,8 @@ import jax
 import numpy as np
 import pytest
 
-from jaxgene import files
-from jaxgene.arena import traces
+from jaxgene.backends.jax import traces
+from jaxgene.core import files
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_a_damaged_trace_is_replaced(scaled, tmp_path, damage):
 
 
 def test_a_cache_that_is_off_or_unwritable_costs_only_time(scaled, monkeypatch):
-    (traces.backend.cache_folder() / "traces").write_text("in the way")
+    (traces.devices.cache_folder() / "traces").write_text("in the way")
     assert [scaled(3), scaled(3)] == [(6, True), (6, True)]
     monkeypatch.setenv("JAXGENE_CACHE", "off")
     assert scaled(3) == (6, True)

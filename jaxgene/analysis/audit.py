@@ -7,14 +7,14 @@ import numpy as np
 
 from jaxgene.analysis import faults
 from jaxgene.analysis.behaviour import against_dummy
-from jaxgene.analysis.mujoco_fight import fight_in_mujoco
 from jaxgene.arena import starts as seeded
-from jaxgene.arena.arena import Arena
-from jaxgene.arena.record import watch
 from jaxgene.arena.settings import Rules
+from jaxgene.backends import open_arena
+from jaxgene.backends.mujoco.fight import fight_in_mujoco
 from jaxgene.genome.creature import Creature
+from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
-from jaxgene.runs.names import grow, load
+from jaxgene.runs.names import load
 
 _SHARE = 0.05  # of starts that may sink or gain energy
 _ENERGY_GAIN = 0.01
@@ -28,23 +28,22 @@ def audit(
     creature: Creature, rules: Rules, starts: int = 32, seed: int = 0, peers: Sequence[str] = PEERS
 ) -> dict[str, Any]:
     """Measurements, the faults that they show, and a verdict."""
-    arena, pair = Arena(rules), [pack(grow(creature)), pack(grow(load("dummy")))]
+    arena, pair = open_arena(rules), [pack(grow(creature)), pack(grow(load("dummy")))]
     pairs = np.array([[0, 1], [0, 0]])  # against the dummy, then against itself
     seats, drawn = seeded.series(pairs, starts, seed, rules.arena.jitter, False)
-    outcomes, watched = arena.fight(pair, seats, drawn), watch(arena, pair, seats, drawn)
-    depths = [
-        faults.penetration(fight.position, [pair[i] for i in who])
-        for fight, who in zip(watched, seats, strict=True)
-    ]
-    commands = [fight.command[:, k % 2] for k, fight in enumerate(watched[:starts])]
+    outcomes, depths, commands = arena.fight(pair, seats, drawn), [], []
+    for k, frames in enumerate(arena.record(pair, seats, drawn)):
+        depths.append(faults.penetration(frames.position[:-1], [pair[i] for i in seats[k]]))
+        if k < starts:
+            commands.append(frames.motors[:-1, k % 2].copy())
     pose = arena.settle(pair)[0].pose
-    gains = faults.energy_gains(rules, pair[0], pose, commands)
+    gains = faults.energy_gains(arena, pair[0], pose, commands)
 
     seats, drawn = seats[:starts], drawn[:starts]
     finer = rules.world.model_copy(update={"time_step": rules.world.time_step / 4})
     elsewhere = {
-        "quarter_step": lambda: Arena(rules._replace(world=finer)).fight(pair, seats, drawn),
-        "brax": lambda: Arena(rules._replace(physics="brax")).fight(pair, seats, drawn),
+        "quarter_step": lambda: open_arena(rules._replace(world=finer)).fight(pair, seats, drawn),
+        "brax": lambda: open_arena(rules._replace(physics="brax")).fight(pair, seats, drawn),
         "mujoco": lambda: fight_in_mujoco(arena, pair, seats, drawn),
     }
     results = {"default": outcomes[:starts]} | {name: elsewhere[name]() for name in peers}
@@ -60,7 +59,7 @@ def audit(
         ),
         "energy_gain": float(gains.max()),
         "energy_gain_share": float((gains > _ENERGY_GAIN).mean()),
-        **faults.flight_drift(rules, pair[0], pose, commands[:8]),
+        **faults.flight_drift(arena, pair[0], pose, commands[:8]),
         "dummy": {name: against_dummy(o, 0, rules.arena.start_gap) for name, o in results.items()},
     }
     found = _faults(findings)

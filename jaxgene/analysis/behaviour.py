@@ -1,19 +1,17 @@
 """What creatures do: speed, tracking, use of their senses and of their wiring."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from jaxgene.arena import starts as seeded
+from jaxgene.arena.arena import Arena
 from jaxgene.arena.settings import MAX_FITNESS
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.circuit import grow_circuit
+from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import Phenotype, pack
-from jaxgene.runs.names import grow, load
-
-if TYPE_CHECKING:
-    from jaxgene.arena.arena import Arena
+from jaxgene.runs.names import load
 
 ROUTES = ("root", "child", "spinal")
 _CRIPPLED = 0.1  # of the way to the dummy
@@ -33,9 +31,7 @@ def against_dummy(outcomes: np.ndarray, creature: int, gap: float) -> dict[str, 
     return {"hit_rate": float(hits.mean()), "speed": float(speed)}
 
 
-def hunt(
-    arena: "Arena", hunters: Sequence[Phenotype], starts: int, any_bearing: bool
-) -> np.ndarray:
+def hunt(arena: Arena, hunters: Sequence[Phenotype], starts: int, any_bearing: bool) -> np.ndarray:
     """Outcomes [hunters, starts] against `dummy`."""
     pairs = np.array([(i, len(hunters)) for i in range(len(hunters))])
     seats, drawn = seeded.series(pairs, starts, 0, arena.rules.arena.jitter, any_bearing)
@@ -43,7 +39,7 @@ def hunt(
     return arena.fight(everyone, seats, drawn).reshape(len(hunters), starts)
 
 
-def skills(arena: "Arena", creatures: Sequence[Creature], starts: int) -> list[dict[str, float]]:
+def skills(arena: Arena, creatures: Sequence[Creature], starts: int) -> list[dict[str, float]]:
     """Speed and hit rate from facing starts; hit rate from any bearing, sighted and blinded."""
     bodies, gap = [pack(grow(creature)) for creature in creatures], arena.rules.arena.start_gap
     facing = hunt(arena, bodies, starts, False)
@@ -58,13 +54,13 @@ def skills(arena: "Arena", creatures: Sequence[Creature], starts: int) -> list[d
     ]
 
 
-def crippled(arena: "Arena", population: Sequence[Creature]) -> np.ndarray:
+def crippled(arena: Arena, population: Sequence[Creature]) -> np.ndarray:
     """Which of them, in two facing starts, never come a tenth of the way to `dummy`."""
     outcomes = hunt(arena, [pack(grow(creature)) for creature in population], 2, False)
     return np.array([closed_share(own, i).max() < _CRIPPLED for i, own in enumerate(outcomes)])
 
 
-def crippled_share(arena: "Arena", population: Sequence[Creature]) -> float:
+def crippled_share(arena: Arena, population: Sequence[Creature]) -> float:
     return float(crippled(arena, population).mean())
 
 

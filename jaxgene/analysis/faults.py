@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxgene.analysis.mujoco_peer import probe_mujoco
-from jaxgene.analysis.probe import Motion, probe
+from jaxgene.arena.arena import Arena
+from jaxgene.arena.motion import Motion
 from jaxgene.arena.poses import padded
 from jaxgene.arena.settings import Rules
+from jaxgene.backends.mujoco.scene import probe_mujoco
 from jaxgene.phenotype.pack import Phenotype, joined_parents
-from jaxgene.physics.settings import WorldSettings
 
 SUNK_DEPTH, SUNK_SECONDS = 0.1, 0.1  # deeper than this share of the smaller radius, for longer
 _COAST_SECONDS, FLIGHT_SECONDS = 3.0, 2.0
@@ -34,14 +34,15 @@ def stays_sunk(depth: np.ndarray, frame_seconds: float) -> bool:
 
 
 def energy_gains(
-    rules: Rules, creature: Phenotype, pose: np.ndarray, commands: list[np.ndarray]
+    arena: Arena, creature: Phenotype, pose: np.ndarray, commands: list[np.ndarray]
 ) -> np.ndarray:
     """Drive it on the floor by each list of commands [T, S], and cut the motors after 0.5 to 3 s.
     Gives the most that its energy then rose above its value at the cut, as a share of that."""
+    rules = arena.rules
     cuts = np.array([rules.steps(seconds) for seconds in np.linspace(0.5, 3.0, len(commands))])
     steps = cuts.max() + rules.steps(_COAST_SECONDS)
     powered = np.arange(steps)[:, None] < cuts
-    motion = probe(rules.physics, *_alone(rules, creature, pose, commands, steps), powered)
+    motion = arena.probe(*_alone(rules, creature, pose, commands, steps), powered)
     energy = motion.energy(rules.world.gravity)[..., 0]
     at_cut = np.maximum(energy[cuts - 1, np.arange(len(cuts))], 1e-9)
     return np.nan_to_num(np.where(powered, 0, energy).max(axis=0) / at_cut - 1, nan=1e9).clip(
@@ -50,19 +51,14 @@ def energy_gains(
 
 
 def flight_drift(
-    rules: Rules, creature: Phenotype, pose: np.ndarray, commands: list[np.ndarray]
+    arena: Arena, creature: Phenotype, pose: np.ndarray, commands: list[np.ndarray]
 ) -> dict[str, float]:
     """Drop it from rest with its motors on. Gives the farthest that its centre of mass strays from
     a falling sphere's, and the most angular momentum that it gains, here and in MuJoCo."""
-    high = pose.copy()
+    rules, high = arena.rules, pose.copy()
     high[2] += rules.world.gravity * FLIGHT_SECONDS**2 / 2 + 2 * creature.radius.sum() + 1
-    world, pairs, start, drive = _alone(
-        rules, creature, high, commands, rules.steps(FLIGHT_SECONDS)
-    )
-    ours, theirs = (
-        probe(rules.physics, world, pairs, start, drive),
-        probe_mujoco(world, pairs, start, drive),
-    )
+    pairs, start, drive = _alone(rules, creature, high, commands, rules.steps(FLIGHT_SECONDS))
+    ours, theirs = arena.probe(pairs, start, drive), probe_mujoco(rules.world, pairs, start, drive)
     # The copy beside it has its motors at rest, so it falls as any unpowered sphere does.
     apart = ours.centre()[:, :, 0] - ours.centre()[:, :, 1]
     return {
@@ -82,11 +78,11 @@ def _largest(vectors: np.ndarray) -> float:
 
 def _alone(
     rules: Rules, creature: Phenotype, pose: np.ndarray, commands: list[np.ndarray], steps: int
-) -> tuple[WorldSettings, list[list[Phenotype]], np.ndarray, np.ndarray]:
+) -> tuple[list[list[Phenotype]], np.ndarray, np.ndarray]:
     """A probe's arguments: the creature, with an idle copy out of its reach."""
     start = np.tile(pose, (len(commands), 2, 1))
     start[:, 1, 1] += 40 + 8 * creature.radius.sum()
     ticks = np.arange(steps) // rules.steps_per_tick
     drive = padded([own[ticks % len(own), : creature.size] for own in commands], steps)
     drive = np.stack([drive, np.zeros_like(drive)], axis=2).swapaxes(0, 1)
-    return rules.world, [[creature, creature]] * len(commands), start, drive
+    return [[creature, creature]] * len(commands), start, drive

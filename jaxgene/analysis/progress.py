@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene import files
 from jaxgene.analysis import behaviour, ratings
 from jaxgene.arena import starts as seeded
-from jaxgene.arena.arena import Arena
 from jaxgene.arena.settings import Rules
-from jaxgene.errors import JaxgeneError
+from jaxgene.arena.world import PHYSICS_VERSION
+from jaxgene.backends import open_arena
+from jaxgene.core import files
+from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.creature import Creature
+from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
-from jaxgene.physics.settings import PHYSICS_VERSION
-from jaxgene.runs.names import grow
 from jaxgene.runs.run import Run
 
 PANEL_VERSION = 1  # a released panel never changes; a new one gets the next number
@@ -44,7 +44,7 @@ def win_table(
     wins = np.zeros((len(creatures), len(creatures)), int)
     if len(pairs):
         seats, drawn = seeded.series(pairs, starts, 0, rules.arena.jitter, False)
-        winner = Arena(rules).fight([pack(grow(c)) for c in creatures], seats, drawn)["winner"]
+        winner = open_arena(rules).fight([pack(grow(c)) for c in creatures], seats, drawn)["winner"]
         first = np.where(winner[:, None] == 0, seats, seats[:, ::-1])[winner >= 0]
         np.add.at(wins, tuple(first.T), 1)
     return wins
@@ -102,7 +102,7 @@ def measure_progress(run: Run, count: int, starts: int) -> dict[str, Any]:
 
 def measure_behaviour(run: Run, count: int, starts: int) -> dict[str, Any]:
     # How far a creature came is read from the consolation, whatever it evolved under.
-    arena = Arena(run.settings.changed(consolation=True).rules)
+    arena = open_arena(run.settings.changed(consolation=True).rules)
     generations, sampled = (
         spread(run.generations, count),
         spread(run.generations, min(count, _POPULATIONS)),

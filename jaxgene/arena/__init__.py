@@ -1,1 +1,1 @@
-"""Fights: sensors, brains and the referee, batched over tiles, devices and hosts."""
+"""Fights, whatever runs them: rules, starts, placing, outcomes and recordings. No JAX."""

@@ -1,106 +1,88 @@
-"""Starting JAX: compiler flags, the compilation cache, devices and hosts."""
+"""What a backend does: it runs whole fights. NumPy goes in and out."""
 
-import functools
-import hashlib
-import logging
-import os
-import platform
-import shutil
-import subprocess
-from pathlib import Path
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent import futures
+from typing import NamedTuple, Protocol
 
-import jax
-import jaxlib.version
-from jax._src import xla_bridge
+import numpy as np
 
-log = logging.getLogger(__name__)
-
-# The CPU compiler of jaxlib 0.10 drops the barriers of `lanes.keep` before it fuses. They can be
-# kept there only outside merged loops.
-OLD_COMPILER = jaxlib.version.__version_info__ < (0, 11)
-# Unrolled before it is vectorised, a tile's short lane loop ends up as scalar code, which takes
-# twice as long. The threshold lets XLA merge the whole rollout into one kernel. Neither can be
-# given to one compilation alone.
-_CPU_OPTIONS = (
-    "xla_cpu_disable_loop_unrolling=true,"
-    f"xla_cpu_small_while_loop_byte_threshold={0 if OLD_COMPILER else 2_000_000_000}"
-)
+from jaxgene.arena.motion import Motion
+from jaxgene.arena.settings import Rules
+from jaxgene.phenotype.pack import Phenotype
 
 
-@functools.cache
-def prepare() -> None:
-    """Set JAX up, short of starting a backend. What the user has set is left alone."""
-    if xla_bridge.backends_are_initialized():
-        if jax.default_backend() == "cpu" and _CPU_OPTIONS not in os.environ.get("XLA_FLAGS", ""):
-            log.warning(
-                "JAX was started before jaxgene could tune its CPU compiler, so fights will be "
-                "slower and may round differently. Call jaxgene.prepare() before using JAX."
-            )
-        return
-    flags = os.environ.get("XLA_FLAGS", "")
-    if "xla_backend_extra_options" not in flags:
-        os.environ["XLA_FLAGS"] = f"{flags} --xla_backend_extra_options={_CPU_OPTIONS}".strip()
-    # Take GPU memory as needed, so that a replay can run beside a training.
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    # Each of our threads then computes on its own core, and one CPU device serves them all.
-    jax.config.update("jax_cpu_enable_async_dispatch", False)
-    folder = cache_folder()
-    if folder and not jax.config.jax_compilation_cache_dir:  # type: ignore[attr-defined]
-        jax.config.update("jax_compilation_cache_dir", str(folder))
+class Batch(NamedTuple):
+    creatures: Sequence[Phenotype]
+    seats: np.ndarray  # [F, 2] indices of creatures
+    poses: np.ndarray  # [F, 2, 7 + S] at waking; see `poses`
+
+    def only(self, fights: np.ndarray | slice) -> "Batch":
+        return Batch(self.creatures, self.seats[fights], self.poses[fights])
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """[F, 2] spheres."""
+        return np.array([creature.size for creature in self.creatures])[self.seats]
 
 
-def cache_folder() -> Path | None:
-    """Where compiled programs are kept: `$JAXGENE_CACHE`, or None if that is `off` or unwritable.
+class Frames(NamedTuple):
+    """One fight, at each brain step from waking and at the deciding physics step, with what the
+    brains made of each. Arrays are by seat, and padded."""
 
-    Code compiled for one processor may crash another, and clusters share home folders.
-    """
-    chosen = os.environ.get("JAXGENE_CACHE", "")
-    if chosen.lower() == "off":
-        return None
-    processor = hashlib.sha256(f"{processor_name()} {_cpu_info('flags')}".encode()).hexdigest()
-    try:
-        base = chosen or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "jaxgene")
-        folder = Path(base, f"jaxlib-{jaxlib.__version__}-{processor[:12]}")
-        folder.mkdir(parents=True, exist_ok=True)
-    except (OSError, RuntimeError):
-        return None
-    return folder if os.access(folder, os.W_OK) else None
+    steps: np.ndarray  # [T] physics steps taken
+    position: np.ndarray  # [T, 2, S, 3]
+    orientation: np.ndarray  # [T, 2, S, 4]
+    sensors: np.ndarray  # [T, 2, S, 9]
+    motors: np.ndarray  # [T, 2, S]
+    neurons: np.ndarray  # [T, 2, N]
+    verdict: np.ndarray  # [2] `VERDICT`
 
 
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+class Pending:
+    """Work that goes on in a thread of its own, and ends early once its event is set."""
+
+    def __init__(self, work: Callable[[threading.Event], np.ndarray]) -> None:
+        self._stop, pool = threading.Event(), futures.ThreadPoolExecutor(1)
+        self._future = pool.submit(work, self._stop)
+        pool.shutdown(wait=False)
+
+    def result(self) -> np.ndarray:
+        """Wait for it. Ctrl-C, or any other exception while waiting, stops it."""
+        try:
+            # In short waits, since a signal that lands on another thread wakes nobody.
+            while not self._future.done():
+                futures.wait([self._future], timeout=0.1)
+            return self._future.result()
+        finally:
+            self._stop.set()
 
 
-def processor_name() -> str:
-    return _cpu_info("model name") or platform.processor() or platform.machine()
+class Backend(Protocol):
+    """A fight's result depends on its two creatures, their poses and the rules, and on nothing
+    else in its batch."""
 
+    name: str
+    rules: Rules
 
-def _cpu_info(key: str) -> str:
-    try:
-        lines = Path("/proc/cpuinfo").read_text().splitlines()
-    except OSError:
-        return ""
-    return next((line.partition(":")[2].strip() for line in lines if line.startswith(key)), "")
+    def describe(self) -> str:
+        """The hardware that it uses."""
 
+    def relax(
+        self, bodies: Sequence[Phenotype], poses: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Let each body go limp from its pose [C, 7 + S]. Gives the poses in which they end, and
+        [C] whether each broke the physics."""
 
-def device_kind() -> str:
-    """Results repeat bit for bit on one kind of device and one jaxlib."""
-    prepare()
-    device = jax.local_devices()[0]
-    return f"CPU ({processor_name()})" if device.platform == "cpu" else device.device_kind
+    def fight(self, batch: Batch) -> Pending:
+        """Gives a `VERDICT` [F, 2] for each seat."""
 
+    def record(self, batch: Batch) -> Iterator[Frames]:
+        """The same fights, in turn, with the same verdicts."""
 
-def warn_of_unused_gpu() -> None:
-    prepare()
-    program = shutil.which("nvidia-smi")
-    if not program or jax.default_backend() != "cpu":
-        return
-    try:
-        listing = subprocess.run([program, "-L"], capture_output=True, text=True, timeout=10).stdout
-    except (OSError, subprocess.SubprocessError):
-        return
-    if listing.startswith("GPU"):
-        log.warning(
-            "This machine has an NVIDIA GPU that JAX is not using. Install the CUDA build with "
-            "`pip install '.[cuda]'`, and check JAX_PLATFORMS and CUDA_VISIBLE_DEVICES."
-        )
+    def probe(
+        self, batch: Batch, commands: np.ndarray, powered: np.ndarray, launch: float
+    ) -> Motion:
+        """Step the bodies with no brains or referee. `commands` [T, F, 2, S] are shares of top
+        speed, `powered` [T, F] says when the motors are on, and the bodies set out at `launch` m/s
+        along x."""

@@ -4,6 +4,19 @@ import numpy as np
 
 from jaxgene.arena.settings import MAX_FITNESS
 
+# The referee's findings for one seat. Distances are those of the last good step.
+VERDICT = np.dtype(
+    [
+        ("steps", "<i4"),
+        ("hit", "<i4"),  # it touches the enemy's root
+        ("broken", "<i4"),  # its state is not finite, or is past the speed limit
+        ("overflow", "<i4"),  # contacts that found no slot
+        ("reach", "<f4"),  # m, from its nearest surface to that of the enemy's root
+        ("apart", "<f4"),  # m, between the centres of mass
+        ("first_reach", "<f4"),  # the same two at waking
+        ("first_apart", "<f4"),
+    ]
+)
 # One record a fight. Fields of two are by seat.
 OUTCOME = np.dtype(
     [
@@ -18,8 +31,8 @@ OUTCOME = np.dtype(
 )
 
 
-def score(verdict: dict[str, np.ndarray], time_step: float, consolation: bool) -> np.ndarray:
-    """Outcomes, less their creatures and starts, from the referee's fields, each [F, 2]."""
+def score(verdict: np.ndarray, time_step: float, consolation: bool) -> np.ndarray:
+    """Outcomes, less their creatures and starts, from each seat's `VERDICT` [F, 2]."""
     hit, broken = verdict["hit"] > 0, verdict["broken"] > 0
     won = hit & ~hit[:, ::-1]
     lost = won[:, ::-1]

@@ -10,11 +10,14 @@ from jaxgene.phenotype import pack
 from jaxgene.phenotype.pack import Phenotype
 from jaxgene.phenotype.quaternions import about_z, multiply, z_axis
 
+# A pose is the root's position and orientation, then one angle a sphere.
+POSITION, ORIENTATION, ANGLES = slice(0, 3), slice(3, 7), slice(7, None)
+
 
 class Stance(NamedTuple):
     """How a body rests with its root above the origin and its forward axis along x."""
 
-    pose: np.ndarray  # [7 + spheres] as `rollout.Lineup.pose`
+    pose: np.ndarray  # [7 + spheres]
     extent: float  # m, the radius of its bounding circle about the root
 
 
@@ -24,10 +27,11 @@ def tilted(degrees: float) -> np.ndarray:
     return np.array([math.cos(half), 0.6 * math.sin(half), 0.8 * math.sin(half), 0.0])
 
 
-def padded(arrays: Sequence[np.ndarray], length: int) -> np.ndarray:
+def padded(arrays: Sequence[np.ndarray], length: int | None = None) -> np.ndarray:
     """Stack arrays whose first axes differ, filling with zeros."""
-    result = np.zeros((len(arrays), length, *arrays[0].shape[1:]), np.float32)
     counts = np.fromiter(map(len, arrays), int, len(arrays))
+    length = int(counts.max()) if length is None else length
+    result = np.zeros((len(arrays), length, *arrays[0].shape[1:]), np.float32)
     result[np.arange(length) < counts[:, None]] = np.concatenate(arrays)
     return result
 

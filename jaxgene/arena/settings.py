@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple, Self
 
-from jaxgene.physics.settings import WorldSettings
-from jaxgene.schema import Schema, setting
+from jaxgene.arena.world import WorldSettings
+from jaxgene.core.schema import Schema, setting
 
 MAX_FITNESS = 100.0
 TOUCH = 0.002  # m; surfaces this near are touching, for the touch sensor and for a hit

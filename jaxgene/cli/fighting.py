@@ -50,9 +50,10 @@ def define_replay(parser: flags.Parser) -> None:
 
 
 def run_replay(arguments: Namespace) -> None:
-    from jaxgene import files, view
+    from jaxgene import view
     from jaxgene.api import replay
-    from jaxgene.arena.trajectory import ENDINGS, Trajectory
+    from jaxgene.core import files
+    from jaxgene.view.trajectory import ENDINGS, Trajectory
 
     files.ending(arguments.out, ENDINGS)
     size = view.parse_size(arguments.size)

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from pydantic.fields import FieldInfo
 
-from jaxgene.errors import JaxgeneError, suggest
+from jaxgene.core.errors import JaxgeneError, suggest
 from jaxgene.settings import SECTIONS, Settings
 
 _PREFIX = "setting:"

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import jaxgene
-from jaxgene.errors import JaxgeneError, suggest
+from jaxgene.core.errors import JaxgeneError, suggest
 
 # A command's module has `define_NAME(parser)` and `run_NAME(arguments)`.
 COMMANDS = {

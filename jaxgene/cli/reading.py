@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from jaxgene.cli import flags
-from jaxgene.errors import JaxgeneError
+from jaxgene.core.errors import JaxgeneError
 
 
 def define_show(parser: flags.Parser) -> None:
@@ -38,10 +38,11 @@ def define_export(parser: flags.Parser) -> None:
 
 
 def run_export(arguments: Namespace) -> None:
-    from jaxgene import files
+    from jaxgene.backends.mujoco.mjcf import to_mjcf
+    from jaxgene.core import files
+    from jaxgene.phenotype.develop import grow
     from jaxgene.phenotype.pack import pack
-    from jaxgene.physics.mjcf import to_mjcf
-    from jaxgene.runs.names import gather, grow
+    from jaxgene.runs.names import gather
 
     ending = files.ending(arguments.out, (".json", ".xml"))
     [creature], settings = gather([arguments.a], arguments.settings, flags.changes(arguments))
@@ -71,7 +72,7 @@ def define_report(parser: flags.Parser) -> None:
 
 
 def run_report(arguments: Namespace) -> None:
-    from jaxgene import files
+    from jaxgene.core import files
     from jaxgene.runs.names import find_runs
 
     out = arguments.out or arguments.runs[0].expanduser() / "report.html"

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxgene.cli import flags
-from jaxgene.errors import JaxgeneError
+from jaxgene.core.errors import JaxgeneError
 
 
 def define_train(parser: flags.Parser) -> None:
@@ -122,7 +122,7 @@ def _train(arguments: Namespace, settings: Any, out: Path, changes: dict[str, An
 
 def _join_hosts(arguments: Namespace) -> None:
     if arguments.slurm or arguments.coordinator or arguments.hosts or arguments.host_id is not None:
-        from jaxgene.arena import hosts
+        from jaxgene.backends import hosts
 
         handler = signal.getsignal(signal.SIGTERM)
         coordinator = None if arguments.slurm else arguments.coordinator or ""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import NamedTuple
 
-from jaxgene.errors import JaxgeneError
+from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.crossover import crossover
 from jaxgene.genome.genotype import Genotype
@@ -29,14 +29,14 @@ class Member(NamedTuple):
     unchanged: bool = False  # it develops just as its primary parent did
 
 
-def grow(genotype: Genotype, settings: Settings) -> Member:
+def member_of(genotype: Genotype, settings: Settings) -> Member:
     return Member(genotype, pack(develop(genotype, settings.body)))
 
 
 def found(settings: Settings, founders: Sequence[Genotype] = ()) -> list[Member]:
     """Generation 0: the founders and mutants of them, or else small random creatures."""
     rng = Random(f"{settings.seed}/founders")
-    members = [grow(genotype, settings) for genotype in founders[: settings.population]]
+    members = [member_of(genotype, settings) for genotype in founders[: settings.population]]
     while len(members) < settings.population:
         if founders:
             child = _mutant(members, len(members) % len(founders), settings, rng)
@@ -49,7 +49,7 @@ def found(settings: Settings, founders: Sequence[Genotype] = ()) -> list[Member]
 def _random_founder(settings: Settings, rng: Random) -> Member:
     for _ in range(_FOUNDING_TRIES):
         try:
-            member = grow(random_genotype(rng, settings.body), settings)
+            member = member_of(random_genotype(rng, settings.body), settings)
         except InvalidBodyError:
             continue
         if member.phenotype.size >= min(_FOUNDER_SPHERES, settings.body.max_spheres):
@@ -98,7 +98,7 @@ def _first_valid(
     for _ in range(settings.selection.breeding_tries):
         genotype = make()
         try:
-            child = parent if genotype == parent.genotype else grow(genotype, settings)
+            child = parent if genotype == parent.genotype else member_of(genotype, settings)
         except InvalidBodyError:
             continue
         unchanged = child.phenotype.digest == parent.phenotype.digest

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxgene.arena import starts
-from jaxgene.errors import JaxgeneError
+from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.breed import ELITE, Member, breed
 from jaxgene.evolution.schemes import SCHEMES, Contest, Fitness, Scheme
 from jaxgene.phenotype.pack import Phenotype

@@ -9,14 +9,14 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
-from jaxgene import files
-from jaxgene.errors import JaxgeneError, suggest
+from jaxgene.core import files
+from jaxgene.core.errors import JaxgeneError, suggest
+from jaxgene.core.schema import Schema, spelling
 from jaxgene.genome import settings as limits
 from jaxgene.genome.genotype import BUILT_IN_SIGNALS, Genotype, Input, Link, Neuron, Node
 from jaxgene.genome.neurons import NEURON_TYPES, SPINAL_CHANNELS, WEIGHT_LIMIT
 from jaxgene.genome.settings import BodySettings
 from jaxgene.genome.wiring import Wiring
-from jaxgene.schema import Schema, spelling
 
 FORMAT_VERSION = 1
 _SIGNALS = {spelling(name): name for name in BUILT_IN_SIGNALS}

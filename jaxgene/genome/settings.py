@@ -4,7 +4,7 @@ from typing import Self
 
 import pydantic
 
-from jaxgene.schema import Schema, setting
+from jaxgene.core.schema import Schema, setting
 
 MAX_SPHERES = 32
 MAX_NEURONS = 1024  # in a developed creature

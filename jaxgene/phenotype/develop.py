@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-from jaxgene.errors import JaxgeneError
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Genotype, Link, Node
 from jaxgene.genome.settings import (
     MAX_GENOTYPE_NEURONS,
@@ -63,6 +64,14 @@ def develop(genotype: Genotype, settings: BodySettings) -> tuple[Sphere, ...]:
             "Remove neurons, or raise it."
         )
     return tuple(spheres)
+
+
+def grow(creature: Creature) -> tuple[Sphere, ...]:
+    """`develop`, under its own bounds and with its name in any error."""
+    try:
+        return develop(creature.genotype, creature.body)
+    except InvalidBodyError as error:
+        raise InvalidBodyError(f"{creature.name}: {error}") from None
 
 
 def _check_size(genotype: Genotype) -> None:

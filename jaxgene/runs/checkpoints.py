@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene import files
-from jaxgene.errors import JaxgeneError
-from jaxgene.evolution.breed import Member, grow
+from jaxgene.core import files
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.evolution.breed import Member, member_of
 from jaxgene.evolution.generation import Population
 from jaxgene.genome.encode import decode, encode
 from jaxgene.settings import Settings
@@ -40,12 +40,16 @@ def to_arrays(population: Population) -> Arrays:
 def from_arrays(generation: int, arrays: Arrays, settings: Settings) -> Population:
     columns = (arrays[name].tolist() for name in ("operator", "parents", "unchanged"))
     members = [
-        grow(genotype, settings)._replace(operator=operator, parents=(a, b), unchanged=unchanged)
+        member_of(genotype, settings)._replace(
+            operator=operator, parents=(a, b), unchanged=unchanged
+        )
         for genotype, operator, (a, b), unchanged in zip(
             decode(arrays["genotypes"].tobytes()), *columns, strict=True
         )
     ]
-    champions = [grow(genotype, settings) for genotype in decode(arrays["champions"].tobytes())]
+    champions = [
+        member_of(genotype, settings) for genotype in decode(arrays["champions"].tobytes())
+    ]
     return Population(generation, members, champions)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxgene.errors import JaxgeneError
+from jaxgene.core.errors import JaxgeneError
 from jaxgene.runs import names
 from jaxgene.runs.run import Layout, Run
 from jaxgene.settings import Settings

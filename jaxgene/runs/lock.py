@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from typing import BinaryIO
 
-from jaxgene import files
-from jaxgene.errors import JaxgeneError
+from jaxgene.core import files
+from jaxgene.core.errors import JaxgeneError
 
 log = logging.getLogger(__name__)
 

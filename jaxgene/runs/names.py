@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxgene.errors import JaxgeneError, suggest
+from jaxgene.core.errors import JaxgeneError, suggest
+from jaxgene.core.schema import spelling
 from jaxgene.genome.creature import Creature, read_creature
 from jaxgene.genome.settings import BodySettings
-from jaxgene.phenotype.develop import InvalidBodyError, Sphere, develop
+from jaxgene.phenotype.develop import grow
 from jaxgene.runs.run import Run
-from jaxgene.schema import spelling
 from jaxgene.settings import SECTION_OF, Settings
 
 log = logging.getLogger(__name__)
@@ -110,13 +110,6 @@ def load(name: Named) -> Creature:
     if len(creatures) > 1:
         raise JaxgeneError(f"{name} is a whole generation. Name one member, as RUN@25:17.")
     return creatures[0]
-
-
-def grow(creature: Creature) -> tuple[Sphere, ...]:
-    try:
-        return develop(creature.genotype, creature.body)
-    except InvalidBodyError as error:
-        raise InvalidBodyError(f"{creature.name}: {error}") from None
 
 
 def gather(

@@ -3,33 +3,29 @@
 import dataclasses
 import logging
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from jaxgene.arena.trajectory import Trajectory
-from jaxgene.errors import JaxgeneError
+from jaxgene.arena.arena import Arena
+from jaxgene.arena.recording import Recording, record
+from jaxgene.arena.world import PHYSICS_VERSION
+from jaxgene.backends import open_arena
+from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Genotype
 from jaxgene.phenotype.circuit import grow_circuit
+from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
-from jaxgene.physics.settings import PHYSICS_VERSION
-from jaxgene.runs.names import grow
 from jaxgene.runs.run import Layout, Run
 from jaxgene.settings import Settings
-
-if TYPE_CHECKING:
-    from jaxgene.arena.arena import Arena
 
 log = logging.getLogger(__name__)
 
 
 def record_creatures(
-    arena: "Arena", pair: Sequence[Creature], start: np.ndarray, swap: bool = False
-) -> Trajectory:
+    arena: Arena, pair: Sequence[Creature], start: np.ndarray, swap: bool = False
+) -> Recording:
     """With every neuron's output, also of those that reach no motor."""
-    from jaxgene.arena.record import record
-
     bodies = [grow(creature) for creature in pair]
     trajectory = record(arena, [pack(body, live_only=False) for body in bodies], start, swap=swap)
     labels = [
@@ -47,8 +43,8 @@ def record_creatures(
 
 
 def record_members(
-    arena: "Arena", settings: Settings, generation: int, pair: Sequence[Genotype], outcome: np.void
-) -> Trajectory:
+    arena: Arena, settings: Settings, generation: int, pair: Sequence[Genotype], outcome: np.void
+) -> Recording:
     creatures = [
         Creature(genotype, f"member {member} of generation {generation}", body=settings.body)
         for genotype, member in zip(pair, outcome["creatures"], strict=True)
@@ -65,10 +61,9 @@ def best_fight(outcomes: np.ndarray, member: int, population: int) -> int | None
     return int(eligible[merit[eligible].argmax()]) if len(eligible) else None
 
 
-def replay_logged(run: Run, generation: int, fight: int) -> Trajectory:
+def replay_logged(run: Run, generation: int, fight: int) -> Recording:
     """Fight it again. If it ends otherwise here, say so, and prefer the run's stored trajectory."""
-    from jaxgene.arena import backend
-    from jaxgene.arena.arena import Arena
+    from jaxgene.backends import devices
 
     layout, size = Layout(run.path), run.settings.population
     outcomes = layout.read(generation, "outcomes")["outcomes"]
@@ -86,7 +81,7 @@ def replay_logged(run: Run, generation: int, fight: int) -> Trajectory:
             "This fight was logged under physics version %s, and this is version %s.",
             *(then["physics_version"], PHYSICS_VERSION),
         )
-    trajectory = record_creatures(Arena(run.settings.rules), pair, logged["start"])
+    trajectory = record_creatures(open_arena(run.settings.rules), pair, logged["start"])
     same_time = abs(trajectory.time[-1] - logged["seconds"]) < run.settings.world.time_step / 2
     if same_time and np.array_equal(trajectory.fitness, logged["fitness"]):
         return trajectory
@@ -94,26 +89,24 @@ def replay_logged(run: Run, generation: int, fight: int) -> Trajectory:
     ending = pair[logged["winner"]].name + " won" if logged["winner"] >= 0 else "nobody won"
     log.warning(
         "The replay diverged from the log. On %s with jaxlib %s, %s after %.2f s; on %s: %s. %s",
-        *(then["device"], then["jaxlib"], ending, logged["seconds"], backend.device_kind()),
+        *(then["device"], then["jaxlib"], ending, logged["seconds"], devices.device_kind()),
         trajectory.summary,
         "Using the run's stored trajectory." if stored.exists() else "This is the diverged fight.",
     )
-    return Trajectory.load(stored) if stored.exists() else trajectory
+    return Recording.load(stored) if stored.exists() else trajectory
 
 
-def champion_fight(run: Run, generation: int) -> Trajectory:
+def champion_fight(run: Run, generation: int) -> Recording:
     """A generation's champion in its best fight: as stored, or else fought again here. One that
     only ever met past champions is shown against itself."""
-    from jaxgene.arena.arena import Arena
-
     layout, champion = Layout(run.path), run.metrics[generation]["champion"]
     outcomes, members = layout.read(generation, "outcomes")["outcomes"], run.population(generation)
     fight = best_fight(outcomes, champion, len(members))
     if fight is not None and layout.trajectory(generation, fight).exists():
-        stored = Trajectory.load(layout.trajectory(generation, fight))
+        stored = Recording.load(layout.trajectory(generation, fight))
         return dataclasses.replace(
             stored, names=tuple(members[i].name for i in outcomes["creatures"][fight])
         )
     pair = [champion] * 2 if fight is None else outcomes["creatures"][fight]
-    arena = Arena(run.settings.rules)
+    arena = open_arena(run.settings.rules)
     return record_creatures(arena, [members[i] for i in pair], outcomes["start"][fight or 0])

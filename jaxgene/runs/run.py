@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene import files
-from jaxgene.errors import JaxgeneError
+from jaxgene.core import files
+from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.breed import OPERATORS
 from jaxgene.genome.creature import Creature, read_creature
 from jaxgene.genome.encode import decode

@@ -7,10 +7,12 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from jaxgene.arena.arena import Arena
+from jaxgene.backends import open_arena
 from jaxgene.evolution.generation import Lineage, Population, Result, run_generation
 from jaxgene.evolution.metrics import measure
 from jaxgene.evolution.schemes import Fitness, Scheme
@@ -18,9 +20,6 @@ from jaxgene.runs import checkpoints, replays
 from jaxgene.runs.jobs import Job
 from jaxgene.runs.writer import Writer
 from jaxgene.settings import Settings
-
-if TYPE_CHECKING:
-    from jaxgene.arena.arena import Arena
 
 Row = dict[str, Any]
 
@@ -62,17 +61,18 @@ class Training:
         threads: int | None = None,
     ) -> None:
         """Fight every generation that is left. The leader reports each batch's metrics."""
-        from jaxgene.arena import backend
-        from jaxgene.arena.arena import Arena
+        from jaxgene.backends import devices
+        from jaxgene.backends.jax import config
 
-        device = backend.device_kind()
-        backend.warn_of_unused_gpu()
+        config.prepare()
+        device = devices.device_kind()
+        devices.warn_of_unused_gpu()
         with _undisturbed():
             started = {i: writer.start(device) for i, writer in enumerate(self._writers)}
         lineages = self._share({i: population for i, population in started.items() if population})
         if not lineages:
             return
-        arena = Arena(next(iter(lineages.values())).settings.rules, threads)
+        arena = open_arena(next(iter(lineages.values())).settings.rules, threads)
         if self._writers:
             announce(arena.describe())
         try:
@@ -87,7 +87,7 @@ class Training:
             raise
         self._save(lineages)
 
-    def _step(self, arena: "Arena", lineages: dict[int, Lineage], going: list[int]) -> list[Row]:
+    def _step(self, arena: Arena, lineages: dict[int, Lineage], going: list[int]) -> list[Row]:
         started, before = time.perf_counter(), arena.simulated_seconds
         results = run_generation([lineages[i] for i in going], arena.fight)
         rows = [measure(result) for result in results]
@@ -114,7 +114,7 @@ class Training:
 
     def _share(self, populations: dict[int, Population]) -> dict[int, Lineage]:
         """Host 0's settings and populations, on every host: the others may not see its disk."""
-        from jaxgene.arena import hosts
+        from jaxgene.backends import hosts
 
         mine = {
             i: Lineage(self._jobs[i].settings, p, *self._custom) for i, p in populations.items()
@@ -134,7 +134,7 @@ class Training:
         return shared
 
 
-def _keep_trajectory(writer: Writer, arena: "Arena", result: Result) -> None:
+def _keep_trajectory(writer: Writer, arena: Arena, result: Result) -> None:
     """Store the champion's best fight, now and then and at the end, to be watched anywhere."""
     settings, population = writer.settings, result.fought
     every, generation = settings.output.trajectory_every, population.generation
@@ -146,7 +146,7 @@ def _keep_trajectory(writer: Writer, arena: "Arena", result: Result) -> None:
         trajectory = replays.record_members(
             arena, settings, generation, pair, result.outcomes[fight]
         )
-        trajectory.save(writer.layout.trajectory(generation, fight))
+        trajectory.write_arrays(writer.layout.trajectory(generation, fight))
 
 
 @contextlib.contextmanager

@@ -17,13 +17,14 @@ from typing import Any
 import numpy as np
 
 import jaxgene
-from jaxgene import files
-from jaxgene.errors import JaxgeneError
+from jaxgene.arena.world import PHYSICS_VERSION
+from jaxgene.core import files
+from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.breed import found
 from jaxgene.evolution.generation import Population, Result
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.encode import encode
-from jaxgene.physics.settings import PHYSICS_VERSION
+from jaxgene.phenotype.develop import grow
 from jaxgene.runs import checkpoints, names
 from jaxgene.runs.lock import lock
 from jaxgene.runs.run import FORMAT_VERSION, Layout, Run
@@ -213,5 +214,5 @@ class Writer:
 def _first_population(settings: Settings) -> Population:
     founders = [creature for name in settings.founders for creature in names.load_all(name)]
     for creature in founders:
-        names.grow(dataclasses.replace(creature, body=settings.body))
+        grow(dataclasses.replace(creature, body=settings.body))
     return Population(0, found(settings, [creature.genotype for creature in founders]), [])

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jaxgene import files
-from jaxgene.errors import JaxgeneError
+from jaxgene.core import files
+from jaxgene.core.errors import JaxgeneError
 
 if TYPE_CHECKING:
-    from jaxgene.arena.trajectory import Trajectory
+    from jaxgene.arena.recording import Recording
 
 
 def parse_size(text: str) -> tuple[int, int]:
@@ -24,7 +24,7 @@ def _checked(size: tuple[int, int]) -> tuple[int, int]:
     return size
 
 
-def write_fight(trajectory: "Trajectory", path: Path, size: tuple[int, int]) -> None:
+def write_fight(trajectory: "Recording", path: Path, size: tuple[int, int]) -> None:
     ending = path.suffix.lower()
     if ending == ".html":
         from jaxgene.view.page import replay_page

@@ -9,13 +9,12 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from jaxgene import files
+from jaxgene.core import files
 from jaxgene.genome.creature import Creature, short, short_source, source_name
 from jaxgene.genome.genotype import Genotype, Input, Node
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
 from jaxgene.phenotype.circuit import grow_circuit
-from jaxgene.phenotype.develop import Sphere
-from jaxgene.runs.names import grow
+from jaxgene.phenotype.develop import Sphere, grow
 from jaxgene.view import formulas, page
 from jaxgene.view.graphs import Arrow, Box, Graph
 from jaxgene.view.render import portrait

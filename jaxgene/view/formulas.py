@@ -7,7 +7,7 @@ from typing import Any
 from jaxgene.genome.creature import Creature, short
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
 from jaxgene.phenotype.circuit import Address, Cell, Wire, grow_circuit
-from jaxgene.runs.names import grow
+from jaxgene.phenotype.develop import grow
 
 _DEEPEST = 6  # neurons nested in one formula
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from jaxgene.arena.trajectory import Trajectory
+from jaxgene.arena.recording import Recording
 from jaxgene.genome.neurons import SENSORS
 from jaxgene.view.render import COLOURS
 from jaxgene.view.scene import Scene
@@ -45,11 +45,11 @@ def viewer(extra_class: str = "") -> str:
     return (_HERE / "viewer.html").read_text("utf-8").replace("{class}", extra_class)
 
 
-def replay_page(fight: Trajectory) -> str:
+def replay_page(fight: Recording) -> str:
     return page(" against ".join(fight.names), viewer("whole"), [pack_fight(fight, 680_000)])
 
 
-def inline_replay(fight: Trajectory) -> str:
+def inline_replay(fight: Recording) -> str:
     """In a frame of its own, so that a notebook may show several."""
     frame = 'sandbox="allow-scripts" style="width:100%;height:480px;border:0"'
     return f'<iframe {frame} srcdoc="{escape(replay_page(fight))}"></iframe>'
@@ -63,7 +63,7 @@ def image(picture: Image.Image | bytes, alt: str) -> str:
     return f'<img alt="{escape(alt)}" src="data:image/png;base64,{_text(picture)}">'
 
 
-def pack_fight(fight: Trajectory, budget: int) -> dict[str, Any]:
+def pack_fight(fight: Recording, budget: int) -> dict[str, Any]:
     """Rounded, and thinned to as many frames as fit in `budget` bytes. The viewer interpolates."""
     scene = Scene.of(fight)
     count = len(scene.time)

@@ -9,8 +9,8 @@ import tomli_w
 
 from jaxgene.analysis import family
 from jaxgene.analysis.progress import spread
+from jaxgene.phenotype.develop import grow
 from jaxgene.runs import replays
-from jaxgene.runs.names import grow
 from jaxgene.runs.run import Run
 from jaxgene.view import formulas, page, plots
 from jaxgene.view.render import portrait

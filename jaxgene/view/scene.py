@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from jaxgene.arena.trajectory import Trajectory
+from jaxgene.arena.recording import Recording
 from jaxgene.phenotype.develop import Sphere
 from jaxgene.view.render import Spheres
 
@@ -20,7 +20,7 @@ class Scene(NamedTuple):
     touch: tuple[int, ...]  # the winning sphere and the root that it hit
 
     @classmethod
-    def of(cls, fight: Trajectory) -> "Scene":
+    def of(cls, fight: Recording) -> "Scene":
         # An invalid fight's last frame is where the physics broke.
         frames = slice(max(len(fight.time) - fight.invalid, 1))
         position = fight.position[frames]
@@ -34,7 +34,7 @@ def smooth(values: np.ndarray, time: np.ndarray, seconds: float = 0.5) -> np.nda
     return gaussian_filter1d(values, frames, axis=0, mode="nearest")
 
 
-def _touch(fight: Trajectory) -> tuple[int, ...]:
+def _touch(fight: Recording) -> tuple[int, ...]:
     if fight.winner < 0:
         return ()
     root = int(np.flatnonzero(fight.side != fight.winner)[0])

@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.progress import track
 from scipy.ndimage import maximum_filter1d
 
-from jaxgene.arena.trajectory import Trajectory
+from jaxgene.arena.recording import Recording
 from jaxgene.view.render import COLOURS, Camera, Spheres
 from jaxgene.view.scene import Scene, smooth
 
@@ -24,7 +24,7 @@ _HOLD = 1.2  # seconds on the last frame
 
 
 class Film:
-    def __init__(self, fight: Trajectory, size: Size) -> None:
+    def __init__(self, fight: Recording, size: Size) -> None:
         self._fight, self.scene, self._camera = fight, Scene.of(fight), Camera(size)
         needed = self._camera.distance_to_fit(self.scene.position, fight.radius, self.scene.target)
         wide = maximum_filter1d(np.maximum(needed, 3.0), 75)  # so that smoothing crops nothing
@@ -72,7 +72,7 @@ def _fitted(text: str, font: ImageFont.FreeTypeFont, width: float) -> str:
     return text
 
 
-def write_mp4(fight: Trajectory, path: Path, size: Size) -> None:
+def write_mp4(fight: Recording, path: Path, size: Size) -> None:
     # Not through imageio's writer, which forks: that can hang once JAX has started its threads.
     rate = 25
     source = f"-f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {rate} -i -"
@@ -89,7 +89,7 @@ def write_mp4(fight: Trajectory, path: Path, size: Size) -> None:
         raise OSError(f"ffmpeg failed ({message.decode(errors='replace').strip()[-200:]})")
 
 
-def write_gif(fight: Trajectory, path: Path, size: Size) -> None:
+def write_gif(fight: Recording, path: Path, size: Size) -> None:
     rate, film = 20, Film(fight, size)
     # One palette for all frames, or flat colours would flicker.
     palette = _sheet(film, size).quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=2)
@@ -100,7 +100,7 @@ def write_gif(fight: Trajectory, path: Path, size: Size) -> None:
     first.save(path, "GIF", save_all=True, append_images=rest, duration=delays, loop=0)
 
 
-def write_png(fight: Trajectory, path: Path, size: Size) -> None:
+def write_png(fight: Recording, path: Path, size: Size) -> None:
     _sheet(Film(fight, size), size).save(path, "PNG")
 
 

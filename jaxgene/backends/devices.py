@@ -1,0 +1,85 @@
+"""The machine: its processor, its accelerators, and the cache of what was compiled for them."""
+
+import hashlib
+import logging
+import os
+import platform
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import jax
+import jaxlib
+
+log = logging.getLogger(__name__)
+
+
+def share_gpus() -> None:
+    """Have JAX take GPU memory as needed, so that a replay can run beside a training."""
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+
+def local() -> list[Any]:
+    """This host's devices. The first call starts JAX."""
+    share_gpus()
+    return jax.local_devices()
+
+
+def describe(workers: int) -> str:
+    unit = "thread" if local()[0].platform == "cpu" else "device"
+    return f"{device_kind()}, {workers} {unit}{'s' * (workers > 1)}"
+
+
+def cache_folder() -> Path | None:
+    """Where compiled programs are kept: `$JAXGENE_CACHE`, or None if that is `off` or unwritable.
+
+    Code compiled for one processor may crash another, and clusters share home folders.
+    """
+    chosen = os.environ.get("JAXGENE_CACHE", "")
+    if chosen.lower() == "off":
+        return None
+    processor = hashlib.sha256(f"{processor_name()} {_cpu_info('flags')}".encode()).hexdigest()
+    try:
+        base = chosen or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "jaxgene")
+        folder = Path(base, f"jaxlib-{jaxlib.__version__}-{processor[:12]}")
+        folder.mkdir(parents=True, exist_ok=True)
+    except (OSError, RuntimeError):
+        return None
+    return folder if os.access(folder, os.W_OK) else None
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def processor_name() -> str:
+    return _cpu_info("model name") or platform.processor() or platform.machine()
+
+
+def _cpu_info(key: str) -> str:
+    try:
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+    except OSError:
+        return ""
+    return next((line.partition(":")[2].strip() for line in lines if line.startswith(key)), "")
+
+
+def device_kind() -> str:
+    device = local()[0]
+    return f"CPU ({processor_name()})" if device.platform == "cpu" else device.device_kind
+
+
+def warn_of_unused_gpu() -> None:
+    program = shutil.which("nvidia-smi")
+    if not program or local()[0].platform != "cpu":
+        return
+    try:
+        listing = subprocess.run([program, "-L"], capture_output=True, text=True, timeout=10).stdout
+    except (OSError, subprocess.SubprocessError):
+        return
+    if listing.startswith("GPU"):
+        log.warning(
+            "This machine has an NVIDIA GPU that JAX is not using. Install the CUDA build with "
+            "`pip install '.[cuda]'`, and check JAX_PLATFORMS and CUDA_VISIBLE_DEVICES."
+        )

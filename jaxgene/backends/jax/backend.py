@@ -1,0 +1,62 @@
+"""The backend interface, over tiles of the compiled rollout."""
+
+import threading
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from jaxgene.arena.backend import Batch, Frames, Pending
+from jaxgene.arena.motion import Motion
+from jaxgene.arena.outcome import VERDICT
+from jaxgene.arena.settings import Rules
+from jaxgene.backends import devices
+from jaxgene.backends.jax.probe import probe
+from jaxgene.backends.jax.record import record
+from jaxgene.backends.jax.rollout import Parameters
+from jaxgene.backends.jax.tiles import Workers, queues_of
+from jaxgene.phenotype.pack import Phenotype
+
+
+class JaxBackend:
+    name = "jax"
+
+    def __init__(self, rules: Rules, threads: int | None = None, width: int | None = None) -> None:
+        self.rules, self._workers = rules, Workers(rules.physics, threads, width)
+
+    def describe(self) -> str:
+        return devices.describe(len(self._workers.devices))
+
+    def relax(
+        self, bodies: Sequence[Phenotype], poses: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        # A tile holds pairs, so the body relaxes beside a copy that it cannot reach.
+        placed = poses[:, None].repeat(2, axis=1)
+        placed[:, 1, 0] = [8 * body.radius.sum() + 10 for body in bodies]
+        batch = Batch(bodies, np.arange(len(bodies))[:, None].repeat(2, axis=1), placed)
+        last = np.zeros_like(poses)
+        verdicts = Pending(lambda stop: self._run(batch, stop, last)).result()
+        return last, verdicts["broken"].any(axis=1)
+
+    def fight(self, batch: Batch) -> Pending:
+        return Pending(lambda stop: self._run(batch, stop))
+
+    def record(self, batch: Batch) -> Iterator[Frames]:
+        return record(self._workers, Parameters.of(self.rules), batch)
+
+    def probe(
+        self, batch: Batch, commands: np.ndarray, powered: np.ndarray, launch: float
+    ) -> Motion:
+        return probe(self.rules, batch, commands, powered, launch)
+
+    def _run(
+        self, batch: Batch, stop: threading.Event, relaxed: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Fight, or else relax and fill in the last poses."""
+        queues, verdicts = queues_of(batch), np.zeros(batch.seats.shape, VERDICT)
+        parameters = Parameters.of(self.rules, relaxing=relaxed is not None)
+        self._workers.drain([queue for _, queue in queues], parameters, stop)
+        for which, queue in queues:
+            verdicts[which] = queue.verdicts
+            if relaxed is not None:
+                relaxed[which, : 7 + queue.size] = queue.last_poses[:, : relaxed.shape[1]]
+        return verdicts

@@ -1,0 +1,130 @@
+"""Compiling the rollout, once for each engine, shape and device."""
+
+import math
+import time
+from typing import Any, NamedTuple, get_args
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, export
+
+from jaxgene.arena.poses import ANGLES
+from jaxgene.arena.settings import Physics
+from jaxgene.arena.world import WorldSettings
+from jaxgene.backends.jax import config, rollout, traces
+from jaxgene.backends.jax.engine import World, load_engine
+from jaxgene.backends.jax.referee import Verdict
+from jaxgene.backends.jax.rollout import Lineup, Parameters, Tile
+from jaxgene.phenotype import pack
+
+
+class Shape(NamedTuple):
+    physics: str
+    spheres: int  # a side
+    neurons: int
+    width: int  # fights
+
+    def blank_lineup(self) -> Lineup:
+        lanes = (2, self.width)
+        return Lineup(
+            np.zeros((self.spheres, pack.SPHERE_COLUMNS, *lanes), np.float32),
+            np.zeros((self.neurons, pack.NEURON_COLUMNS, *lanes), np.float32),
+            np.zeros((ANGLES.start + self.spheres, *lanes), np.float32),
+            np.zeros((4, *lanes), np.int32),
+        )
+
+
+class Program:
+    """`rollout.advance` for one shape.
+
+    Between calls a tile is one int32 array `[rows, 2, B]`. Handing over its sixty arrays one by
+    one would double the cost of a call.
+    """
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape, self._engine = shape, load_engine(shape.physics)
+        world = World.of(WorldSettings())
+        tile = jax.eval_shape(
+            lambda lineup: rollout.begin(self._engine, lineup, world)[1], shape.blank_lineup()
+        )
+        self._leaves, self._tree = jax.tree.flatten(tile)
+        self._edges = np.cumsum([0, *(math.prod(leaf.shape[:-2]) for leaf in self._leaves)])
+        self._compiled: dict[Any, Any] = {}
+        self.compile_seconds = 0.0
+
+    def blank_tile(self) -> np.ndarray:
+        return np.zeros((self._edges[-1], 2, self.shape.width), np.int32)
+
+    def unpack(self, packed: Any) -> Tile:
+        """Works on the device, and on a NumPy array without copying."""
+        parts = [
+            packed[start:stop].reshape(leaf.shape)
+            for leaf, start, stop in zip(self._leaves, self._edges, self._edges[1:], strict=False)
+        ]
+        return jax.tree.unflatten(self._tree, map(_typed, parts, self._leaves))
+
+    def verdict(self, report: Array) -> Verdict:
+        """The second result of a call, on the host."""
+        return Verdict(*map(_typed, np.asarray(report), self._leaves[-len(Verdict._fields) :]))
+
+    def trace(self, platform: str | None = None) -> export.Exported:
+        """Traced and lowered, over the lineup's arrays one by one."""
+        function = jax.jit(lambda lineup, *rest: self._advance(Lineup(*lineup), *rest))
+        lineup, *rest = self._blank_arguments()
+        platforms = [platform] if platform else None
+        return export.export(function, platforms=platforms)(tuple(lineup), *rest)
+
+    def on(self, device: Any) -> Any:
+        """The function (lineup, packed tile, packed parameters) -> (packed tile, report)."""
+        if device not in self._compiled:
+            started = time.perf_counter()
+            # The cache knows the source of our own engines only.
+            ours = self.shape.physics in get_args(Physics)
+            exported = traces.cached(repr(self.shape), self.trace) if ours else self.trace()
+            function = jax.jit(lambda lineup, *rest: exported.call(tuple(lineup), *rest))
+            lowered = function.lower(*jax.device_put(self._blank_arguments(), device))
+            self._compiled[device] = lowered.compile(compiler_options())
+            self.compile_seconds += time.perf_counter() - started
+        return self._compiled[device]
+
+    def _blank_arguments(self) -> tuple[Lineup, np.ndarray, np.ndarray]:
+        parameters = np.zeros(len(World._fields) + len(Parameters._fields) - 1, np.float32)
+        return self.shape.blank_lineup(), self.blank_tile(), parameters
+
+    def _advance(self, lineup: Lineup, packed: Array, parameters: Array) -> tuple[Array, Array]:
+        tile = rollout.advance(
+            self._engine, lineup, self.unpack(packed), Parameters.unpack(parameters)
+        )
+        return _pack(tile), _pack(tile.verdict)
+
+
+def _typed(part: Any, leaf: Any) -> Any:
+    return part != 0 if leaf.dtype == bool else part.view(leaf.dtype)
+
+
+def _pack(values: Any) -> Array:
+    parts = [
+        leaf.astype(jnp.int32) if leaf.dtype == bool else leaf.view(jnp.int32)
+        for leaf in jax.tree.leaves(values)
+    ]
+    return jnp.concatenate([part.reshape(-1, *part.shape[-2:]) for part in parts])
+
+
+def compiler_options() -> dict[str, Any]:
+    old = config.OLD_COMPILER and jax.default_backend() == "cpu"
+    return {"xla_disable_hlo_passes": "cse_barrier_expander"} if old else {}
+
+
+_programs: dict[Shape, Program] = {}
+
+
+def program_for(shape: Shape) -> Program:
+    if shape not in _programs:
+        _programs[shape] = Program(shape)
+    return _programs[shape]
+
+
+def compile_seconds() -> float:
+    """Spent so far on tracing and compiling, or on loading from the cache, summed over threads."""
+    return sum(program.compile_seconds for program in _programs.values())

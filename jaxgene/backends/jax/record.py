@@ -1,0 +1,79 @@
+"""Recording fights, by running the program that scores them one brain step at a time."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from jaxgene.arena.backend import Batch, Frames
+from jaxgene.backends.jax import referee, rollout
+from jaxgene.backends.jax.rollout import Lineup, Parameters, Tile
+from jaxgene.backends.jax.tiles import Queue, Workers, queues_of
+from jaxgene.genome.neurons import SENSORS
+
+_AT_ONCE = 32  # fights whose frames are held
+
+
+def record(workers: Workers, parameters: Parameters, batch: Batch) -> Iterator[Frames]:
+    for first in range(0, len(batch.seats), _AT_ONCE):
+        recorded: dict[int, Frames] = {}
+        for which, queue in queues_of(batch.only(slice(first, first + _AT_ONCE))):
+            while queue.waiting:
+                fights, _, *woken = begin(workers, parameters, queue)
+                recorded.update(zip(which[fights], _play(len(fights), *woken), strict=True))
+        yield from (recorded[fight] for fight in sorted(recorded))
+
+
+def begin(
+    workers: Workers, parameters: Parameters, queue: Queue
+) -> tuple[np.ndarray, Lineup, Callable, Any, Tile]:
+    """Wake a tile of the queue's fights, with a function that takes it on by one brain step."""
+    program = workers.program(queue)
+    advance = program.on(workers.devices[0])
+    parameters = parameters._replace(max_finished=program.shape.width + 1)
+    lineup, fights = program.shape.blank_lineup(), queue.take(program.shape.width)
+    lineup.flags[rollout.VACANT] = 1
+    queue.seat(lineup, np.arange(len(fights)), fights)
+    lineup.flags[rollout.SEARCHES] = 1
+
+    def run(packed: Any, **changes: Any) -> tuple[Any, Tile]:
+        packed, _ = advance(lineup, packed, parameters._replace(**changes).packed())
+        return packed, program.unpack(np.asarray(packed))
+
+    packed, tile = run(program.blank_tile(), max_ticks=0)
+    lineup.flags[rollout.FRESH] = 0
+    return fights, lineup, run, packed, tile
+
+
+def _play(count: int, run: Any, packed: Any, tile: Any) -> list[Frames]:
+    frames: list[list[tuple]] = [[] for _ in range(count)]
+    while not tile.verdict.over.all():
+        after_packed, after = run(packed)
+        for lane in np.flatnonzero(~tile.verdict.over[0]):
+            frames[lane].append(_frame(tile, after, lane))
+            if after.verdict.over[0, lane]:
+                # The tile has moved on past the deciding step, so take the last brain step again up
+                # to it. The sensors of that instant come from one more, with no physics or referee.
+                steps = after.verdict.steps[0, lane] - tile.verdict.steps[0, lane]
+                ended, last = run(packed, steps_per_tick=steps)
+                reopened = np.array(ended)
+                reopened[-len(last.verdict)] = 0  # `over`, the verdict's first row
+                frames[lane].append(_frame(last, run(reopened, steps_per_tick=0)[1], lane))
+        packed, tile = after_packed, after
+    return [
+        Frames._make([*map(np.array, zip(*own, strict=True)), verdict])
+        for own, verdict in zip(frames, referee.on_host(tile.verdict), strict=False)
+    ]
+
+
+def _frame(tile: Tile, after: Tile, lane: np.intp) -> tuple:
+    """One row of `Frames`."""
+    state, memory = tile.state, after.memory
+    return (
+        tile.verdict.steps[0, lane],
+        np.stack([part[..., lane] for part in state.position.parts]).T,
+        np.stack([part[..., lane] for part in state.orientation]).T,
+        memory.sensors[..., lane].reshape(len(SENSORS), -1, 2).T.copy(),
+        memory.motors[..., lane].T.copy(),
+        memory.outputs[..., lane].reshape(-1, 2).T.copy(),
+    )

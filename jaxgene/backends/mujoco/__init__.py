@@ -1,0 +1,1 @@
+"""The same bodies in MuJoCo, as an independent check."""

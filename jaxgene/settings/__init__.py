@@ -1,0 +1,147 @@
+"""All the settings of an experiment, and its `.toml` file."""
+
+from pathlib import Path
+from typing import Any, Self
+
+import pydantic
+import tomli_w
+
+from jaxgene.arena.settings import ArenaSettings, Physics, Rules
+from jaxgene.arena.world import WorldSettings
+from jaxgene.core import files
+from jaxgene.core.errors import suggest
+from jaxgene.core.schema import Schema, setting, spelling
+from jaxgene.genome.settings import BodySettings, MutationSettings
+from jaxgene.settings.selection import SelectionSettings
+
+FORMAT_VERSION = 1
+MAX_POPULATION = 100_000
+MAX_FIGHTS = 5_000_000  # a generation
+
+
+class OutputSettings(Schema):
+    """What a run keeps. None of these alters its results."""
+
+    keep_checkpoints: int = setting(3, "Newest checkpoints to keep.", ge=2)
+    trajectory_every: int = setting(
+        50, "Generations between stored fights of the champion; 0 stores none.", ge=0
+    )
+    tensorboard: bool = setting(False, "Also log the metrics for TensorBoard.")
+
+
+SECTIONS: dict[str, type[Schema]] = {
+    "body": BodySettings,
+    "world": WorldSettings,
+    "arena": ArenaSettings,
+    "mutation": MutationSettings,
+    "selection": SelectionSettings,
+    "output": OutputSettings,
+}
+# No two settings share a name, so a flag or a keyword need not name its section.
+SECTION_OF = {name: section for section, kind in SECTIONS.items() for name in kind.model_fields}
+
+
+class Settings(Schema):
+    """An experiment. Any setting may be given by its name alone: `Settings(max_spheres=8)`."""
+
+    version: int = setting(FORMAT_VERSION, "Of the file's format.", ge=1, le=FORMAT_VERSION)
+    generations: int = setting(400, "In all: generations 0 to N-1.", ge=1, le=10_000_000)
+    population: int = setting(40, "Creatures a generation.", ge=2, le=MAX_POPULATION)
+    seed: int = setting(0, "A run is a function of its settings and this.", ge=0, lt=2**63)
+    physics: Physics = setting("spheres", "The engine.")
+    founders: tuple[str, ...] = setting(
+        (), "Creatures to start from, in place of random ones; mutants of them fill the rest."
+    )
+    body: BodySettings = pydantic.Field(default_factory=BodySettings)
+    world: WorldSettings = pydantic.Field(default_factory=WorldSettings)
+    arena: ArenaSettings = pydantic.Field(default_factory=ArenaSettings)
+    mutation: MutationSettings = pydantic.Field(default_factory=MutationSettings)
+    selection: SelectionSettings = pydantic.Field(default_factory=SelectionSettings)
+    output: OutputSettings = pydantic.Field(default_factory=OutputSettings)
+
+    def __init__(self, /, **values: Any) -> None:
+        super().__init__(**values)
+
+    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
+
+    @classmethod
+    def load(cls, path: str | Path, **changes: Any) -> Self:
+        """Read an experiment file. `changes` override it, before anything is checked."""
+        data = files.read_toml(Path(path))
+        version = next((value for key, value in data.items() if spelling(key) == "version"), 0)
+        files.check_version(version, FORMAT_VERSION, path)
+        names = {spelling(name) for name in changes}
+        data = {
+            key: _without(value, names) if isinstance(value, dict) else value
+            for key, value in _without(data, names).items()
+        }
+        origin = f"{path} with the given changes" if changes else str(path)
+        return cls.parse(data | changes, origin)
+
+    def save(self, path: str | Path) -> None:
+        files.write(Path(path), tomli_w.dumps(self.model_dump()))
+
+    def flat(self) -> dict[str, Any]:
+        """Every setting by its name alone."""
+        result: dict[str, Any] = {}
+        for name, value in self.model_dump().items():
+            result.update(value if name in SECTIONS else {name: value})
+        return result
+
+    def changed(self, **changes: Any) -> Self:
+        return type(self)(**_without(self.flat(), set(map(spelling, changes))) | changes)
+
+    def differences(self, other: "Settings") -> dict[str, tuple[Any, Any]]:
+        theirs = other.flat()
+        return {name: (v, theirs[name]) for name, v in self.flat().items() if v != theirs[name]}
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.physics, self.world, self.arena)
+
+    @classmethod
+    def respell(cls, data: dict[Any, Any]) -> dict[str, Any]:
+        """Also moves each setting that is given by its name alone into its section."""
+        bare = {spelling(name): name for name in SECTION_OF}
+        result = super().respell(_without(data, set(bare)))
+        for key, value in data.items():
+            if name := bare.get(spelling(str(key))):
+                section = result.get(SECTION_OF[name], {})
+                section = section.model_dump() if isinstance(section, Schema) else section
+                if not isinstance(section, dict) or _without(section, {spelling(name)}) != section:
+                    raise ValueError(f"{name!r} or its section is given twice. Keep one.")
+                result[SECTION_OF[name]] = section | {name: value}
+        if isinstance(result.get("founders"), str):
+            result["founders"] = [result["founders"]]
+        for section, kind in SECTIONS.items():
+            for key in result[section] if isinstance(result.get(section), dict) else ():
+                _refuse_misplaced(str(key), section, kind)
+        return result
+
+    @classmethod
+    def advise(cls, key: str) -> str:
+        return suggest(key.lower(), [*cls.model_fields, *SECTION_OF])
+
+    @pydantic.model_validator(mode="after")
+    def _consistent(self) -> Self:
+        self.rules.checked()
+        self.selection.check(self.population)
+        size = self.selection.tournament_size
+        fights = self.population * size * (size - 1 + 2 * self.selection.hall_of_fame) // 2
+        if fights > MAX_FIGHTS:
+            raise ValueError(
+                f"that makes {fights:,} fights a generation, over the limit of {MAX_FIGHTS:,}. "
+                "Lower population or tournament_size."
+            )
+        return self
+
+
+def _without(table: dict[Any, Any], spellings: set[str]) -> dict[Any, Any]:
+    return {key: value for key, value in table.items() if spelling(str(key)) not in spellings}
+
+
+def _refuse_misplaced(key: str, section: str, kind: type[Schema]) -> None:
+    for name in (*Settings.model_fields, *SECTION_OF):
+        if spelling(name) == spelling(key) and name not in kind.model_fields:
+            place = f"under [{SECTION_OF[name]}]" if name in SECTION_OF else "above every section"
+            raise ValueError(f"{key!r} is under [{section}]. Move it {place}.")

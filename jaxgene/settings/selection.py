@@ -1,0 +1,46 @@
+"""Who fights whom, and who breeds. The defaults are the paper's rules."""
+
+from typing import Literal
+
+from jaxgene.core.schema import Schema, setting
+
+
+class SelectionSettings(Schema):
+    """Selection and breeding."""
+
+    scheme: Literal["tournament", "species", "champion", "random"] = setting(
+        "tournament",
+        "Round robins; two species; all against the last champion; or a control that fights the "
+        "round robins but draws parents at random.",
+    )
+    tournament_size: int = setting(4, "Creatures that compete to be one parent.", ge=2, le=64)
+    mutation_share: float = setting(0.5, "Parents that mutate; the rest cross.", ge=0, le=1)
+    breeding_tries: int = setting(
+        20, "Tries for a valid offspring before the parent is copied.", ge=1, le=1000
+    )
+    elite: int = setting(0, "Best creatures of each island or species kept unchanged.", ge=0)
+    hall_of_fame: int = setting(0, "Past champions that each tournament also faces.", ge=0, le=64)
+    fitness_sharing: bool = setting(False, "Weigh a score by how seldom that opponent loses.")
+    islands: int = setting(1, "Groups that fight and breed apart.", ge=1)
+    migration_interval: int = setting(10, "Generations between migrations.", ge=1)
+    migrants: int = setting(1, "Best creatures that then breed on the next island.", ge=0)
+    any_bearing_share: float = setting(
+        0.0, "Pairings in which both creatures start facing a random way.", ge=0, le=1
+    )
+
+    @property
+    def group_count(self) -> int:
+        return 2 if self.scheme == "species" else self.islands
+
+    def check(self, population: int) -> None:
+        """Raises `ValueError` if these cannot work with so many creatures."""
+        if self.scheme == "species" and self.islands > 1:
+            raise ValueError("two species cannot also be split into islands. Set islands = 1.")
+        smallest = population // self.group_count
+        group = "the population" if self.group_count == 1 else "the smallest island or species"
+        for name in ("tournament_size", "elite", "migrants"):
+            if getattr(self, name) > smallest:
+                raise ValueError(
+                    f"{name} {getattr(self, name)} is larger than {group}, which is {smallest}. "
+                    f"Lower {name}, or raise population."
+                )
