@@ -1,17 +1,21 @@
 BIN := .venv/bin
 
-.PHONY: run test lint setup experiments
+.PHONY: run test portability lint setup experiments
 
 run: setup
 	$(BIN)/jaxgene train demo --out runs/demo --resume
 	$(BIN)/jaxgene report runs/demo --champions 10
 
 test: setup
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "not portability"
+
+portability: setup
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m portability
 
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/clang-format --dry-run --Werror jaxgene/backends/kernel/source/* tests/kernel/*
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 

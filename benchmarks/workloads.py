@@ -19,7 +19,7 @@ from jaxgene.phenotype.pack import Phenotype, pack
 
 NAMES = ("8+8", "16+16", "evolved")
 EVOLVED = Path(__file__).with_name("evolved.npz")
-_GROWTH = MutationSettings(add_node=0.4, add_link=0.4)
+GROWTH = MutationSettings(add_node=0.4, add_link=0.4)
 
 
 class Workload(NamedTuple):
@@ -37,7 +37,7 @@ def genotype_of_size(size: int, rng: Random) -> Genotype:
     while True:
         genotype, spheres = random_genotype(rng, body), 0
         for _ in range(300):
-            mutant = mutate(genotype, rng, body, _GROWTH)
+            mutant = mutate(genotype, rng, body, GROWTH)
             with contextlib.suppress(InvalidBodyError):
                 if (grown := len(develop(mutant, body))) >= spheres:
                     genotype, spheres = mutant, grown

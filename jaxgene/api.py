@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from jaxgene.arena import starts as seeded
-from jaxgene.backends import open_arena
+from jaxgene.backends import Choice, open_arena
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.schemes import Fitness, Scheme
 from jaxgene.phenotype.develop import grow
@@ -39,7 +39,7 @@ class Score:
 
 
 def prepare() -> None:
-    """Tune JAX for fights. Needed only by a program that uses JAX before it calls jaxgene."""
+    """Tune JAX for the JAX engine. Needed only by a program that starts JAX before it uses that."""
     from jaxgene.backends.jax import config
 
     config.prepare()
@@ -53,6 +53,7 @@ def fight(
     any_bearing: bool = False,
     seed: int = 0,
     settings: SettingsLike = None,
+    backend: Choice = "auto",
     **changes: Any,
 ) -> Score:
     """Play seeded starts with the seats alternating. `changes` override single settings."""
@@ -60,7 +61,7 @@ def fight(
         raise JaxgeneError(f"starts must be from 1 to {MAX_STARTS:,}, not {starts}.")
     pair, chosen = names.gather([a, b], settings, changes)
     seats, drawn = seeded.series(np.array([[0, 1]]), starts, seed, chosen.arena.jitter, any_bearing)
-    outcomes = open_arena(chosen.rules).fight([pack(grow(c)) for c in pair], seats, drawn)
+    outcomes = open_arena(chosen.rules, backend).fight([pack(grow(c)) for c in pair], seats, drawn)
     results = np.select(
         [outcomes["broken"].any(axis=1), outcomes["winner"] < 0, outcomes["winner"] == seats[:, 0]],
         ["invalid", "draw", "win"],
@@ -88,6 +89,7 @@ def replay(
     seed: int = 0,
     fight: int | None = None,
     settings: SettingsLike = None,
+    backend: Choice = "auto",
     **changes: Any,
 ) -> Trajectory:
     """Record start number `start` of `jaxgene.fight(a, b)`, or with `replay("RUN@25", fight=K)`,
@@ -101,13 +103,15 @@ def replay(
                 "creatures, as RUN@25:17."
             )
         run, generation = names.find_generation(str(a.path if isinstance(a, Run) else a))
-        return Trajectory(**vars(replays.replay_logged(run, generation, fight)))
+        return Trajectory(**vars(replays.replay_logged(run, generation, fight, backend)))
     if not 0 <= start < MAX_STARTS:
         raise JaxgeneError(f"start must be from 0 to {MAX_STARTS - 1:,}, not {start}.")
     assert b is not None
     pair, chosen = names.gather([a, b], settings, changes)
     _, drawn = seeded.series(np.array([[0, 1]]), start + 1, seed, chosen.arena.jitter, any_bearing)
-    seen = replays.record_creatures(open_arena(chosen.rules), pair, drawn[start], start % 2 == 1)
+    seen = replays.record_creatures(
+        open_arena(chosen.rules, backend), pair, drawn[start], start % 2 == 1
+    )
     return Trajectory(**vars(seen))
 
 
@@ -119,6 +123,7 @@ def evolve(
     scheme: Scheme | str | None = None,
     fitness: Fitness | None = None,
     on_generation: Callable[[dict[str, Any]], None] | None = None,
+    backend: Choice = "auto",
     **changes: Any,
 ) -> Run:
     """Train into the folder `out`, as `jaxgene train` does. `scheme` and `fitness` may be functions
@@ -126,6 +131,6 @@ def evolve(
     if isinstance(scheme, str):
         changes["scheme"], scheme = scheme, None
     job = Job(Path(out), resolve_settings(settings, Path(out), resume, changes))
-    with Training([job], resume, scheme, fitness) as training:
+    with Training([job], resume, scheme, fitness, backend=backend) as training:
         training.run(lambda rows: on_generation(rows[0]) if on_generation else None)
     return Run(out)

@@ -64,7 +64,13 @@ class FightEnv(envs.Env):
         self._engine = load_engine(rules.physics)
         self._parameters = Parameters.unpack(jnp.asarray(Parameters.of(rules).packed()))
         _, drawn = starts.series(np.array([[0, 1]]), _STARTS, 0, rules.arena.jitter, any_bearing)
-        arena = open_arena(rules)
+        arena = open_arena(rules, "jax")
+        for creature, stance in zip(creatures, arena.settle(pair), strict=True):
+            if stance.broken:
+                raise JaxgeneError(
+                    f"{creature.name} breaks the physics while it relaxes. Raise speed_limit, or "
+                    "set relax_seconds to 0."
+                )
         queue = Queue(arena.place(pair, np.tile([0, 1], (_STARTS, 1)), drawn))
         rows = 4 * (max(len(creature.neurons) for creature in pair) // 4 + 1)
         lineup = Shape(rules.physics, queue.size, rows, _STARTS).blank_lineup()

@@ -10,8 +10,11 @@ from random import Random
 import numpy as np
 
 from jaxgene import Creature, Settings
+from jaxgene.arena.backend import Batch
 from jaxgene.arena.starts import series
 from jaxgene.backends import open_arena
+from jaxgene.backends.kernel.layout import Mode
+from jaxgene.backends.kernel.request import request
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.mutate import mutate
 from jaxgene.genome.settings import BodySettings, MutationSettings
@@ -101,3 +104,24 @@ def results_of(folder):
     champions = {path.name: path.read_bytes() for path in (folder / "champions").glob("[0-9]*")}
     rows = [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
     return champions, [{k: v for k, v in row.items() if k not in TIMINGS} for row in rows]
+
+
+def corrupted_requests(count):
+    """Inputs to the kernel in every mode, each with a few words changed or its end cut off."""
+    rules, rng = Settings(fight_seconds=0.1, relax_seconds=0.1).rules, np.random.default_rng(0)
+    poses = np.zeros((1, 2, 11), np.float32)
+    poses[0, :, :4] = (0, 0, 0.2, 1), (0.5, 0, 0.2, 1)
+    batch = Batch([packed(cart()), packed(chain(3, speed=1))], np.array([[0, 1]]), poses)
+    floats = np.array([np.nan, np.inf, -1, 1e30, 1e-40], np.float32).view(np.uint32)
+    odd = [0, 1, 2, 5, 9, 33, 322, 1025, 1400, 2**31, 2**32 - 1, *floats]
+    for k in range(count):
+        mode = Mode(k % 4)
+        drives = np.ones((1, 2, 6, 5)) if mode is Mode.probe else None
+        asked = request(rules, batch, mode, 6, drives)
+        asked.orders["ticket"] = 1 << 30
+        asked.words[rng.integers(len(asked.words), size=3)] = rng.choice(odd, 3)
+        yield (
+            asked._replace(words=asked.words[: rng.integers(len(asked.words))])
+            if k % 9 == 8
+            else asked
+        )

@@ -9,7 +9,8 @@ from jaxgene.analysis import faults
 from jaxgene.analysis.behaviour import against_dummy
 from jaxgene.arena import starts as seeded
 from jaxgene.arena.settings import Rules
-from jaxgene.backends import open_arena
+from jaxgene.backends import Choice, open_arena
+from jaxgene.backends.jax import config
 from jaxgene.backends.mujoco.fight import fight_in_mujoco
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.develop import grow
@@ -25,10 +26,16 @@ PEERS = ("quarter_step", "brax", "mujoco")
 
 
 def audit(
-    creature: Creature, rules: Rules, starts: int = 32, seed: int = 0, peers: Sequence[str] = PEERS
+    creature: Creature,
+    rules: Rules,
+    starts: int = 32,
+    seed: int = 0,
+    peers: Sequence[str] = PEERS,
+    backend: Choice = "auto",
 ) -> dict[str, Any]:
     """Measurements, the faults that they show, and a verdict."""
-    arena, pair = open_arena(rules), [pack(grow(creature)), pack(grow(load("dummy")))]
+    config.prepare(quiet=True)  # the peers need the JAX engine, whatever the backend
+    arena, pair = open_arena(rules, backend), [pack(grow(creature)), pack(grow(load("dummy")))]
     pairs = np.array([[0, 1], [0, 0]])  # against the dummy, then against itself
     seats, drawn = seeded.series(pairs, starts, seed, rules.arena.jitter, False)
     outcomes, depths, commands = arena.fight(pair, seats, drawn), [], []
@@ -42,7 +49,9 @@ def audit(
     seats, drawn = seats[:starts], drawn[:starts]
     finer = rules.world.model_copy(update={"time_step": rules.world.time_step / 4})
     elsewhere = {
-        "quarter_step": lambda: open_arena(rules._replace(world=finer)).fight(pair, seats, drawn),
+        "quarter_step": lambda: open_arena(rules._replace(world=finer), backend).fight(
+            pair, seats, drawn
+        ),
         "brax": lambda: open_arena(rules._replace(physics="brax")).fight(pair, seats, drawn),
         "mujoco": lambda: fight_in_mujoco(arena, pair, seats, drawn),
     }
@@ -50,6 +59,7 @@ def audit(
     findings = {
         "creature": creature.name,
         "physics": rules.physics,
+        "backend": arena.backend.name,
         "starts": starts,
         "invalid": int(outcomes["broken"].any(axis=1).sum()),
         "contact_overflow": int(outcomes["overflow"].sum()),

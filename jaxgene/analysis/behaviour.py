@@ -27,7 +27,8 @@ def against_dummy(outcomes: np.ndarray, creature: int, gap: float) -> dict[str, 
     """The share of starts with a hit, and the speed at which it closes the start gap. A touch of
     root on root is a draw, so it is no hit."""
     hits = outcomes["fitness"][outcomes["creatures"] == creature] == MAX_FITNESS
-    speed = gap * closed_share(outcomes, creature).sum() / outcomes["seconds"].sum()
+    seconds = outcomes["seconds"].sum()  # none, if it never wakes
+    speed = gap * closed_share(outcomes, creature).sum() / seconds if seconds else 0.0
     return {"hit_rate": float(hits.mean()), "speed": float(speed)}
 
 

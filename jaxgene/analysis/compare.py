@@ -10,6 +10,7 @@ import numpy as np
 
 from jaxgene.analysis import ratings
 from jaxgene.analysis.progress import cached, win_table
+from jaxgene.backends import Choice
 from jaxgene.runs.run import Run
 from jaxgene.settings import OutputSettings, Settings
 
@@ -29,7 +30,9 @@ def group_runs(runs: Sequence[Run]) -> dict[str, list[int]]:
     return groups
 
 
-def compare(runs: Sequence[Run], starts: int, most_fights: float = math.inf) -> dict[str, Any]:
+def compare(
+    runs: Sequence[Run], starts: int, most_fights: float = math.inf, backend: Choice = "auto"
+) -> dict[str, Any]:
     """Each run is taken as it stood after as many fights as the shortest has had, or `most_fights`.
     They meet in the first run's arena."""
     if any(run.settings.rules != runs[0].settings.rules for run in runs):
@@ -46,10 +49,11 @@ def compare(runs: Sequence[Run], starts: int, most_fights: float = math.inf) -> 
     pairs = pairs[pairs[:, 0] // _CHAMPIONS != pairs[:, 1] // _CHAMPIONS]
 
     def compute() -> list[list[int]]:
-        table = win_table(runs[0].settings.rules, champions, pairs, starts)
+        table = win_table(runs[0].settings.rules, champions, pairs, starts, backend)
         return table.reshape(len(runs), _CHAMPIONS, len(runs), _CHAMPIONS).sum(axis=(1, 3)).tolist()
 
-    wins, groups = np.array(cached(runs[0], "rivals", champions, starts, compute)), group_runs(runs)
+    wins = np.array(cached(runs[0], "rivals", champions, (starts, backend), compute))
+    groups = group_runs(runs)
     return {
         "groups": groups,
         "fights_each": budget,

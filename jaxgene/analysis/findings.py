@@ -6,26 +6,33 @@ from typing import Any
 
 from jaxgene.analysis.compare import compare
 from jaxgene.analysis.progress import measure_behaviour, measure_progress
+from jaxgene.backends import Choice
 from jaxgene.runs.run import Run
 
 FORMAT_VERSION = 1
 
 
-def study(runs: Sequence[Run], champions: int, starts: int) -> dict[str, Any]:
+def study(
+    runs: Sequence[Run], champions: int, starts: int, backend: Choice = "auto"
+) -> dict[str, Any]:
     """For one run, its own findings. For several, those under `runs`, and how they compare."""
-    each = [_study_one(run, champions, starts) for run in runs]
+    each = [_study_one(run, champions, starts, backend) for run in runs]
     if len(runs) == 1:
         return {"version": FORMAT_VERSION, **each[0]}
-    return {"version": FORMAT_VERSION, "runs": each, "progress": compare(runs, starts)}
+    return {
+        "version": FORMAT_VERSION,
+        "runs": each,
+        "progress": compare(runs, starts, backend=backend),
+    }
 
 
-def _study_one(run: Run, champions: int, starts: int) -> dict[str, Any]:
+def _study_one(run: Run, champions: int, starts: int, backend: Choice) -> dict[str, Any]:
     print(f"Measuring {run.path}...", file=sys.stderr)
     return {
         "run": str(run.path),
         "generations": run.generations,
         "settings": run.settings.model_dump(),
         "last": run.metrics[-1],
-        "progress": measure_progress(run, champions, starts),
-        "behaviour": measure_behaviour(run, champions, starts),
+        "progress": measure_progress(run, champions, starts, backend),
+        "behaviour": measure_behaviour(run, champions, starts, backend),
     }

@@ -14,7 +14,7 @@ from jaxgene.analysis import behaviour, ratings
 from jaxgene.arena import starts as seeded
 from jaxgene.arena.settings import Rules
 from jaxgene.arena.world import PHYSICS_VERSION
-from jaxgene.backends import open_arena
+from jaxgene.backends import Choice, open_arena
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.creature import Creature
@@ -38,13 +38,18 @@ def spread(generations: int, count: int) -> list[int]:
 
 
 def win_table(
-    rules: Rules, creatures: Sequence[Creature], pairs: np.ndarray, starts: int
+    rules: Rules,
+    creatures: Sequence[Creature],
+    pairs: np.ndarray,
+    starts: int,
+    backend: Choice = "auto",
 ) -> np.ndarray:
     """[i, j] how many of their fights i won against j, over both seats."""
     wins = np.zeros((len(creatures), len(creatures)), int)
     if len(pairs):
         seats, drawn = seeded.series(pairs, starts, 0, rules.arena.jitter, False)
-        winner = open_arena(rules).fight([pack(grow(c)) for c in creatures], seats, drawn)["winner"]
+        bodies = [pack(grow(creature)) for creature in creatures]
+        winner = open_arena(rules, backend).fight(bodies, seats, drawn)["winner"]
         first = np.where(winner[:, None] == 0, seats, seats[:, ::-1])[winner >= 0]
         np.add.at(wins, tuple(first.T), 1)
     return wins
@@ -65,7 +70,7 @@ def cached(
     return result
 
 
-def measure_progress(run: Run, count: int, starts: int) -> dict[str, Any]:
+def measure_progress(run: Run, count: int, starts: int, backend: Choice = "auto") -> dict[str, Any]:
     generations = spread(run.generations, count)
     champions, judges = [run.champion(g) for g in generations], panel()
     size, everyone = len(champions), [*champions, *judges]
@@ -73,9 +78,9 @@ def measure_progress(run: Run, count: int, starts: int) -> dict[str, Any]:
     pairs = np.vstack([ratings.all_pairs(size), against_panel])
 
     def compute() -> list[list[int]]:
-        return win_table(run.settings.rules, everyone, pairs, starts).tolist()
+        return win_table(run.settings.rules, everyone, pairs, starts, backend).tolist()
 
-    table = np.array(cached(run, "champions", everyone, starts, compute))
+    table = np.array(cached(run, "champions", everyone, (starts, backend), compute))
     wins = table[:size, :size]
     elo, error = ratings.ratings(wins, starts)
     fights = np.cumsum([row["fights"] for row in run.metrics])
@@ -100,23 +105,29 @@ def measure_progress(run: Run, count: int, starts: int) -> dict[str, Any]:
     }
 
 
-def measure_behaviour(run: Run, count: int, starts: int) -> dict[str, Any]:
+def measure_behaviour(
+    run: Run, count: int, starts: int, backend: Choice = "auto"
+) -> dict[str, Any]:
     # How far a creature came is read from the consolation, whatever it evolved under.
-    arena = open_arena(run.settings.changed(consolation=True).rules)
+    arena = open_arena(run.settings.changed(consolation=True).rules, backend)
     generations, sampled = (
         spread(run.generations, count),
         spread(run.generations, min(count, _POPULATIONS)),
     )
     champions = [run.champion(g) for g in generations]
     skills = cached(
-        run, "skills", champions, starts, lambda: behaviour.skills(arena, champions, 2 * starts)
+        run,
+        "skills",
+        champions,
+        (starts, backend),
+        lambda: behaviour.skills(arena, champions, 2 * starts),
     )
     rows = []
     for generation in sampled:
         members = run.population(generation)
         members = members[:: -(-len(members) // 200)]  # a sample, of a very large one
         compute = functools.partial(behaviour.crippled_share, arena, members)
-        share = cached(run, "crippled", members, None, compute)
+        share = cached(run, "crippled", members, backend, compute)
         rows.append({"crippled_share": share, **behaviour.wiring_use(members)})
     return {
         "champions": {"generations": generations, **_columns(skills)},

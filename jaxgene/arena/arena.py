@@ -8,7 +8,7 @@ import numpy as np
 from jaxgene.arena import poses
 from jaxgene.arena.backend import Backend, Batch, Frames
 from jaxgene.arena.motion import Motion
-from jaxgene.arena.outcome import OUTCOME, score
+from jaxgene.arena.outcome import OUTCOME, VERDICT, score
 from jaxgene.arena.poses import Stance
 from jaxgene.phenotype.pack import Phenotype
 
@@ -33,7 +33,7 @@ class Arena:
         self.fought, self.simulated_seconds = 0, 0.0  # running totals, of distinct fights
 
     def describe(self) -> str:
-        here, many = self.backend.describe(), self._hosts.total
+        here, many = f"{self.backend.describe()} (backend {self.backend.name})", self._hosts.total
         return here if many == 1 else f"{here}, on each of {many} hosts"
 
     def fight(
@@ -60,8 +60,13 @@ class Arena:
     def record(
         self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
     ) -> Iterator[Frames]:
-        """The fights of `fight`, in turn and on this host alone."""
-        return self.backend.record(self.place(creatures, seats, starts))
+        """The fights of `fight`, in turn and on this host alone. Every pose is finite."""
+        batch = self.place(creatures, seats, starts)
+        for forfeit, frames in zip(self._forfeits(batch), self.backend.record(batch), strict=True):
+            if forfeit["broken"].any():
+                yield frames.first(1)._replace(verdict=forfeit)
+            else:
+                yield frames.with_finite_end()
 
     def probe(
         self,
@@ -102,7 +107,18 @@ class Arena:
     def _fight(
         self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
     ) -> np.ndarray:
-        return self.score(self.backend.fight(self.place(creatures, seats, starts)).result())
+        batch = self.place(creatures, seats, starts)
+        verdicts = self._forfeits(batch)
+        sound = ~verdicts["broken"].any(axis=1)
+        verdicts[sound] = self.backend.fight(batch.only(sound)).result()
+        return self.score(verdicts)
+
+    def _forfeits(self, batch: Batch) -> np.ndarray:
+        """Verdicts [F, 2] before the first step: a body that broke while relaxing never wakes."""
+        verdicts = np.zeros(batch.seats.shape, VERDICT)
+        broken = np.array([stance.broken for stance in self.settle(batch.creatures)])
+        verdicts["broken"] = broken[batch.seats]
+        return verdicts
 
     def _relax(self, bodies: list[Phenotype]) -> list[Stance]:
         angles = np.zeros((len(bodies), max(body.size for body in bodies)))
@@ -111,8 +127,13 @@ class Arena:
         stances = poses.stand(bodies, root, angles)
         if not relaxes:
             return stances
-        last, broken = self.backend.relax(bodies, poses.padded([s.pose for s in stances]))
-        root[~broken], angles[~broken] = (
-            last[~broken, k] for k in (poses.ORIENTATION, poses.ANGLES)
-        )
-        return poses.stand(bodies, root, angles)
+        # Backends take pairs, so each body relaxes beside a copy that it cannot reach.
+        placed = poses.padded([stance.pose for stance in stances])[:, None].repeat(2, axis=1)
+        placed[:, 1, 0] = [16 * body.size * body.radius.max() + 10 for body in bodies]
+        twins = np.arange(len(bodies))[:, None].repeat(2, axis=1)
+        last, verdicts = self.backend.relax(Batch(bodies, twins, placed))
+        broken = verdicts["broken"].any(axis=1)
+        root[~broken] = last[~broken, poses.ORIENTATION]
+        angles[~broken] = last[~broken, poses.ANGLES]
+        stances = poses.stand(bodies, root, angles)
+        return [s._replace(broken=b) for s, b in zip(stances, broken.tolist(), strict=True)]

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -38,24 +38,39 @@ class Frames(NamedTuple):
     neurons: np.ndarray  # [T, 2, N]
     verdict: np.ndarray  # [2] `VERDICT`
 
+    def first(self, count: int) -> "Frames":
+        return Frames._make([*(field[:count] for field in self[:-1]), self.verdict])
+
+    def with_finite_end(self) -> "Frames":
+        """If the last step broke the physics beyond showing, its frame repeats the one before."""
+        if not self.verdict["broken"].any() or all(np.isfinite(f[-1]).all() for f in self[1:-1]):
+            return self
+        shown = np.minimum(np.arange(len(self.steps)), len(self.steps) - 2)
+        return Frames._make([self.steps, *(field[shown] for field in self[1:-1]), self.verdict])
+
 
 class Pending:
-    """Work that goes on in a thread of its own, and ends early once its event is set."""
+    """Work that goes on in a thread of its own. To end it early, its event is set and `cancel` is
+    called."""
 
-    def __init__(self, work: Callable[[threading.Event], np.ndarray]) -> None:
-        self._stop, pool = threading.Event(), futures.ThreadPoolExecutor(1)
+    def __init__(
+        self, work: Callable[[threading.Event], Any], cancel: Callable[[], None] = lambda: None
+    ) -> None:
+        self._stop, self._cancel, pool = threading.Event(), cancel, futures.ThreadPoolExecutor(1)
         self._future = pool.submit(work, self._stop)
         pool.shutdown(wait=False)
 
-    def result(self) -> np.ndarray:
+    def result(self) -> Any:
         """Wait for it. Ctrl-C, or any other exception while waiting, stops it."""
         try:
             # In short waits, since a signal that lands on another thread wakes nobody.
             while not self._future.done():
                 futures.wait([self._future], timeout=0.1)
             return self._future.result()
-        finally:
+        except BaseException:
             self._stop.set()
+            self._cancel()
+            raise
 
 
 class Backend(Protocol):
@@ -68,11 +83,9 @@ class Backend(Protocol):
     def describe(self) -> str:
         """The hardware that it uses."""
 
-    def relax(
-        self, bodies: Sequence[Phenotype], poses: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Let each body go limp from its pose [C, 7 + S]. Gives the poses in which they end, and
-        [C] whether each broke the physics."""
+    def relax(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """Let the bodies go limp until they are still. Gives the last poses [F, 7 + S] of seat 0,
+        and a `VERDICT` [F, 2]."""
 
     def fight(self, batch: Batch) -> Pending:
         """Gives a `VERDICT` [F, 2] for each seat."""

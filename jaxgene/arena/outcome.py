@@ -4,6 +4,16 @@ import numpy as np
 
 from jaxgene.arena.settings import MAX_FITNESS
 
+# Of each seat, up to the last good step.
+MEASURES = (
+    "work",  # J, done by the motors; braking counts for nothing
+    "path",  # m, travelled by the centre of mass
+    "displacement",  # m, of that from where it woke
+    "closest",  # m, that any of its surfaces came to that of the enemy's root
+    "contact_seconds",  # touching the opponent
+    "airborne_seconds",  # with no sphere touching the floor
+    "mean_height",  # m, of the centre of mass
+)
 # The referee's findings for one seat. Distances are those of the last good step.
 VERDICT = np.dtype(
     [
@@ -15,6 +25,7 @@ VERDICT = np.dtype(
         ("apart", "<f4"),  # m, between the centres of mass
         ("first_reach", "<f4"),  # the same two at waking
         ("first_apart", "<f4"),
+        *((name, "<f4") for name in MEASURES),
     ]
 )
 # One record a fight. Fields of two are by seat.
@@ -27,6 +38,7 @@ OUTCOME = np.dtype(
         ("fitness", "<f4", 2),
         ("seconds", "<f4"),
         ("overflow", "<i4"),  # contacts that found no slot
+        *((name, "<f4", 2) for name in MEASURES),
     ]
 )
 
@@ -46,4 +58,6 @@ def score(verdict: np.ndarray, time_step: float, consolation: bool) -> np.ndarra
     outcomes["fitness"] = MAX_FITNESS * np.where(won, 1.0, closed / 2 * consolation * ~broken)
     outcomes["seconds"] = verdict["steps"][:, 0] * time_step
     outcomes["overflow"] = verdict["overflow"].sum(axis=1)
+    for name in MEASURES:
+        outcomes[name] = verdict[name]
     return outcomes

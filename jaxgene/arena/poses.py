@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jaxgene.core import exact
 from jaxgene.phenotype import pack
 from jaxgene.phenotype.pack import Phenotype
 from jaxgene.phenotype.quaternions import about_z, multiply, z_axis
@@ -19,12 +20,13 @@ class Stance(NamedTuple):
 
     pose: np.ndarray  # [7 + spheres]
     extent: float  # m, the radius of its bounding circle about the root
+    broken: bool = False  # it broke the physics while relaxing, so its fights are invalid
 
 
 def tilted(degrees: float) -> np.ndarray:
     """A tilt about a horizontal axis that lines up with nothing a designer would build."""
     half = math.radians(degrees) / 2
-    return np.array([math.cos(half), 0.6 * math.sin(half), 0.8 * math.sin(half), 0.0])
+    return np.array([exact.cos(half), 0.6 * exact.sin(half), 0.8 * exact.sin(half), 0.0])
 
 
 def padded(arrays: Sequence[np.ndarray], length: int | None = None) -> np.ndarray:
@@ -43,10 +45,8 @@ def stand(creatures: Sequence[Phenotype], root: np.ndarray, angles: np.ndarray) 
     """
     spheres = padded([creature.spheres for creature in creatures], angles.shape[1]).astype(float)
     radius, each = spheres[..., pack.RADIUS], np.arange(len(creatures))
-    w, x, y, z = root.astype(float).T
-    heading = np.arctan2(2 * (x * y + w * z), 1 - 2 * (y * y + z * z))
     frames = multiply(spheres[..., pack.MOUNT], about_z(angles.astype(float)))
-    frames[:, 0] = multiply(about_z(-heading), root)
+    frames[:, 0] = _facing_x(root.astype(float))
     centres = np.zeros((*radius.shape, 3))
     for i in range(1, radius.shape[1]):
         parent = spheres[:, i, pack.PARENT].astype(int)
@@ -57,10 +57,22 @@ def stand(creatures: Sequence[Phenotype], root: np.ndarray, angles: np.ndarray) 
         )
     real = radius > 0
     height = np.where(real, radius - centres[..., 2], 0).max(axis=1)
-    extent = np.where(real, np.hypot(centres[..., 0], centres[..., 1]) + radius, 0).max(axis=1)
+    x, y = centres[..., 0], centres[..., 1]
+    extent = np.where(real, np.sqrt(x * x + y * y) + radius, 0).max(axis=1)
     poses = np.column_stack([np.zeros((len(each), 2)), height, frames[:, 0], angles])
     rows = zip(creatures, poses.astype(np.float32), extent.tolist(), strict=True)
     return [Stance(pose[: 7 + creature.size].copy(), reach) for creature, pose, reach in rows]
+
+
+def _facing_x(root: np.ndarray) -> np.ndarray:
+    """Orientations [C, 4], turned about z until their own x axis points along the world's."""
+    w, x, y, z = root.T
+    ahead, left = 1 - 2 * (y * y + z * z), 2 * (x * y + w * z)
+    # Two ways to write half of the heading, of which each fails where the other is at its best.
+    far = np.sqrt(ahead * ahead + left * left) + abs(ahead) + 1e-30
+    cos, sin = np.where(ahead >= 0, (far, left), (left, far))
+    turn = np.column_stack([cos, 0 * w, 0 * w, -sin]) / np.sqrt(cos * cos + sin * sin)[:, None]
+    return multiply(turn, root)
 
 
 def face_off(poses: np.ndarray, extents: np.ndarray, starts: np.ndarray, gap: float) -> np.ndarray:

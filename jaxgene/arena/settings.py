@@ -6,7 +6,6 @@ from jaxgene.arena.world import WorldSettings
 from jaxgene.core.schema import Schema, setting
 
 MAX_FITNESS = 100.0
-TOUCH = 0.002  # m; surfaces this near are touching, for the touch sensor and for a hit
 
 Physics = Literal["spheres", "brax"]
 

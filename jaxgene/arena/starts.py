@@ -9,6 +9,8 @@ import math
 
 import numpy as np
 
+from jaxgene.core import exact
+
 
 def key_of(*parts: object) -> np.uint64:
     digest = hashlib.blake2b("/".join(map(str, parts)).encode(), digest_size=8).digest()
@@ -27,7 +29,7 @@ def _draw(keys: np.ndarray, jitter: float, any_bearing: float) -> tuple[np.ndarr
     """A start and a coin toss for each key. A share `any_bearing` of them face random ways."""
     uniform = (_mix(_mix(keys)[:, None] + np.arange(5, dtype=np.uint64)) >> np.uint64(11)) / 2**53
     turn = np.where(uniform[:, 3] < any_bearing, math.pi, math.radians(jitter))
-    scale = np.column_stack([turn, turn, np.full_like(turn, math.sin(math.radians(jitter)) / 2)])
+    scale = np.column_stack([turn, turn, np.full_like(turn, exact.sin(math.radians(jitter)) / 2)])
     return ((2 * uniform[:, :3] - 1) * scale + 0.0).astype(np.float32), uniform[:, 4] < 0.5
 
 

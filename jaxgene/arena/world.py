@@ -7,7 +7,9 @@ import pydantic
 from jaxgene.core.schema import Schema, setting
 
 # Raised whenever a change to an engine, the sensors, the brain or the referee alters a fight.
-PHYSICS_VERSION = 1
+PHYSICS_VERSION = 2
+MAX_SWEEPS = 1000
+MAX_STEPS = 6_000_000  # the longest fight at the shortest step
 
 
 class WorldSettings(Schema):
@@ -30,7 +32,9 @@ class WorldSettings(Schema):
     solver_tolerance: float = setting(
         0.1, "Error left in a contact's closing speed, m/s.", ge=0, le=1
     )
-    solver_sweeps: int = setting(50, "Most passes over the contacts in a step.", ge=1, le=1000)
+    solver_sweeps: int = setting(
+        50, "Most passes over the contacts in a step.", ge=1, le=MAX_SWEEPS
+    )
     brax_substeps: int = setting(10, "Steps that Brax takes within each.", ge=1, le=100)
 
     @pydantic.model_validator(mode="after")

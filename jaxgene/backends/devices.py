@@ -1,5 +1,6 @@
 """The machine: its processor, its accelerators, and the cache of what was compiled for them."""
 
+import functools
 import hashlib
 import logging
 import os
@@ -70,6 +71,7 @@ def device_kind() -> str:
     return f"CPU ({processor_name()})" if device.platform == "cpu" else device.device_kind
 
 
+@functools.cache
 def warn_of_unused_gpu() -> None:
     program = shutil.which("nvidia-smi")
     if not program or local()[0].platform != "cpu":

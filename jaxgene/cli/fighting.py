@@ -18,6 +18,7 @@ def define_fight(parser: flags.Parser) -> None:
     parser.add_argument("--starts", type=flags.positive, default=16, help="Fights. Default: 16")
     _add_start_flags(parser)
     flags.add_json(parser)
+    flags.add_backend(parser)
     flags.add_rules(parser)
 
 
@@ -25,7 +26,8 @@ def run_fight(arguments: Namespace) -> None:
     from jaxgene.api import fight
 
     options = {
-        name: vars(arguments)[name] for name in ("starts", "any_bearing", "seed", "settings")
+        name: vars(arguments)[name]
+        for name in ("starts", "any_bearing", "seed", "settings", "backend")
     }
     score = fight(arguments.a, arguments.b, **options, **flags.changes(arguments))
     if arguments.json:
@@ -46,6 +48,7 @@ def define_replay(parser: flags.Parser) -> None:
     parser.add_argument("--start", type=int, default=0, help="Which start of `fight`. Default: 0")
     parser.add_argument("--size", default="640x360", help="Of a video or a frame. Default: 640x360")
     _add_start_flags(parser)
+    flags.add_backend(parser)
     flags.add_rules(parser)
 
 
@@ -60,7 +63,7 @@ def run_replay(arguments: Namespace) -> None:
     if arguments.b is None and arguments.a.lower().endswith(".npz"):
         trajectory = Trajectory.load(arguments.a)
     else:
-        names = ("start", "any_bearing", "seed", "fight", "settings")
+        names = ("start", "any_bearing", "seed", "fight", "settings", "backend")
         options = {name: vars(arguments)[name] for name in names}
         trajectory = replay(arguments.a, arguments.b, **options, **flags.changes(arguments))
     trajectory.save(arguments.out, size=size)
@@ -72,6 +75,7 @@ def define_audit(parser: flags.Parser) -> None:
     parser.add_argument("--starts", type=flags.positive, default=32, help="A test. Default: 32")
     parser.add_argument("--seed", type=int, default=0, help="Of the starts. Default: 0")
     flags.add_json(parser)
+    flags.add_backend(parser)
     flags.add_rules(parser)
 
 
@@ -81,7 +85,9 @@ def run_audit(arguments: Namespace) -> None:
     [creature], settings = gather([arguments.a], arguments.settings, flags.changes(arguments))
     from jaxgene.analysis.audit import audit, describe
 
-    findings = audit(creature, settings.rules, arguments.starts, arguments.seed)
+    findings = audit(
+        creature, settings.rules, arguments.starts, arguments.seed, backend=arguments.backend
+    )
     if arguments.json:
         flags.print_json(findings)
     else:

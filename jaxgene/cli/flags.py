@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from pydantic.fields import FieldInfo
 
+from jaxgene.backends import CHOICES
 from jaxgene.core.errors import JaxgeneError, suggest
 from jaxgene.settings import SECTIONS, Settings
 
@@ -90,6 +91,16 @@ def add_rules(parser: Parser) -> None:
 def add_creature(parser: Parser, name: str, **options: Any) -> None:
     text = "A .json file, RUN, RUN@25, RUN@25:17, or a built-in name (see `jaxgene list`)."
     parser.add_argument(name, metavar=name.upper(), help=text, **options)
+
+
+def add_backend(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--backend",
+        type=str.lower,
+        choices=CHOICES,
+        default="auto",
+        help="What runs the fights. Default: auto, the kernel wherever it can.",
+    )
 
 
 def add_json(parser: Parser) -> None:

@@ -15,7 +15,7 @@ class Progress:
         self._bar: rich.Progress | None = None
 
     def announce(self, device: str) -> None:
-        print(f"Running on {device}. New body sizes take a moment to compile.", file=sys.stderr)
+        print(f"Running on {device}.", file=sys.stderr)
         if sys.stderr.isatty():
             columns = (rich.BarColumn(bar_width=None), rich.TextColumn("{task.description}"))
             self._bar = rich.Progress(*columns, console=Console(stderr=True), refresh_per_second=2)

@@ -69,6 +69,7 @@ def define_report(parser: flags.Parser) -> None:
     parser.add_argument(
         "--json", action="store_true", help="Print the findings; write a page only with --out."
     )
+    flags.add_backend(parser)
 
 
 def run_report(arguments: Namespace) -> None:
@@ -82,11 +83,11 @@ def run_report(arguments: Namespace) -> None:
     runs = find_runs(arguments.runs)
     from jaxgene.analysis.findings import study
 
-    found = study(runs, arguments.champions, arguments.starts)
+    found = study(runs, arguments.champions, arguments.starts, arguments.backend)
     if arguments.out or not arguments.json:
         from jaxgene.view.report import report_page
 
-        files.write(out, report_page(runs, found))
+        files.write(out, report_page(runs, found, arguments.backend))
         print(f"Open {out}", file=sys.stderr if arguments.json else sys.stdout)
     if arguments.json:
         flags.print_json(found)

@@ -47,7 +47,8 @@ def _add_common(parser: flags.Parser) -> None:
         "--seeds", type=int, nargs="+", metavar="N", help="Runs side by side, in RUN/seed-N."
     )
     flags.add_settings(parser)
-    group = parser.add_argument_group("hardware (none of these alters results)")
+    group = parser.add_argument_group("hardware (only the backend alters results, by rounding)")
+    flags.add_backend(group)
     group.add_argument("--threads", type=flags.positive, help="Default: one a core or device.")
     group.add_argument("--slurm", action="store_true", help="Use every task of a Slurm job step.")
     group.add_argument("--coordinator", metavar="HOST:PORT", help="Of host 0, for several hosts.")
@@ -99,7 +100,7 @@ def _train(arguments: Namespace, settings: Any, out: Path, changes: dict[str, An
     leader = not (int(os.environ.get("SLURM_PROCID", 0)) if arguments.slurm else arguments.host_id)
     jobs = jobs_for(settings, out, arguments.resume, changes, arguments.seeds) if leader else []
     progress = Progress(max((job.settings.generations for job in jobs), default=0))
-    with Training(jobs, arguments.resume, leader=leader) as training:
+    with Training(jobs, arguments.resume, leader=leader, backend=arguments.backend) as training:
         _join_hosts(arguments)
         try:
             with contextlib.closing(progress):

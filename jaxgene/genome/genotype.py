@@ -4,10 +4,10 @@ All of it is immutable, so relatives share the parts that they have in common.
 """
 
 import json
-import math
 from functools import cached_property
 from typing import NamedTuple
 
+from jaxgene.core import exact
 from jaxgene.genome.neurons import MOTOR, SENSORS
 
 BUILT_IN_SIGNALS = (*SENSORS, MOTOR)
@@ -89,13 +89,13 @@ class Link(_LinkGenes):
     def mount(self) -> tuple[float, float, float, float]:
         """The child's frame in the parent's, as a quaternion: a turn by the azimuth about z, by the
         polar angle about the new y, and by the twist about the new z."""
-        sin, cos = math.sin(self.polar / 2), math.cos(self.polar / 2)
+        sin, cos = exact.sin(self.polar / 2), exact.cos(self.polar / 2)
         plus, minus = (self.twist + self.azimuth) / 2, (self.twist - self.azimuth) / 2
         return (
-            cos * math.cos(plus),
-            sin * math.sin(minus),
-            sin * math.cos(minus),
-            cos * math.sin(plus),
+            cos * exact.cos(plus),
+            sin * exact.sin(minus),
+            sin * exact.cos(minus),
+            cos * exact.sin(plus),
         )
 
 

@@ -134,3 +134,5 @@ NEURON_TYPES: dict[str, NeuronType] = {
     # Not a computing type: development wires its one operand to a channel of the parent sphere.
     "spinal": NeuronType(0, "spinal({a})", lambda m, o: o.a),
 }
+# What a packed brain calls each type. Starts are drawn from a hash of it, so add only at the end.
+OPCODES = {name: opcode for opcode, name in enumerate(NEURON_TYPES)}

@@ -92,7 +92,7 @@ def _check_size(genotype: Genotype) -> None:
 def _attach(
     parent: Sphere, index: int, link: Link, node: Node, budget: int, settings: BodySettings
 ) -> Sphere:
-    radius = link.radius * link.scale ** parent.path.count(link.id)
+    radius = math.prod([link.scale] * parent.path.count(link.id), start=link.radius)  # `**` varies
     radius = min(max(radius, settings.min_radius), settings.max_radius)
     mount = link.mount
     w, x, y, z = orientation = _multiply(parent.orientation, mount)

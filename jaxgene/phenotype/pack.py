@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jaxgene.genome.neurons import MOTOR, NEURON_TYPES, SENSORS
+from jaxgene.genome.neurons import MOTOR, OPCODES, SENSORS
 from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
 from jaxgene.phenotype.circuit import Address, grow_circuit
 from jaxgene.phenotype.develop import Sphere
@@ -22,7 +22,6 @@ _SEARCHED = np.zeros(FIRST_NEURON + MAX_NEURONS, bool)
 for _name in SENSORS:
     _SEARCHED[_ROW[_name] :][:MAX_SPHERES] = _name.startswith(("touch", "nearest"))
 _SPARE = ((0, 0, 0), (0, 0), (0,), ())  # what fills up three columns
-_TYPE_NUMBER = {name: number for number, name in enumerate(NEURON_TYPES)}
 
 # Columns of `Phenotype.spheres` and `Phenotype.neurons`. Whole numbers are exact in float32.
 RADIUS, PARENT, MOUNT, MOTOR_SOURCE, MOTOR_WEIGHT = 0, 1, slice(2, 6), 6, 7
@@ -80,7 +79,7 @@ def pack(spheres: tuple[Sphere, ...], *, live_only: bool = True) -> Phenotype:
     brain: list[float] = []
     for neuron, inputs, sources in cells.values():
         if neuron:
-            row = [_TYPE_NUMBER[neuron.type], 0, 0, 0, 0.0, 0.0, 0.0, *neuron.parameters]
+            row = [OPCODES[neuron.type], 0, 0, 0, 0.0, 0.0, 0.0, *neuron.parameters]
             for k, source in enumerate(sources):
                 row[1 + k], row[4 + k] = own.get(source) or _NUMBERS[source], inputs[k].weight
             brain += row

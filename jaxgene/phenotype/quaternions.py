@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from jaxgene.core import exact
+
 
 def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The product of quaternions [..., 4]: the rotation by `b`, then by `a`."""
@@ -24,4 +26,4 @@ def z_axis(quaternion: np.ndarray) -> np.ndarray:
 
 def about_z(angle: np.ndarray) -> np.ndarray:
     zero = np.zeros_like(angle)
-    return np.stack([np.cos(angle / 2), zero, zero, np.sin(angle / 2)], axis=-1)
+    return np.stack([exact.cos(angle / 2), zero, zero, exact.sin(angle / 2)], axis=-1)

@@ -9,7 +9,7 @@ import numpy as np
 from jaxgene.arena.arena import Arena
 from jaxgene.arena.recording import Recording, record
 from jaxgene.arena.world import PHYSICS_VERSION
-from jaxgene.backends import open_arena
+from jaxgene.backends import Choice, open_arena
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Genotype
@@ -61,10 +61,9 @@ def best_fight(outcomes: np.ndarray, member: int, population: int) -> int | None
     return int(eligible[merit[eligible].argmax()]) if len(eligible) else None
 
 
-def replay_logged(run: Run, generation: int, fight: int) -> Recording:
-    """Fight it again. If it ends otherwise here, say so, and prefer the run's stored trajectory."""
-    from jaxgene.backends import devices
-
+def replay_logged(run: Run, generation: int, fight: int, backend: Choice = "auto") -> Recording:
+    """Fight it again. If the physics has changed or it ends otherwise here, prefer the run's stored
+    trajectory, and say so."""
     layout, size = Layout(run.path), run.settings.population
     outcomes = layout.read(generation, "outcomes")["outcomes"]
     if not 0 <= fight < len(outcomes):
@@ -76,27 +75,37 @@ def replay_logged(run: Run, generation: int, fight: int) -> Recording:
         members[i] if i < size else run.champion(i - size) for i in logged["creatures"].tolist()
     ]
     then = [entry for entry in run.info["history"] if entry["from_generation"] <= generation][-1]
+    stored = layout.trajectory(generation, fight)
     if then["physics_version"] != PHYSICS_VERSION:
         log.warning(
-            "This fight was logged under physics version %s, and this is version %s.",
+            "This fight was logged under physics version %s, and this is version %s. %s",
             *(then["physics_version"], PHYSICS_VERSION),
+            "Using the run's stored trajectory." if stored.exists() else "It is fought anew.",
         )
-    trajectory = record_creatures(open_arena(run.settings.rules), pair, logged["start"])
+        if stored.exists():
+            return Recording.load(stored)
+    if (
+        backend == "auto"
+        and then["backend"] == "jax"
+        and then["physics_version"] == PHYSICS_VERSION
+    ):
+        backend = "jax"  # only the backend that fought it can repeat it
+    arena = open_arena(run.settings.rules, backend)
+    trajectory = record_creatures(arena, pair, logged["start"])
     same_time = abs(trajectory.time[-1] - logged["seconds"]) < run.settings.world.time_step / 2
     if same_time and np.array_equal(trajectory.fitness, logged["fitness"]):
         return trajectory
-    stored = layout.trajectory(generation, fight)
     ending = pair[logged["winner"]].name + " won" if logged["winner"] >= 0 else "nobody won"
     log.warning(
-        "The replay diverged from the log. On %s with jaxlib %s, %s after %.2f s; on %s: %s. %s",
-        *(then["device"], then["jaxlib"], ending, logged["seconds"], devices.device_kind()),
-        trajectory.summary,
+        "The replay diverged from the log. On %s (backend %s), %s after %.2f s; on %s: %s. %s",
+        *(then["device"], then["backend"], ending, logged["seconds"]),
+        *(arena.describe(), trajectory.summary),
         "Using the run's stored trajectory." if stored.exists() else "This is the diverged fight.",
     )
     return Recording.load(stored) if stored.exists() else trajectory
 
 
-def champion_fight(run: Run, generation: int) -> Recording:
+def champion_fight(run: Run, generation: int, backend: Choice = "auto") -> Recording:
     """A generation's champion in its best fight: as stored, or else fought again here. One that
     only ever met past champions is shown against itself."""
     layout, champion = Layout(run.path), run.metrics[generation]["champion"]
@@ -108,5 +117,5 @@ def champion_fight(run: Run, generation: int) -> Recording:
             stored, names=tuple(members[i].name for i in outcomes["creatures"][fight])
         )
     pair = [champion] * 2 if fight is None else outcomes["creatures"][fight]
-    arena = open_arena(run.settings.rules)
+    arena = open_arena(run.settings.rules, backend)
     return record_creatures(arena, [members[i] for i in pair], outcomes["start"][fight or 0])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from jaxgene.arena.outcome import MEASURES
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.breed import OPERATORS
@@ -68,6 +69,8 @@ class Layout:
         if not (isinstance(info, dict) and "version" in info):
             raise JaxgeneError(f"{self.info} is damaged. Restore it from a copy.")
         files.check_version(info["version"], FORMAT_VERSION, self.info)
+        for entry in info.get("history", ()):
+            entry.setdefault("backend", "jax")  # the only one under physics version 1
         return info
 
 
@@ -149,7 +152,12 @@ class Run:
             table[f"broken_{seat}"] = outcomes["broken"][:, k]
             table[f"turn_{seat}"] = outcomes["start"][:, k]
         table["offset"] = outcomes["start"][:, 2]
-        return table | {name: outcomes[name] for name in ("winner", "seconds", "overflow")}
+        table |= {name: outcomes[name] for name in ("winner", "seconds", "overflow")}
+        unmeasured = np.full((len(outcomes), 2), np.nan, np.float32)  # under physics version 1
+        for name in MEASURES:
+            values = outcomes[name] if name in (outcomes.dtype.names or ()) else unmeasured
+            table |= {f"{name}_a": values[:, 0], f"{name}_b": values[:, 1]}
+        return table
 
     def index(self, generation: int) -> int:
         """The generation's number, counting from the end if negative. It must exist."""

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from jaxgene.arena.arena import Arena
-from jaxgene.backends import open_arena
+from jaxgene.arena.settings import Rules
+from jaxgene.backends import Choice, check_choice, open_arena
 from jaxgene.evolution.generation import Lineage, Population, Result, run_generation
 from jaxgene.evolution.metrics import measure
 from jaxgene.evolution.schemes import Fitness, Scheme
@@ -37,8 +38,11 @@ class Training:
         scheme: Scheme | None = None,
         fitness: Fitness | None = None,
         leader: bool = True,
+        backend: Choice = "auto",
     ) -> None:
-        self._jobs, self._custom = jobs, (scheme, fitness)
+        self._jobs, self._custom, self._backend = jobs, (scheme, fitness), backend
+        for job in jobs:
+            check_choice(backend, job.settings.physics)
         given = {"scheme": scheme, "fitness": fitness}
         custom = {k: getattr(f, "__name__", type(f).__name__) for k, f in given.items() if f}
         self._writers: list[Writer] = []
@@ -62,17 +66,15 @@ class Training:
     ) -> None:
         """Fight every generation that is left. The leader reports each batch's metrics."""
         from jaxgene.backends import devices
-        from jaxgene.backends.jax import config
 
-        config.prepare()
-        device = devices.device_kind()
-        devices.warn_of_unused_gpu()
+        # The arena comes first, so that a backend can set JAX up, and a run can record which it is.
+        arena = open_arena(self._shared_rules(), self._backend, threads)
+        machine = {"device": devices.device_kind(), "backend": arena.backend.name}
         with _undisturbed():
-            started = {i: writer.start(device) for i, writer in enumerate(self._writers)}
+            started = {i: writer.start(machine) for i, writer in enumerate(self._writers)}
         lineages = self._share({i: population for i, population in started.items() if population})
         if not lineages:
             return
-        arena = open_arena(next(iter(lineages.values())).settings.rules, threads)
         if self._writers:
             announce(arena.describe())
         try:
@@ -111,6 +113,12 @@ class Training:
         with _undisturbed():
             for i, lineage in lineages.items() if self._writers else ():
                 self._writers[i].checkpoint(lineage.population)
+
+    def _shared_rules(self) -> Rules:
+        from jaxgene.backends import hosts
+
+        mine = json.dumps(self._jobs[0].settings.model_dump()) if self._writers else ""
+        return Settings(**json.loads(hosts.exchange(mine.encode())[0])).rules
 
     def _share(self, populations: dict[int, Population]) -> dict[int, Lineage]:
         """Host 0's settings and populations, on every host: the others may not see its disk."""

@@ -91,8 +91,9 @@ class Writer:
                 "without those changes, or start a new run from it with `jaxgene branch`."
             )
 
-    def start(self, device: str) -> Population | None:
-        """The generation to fight next, or None if the run has all that were asked for."""
+    def start(self, machine: dict[str, str]) -> Population | None:
+        """The generation to fight next, or None if the run has all that were asked for. `machine`
+        names the device and the backend."""
         info = {"version": FORMAT_VERSION, "custom": self._custom, "history": []}
         if self._first:
             population = self._first
@@ -106,7 +107,7 @@ class Writer:
                 return None
             population = self._restore(len(rows))
             self._rewind(rows, population.generation)
-        self._note_machine(info, population.generation, device)
+        self._note_machine(info, population.generation, machine)
         self.settings.save(self.layout.config)
         self._next_save = 0.0
         return population
@@ -142,9 +143,9 @@ class Writer:
     def _write_metrics(self, rows: list[dict[str, Any]]) -> None:
         files.write(self.layout.metrics, "".join(json.dumps(row) + "\n" for row in rows))
 
-    def _note_machine(self, info: dict[str, Any], generation: int, device: str) -> None:
+    def _note_machine(self, info: dict[str, Any], generation: int, machine: dict[str, str]) -> None:
         now = {
-            "device": device,
+            **machine,
             "physics_version": PHYSICS_VERSION,
             "jaxgene": jaxgene.__version__,
             "python": platform.python_version(),
@@ -152,12 +153,17 @@ class Writer:
         }
         history = [entry for entry in info["history"] if entry["from_generation"] < generation]
         last = history[-1] if history else {}
-        if changed := [
-            k for k in ("device", "jaxlib", "physics_version") if last.get(k, now[k]) != now[k]
-        ]:
+        # The kernel gives the same bits everywhere; the JAX engine's follow the machine.
+        deciding = ("device", "jaxlib") if now["backend"] == last.get("backend") == "jax" else ()
+        changes = [
+            f"{key.replace('_', ' ')} {last[key]}, and now with {now[key]}"
+            for key in ("physics_version", "backend", *deciding)
+            if last and last[key] != now[key]
+        ]
+        if changes:
             log.warning(
-                "%s last ran with another %s. It goes on, but not as it would have there.",
-                *(self.layout.path, " and ".join(changed).replace("_", " ")),
+                "%s last ran with %s. It goes on, but not as it would have then.",
+                *(self.layout.path, "; with ".join(changes)),
             )
         if any(last.get(key) != value for key, value in now.items()):
             history.append({"from_generation": generation, **now})

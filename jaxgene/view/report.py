@@ -9,6 +9,7 @@ import tomli_w
 
 from jaxgene.analysis import family
 from jaxgene.analysis.progress import spread
+from jaxgene.backends import Choice
 from jaxgene.phenotype.develop import grow
 from jaxgene.runs import replays
 from jaxgene.runs.run import Run
@@ -20,13 +21,13 @@ _GALLERY, _PEDIGREE_DEPTH = 12, 30
 _FIGHT_BYTES = 5_000_000  # shared among the gallery
 
 
-def report_page(runs: Sequence[Run], found: dict[str, Any]) -> str:
+def report_page(runs: Sequence[Run], found: dict[str, Any], backend: Choice = "auto") -> str:
     if len(runs) > 1:
         title, cards = f"{len(runs)} runs", [(run, run.generations - 1) for run in runs]
     else:
         title = runs[0].name
         cards = [(runs[0], generation) for generation in spread(runs[0].generations, _GALLERY)]
-    gallery, fights = _gallery(cards, named=len(runs) > 1)
+    gallery, fights = _gallery(cards, len(runs) > 1, backend)
     sections = _several(runs, found, gallery) if len(runs) > 1 else _one(runs[0], found, gallery)
     return page.page(
         f"jaxgene: {title}", f"<main><h1>{escape(title)}</h1>{''.join(sections)}</main>", fights
@@ -145,10 +146,13 @@ def _several(runs: Sequence[Run], found: dict[str, Any], gallery: str) -> list[s
     ]
 
 
-def _gallery(cards: list[tuple[Run, int]], named: bool) -> tuple[str, list[dict[str, Any]]]:
+def _gallery(
+    cards: list[tuple[Run, int]], named: bool, backend: Choice
+) -> tuple[str, list[dict[str, Any]]]:
     buttons, fights = [], []
     for k, (run, generation) in enumerate(cards):
-        body, fight = grow(run.champion(generation)), replays.champion_fight(run, generation)
+        body = grow(run.champion(generation))
+        fight = replays.champion_fight(run, generation, backend)
         fights.append(page.pack_fight(fight, min(_FIGHT_BYTES // len(cards), 400_000)))
         label = f"{k + 1}. {run.name}" if named else f"Generation {generation}"
         picture = page.image(portrait(standing(body), (260, 190)), "")

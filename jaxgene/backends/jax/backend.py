@@ -1,7 +1,7 @@
 """The backend interface, over tiles of the compiled rollout."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from jaxgene.backends.jax.probe import probe
 from jaxgene.backends.jax.record import record
 from jaxgene.backends.jax.rollout import Parameters
 from jaxgene.backends.jax.tiles import Workers, queues_of
-from jaxgene.phenotype.pack import Phenotype
 
 
 class JaxBackend:
@@ -26,16 +25,9 @@ class JaxBackend:
     def describe(self) -> str:
         return devices.describe(len(self._workers.devices))
 
-    def relax(
-        self, bodies: Sequence[Phenotype], poses: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        # A tile holds pairs, so the body relaxes beside a copy that it cannot reach.
-        placed = poses[:, None].repeat(2, axis=1)
-        placed[:, 1, 0] = [8 * body.radius.sum() + 10 for body in bodies]
-        batch = Batch(bodies, np.arange(len(bodies))[:, None].repeat(2, axis=1), placed)
-        last = np.zeros_like(poses)
-        verdicts = Pending(lambda stop: self._run(batch, stop, last)).result()
-        return last, verdicts["broken"].any(axis=1)
+    def relax(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        last = np.zeros_like(batch.poses[:, 0])
+        return last, Pending(lambda stop: self._run(batch, stop, last)).result()
 
     def fight(self, batch: Batch) -> Pending:
         return Pending(lambda stop: self._run(batch, stop))

@@ -12,7 +12,7 @@ from jax import Array
 
 from jaxgene.backends.jax import trig
 from jaxgene.backends.jax.lanes import at, gather, materialize, put
-from jaxgene.genome.neurons import NEURON_TYPES, SENSORS, SIGNAL_LIMIT, Operands
+from jaxgene.genome.neurons import NEURON_TYPES, OPCODES, SENSORS, SIGNAL_LIMIT, Operands
 from jaxgene.genome.settings import MAX_SPHERES
 from jaxgene.phenotype import pack
 
@@ -95,6 +95,6 @@ def _row(number: Array, size: int) -> Array:
 def _compute(kind: Array, operands: Operands) -> Array:
     """Evaluate every type and select one, since lanes hold different types."""
     value = jnp.zeros_like(kind)
-    for number, spec in enumerate(NEURON_TYPES.values()):
-        value = jnp.where(kind == number, spec.compute(_MATH, operands), value)
+    for name, spec in NEURON_TYPES.items():
+        value = jnp.where(kind == OPCODES[name], spec.compute(_MATH, operands), value)
     return jnp.clip(value, -SIGNAL_LIMIT, SIGNAL_LIMIT)

@@ -1,8 +1,8 @@
 """Process-wide settings of JAX, which only this backend needs."""
 
-import functools
 import logging
 import os
+import threading
 
 import jax
 import jaxlib.version
@@ -24,14 +24,20 @@ _CPU_OPTIONS = (
 )
 
 
-@functools.cache
-def prepare() -> None:
+_prepared = threading.Event()
+
+
+def prepare(quiet: bool = False) -> None:
     """Set JAX up, short of starting a backend. What the user has set is left alone."""
+    if _prepared.is_set():
+        return
+    _prepared.set()
     if xla_bridge.backends_are_initialized():
-        if jax.default_backend() == "cpu" and _CPU_OPTIONS not in os.environ.get("XLA_FLAGS", ""):
+        tuned = jax.default_backend() != "cpu" or _CPU_OPTIONS in os.environ.get("XLA_FLAGS", "")
+        if not (tuned or quiet):
             log.warning(
-                "JAX was started before jaxgene could tune its CPU compiler, so fights will be "
-                "slower and may round differently. Call jaxgene.prepare() before using JAX."
+                "JAX was started before jaxgene could tune its CPU compiler, so the JAX engine "
+                "will be slower and may round differently. Call jaxgene.prepare() first of all."
             )
         return
     flags = os.environ.get("XLA_FLAGS", "")

@@ -13,8 +13,9 @@ import numpy as np
 from flax import struct
 from jax import Array
 
+from jaxgene.arena.constants import LIGHTEST_ROTOR
 from jaxgene.arena.world import WorldSettings
-from jaxgene.backends.jax.lanes import Quat, Vec, counting, pick
+from jaxgene.backends.jax.lanes import Quat, Vec, counting, pick, total
 
 
 class World(NamedTuple):
@@ -59,10 +60,12 @@ class Body:
         mass = self.mass(world)
         lighter = jnp.minimum(mass, pick(mass, self.parent))
         limit = jnp.where(self.jointed, world.motor_strength * lighter, 0.0)
+        lightest = LIGHTEST_ROTOR * total(mass) * total(self.radius) ** 2
+        rotor = jnp.maximum(limit * (world.motor_spin_up / world.motor_speed), lightest)
         return Motors(
             limit=limit,
             gain=limit / (world.motor_slip * world.motor_speed),
-            rotor=limit * (world.motor_spin_up / world.motor_speed),
+            rotor=jnp.where(self.jointed, rotor, 0.0),
         )
 
 
@@ -106,6 +109,7 @@ class State:
     angle: Array  # [S] rad, in (-pi, pi]
     speed: Array  # [S] rad/s, of the joint
     overflow: Array  # [] contacts dropped so far for want of a slot
+    work: Array  # [] J, done by the motors so far
 
 
 class Engine(Protocol):

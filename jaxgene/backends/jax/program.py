@@ -49,6 +49,7 @@ class Program:
             lambda lineup: rollout.begin(self._engine, lineup, world)[1], shape.blank_lineup()
         )
         self._leaves, self._tree = jax.tree.flatten(tile)
+        self._verdict = jax.tree.flatten(tile.verdict)
         self._edges = np.cumsum([0, *(math.prod(leaf.shape[:-2]) for leaf in self._leaves)])
         self._compiled: dict[Any, Any] = {}
         self.compile_seconds = 0.0
@@ -66,7 +67,8 @@ class Program:
 
     def verdict(self, report: Array) -> Verdict:
         """The second result of a call, on the host."""
-        return Verdict(*map(_typed, np.asarray(report), self._leaves[-len(Verdict._fields) :]))
+        leaves, tree = self._verdict
+        return jax.tree.unflatten(tree, map(_typed, np.asarray(report), leaves))
 
     def trace(self, platform: str | None = None) -> export.Exported:
         """Traced and lowered, over the lineup's arrays one by one."""

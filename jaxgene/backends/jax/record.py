@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import jax
 import numpy as np
 
 from jaxgene.arena.backend import Batch, Frames
@@ -57,7 +58,7 @@ def _play(count: int, run: Any, packed: Any, tile: Any) -> list[Frames]:
                 steps = after.verdict.steps[0, lane] - tile.verdict.steps[0, lane]
                 ended, last = run(packed, steps_per_tick=steps)
                 reopened = np.array(ended)
-                reopened[-len(last.verdict)] = 0  # `over`, the verdict's first row
+                reopened[-len(jax.tree.leaves(last.verdict))] = 0  # `over`, the verdict's first row
                 frames[lane].append(_frame(last, run(reopened, steps_per_tick=0)[1], lane))
         packed, tile = after_packed, after
     return [

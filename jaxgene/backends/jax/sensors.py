@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxgene.arena.settings import TOUCH
+from jaxgene.arena.constants import TOUCH
 from jaxgene.backends.jax import trig
 from jaxgene.backends.jax.engine import Body, State
 from jaxgene.backends.jax.lanes import Quat, Vec, choose, least, materialize, opposite

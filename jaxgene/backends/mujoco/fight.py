@@ -19,7 +19,7 @@ from jaxgene.phenotype.pack import Phenotype
 def fight_in_mujoco(
     arena: Arena, pair: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
 ) -> np.ndarray:
-    """Outcomes as `arena.fight` gives them, from the same settled starts."""
+    """Outcomes as `arena.fight` gives them, from the same settled starts. `work` is NaN."""
     rules, count = arena.rules, len(seats)
     queue = Queue(arena.place(pair, seats, starts))
     lineup = Shape(rules.physics, queue.size, queue.neuron_room, count).blank_lineup()
@@ -54,7 +54,8 @@ def fight_in_mujoco(
 
 def _state(rows: jax.Array) -> State:
     overflow = jax.numpy.zeros(rows.shape[2:], "int32")
-    return State(Vec(*rows[:3]), Quat(*rows[3:7]), Vec(*rows[9:]), rows[7], rows[8], overflow)
+    places, work = (Vec(*rows[:3]), Quat(*rows[3:7]), Vec(*rows[9:])), overflow * np.nan
+    return State(*places, rows[7], rows[8], overflow, work)
 
 
 def _wake(lineup: Lineup, rows: jax.Array) -> tuple[brain.BrainState, referee.Verdict]:

@@ -1,24 +1,14 @@
 """Bodies as MJCF, with the masses, joints and motors that they fight with. Imports no JAX."""
 
-import math
 import re
 from collections.abc import Sequence
 from xml.etree import ElementTree as xml
 
-import numpy as np
-
+from jaxgene.arena.motors import motor_constants
 from jaxgene.arena.world import WorldSettings
 from jaxgene.phenotype import pack
 from jaxgene.phenotype.pack import Phenotype
 from jaxgene.phenotype.quaternions import z_axis
-
-
-def motor_constants(creature: Phenotype, world: WorldSettings) -> np.ndarray:
-    """[spheres, 4]: the mass, and the torque limit, gain and rotor inertia of `engine.Motors`."""
-    mass = world.density * 4 / 3 * math.pi * creature.radius.astype(float) ** 3
-    limit = world.motor_strength * np.minimum(mass, mass[creature.parent]) * (creature.parent >= 0)
-    gain = limit / (world.motor_slip * world.motor_speed)
-    return np.column_stack([mass, limit, gain, limit * world.motor_spin_up / world.motor_speed])
 
 
 def to_mjcf(

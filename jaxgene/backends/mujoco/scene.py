@@ -6,8 +6,9 @@ import mujoco
 import numpy as np
 
 from jaxgene.arena.motion import Motion
+from jaxgene.arena.motors import motor_constants
 from jaxgene.arena.world import WorldSettings
-from jaxgene.backends.mujoco.mjcf import motor_constants, to_mjcf
+from jaxgene.backends.mujoco.mjcf import to_mjcf
 from jaxgene.phenotype.pack import Phenotype
 
 

@@ -66,6 +66,7 @@ def init(model: Model, pose: Pose, world: World) -> State:
         angle=pose.angle,
         speed=still,
         overflow=jnp.zeros(still.shape[1:], jnp.int32),
+        work=still[0],
         spin=Vec(still, still, still),
         rotor_speed=still,
         spring=still,
@@ -99,20 +100,21 @@ def _step_fight(model: Model, state: State, drive: Drive, world: World) -> State
     motors, jointed = model.motors, model.reduced > 0
 
     def substep(_: Array, carry: tuple) -> tuple:
-        x, xd, rotor_speed, spring = carry
+        x, xd, rotor_speed, spring, work = carry
         j, jd, a_p, a_c = kinematics.world_to_joint(system, x, xd)
         slip = (rotor_speed - _split(jd.ang)[2]) * model.reduced / dt
         spring = jnp.clip(spring + _SPRING * slip, -4 * motors.limit, 4 * motors.limit)
         torque = spring + _DAMPER * slip
-        left = motors.torque(drive, rotor_speed, world) - torque
-        rotor_speed += dt * left / jnp.where(jointed, motors.rotor, 1.0)
+        driving = motors.torque(drive, rotor_speed, world)
+        rotor_speed += dt * (driving - torque) / jnp.where(jointed, motors.rotor, 1.0)
+        work += dt * total(jnp.maximum(driving * rotor_speed, 0.0))
         q, qd = jnp.zeros(system.q_size()), jnp.zeros(system.qd_size())  # read by no plain motor
         before = positional.State(q, qd, x, xd, None, x, xd, j, jd, a_p, a_c, links.mass)
         after = brax_step(system, before, torque[1:].T.reshape(-1))
-        return after.x_i, after.xd_i, rotor_speed / (1 + dt * drive.damping), spring
+        return after.x_i, after.xd_i, rotor_speed / (1 + dt * drive.damping), spring, work
 
-    x, xd, rotor_speed, spring = jax.lax.fori_loop(
-        0, world.brax_substeps, substep, (x, xd, state.rotor_speed, state.spring)
+    x, xd, rotor_speed, spring, work = jax.lax.fori_loop(
+        0, world.brax_substeps, substep, (x, xd, state.rotor_speed, state.spring, state.work)
     )
     j, jd, _, _ = kinematics.world_to_joint(system, x, xd)
     w, _, _, z = _split(j.rot)
@@ -123,6 +125,7 @@ def _step_fight(model: Model, state: State, drive: Drive, world: World) -> State
         angle=jnp.where(jointed, trig.wrap(2 * trig.atan2(z, w)), 0.0),
         speed=jnp.where(jointed, _split(jd.ang)[2], 0.0),
         overflow=state.overflow + dropped * jnp.array([1, 0]),
+        work=work,
         spin=Vec(*_split(xd.ang)),
         rotor_speed=rotor_speed,
         spring=spring,

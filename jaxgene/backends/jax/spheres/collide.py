@@ -10,11 +10,18 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from jaxgene.backends.jax.lanes import Vec, choose, counting, materialize, opposite, pick, total
+from jaxgene.arena.constants import MARGIN, TRAVEL_STEPS
+from jaxgene.backends.jax.lanes import (
+    Vec,
+    choose,
+    counting,
+    greatest,
+    materialize,
+    opposite,
+    pick,
+    total,
+)
 from jaxgene.backends.jax.spheres.model import Model, State
-
-MARGIN = 0.01  # m; a pair this near, plus its travel, is given a slot before it touches
-_TRAVEL = 1.5  # steps at the last step's speed
 
 
 @struct.dataclass
@@ -32,7 +39,7 @@ class Contact:
 def near_pairs(model: Model, state: State, active: Array, time_step: Array) -> Array:
     """The rival rows, then the own rows: [2 S] uint32."""
     size = len(model.radius)
-    horizon = _TRAVEL * time_step
+    horizon = TRAVEL_STEPS * time_step
     inner = (state.velocity - state.centre_velocity).length()
     reach = materialize(model.radius + 0.5 * MARGIN + horizon * inner)
     own = _within(state.offset, reach, state.offset, reach)
@@ -55,6 +62,24 @@ def _within(centres: Vec, reach: Array, others: Vec, other_reach: Array) -> Arra
         apart, limit = centres - others[j], jnp.maximum(reach + other_reach[j], 0.0)
         bits.append(jnp.where(apart.dot(apart) < limit * limit, jnp.uint32(1 << j), 0))
     return total(bits)
+
+
+def deepest(model: Model, centre: Vec, offset: Vec) -> Array:
+    """A fight's deepest penetration, as a share of the smaller radius."""
+    radius, position = model.radius, materialize(centre + offset)
+    enemy, enemy_radius = materialize((position.map(opposite), opposite(radius)))
+
+    def depth(apart: Vec, other: Array) -> Array:
+        share = (radius + other - apart.length()) / jnp.minimum(radius, other)
+        return jnp.where(other > 0, share, 0.0)
+
+    depths = [1 - position.z / radius]
+    for j in range(len(radius)):
+        can_meet = ((model.partners >> j) & 1 > 0) & (counting(len(radius)) > j)
+        depths.append(jnp.where(can_meet, depth(offset - offset[j], radius[j]), 0.0))
+        depths.append(depth(position - enemy[j], enemy_radius[j]))
+    own = materialize(greatest(materialize(jnp.where(radius > 0, greatest(depths), 0.0))))
+    return jnp.maximum(own, opposite(own))
 
 
 def count_pairs(pairs: Array) -> Array:

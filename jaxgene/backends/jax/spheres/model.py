@@ -57,6 +57,9 @@ class State(engine.State):
     momentum: Array  # [D] angular momentum about the centre of mass, then each joint's momentum
     energy: Array  # [] J, kinetic, about the centre of mass
     slots: Slots
+    last_step: Array  # [] s
+    parts: Array  # [] into which the next physics step is split
+    deepest: Array  # [] see `collide.deepest`
 
 
 def empty_slots(size: int, lanes: tuple[int, ...]) -> Slots:

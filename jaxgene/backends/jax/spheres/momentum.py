@@ -7,16 +7,10 @@ so a creature cannot swim through the air.
 import jax.numpy as jnp
 from jax import Array
 
+from jaxgene.arena.constants import GUARD_RATE, LONGEST_TURN
 from jaxgene.backends.jax.lanes import Vec, counting, greatest, materialize, total, weighted_sums
 from jaxgene.backends.jax.spheres.inertia import Inertia, accelerate
 from jaxgene.backends.jax.spheres.model import Model, State, per_freedom
-
-# The most that the energy guard may take from the joints' speed, a second. It is there to cancel
-# the error of a step; unbounded, it would act as a brake on slow joints of a tumbling body.
-_GUARD_RATE = 10.0
-# Radians that a joint may turn in a step; no motor is allowed so fast. A heavy body can crack a
-# light limb like a whip, and past this the step would blow up, so the joints are braked instead.
-_LONGEST_TURN = 0.4
 
 
 def recover_speeds(inertia: Inertia, state: State, time_step: Array) -> Array:
@@ -33,10 +27,10 @@ def recover_speeds(inertia: Inertia, state: State, time_step: Array) -> Array:
     rigid_energy = 0.5 * rigid.dot(angular)
     energy = 0.5 * total(speeds * state.momentum)
     allowed = (state.energy - rigid_energy) / jnp.maximum(energy - rigid_energy, 1e-12)
-    share = jnp.maximum(jnp.sqrt(jnp.clip(allowed, 0.0, 1.0)), 1 - _GUARD_RATE * time_step)
+    share = jnp.maximum(jnp.sqrt(jnp.clip(allowed, 0.0, 1.0)), 1 - GUARD_RATE * time_step)
     share = jnp.where(energy > state.energy, share, 1.0)
     turn = greatest(abs(speeds[3:])) * time_step
-    share = materialize(jnp.where(share * turn > _LONGEST_TURN, _LONGEST_TURN / turn, share))
+    share = materialize(jnp.where(share * turn > LONGEST_TURN, LONGEST_TURN / turn, share))
     index = counting(len(speeds))
     held = total(jnp.where(index == k, part, 0.0) for k, part in enumerate(rigid.parts))
     return materialize(share * speeds + (1 - share) * held)

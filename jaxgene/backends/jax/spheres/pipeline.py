@@ -6,7 +6,7 @@ from jax import Array
 from jaxgene.backends.jax import trig
 from jaxgene.backends.jax.engine import Drive, Pose, World
 from jaxgene.backends.jax.lanes import Quat, Vec, materialize, total
-from jaxgene.backends.jax.spheres.collide import near_pairs
+from jaxgene.backends.jax.spheres.collide import deepest, near_pairs
 from jaxgene.backends.jax.spheres.inertia import accelerate, measure_inertia
 from jaxgene.backends.jax.spheres.model import (
     Model,
@@ -18,6 +18,7 @@ from jaxgene.backends.jax.spheres.model import (
 )
 from jaxgene.backends.jax.spheres.momentum import coast, recover_speeds, sphere_motion
 from jaxgene.backends.jax.spheres.solve import solve_contacts
+from jaxgene.backends.jax.spheres.split import split_step
 from jaxgene.backends.jax.tree import place_spheres
 
 __all__ = ["init", "motion", "prepare", "step"]
@@ -41,16 +42,24 @@ def init(model: Model, pose: Pose, world: World) -> State:
         momentum=per_freedom(still),
         energy=still[0],
         slots=empty_slots(len(still), still.shape[1:]),
+        work=still[0],
+        last_step=still[0] + world.time_step,
+        parts=jnp.ones(still.shape[1:], jnp.int32),
+        deepest=deepest(model, centre, offset),
     )
 
 
 def step(model: Model, state: State, drive: Drive, world: World) -> State:
+    return split_step(_substep, model, state, drive, world)
+
+
+def _substep(model: Model, state: State, drive: Drive, world: World) -> State:
     dt = world.time_step
     inertia = measure_inertia(model, state)
     speeds = recover_speeds(inertia, state, dt)
-    # Coasting bends the speeds during a step. Half of the last step's bend gives their mean over
-    # this one. Without it, a spinning body on the floor winds itself up.
-    lead = materialize(0.5 * (speeds - state.speeds))
+    # Coasting bends the speeds during a step. Half a step's worth of the last one's bend gives
+    # their mean over this one. Without it, a spinning body on the floor winds itself up.
+    lead = materialize((0.5 * dt / state.last_step) * (speeds - state.speeds))
 
     # Motors, damping and gravity, then the contacts that hold against them.
     torque = model.motors.torque(drive, speeds[2:], world)
@@ -84,12 +93,16 @@ def step(model: Model, state: State, drive: Drive, world: World) -> State:
         momentum=momentum,
         energy=energy,
         slots=slots,
+        work=state.work + dt * total(jnp.maximum(torque * speed, 0.0)),
+        last_step=dt,
+        parts=state.parts,
+        deepest=deepest(model, centre, offset),
     )
 
 
 def motion(model: Model, state: State, world: World) -> tuple[Vec, Vec, Array]:
     inertia = measure_inertia(model, state)
-    speeds = recover_speeds(inertia, state, world.time_step)
+    speeds = recover_speeds(inertia, state, state.last_step)
     velocity, spin = sphere_motion(model, inertia, state.offset, speeds)
     return state.centre_velocity + velocity, spin, per_joint(speeds)
 

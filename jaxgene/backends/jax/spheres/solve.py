@@ -9,6 +9,15 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxgene.arena.constants import (
+    FEWEST_SWEEPS,
+    MOST_INHERITED,
+    MOST_OVERSHOOT,
+    PUSH_OUT,
+    PUSH_OUT_SPEED,
+    SLOP,
+    WEDGED,
+)
 from jaxgene.backends.jax.engine import World
 from jaxgene.backends.jax.lanes import (
     Vec,
@@ -24,14 +33,6 @@ from jaxgene.backends.jax.lanes import (
 from jaxgene.backends.jax.spheres import collide
 from jaxgene.backends.jax.spheres.inertia import Inertia
 from jaxgene.backends.jax.spheres.model import Model, Rows, Slots, State
-
-_PUSH_OUT = 0.6  # share of a penetration that is undone in a step
-_PUSH_OUT_SPEED = 0.5  # m/s at most, since pushing out adds energy
-_FEWEST_SWEEPS = 3  # for friction, which the tolerance does not watch
-_SLOP = 2e-4  # m of penetration left alone, so that resting contacts stay closed
-# Wedged bodies cannot be pushed out, so their impulses would grow with each step, and fling them
-# apart once the wedge slips. A step inherits at most what gives the heavier creature this speed.
-_MOST_INHERITED = 10.0  # m/s
 
 
 def solve_contacts(
@@ -53,14 +54,14 @@ def solve_contacts(
         )
     )
 
-    inherited = _inherited_share(model, state)
+    inherited = _inherited_share(model, state, world.time_step)
 
     def fill(slot: Array, carry: tuple) -> tuple:
         pairs, rows, keys, impulses, speeds = carry
         key, pairs = collide.take_pair(pairs)
         contact = collide.describe(model, spheres, state.centre, key)
-        row = _rows(model, inertia, basis, contact, world)
         warm = materialize(_last_impulse(state, key) * inherited)
+        row = _rows(model, inertia, basis, contact, warm[0], world)
         rows = jax.tree.map(lambda every, one: put(every, slot, one), rows, row)
         speeds = _push(speeds, row.response, warm)
         return pairs, rows, put(keys, slot, key), put(impulses, slot, warm), speeds
@@ -77,10 +78,11 @@ def solve_contacts(
 def _sweep(
     rows: Rows, contacts: Array, impulses: Array, speeds: Array, world: World
 ) -> tuple[Array, Array]:
-    """Sweep until a fight's contacts are within tolerance, and from then on leave that fight be.
+    """Sweep until a creature's contacts are within tolerance. Two that touch stop together.
 
     Most steps need the fewest. With a fixed few, a heavy body on a light sphere bounces for ever.
     """
+    touching = (contacts > 0) & (rows.terms[0, -1] > 0)  # shared contacts come first
 
     def sweep(carry: tuple) -> tuple:
         count, going, impulses, speeds = carry
@@ -99,7 +101,7 @@ def _sweep(
         start = (jnp.zeros_like(going), impulses, speeds)
         filled = jnp.where(going > 0, contacts, 0).max()  # settled fights' contacts are skipped
         worst, impulses, speeds = jax.lax.fori_loop(0, filled, visit, start)
-        unsettled = (worst > 0) | (opposite(worst) > 0) | (count + 1 < _FEWEST_SWEEPS)
+        unsettled = (worst > 0) | (touching & (opposite(worst) > 0)) | (count + 1 < FEWEST_SWEEPS)
         return count + 1, jnp.where(unsettled, 1.0, 0.0), impulses, speeds
 
     return jax.lax.while_loop(
@@ -115,7 +117,12 @@ def _with_translation(values: Array, translation: Array) -> Array:
 
 
 def _rows(
-    model: Model, inertia: Inertia, basis: tuple[Vec, ...], contact: collide.Contact, world: World
+    model: Model,
+    inertia: Inertia,
+    basis: tuple[Vec, ...],
+    contact: collide.Contact,
+    warm: Array,
+    world: World,
 ) -> Rows:
     axis, sweep, recoil = basis
     size = len(axis.x)
@@ -129,23 +136,29 @@ def _rows(
         jnp.concatenate([jacobian[:, :3] * model.inverse_mass, materialize(turning)], axis=1)
     )
     own = materialize(total(jacobian[:, None, d] * response[None, :, d] for d in range(size)))
-    return Rows(jacobian, response, materialize(_terms(contact, own, world)))
+    heavier = jnp.minimum(model.inverse_mass, opposite(model.inverse_mass))
+    load = warm * jnp.where(contact.shared, heavier, model.inverse_mass)
+    return Rows(jacobian, response, materialize(_terms(contact, own, load, world)))
 
 
-def _terms(contact: collide.Contact, own: Array, world: World) -> Array:
-    """What `_project` needs, from the contact's 3 x 3 velocity response to its own impulse."""
+def _terms(contact: collide.Contact, own: Array, load: Array, world: World) -> Array:
+    """What `_project` needs, from the contact's 3 x 3 velocity response to its own impulse, and
+    the speed that its inherited impulse would give the creature."""
     both = own + jnp.where(contact.shared, opposite(own), 0.0)
     mean, spread = 0.5 * (both[1, 1] + both[2, 2]), 0.5 * (both[1, 1] - both[2, 2])
     # One step size for both tangents, so that friction ends up opposing the slip exactly.
     stiffest = mean + jnp.sqrt(spread * spread + both[1, 2] * both[1, 2])
+    dragged = world.friction * jnp.sqrt(both[0, 1] * both[0, 1] + both[0, 2] * both[0, 2])
+    normal = jnp.maximum(both[0, 0], (both[0, 0] + dragged) / MOST_OVERSHOOT)
     filled = contact.key >= 0
-    depth = jnp.maximum(-contact.gap - _SLOP, 0.0)
-    push_out = jnp.minimum(_PUSH_OUT * depth / world.time_step, _PUSH_OUT_SPEED)
+    depth = jnp.maximum(-contact.gap - SLOP, 0.0)
+    push_out = jnp.minimum(PUSH_OUT * depth / world.time_step, PUSH_OUT_SPEED)
+    push_out *= jnp.maximum(1 - load / WEDGED, 0.0)
     slowest = push_out - jnp.maximum(contact.gap, 0.0) / world.time_step
     # The small constant keeps a pair that no joint can part from taking an unbounded impulse.
     terms = (
         jnp.where(filled, slowest, 0.0),
-        jnp.where(filled, 1 / (both[0, 0] + 1e-3 * stiffest + 1e-9), 0.0),
+        jnp.where(filled, 1 / (normal + 1e-3 * stiffest + 1e-9), 0.0),
         jnp.where(filled, 1 / (stiffest + 1e-9), 0.0),
         both[0, 1],
         both[0, 2],
@@ -174,12 +187,12 @@ def _push(speeds: Array, response: Array, impulse: Array) -> Array:
     return total([speeds, *(response[k] * impulse[k] for k in range(3))])
 
 
-def _inherited_share(model: Model, state: State) -> Array:
+def _inherited_share(model: Model, state: State, time_step: Array) -> Array:
     """One factor for all of a fight's impulses, so that those which cancel still do."""
     largest = materialize(greatest(state.slots.impulse[:, 0]))
     speed = jnp.maximum(largest, opposite(largest))
     speed *= jnp.minimum(model.inverse_mass, opposite(model.inverse_mass))
-    return materialize(jnp.where(speed > _MOST_INHERITED, _MOST_INHERITED / speed, 1.0))
+    return materialize(jnp.minimum(MOST_INHERITED / speed, time_step / state.last_step))
 
 
 def _last_impulse(state: State, key: Array) -> Array:

@@ -1,0 +1,113 @@
+"""The backend interface, over the kernel."""
+
+import functools
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from jaxgene.arena.backend import Batch, Frames, Pending
+from jaxgene.arena.motion import Motion
+from jaxgene.arena.motors import motor_constants
+from jaxgene.arena.poses import padded
+from jaxgene.arena.settings import Rules
+from jaxgene.backends import devices
+from jaxgene.backends.kernel.layout import REPORT, Mode
+from jaxgene.backends.kernel.library import Library, new_ticket
+from jaxgene.backends.kernel.request import Request, by_sphere, recorded, request
+from jaxgene.core.errors import JaxgeneError
+
+_LAUNCH = 1 << 15  # fights, at most, that a GPU is given at once
+
+
+class KernelBackend:
+    name = "kernel"
+
+    def __init__(
+        self, rules: Rules, library: Library, local: Sequence[Any], threads: int | None = None
+    ) -> None:
+        """On a CPU one call keeps every core busy. GPUs each take a share of a batch."""
+        self.rules, self._library, self._on_cpu = rules, library, local[0].platform == "cpu"
+        self._devices = local[: 1 if self._on_cpu else threads]
+        self._threads = min(threads or devices.core_count(), devices.core_count())
+
+    def describe(self) -> str:
+        return devices.describe(self._threads if self._on_cpu else len(self._devices))
+
+    def relax(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        last = np.zeros_like(batch.poses[:, 0])
+        reports = self._start(functools.partial(self._share, batch, last=last)).result()
+        return last, reports["verdicts"]
+
+    def fight(self, batch: Batch) -> Pending:
+        return self._start(lambda ticket, stop: self._share(batch, ticket, stop)["verdicts"])
+
+    def reports(self, batch: Batch) -> np.ndarray:
+        """A whole `REPORT` for each fight, for benchmarks."""
+        return self._start(functools.partial(self._share, batch)).result()
+
+    def record(self, batch: Batch) -> Iterator[Frames]:
+        # Fighting first tells how much room the frames need.
+        for k, last in enumerate(self.fight(batch).result()["steps"][:, 0]):
+            steps = np.append(np.arange(0, last, self.rules.steps_per_tick), last)
+            asked = request(self.rules, batch.only(slice(k, k + 1)), Mode.record, len(steps))
+            [report], [frames] = self._alone(asked)
+            yield recorded(steps, frames, int(asked.orders["sphere_room"]), report["verdicts"])
+
+    def probe(
+        self, batch: Batch, commands: np.ndarray, powered: np.ndarray, launch: float
+    ) -> Motion:
+        steps, room = len(commands), commands.shape[-1]
+        on = np.broadcast_to(powered[..., None, None], (*commands.shape[:-1], 1))
+        drives = np.concatenate([on, commands], axis=-1).transpose(1, 2, 0, 3)
+        asked = request(self.rules, batch, Mode.probe, steps, drives)
+        asked.orders["launch"] = launch
+        rows = by_sphere(self._alone(asked)[1], room).swapaxes(0, 1).astype(float)
+        each = [
+            np.column_stack([c.radius, motor_constants(c, self.rules.world)[:, [0, 3]]])
+            for c in batch.creatures
+        ]
+        return Motion.of(rows, padded(each, room)[batch.seats].astype(float))
+
+    def _start(self, work: Callable[[int, threading.Event], Any]) -> Pending:
+        ticket = new_ticket()
+        return Pending(lambda stop: work(ticket, stop), lambda: self._library.cancel(ticket))
+
+    def _alone(self, asked: Request) -> Any:
+        return self._start(lambda ticket, _: self._call(asked, self._devices[0], ticket)).result()
+
+    def _share(
+        self, batch: Batch, ticket: int, stop: threading.Event, last: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Fight, or else relax and fill in the `last` poses."""
+        mode, frames = (Mode.fight, 0) if last is None else (Mode.relax, 1)
+        # The largest first, so that the workers end together on small ones.
+        order = np.argsort(-batch.sizes.sum(axis=1), kind="stable")
+        reports, count = np.zeros(len(order), REPORT), len(self._devices)
+
+        def work(k: int) -> None:
+            mine = order[k::count]
+            for first in range(0, len(mine), _LAUNCH):
+                if stop.is_set():
+                    return
+                which = mine[first : first + _LAUNCH]
+                asked = request(self.rules, batch.only(which), mode, frames)
+                reports[which], poses = self._call(asked, self._devices[k], ticket)
+                if last is not None:
+                    last[which, : poses.shape[-1]] = poses[:, 0, 0]
+
+        with ThreadPoolExecutor(count) as pool:
+            list(pool.map(work, range(count)))
+        return reports
+
+    def _call(self, asked: Request, device: Any, ticket: int) -> tuple[np.ndarray, np.ndarray]:
+        asked.orders["threads"], asked.orders["ticket"] = self._threads, ticket
+        reports, frames = self._library.call(asked, device)
+        if not reports["fought"].all():
+            raise JaxgeneError(
+                "the kernel refused a fight: a creature's arrays or the rules are out of its "
+                "bounds. Make them with jaxgene's own functions."
+            )
+        return reports, frames

@@ -1,0 +1,79 @@
+// How a posed body resists motion.
+//
+// Its speeds are taken in three groups that the mass matrix does not couple: the velocity of the
+// centre of mass; the *locked spin*, which the body would have with its angular momentum and every
+// joint held; and the joints' speeds. Only the last need lanes, so 16 spheres fit in 16.
+#pragma once
+#include "body.h"
+
+// At unit speed, a joint moves a point p of its limb at `sweep + axle x p`, and the whole creature
+// at `-(recoil + counterturn x p)`, which leaves both momenta as they are.
+struct Inertia {
+    Vecs sweep, recoil, counterturn;
+    Matrix inverse_locked;  // of the inertia tensor with every joint held
+    Real inverse[WIDTH];    // of the joints' mass matrix; row 0 is not used
+};
+
+// By composite bodies. It leaves minus the mass matrix in `inverse`, for `eliminate`.
+STAGE void measure_inertia(const Body& body, const Posture& posture, Inertia& inertia) {
+    Vecs o = posture.offset, axle = posture.axle, moment = o * body.mass, limb[3];
+    Vecs squares{moment.x * o.x, moment.y * o.y, moment.z * o.z};
+    Vecs diagonal{squares.y + squares.z + body.inertia, squares.x + squares.z + body.inertia,
+                  squares.x + squares.y + body.inertia};
+    sum_over_limbs(body, {moment, diagonal, {-moment.y * o.z, -moment.x * o.z, -moment.x * o.y}},
+                   limb);
+    Vecs d = limb[1], p = limb[2];
+    Triple<Vecs> tensor{{d.x, p.z, p.y}, {p.z, d.y, p.x}, {p.y, p.x, d.z}};
+    inertia.inverse_locked =
+        invert_symmetric({lane(tensor.x, 0), lane(tensor.y, 0), lane(tensor.z, 0)});
+
+    // The momenta of each joint's limb when it turns at unit speed.
+    Vecs sweep = cross(o, axle);
+    Vecs linear = add_cross(sweep * body.limb_mass, axle, limb[0]);
+    Vecs angular = add_cross(times(tensor, axle), limb[0], sweep);
+    Vecs recoil = linear * body.inverse_mass, counterturn = times(inertia.inverse_locked, angular);
+    inertia.sweep = sweep, inertia.recoil = recoil, inertia.counterturn = counterturn;
+
+    for (int j = 1; j < body.size; j++) {
+        Vec pushes = lane(linear, j), twists = lane(angular, j);
+        Real with_ancestors = add_dot(dot(twists, axle), pushes, sweep) * body.moves[j];
+        Real with_limb =
+            add_dot(dot(angular, lane(posture.axle, j)), linear, lane(inertia.sweep, j));
+        Real held = where(has(body.ancestry, j), with_limb, with_ancestors);
+        Real yielded = add_dot(dot(twists, counterturn), pushes, recoil);
+        inertia.inverse[j] = (yielded - held) - where(is_lane(j), body.rotor);
+    }
+}
+
+// A symmetric Gauss-Jordan pivot. After one for each joint, the matrix is the inverse.
+struct Pivot {
+    Mask at;
+    Real column, scaled;
+};
+FN Pivot pivot_on(const Real& row, int k) {
+    Real column = where(is_lane(k), -1.f, row);
+    return {is_lane(k), column, column * (-1 / lane(row, k))};
+}
+FN Real reduce(Real row, int i, const Pivot& pivot) {
+    return mad(lane(pivot.column, i), pivot.scaled, where(pivot.at, 0.f, row));
+}
+
+// The pivots of joint k and the next, if there is one. Two a pass halve the stores.
+FN void eliminate(Real (&matrix)[WIDTH], int size, int k) {
+    Pivot first = pivot_on(matrix[k], k);
+    matrix[k] = 0.f;
+    if (k + 1 == size) {
+        for (int i = 1; i < size; i++) matrix[i] = reduce(matrix[i], i, first);
+        return;
+    }
+    Pivot second = pivot_on(reduce(matrix[k + 1], k + 1, first), k + 1);
+    for (int i = 1; i < size; i++) matrix[i] = reduce(reduce(matrix[i], i, first), i, second);
+    matrix[k + 1] = -second.scaled;
+}
+
+// The joints' speeds that an impulse on them gives.
+FN Real accelerate(const Body& body, const Inertia& inertia, const Real& impulse) {
+    Real speeds = 0.f;
+    for (int j = 1; j < body.size; j++) speeds = mad(inertia.inverse[j], lane(impulse, j), speeds);
+    return speeds;
+}

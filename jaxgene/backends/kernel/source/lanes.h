@@ -1,0 +1,196 @@
+// One value a lane, and the few ways in which lanes talk. Only this file knows the hardware.
+//
+// A lane is a sphere of one creature, or a neuron. On a GPU the lanes are a warp's threads; on a
+// CPU they are a vector. A plain `float` is the same in every lane, and only such values steer
+// control flow, so a warp never diverges and every CPU test runs the GPU's logic.
+//
+// Every operation here is exact, and sums fold in one order, so all devices give the same bits.
+#pragma once
+#include "layout.h"
+
+#if defined(__CUDACC__) || defined(EMULATED_WARP)
+
+#ifdef __CUDACC__
+#define FN __device__ inline
+#else
+#define FN inline
+#endif
+#define STAGE FN
+constexpr int WIDTH = 32;
+using Real = float;
+using Bits = u32;
+using Mask = bool;
+
+FN Bits lane_number() { return threadIdx.x & 31; }
+template <class T>
+FN T lane(T x, int j) {
+    return __shfl_sync(~0u, x, j);
+}
+template <class T>
+FN T gather(T x, Bits from) {
+    return __shfl_sync(~0u, x, from);
+}
+FN u32 vote(Mask mask) { return __ballot_sync(~0u, mask); }
+template <class Join>
+FN float fold(Real x, Join join) {
+    for (int half = WIDTH / 2; half; half /= 2) x = join(x, __shfl_xor_sync(~0u, x, half));
+    return x;
+}
+FN Real look_up(const Real* rows, int count, Bits index) {
+    Real found = 0;
+    for (int row = 0; row < count; row++) {
+        Real candidate = gather(rows[row], index % WIDTH);
+        if (index / WIDTH == u32(row)) found = candidate;
+    }
+    return found;
+}
+template <class Lanes, class Read>
+FN Lanes load(int count, Read read) {
+    return int(lane_number()) < count ? Lanes(read(lane_number())) : Lanes(0);
+}
+FN void store(float* to, Real x, int count) {
+    if (int(lane_number()) < count) to[lane_number()] = x;
+}
+
+#else
+
+#define FN inline __attribute__((always_inline))
+#define STAGE __attribute__((noinline))  // so that a profile names it
+constexpr int WIDTH = LANES;
+template <class T, int N>
+using Vector = T __attribute__((ext_vector_type(N)));
+using Real = Vector<float, WIDTH>;
+using Bits = Vector<u32, WIDTH>;
+using Mask = Vector<int, WIDTH>;
+
+// Lane j is `read(j)` below `count`, and zero from there on.
+template <class Lanes, class Read>
+FN Lanes load(int count, Read read) {
+    Lanes x = 0;
+    for (int j = 0; j < count && j < WIDTH; j++) x[j] = read(j);
+    return x;
+}
+FN Bits lane_number() {
+    return load<Bits>(WIDTH, [](u32 j) { return j; });
+}
+// Through memory, since a variable index into a register is spilled anew at every use.
+FN float lane(const Real& x, int j) { return ((const float*)&x)[j]; }
+FN u32 lane(const Bits& x, int j) { return ((const u32*)&x)[j]; }
+// Writes `count` values, which are zero past the last lane.
+FN void store(float* to, const Real& x, int count) {
+    for (int j = 0; j < count; j++) to[j] = j < WIDTH ? lane(x, j) : 0.f;
+}
+// Each lane's entry of a table of `rows`.
+FN Real look_up(const Real* rows, int, Bits index) {
+    return load<Real>(WIDTH, [&](int j) { return ((const float*)rows)[index[j]]; });
+}
+
+#if defined(__AVX512F__)
+constexpr int PERMUTED = 16;  // lanes that one instruction permutes
+FN Vector<float, 16> permute(Vector<float, 16> x, Vector<int, 16> from) {
+    return __builtin_ia32_permvarsf512(x, from);
+}
+#else
+constexpr int PERMUTED = 8;
+#endif
+#if defined(__AVX2__)
+FN Vector<float, 8> permute(Vector<float, 8> x, Vector<int, 8> from) {
+    return __builtin_ia32_permvarsf256(x, from);
+}
+template <int N, int M>
+FN Vector<float, M> gather_any(Vector<float, N> x, Vector<int, M> from) {
+    if constexpr (M > PERMUTED) {
+        Vector<float, M> result;
+        result.lo = gather_any<N, M / 2>(x, from.lo), result.hi = gather_any<N, M / 2>(x, from.hi);
+        return result;
+    } else if constexpr (N > PERMUTED) {
+        return (from & (N / 2)) != 0 ? gather_any<N / 2, M>(x.hi, from)
+                                     : gather_any<N / 2, M>(x.lo, from);
+    } else {
+        return permute(x, from);
+    }
+}
+// Each lane takes the value of the lane that it names.
+FN Real gather(Real x, Bits from) { return gather_any<WIDTH, WIDTH>(x, (Mask)from); }
+#else
+FN Real gather(Real x, Bits from) { return look_up(&x, 1, from); }
+#endif
+FN Bits gather(Bits x, Bits from) { return (Bits)gather((Real)x, from); }
+
+FN u32 vote(Mask mask) {
+    auto flags = __builtin_convertvector(mask < 0, Vector<bool, WIDTH>);
+    return __builtin_bit_cast(unsigned _BitInt(WIDTH), flags);
+}
+// Joins halves in the order of a warp's butterfly. Lanes without a sphere must hold the value that
+// changes nothing, so that the width changes no result.
+template <int N, class Join>
+FN float fold(Vector<float, N> x, Join join) {
+    if constexpr (N == 2)
+        return join(x.x, x.y);
+    else
+        return fold<N / 2>(join(x.lo, x.hi), join);
+}
+FN Real fused(Real a, Real b, Real c) { return __builtin_elementwise_fma(a, b, c); }
+FN Real square_root(Real x) { return __builtin_elementwise_sqrt(x); }
+FN Real round_down(Real x) { return __builtin_elementwise_floor(x); }
+
+#endif
+
+#ifdef __CUDACC__
+FN float fused(float a, float b, float c) { return __fmaf_rn(a, b, c); }
+FN float square_root(float x) { return __fsqrt_rn(x); }
+FN float round_down(float x) { return floorf(x); }
+FN int highest_bit(u32 bits) { return 31 - __clz(bits); }
+FN int lowest_bit(u32 bits) { return __ffs(bits) - 1; }
+FN Bits bits_of(Real x) { return __float_as_uint(x); }
+FN Real real_of(Bits bits) { return __uint_as_float(bits); }
+#else
+FN float fused(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+FN float square_root(float x) { return __builtin_sqrtf(x); }
+FN int highest_bit(u32 bits) { return 31 - __builtin_clz(bits); }
+FN int lowest_bit(u32 bits) { return __builtin_ctz(bits); }
+FN Bits bits_of(Real x) { return __builtin_bit_cast(Bits, x); }
+FN Real real_of(Bits bits) { return __builtin_bit_cast(Real, bits); }
+#ifdef EMULATED_WARP
+FN float round_down(float x) { return __builtin_floorf(x); }
+#endif
+#endif
+
+// a * b + c, rounded once. Compilers are told to fuse nothing else.
+template <class A, class B, class C>
+FN auto mad(A a, B b, C c) {
+    using T = decltype(a * b + c);
+    return fused(T(a), T(b), T(c));
+}
+// Selects, since each instruction set has its own minimum. If either is NaN, they give `b`.
+template <class A, class B>
+FN auto least(A a, B b) {
+    using T = decltype(a + b);
+    return T(a) < T(b) ? T(a) : T(b);
+}
+template <class A, class B>
+FN auto most(A a, B b) {
+    using T = decltype(a + b);
+    return T(a) > T(b) ? T(a) : T(b);
+}
+template <class T>
+FN T magnitude(T x) {
+    return most(-x, x);
+}
+FN Real clamp(Real x, Real limit) { return least(limit, most(-limit, x)); }
+FN Real where(Mask mask, Real yes, Real no = 0.f) { return mask ? yes : no; }
+FN Mask is_lane(int j) { return lane_number() == u32(j); }
+FN Mask has(Bits bits, int j) { return (bits & (1u << j)) != 0u; }
+
+FN float sum(Real x) {
+    return fold(x, [](auto a, auto b) { return a + b; });
+}
+constexpr float FAR = 1e30f;
+// Of the lanes in `among`. NaN is left out, or a warp's threads would disagree.
+FN float smallest(Real x, Mask among) {
+    return fold(where(among, least(x, FAR), FAR), [](auto a, auto b) { return least(a, b); });
+}
+FN float largest(Real x, Mask among) { return -smallest(-x, among); }
+
+// For output: one zero and one NaN, whose bits would otherwise vary with the device and the width.
+FN Real canonical(Real x) { return where(x == x, x + 0.f, real_of(0x7fc00000u)); }

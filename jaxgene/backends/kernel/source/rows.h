@@ -1,0 +1,79 @@
+// What each contact means for the speeds of a creature.
+#pragma once
+#include "scene.h"
+
+// The normal, then tangents that vary smoothly with it except near straight down.
+FN Matrix frame_of(Vec n) {
+    float pole = n.z > -0.9f ? 1.f : -1.f, bend = -1 / (pole + n.z);
+    return {n,
+            {1 + pole * n.x * n.x * bend, pole * n.x * n.y * bend, -pole * n.x},
+            {n.x * n.y * bend, pole + n.y * n.y * bend, -n.y}};
+}
+
+// The velocity of a point of `sphere`, in world axes, for each unit speed.
+FN Rows point_rows(const Side& side, int sphere, Vec point) {
+    const Inertia& inertia = side.inertia;
+    Real moves = side.body.moves[sphere];
+    Vecs sweep = add_scaled(inertia.recoil * -1.f, inertia.sweep, moves);
+    Vecs axle = add_scaled(inertia.counterturn * -1.f, side.posture.axle, moves);
+    return {add_cross(sweep, axle, point), add_cross(units(TRAVEL), units(SPIN), point)};
+}
+
+FN Rows floor_rows(const Side& side, int sphere) {
+    Vec point = lane(side.posture.offset, sphere);
+    point.z -= lane(side.body.radius, sphere);
+    auto [joints, whole] = point_rows(side, sphere, point);
+    return {{joints.z, joints.x, joints.y}, {whole.z, whole.x, whole.y}};
+}
+
+// Halfway across the gap, from the centre of mass.
+FN Vec point_of(const Side& side, int sphere, Vec normal, float gap) {
+    return lane(side.posture.offset, sphere) -
+           normal * mad(0.5f, gap, lane(side.body.radius, sphere));
+}
+
+FN Rows shared_rows(const Side& side, int sphere, const Matrix& frame, float gap) {
+    auto [joints, whole] = point_rows(side, sphere, point_of(side, sphere, frame.x, gap));
+    return {times(frame, joints), times(frame, whole)};
+}
+
+// Between two spheres of one creature, only the joints between them count.
+FN Rows inner_rows(const Side& side, const Contact& contact) {
+    Vec point = point_of(side, contact.sphere, contact.normal, contact.gap);
+    Real moves = side.body.moves[contact.sphere] - side.body.moves[contact.other];
+    Vecs travel = add_cross(side.inertia.sweep, side.posture.axle, point) * moves;
+    return {times(frame_of(contact.normal), travel), {}};
+}
+
+// A contact's velocity for each unit of its own impulse: a symmetric matrix.
+struct Compliance {
+    Vec diagonal;
+    Vec across;  // normal with first tangent, normal with second, and first with second
+};
+
+// Fills in the response of a slot.
+FN Compliance respond(Side& side, int slot) {
+    const Rows& rows = side.jacobian[slot];
+    Vecs joints = {}, whole = where(lane_number() < u32(SPIN), rows.whole * side.body.inverse_mass);
+    for (int j = 1; j < side.body.size; j++)
+        joints = add_scaled(joints, lane(rows.joints, j), side.inertia.inverse[j]);
+    whole = add_scaled(whole, lane(rows.whole, SPIN), side.turning.x);
+    whole = add_scaled(whole, lane(rows.whole, SPIN + 1), side.turning.y);
+    whole = add_scaled(whole, lane(rows.whole, SPIN + 2), side.turning.z);
+    side.response[slot] = {joints, whole};
+    const Vecs &a = rows.joints, &b = rows.whole;
+    return {sum(Vecs{mad(a.x, joints.x, b.x * whole.x), mad(a.y, joints.y, b.y * whole.y),
+                     mad(a.z, joints.z, b.z * whole.z)}),
+            sum(Vecs{mad(a.x, joints.y, b.x * whole.y), mad(a.x, joints.z, b.x * whole.z),
+                     mad(a.y, joints.z, b.y * whole.z)})};
+}
+
+// Each lane's part in the contact's velocity.
+FN Vecs velocity_terms(const Rows& jacobian, const Speeds& speeds) {
+    return add_scaled(jacobian.whole * speeds.whole, jacobian.joints, speeds.joints);
+}
+
+FN void push(Speeds& speeds, const Rows& response, Vec impulse) {
+    speeds = {add_dot(speeds.joints, response.joints, impulse),
+              add_dot(speeds.whole, response.whole, impulse)};
+}

@@ -1,0 +1,15 @@
+// The fight for a CPU, at the width LANES. Each width is a build of this file.
+#include "layout.h"
+
+namespace {
+#include "fight.h"
+}
+
+#define JOIN(a, b) a##b
+#define NAMED(prefix, lanes) JOIN(prefix, lanes)
+
+// It gives up once `*cancelled` is the batch's ticket.
+void NAMED(fight_in_, LANES)(const Batch& batch, u32 index, const u32* cancelled) {
+    u32 ticket = orders_of(batch).ticket;
+    run_fight(batch, index, [=] { return __atomic_load_n(cancelled, __ATOMIC_RELAXED) == ticket; });
+}
