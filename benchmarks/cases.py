@@ -12,9 +12,9 @@ from jaxgene import Creature
 from jaxgene.analysis import faults
 from jaxgene.arena import poses
 from jaxgene.arena.motion import Motion
-from jaxgene.arena.settings import ArenaSettings, Rules
+from jaxgene.arena.settings import ArenaSettings, Physics, Rules
 from jaxgene.arena.world import WorldSettings
-from jaxgene.backends import open_arena
+from jaxgene.backends import Choice, open_arena
 from jaxgene.backends.mujoco.scene import probe_mujoco
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import Phenotype, pack
@@ -23,11 +23,17 @@ from jaxgene.phenotype.quaternions import z_axis
 WORLD = WorldSettings()
 UPRIGHT, LYING = (1, 0, 0, 0), (math.sqrt(0.5), 0, math.sqrt(0.5), 0)  # z up; z along x
 FAR = (0, 50, 0.2)
+ENGINES: dict[str, tuple[Physics, Choice]] = {
+    "spheres": ("spheres", "kernel"),
+    "spheres_jax": ("spheres", "jax"),
+    "brax": ("brax", "jax"),
+}
 Errors = dict[str, float]
 
 
-def probe(physics: Any, world: WorldSettings, *scenes: Any, **options: Any) -> Motion:
-    return open_arena(Rules(physics, world, ArenaSettings())).probe(*scenes, **options)
+def probe(engine: str, world: WorldSettings, *scenes: Any, **options: Any) -> Motion:
+    physics, backend = ENGINES[engine]
+    return open_arena(Rules(physics, world, ArenaSettings()), backend).probe(*scenes, **options)
 
 
 def chain(*radii: float, polar: float = 0.0, twist: float = 0.0) -> Phenotype:
@@ -48,7 +54,7 @@ def chain(*radii: float, polar: float = 0.0, twist: float = 0.0) -> Phenotype:
 
 
 def simulate(
-    physics: str,
+    engine: str,
     pair: Sequence[Phenotype],
     places: Sequence[Sequence[float]],
     seconds: float,
@@ -60,22 +66,22 @@ def simulate(
     size, steps = max(creature.size for creature in pair), round(seconds / world.time_step)
     start = poses.padded([np.array([*place, *UPRIGHT][:7]) for place in places], 7 + size)
     commands = np.broadcast_to(command, (steps, 2, size))[:, None]
-    return probe(physics, world, [pair], start[None], commands)
+    return probe(engine, world, [pair], start[None], commands)
 
 
-def free_fall(physics: str) -> Errors:
-    motion = simulate(physics, [chain(0.1)] * 2, [(0, 0, 10), FAR], 1.0)
+def free_fall(engine: str) -> Errors:
+    motion = simulate(engine, [chain(0.1)] * 2, [(0, 0, 10), FAR], 1.0)
     return {
         "speed, m/s": abs(motion.velocity[-1, 0, 0, 0, 2] + WORLD.gravity),
         "height, m": abs(motion.position[-1, 0, 0, 0, 2] - (10 - WORLD.gravity / 2)),
     }
 
 
-def slide_to_roll(physics: str) -> Errors:
+def slide_to_roll(engine: str) -> Errors:
     """A ball set sliding at 3 m/s slows at mu g, and then rolls at 5/7 of that speed."""
     start = poses.padded([np.array([*place, *UPRIGHT]) for place in ((0, 0, 0.1), FAR)], 8)
     commands = np.zeros((100, 1, 2, 1))
-    motion = probe(physics, WORLD, [[chain(0.1)] * 2], start[None], commands, launch=3.0)
+    motion = probe(engine, WORLD, [[chain(0.1)] * 2], start[None], commands, launch=3.0)
     speed, spin = motion.velocity[:, 0, 0, 0, 0], motion.spin[-1, 0, 0, 0, 1]
     return {
         "friction": abs((3 - speed[4]) / (0.05 * WORLD.friction * WORLD.gravity) - 1),
@@ -84,10 +90,10 @@ def slide_to_roll(physics: str) -> Errors:
     }
 
 
-def reaction(physics: str) -> Errors:
+def reaction(engine: str) -> Errors:
     """In the air, a child and its parent turn opposite ways in inverse ratio to their inertia."""
     world = WORLD.model_copy(update={"gravity": 0.0})
-    motion = simulate(physics, [chain(0.15, 0.1), chain(0.1)], [(0, 0, 1), FAR], 0.5, 0.5, world)
+    motion = simulate(engine, [chain(0.15, 0.1), chain(0.1)], [(0, 0, 1), FAR], 0.5, 0.5, world)
     parent, child = motion.spin[-1, 0, 0, :2, 2]
     return {
         "ratio of spins": abs(-child / parent / 1.5**5 - 1),
@@ -95,10 +101,10 @@ def reaction(physics: str) -> Errors:
     }
 
 
-def stall_torque(physics: str) -> Errors:
+def stall_torque(engine: str) -> Errors:
     """Far from its target speed a motor gives its limit, which shows in how fast it spins up."""
     world = WORLD.model_copy(update={"gravity": 0.0})
-    motion = simulate(physics, [chain(0.2, 0.2), chain(0.1)], [(0, 0, 1), FAR], 0.07, 1.0, world)
+    motion = simulate(engine, [chain(0.2, 0.2), chain(0.1)], [(0, 0, 1), FAR], 0.07, 1.0, world)
     mass = world.density * 4 / 3 * math.pi * 0.2**3
     limit = world.motor_strength * mass
     inertia = 0.4 * mass * 0.2**2 / 2 + limit * world.motor_spin_up / world.motor_speed
@@ -106,12 +112,12 @@ def stall_torque(physics: str) -> Errors:
     return {"torque": abs(inertia * (speed[6] - speed[1]) / 0.05 / limit - 1)}
 
 
-def many_turns(physics: str) -> Errors:
+def many_turns(engine: str) -> Errors:
     """100 turns each way. A fault where the angle wraps at pi would show as a spike."""
     world, steps = WORLD.model_copy(update={"gravity": 0.0}), 6400
     command = np.repeat([1.0, -1.0], steps)[:, None, None]
     motion = simulate(
-        physics, [chain(0.1, 0.1), chain(0.1)], [(0, 0, 1), FAR], 2 * steps / 100, command, world
+        engine, [chain(0.1, 0.1), chain(0.1)], [(0, 0, 1), FAR], 2 * steps / 100, command, world
     )
     angle = motion.angle[:, 0, 0, 1]
     speed = (np.diff(np.unwrap(angle)) / world.time_step).take(
@@ -131,24 +137,24 @@ def _depth(motion: Motion, pair: Sequence[Phenotype]) -> Errors:
     }
 
 
-def large_on_small(physics: str) -> Errors:
+def large_on_small(engine: str) -> Errors:
     """The largest sphere dropped squarely on the smallest, which is 16 times lighter."""
     pair = [chain(0.2), chain(0.08)]
-    motion = simulate(physics, pair, [(0, 0, 0.46), (0, 0, 0.08)], 2.0)
+    motion = simulate(engine, pair, [(0, 0, 0.46), (0, 0, 0.08)], 2.0)
     return _depth(motion, pair) | {"final height, m": abs(motion.position[-1, 0, 0, 0, 2] - 0.36)}
 
 
-def flat_worm(physics: str) -> Errors:
+def flat_worm(engine: str) -> Errors:
     pair = [chain(*[0.1] * 32)] * 2
-    motion = simulate(physics, pair, [(0, 0, 0.15, *LYING), (0, 0.201, 0.1, *LYING)], 2.0)
+    motion = simulate(engine, pair, [(0, 0, 0.15, *LYING), (0, 0.201, 0.1, *LYING)], 2.0)
     return _depth(motion, pair) | {"final speed, m/s": abs(motion.velocity[-1]).max()}
 
 
-def entangled(physics: str) -> Errors:
+def entangled(engine: str) -> Errors:
     """Two hooks dropped across each other, with every motor at full speed."""
     pair = [chain(*[0.1] * 8, polar=0.5)] * 2
     motion = simulate(
-        physics, pair, [(0, 0, 1.0, *LYING), (0.4, 0.45, 1.9, 0.5, 0.5, 0.5, -0.5)], 6.0, 1.0
+        engine, pair, [(0, 0, 1.0, *LYING), (0.4, 0.45, 1.9, 0.5, 0.5, 0.5, -0.5)], 6.0, 1.0
     )
     a, b = motion.position[:, 0, 0, :, None], motion.position[:, 0, 1, None]
     touching = np.linalg.norm(a - b, axis=-1).min(axis=(1, 2)) < 0.202
@@ -161,11 +167,19 @@ def entangled(physics: str) -> Errors:
     }
 
 
-def fast_strike(physics: str) -> Errors:
+def fast_chain(engine: str) -> Errors:
+    """A helix of 32 with every motor at full speed. Their speeds add up along it."""
+    helix = chain(*[0.08] * 32, polar=0.3, twist=2.5)
+    [stance] = poses.stand([helix], poses.tilted(80)[None], np.zeros((1, 32)))
+    pair = [helix, chain(0.1)]
+    return _depth(simulate(engine, pair, [stance.pose[:7].tolist(), FAR], 5.0, 1.0), pair)
+
+
+def fast_strike(engine: str) -> Errors:
     """The smallest sphere falls on a root at 45 m/s, nearly the limit: over 5 radii a step."""
     pair, worst = [chain(0.08), chain(0.08)], []
     for height in 103 + np.linspace(0, 0.45, 6):
-        motion = simulate(physics, pair, [(0, 0, height), (0, 0, 0.08)], 5.0)
+        motion = simulate(engine, pair, [(0, 0, height), (0, 0, 0.08)], 5.0)
         passed = (motion.position[:, 0, 0, 0, 2] < motion.position[:, 0, 1, 0, 2]).any()
         worst.append(_depth(motion, pair) | {"passed through": float(passed)})
     return {name: max(errors[name] for errors in worst) for name in worst[0]}
@@ -183,11 +197,11 @@ def random_scenes(count: int, size: int, seconds: float, lift: float) -> tuple:
     return list(zip(bodies[::2], bodies[1::2], strict=True)), start, commands
 
 
-def _against_mujoco(physics: str, lift: float, finer: int) -> Errors:
+def _against_mujoco(engine: str, lift: float, finer: int) -> Errors:
     pairs, start, commands = random_scenes(16, 8, 0.3, lift)
     world = WORLD.model_copy(update={"time_step": WORLD.time_step / finer})
     scenes = (world, pairs, start, commands.repeat(finer, axis=0))
-    ours, theirs = probe(physics, *scenes), probe_mujoco(*scenes)
+    ours, theirs = probe(engine, *scenes), probe_mujoco(*scenes)
     turned = abs(np.angle(np.exp(1j * (ours.angle[-1] - theirs.angle[-1])))).max(axis=-1)
     moved = np.linalg.norm(ours.position[-1] - theirs.position[-1], axis=-1).max(axis=-1)
     return {
@@ -197,23 +211,23 @@ def _against_mujoco(physics: str, lift: float, finer: int) -> Errors:
     }
 
 
-def flight_in_mujoco(physics: str) -> Errors:
-    return _against_mujoco(physics, 5.0, 1)
+def flight_in_mujoco(engine: str) -> Errors:
+    return _against_mujoco(engine, 5.0, 1)
 
 
-def fine_flight_in_mujoco(physics: str) -> Errors:
+def fine_flight_in_mujoco(engine: str) -> Errors:
     """At a tenth of the step, the two integrators must come ten times closer."""
-    return _against_mujoco(physics, 5.0, 10)
+    return _against_mujoco(engine, 5.0, 10)
 
 
-def floor_in_mujoco(physics: str) -> Errors:
-    return _against_mujoco(physics, 0.0, 1)
+def floor_in_mujoco(engine: str) -> Errors:
+    return _against_mujoco(engine, 0.0, 1)
 
 
-def joints(physics: str, size: int = 4, count: int = 32) -> Errors:
+def joints(engine: str, size: int = 4, count: int = 32) -> Errors:
     """How far joints stretch, in radii of the smaller sphere, and how far axles bend, over 3 s."""
     pairs, start, commands = random_scenes(count, size, 3.0, 0.0)
-    motion = probe(physics, WORLD, pairs, start, commands)
+    motion = probe(engine, WORLD, pairs, start, commands)
     parent = np.array([[creature.parent[1:] for creature in pair] for pair in pairs])
     arm = motion.position[..., 1:size, :] - np.take_along_axis(
         motion.position, parent[None, ..., None], 3
@@ -232,5 +246,5 @@ def joints(physics: str, size: int = 4, count: int = 32) -> Errors:
 CASES: tuple[Callable[[str], Errors], ...] = (
     *(free_fall, slide_to_roll, reaction, stall_torque, many_turns, joints),
     *(flight_in_mujoco, fine_flight_in_mujoco, floor_in_mujoco),
-    *(large_on_small, flat_worm, entangled, fast_strike),
+    *(large_on_small, flat_worm, entangled, fast_chain, fast_strike),
 )

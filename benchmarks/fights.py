@@ -17,27 +17,28 @@ import numpy as np
 from benchmarks import peers, tables, workloads
 from benchmarks.workloads import Workload
 from jaxgene import Settings
-from jaxgene.backends import devices, open_arena
+from jaxgene.backends import Choice, devices, open_arena
 from jaxgene.backends.jax import config, program
 from jaxgene.backends.jax.tiles import size_class
 
-ENGINES = ("spheres", "brax", "mujoco", "ode")
+ENGINES = ("spheres", "spheres_jax", "brax", "mujoco", "ode")
 
 
 class Plan(NamedTuple):
     """How many fights each part takes."""
 
     spheres: int
+    spheres_jax: int
     brax: int
     brax_seconds: float  # Brax's fights are cut short, or it would take most of the time
     peers: int
     sweep: tuple[int, ...]
-    repeats: int
+    rounds: int
 
 
-CPU = Plan(960, 16, 1.0, 32, (16, 60, 240, 960), 3)
-ACCELERATOR = Plan(16384, 1024, 1.0, 16, (240, 1024, 4096, 16384), 1)
-QUICK = Plan(32, 8, 0.1, 2, (8, 16), 1)
+CPU = Plan(960, 480, 16, 1.0, 32, (16, 60, 240, 960), 7)
+ACCELERATOR = Plan(16384, 1024, 1024, 1.0, 16, (240, 1024, 4096, 16384), 3)
+QUICK = Plan(32, 8, 8, 0.1, 4, (8, 16), 2)
 
 
 class Trial(NamedTuple):
@@ -47,9 +48,11 @@ class Trial(NamedTuple):
     details: dict[str, Any]
 
 
-def our_trial(settings: Settings, workload: Workload, threads: int | None) -> Trial:
+def our_trial(
+    settings: Settings, workload: Workload, threads: int | None, backend: Choice = "auto"
+) -> Trial:
     """Whole fights, from phenotypes on the host to outcomes, with the bodies already settled."""
-    arena, compiled = open_arena(settings.rules, threads), program.compile_seconds()
+    arena, compiled = open_arena(settings.rules, backend, threads), program.compile_seconds()
     arena.fight(*workload)
 
     def run() -> float:
@@ -57,7 +60,10 @@ def our_trial(settings: Settings, workload: Workload, threads: int | None) -> Tr
         arena.fight(*workload)
         return time.perf_counter() - started
 
-    details = {"compile_seconds": round(program.compile_seconds() - compiled, 1)}
+    details = {
+        "backend": arena.backend.name,
+        "compile_seconds": round(program.compile_seconds() - compiled, 1),
+    }
     return Trial(run, arena.fought, arena.simulated_seconds, details)
 
 
@@ -65,6 +71,9 @@ def measure(name: str, plan: Plan, options: argparse.Namespace, folder: Path) ->
     settings, workload = Settings(), workloads.build(name, max(plan.spheres, *plan.sweep))
     cores = options.threads or devices.core_count()
     trials = {"spheres": our_trial(settings, workload.first(plan.spheres), options.threads)}
+    if "spheres_jax" in options.engines:
+        fewer = workload.first(plan.spheres_jax)
+        trials["spheres_jax"] = our_trial(settings, fewer, options.threads, "jax")
     if "brax" in options.engines:
         short = settings.changed(physics="brax", fight_seconds=plan.brax_seconds, relax_seconds=0)
         trials["brax"] = our_trial(short, _one_size(workload).first(plan.brax), options.threads)
@@ -77,15 +86,23 @@ def measure(name: str, plan: Plan, options: argparse.Namespace, folder: Path) ->
         except peers.MissingPeerError as error:
             print(error, file=sys.stderr)
     # Engines take turns, so that a noisy moment does not fall on one of them alone.
-    rounds = [{engine: t.run() for engine, t in trials.items()} for _ in range(plan.repeats)]
+    rounds = [
+        {engine: t.simulated_seconds / t.run() for engine, t in trials.items()}
+        for _ in range(plan.rounds)
+    ]
     fight_seconds = trials["spheres"].simulated_seconds / trials["spheres"].fights
     results: dict[str, Any] = dict.fromkeys(ENGINES)
     for engine, trial in trials.items():
-        rate = trial.simulated_seconds / statistics.median(times[engine] for times in rounds)
+        rate = statistics.median(rates[engine] for rates in rounds)
+        ratios = [rates["spheres"] / rates[engine] for rates in rounds]
         results[engine] = {
             "fights_per_second": round(rate / fight_seconds, 2),
             "simulated_seconds_per_second": round(rate, 1),
             "fights": trial.fights,
+            "spheres_is_faster_by": {
+                summary.__name__: round(summary(ratios), 2)
+                for summary in (statistics.median, min, max)
+            },
             **trial.details,
         }
     results["spheres"] |= {
@@ -116,7 +133,7 @@ def sweep(name: str, plan: Plan, threads: int | None) -> list[dict[str, float]]:
     workload, rows = workloads.build(name, max(plan.sweep)), []
     for count in plan.sweep:
         trial = our_trial(Settings(), workload.first(count), threads)
-        rate = trial.simulated_seconds / statistics.median(trial.run() for _ in range(plan.repeats))
+        rate = trial.simulated_seconds / statistics.median(trial.run() for _ in range(plan.rounds))
         rows.append({"fights": count, "simulated_seconds_per_second": round(rate, 1)})
     return rows
 
@@ -143,12 +160,17 @@ def main() -> None:
     )
     options = parser.parse_args()
     config.prepare()
-    devices.warn_of_unused_gpu()
     plan = QUICK if options.quick else CPU if jax.default_backend() == "cpu" else ACCELERATOR
     if plan is CPU:  # enough to keep every core's lanes filled
         scale = max(1, (options.threads or devices.core_count()) // 2)
-        plan = plan._replace(spheres=plan.spheres * scale, brax=plan.brax * scale)
-    report: dict[str, Any] = {"device": open_arena(Settings().rules, options.threads).describe()}
+        plan = plan._replace(
+            spheres=plan.spheres * scale,
+            spheres_jax=plan.spheres_jax * scale,
+            brax=plan.brax * scale,
+        )
+    report: dict[str, Any] = {
+        "device": open_arena(Settings().rules, threads=options.threads).describe()
+    }
     report |= {"jax": jax.__version__, "mujoco": peers.mujoco.__version__, "workloads": {}}
     with tempfile.TemporaryDirectory() as folder:
         for name in options.workloads:

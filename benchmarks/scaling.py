@@ -4,17 +4,16 @@ import argparse
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
 
 from benchmarks import fights
-from benchmarks.workloads import Workload, creatures_of_size
+from benchmarks.workloads import Workload
 from jaxgene import Run, Settings, evolve
 from jaxgene.arena import starts
-from jaxgene.backends import open_arena
-from jaxgene.backends.jax.tiles import SIZE_CLASSES, Workers
+from jaxgene.backends.kernel.library import Library
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
 
@@ -27,28 +26,22 @@ class Timed(NamedTuple):
 
     run: Run
     seconds: np.ndarray
-    in_tiles: np.ndarray
-
-
-def load_programs() -> None:
-    """Loading a size class happens once a run, so it is kept out of a generation's time."""
-    arena, largest = open_arena(Settings().rules), Settings().body.max_spheres
-    for size in SIZE_CLASSES[: np.searchsorted(SIZE_CLASSES, largest) + 1].tolist():
-        arena.settle(creatures_of_size(size, 1))
+    in_kernel: np.ndarray
 
 
 def train(source: str, population: int, generations: int, out: Path) -> Timed:
-    marks, in_tiles, drain = [], [0.0], Workers.drain
+    marks, in_kernel, call = [], [0.0], Library.call
 
-    def timed(*arguments: object) -> None:
+    def timed(*arguments: Any) -> Any:
         started = time.perf_counter()
-        drain(*arguments)  # type: ignore[arg-type]
-        in_tiles[0] += time.perf_counter() - started
+        results = call(*arguments)
+        in_kernel[0] += time.perf_counter() - started
+        return results
 
-    with mock.patch.object(Workers, "drain", timed):
+    with mock.patch.object(Library, "call", timed):
         run = evolve(
             out=out,
-            on_generation=lambda _: marks.append((time.perf_counter(), in_tiles[0])),
+            on_generation=lambda _: marks.append((time.perf_counter(), in_kernel[0])),
             population=population,
             generations=generations,
             founders=[f"{source}:all"],
@@ -81,15 +74,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scaling", description=__doc__)
     parser.add_argument("source", metavar="RUN@G")
     source = parser.parse_args().source
-    load_programs()
     with tempfile.TemporaryDirectory() as folder:
         against_benchmark(source, Path(folder))
         for population, generations in ((400, 4), (4000, 2)):
             timed = train(source, population, generations, Path(folder, str(population)))
-            whole, tiles = timed.seconds.mean(), timed.in_tiles.mean()
+            whole, kernel = timed.seconds.mean(), timed.in_kernel.mean()
             print(
                 f"population {population}: {whole:.1f} s a generation; the host's own work is "
-                f"{1 - tiles / whole:.1%}, or {(whole - tiles) / population * 1e6:.0f} us a "
+                f"{1 - kernel / whole:.1%}, or {(whole - kernel) / population * 1e6:.0f} us a "
                 f"creature; peak memory {fights.peak_memory()['host']} MB",
                 flush=True,
             )

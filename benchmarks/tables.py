@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from jaxgene.core import files
 
 _RATE = "simulated_seconds_per_second"
+_RATIO = "{median:.1f}x ({min:.1f} to {max:.1f})"
 
 
 def markdown(report: dict[str, Any]) -> str:
@@ -20,11 +21,10 @@ def markdown(report: dict[str, Any]) -> str:
     for name, engines in report["workloads"].items():
         for engine, row in engines.items():
             if row:
-                ratio = f"{engines['spheres'][_RATE] / row[_RATE]:.1f}x" * (engine != "spheres")
+                ratio = _RATIO.format(**row["spheres_is_faster_by"]) * (engine != "spheres")
                 rates = f"{row['fights_per_second']:,.1f} | {row[_RATE]:,.0f}"
-                lines.append(
-                    f"| {name} | {engine} | {rates} | {ratio} | {row.get('compile_seconds', '')} |"
-                )
+                compiling = row.get("compile_seconds") or ""
+                lines.append(f"| {name} | {engine} | {rates} | {ratio} | {compiling} |")
     batches = ", ".join(f"{row['fights']}: {row[_RATE]:,.0f}" for row in report["sweep"]["batches"])
     memory = ", ".join(f"{key} {mb:,} MB" for key, mb in report["peak_memory_mb"].items() if mb)
     lines += [f"\nSimulated s/s by fights a batch ({report['sweep']['workload']}): {batches}"]

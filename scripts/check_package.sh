@@ -13,8 +13,10 @@ env/bin/pip install --quiet --disable-pip-version-check jaxgene-*.whl
 PATH="$work/env/bin:$PATH"
 small="--population 6 --max-spheres 4 --fight-seconds 0.5 --relax-seconds 0.2"
 
+export JAXGENE_CACHE="$work/cache"
 jaxgene --version
 jaxgene train paper --out run --generations 2 $small
+grep -q '"backend": "kernel"' run/run.json
 jaxgene train --out brax --generations 1 --physics brax $small
 jaxgene fight run dummy --json | python -m json.tool >/dev/null
 jaxgene replay run@1 --fight 0 --out fight.html

@@ -22,6 +22,7 @@ from jaxgene.phenotype.develop import InvalidBodyError, develop, grow
 from jaxgene.phenotype.pack import pack
 
 ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "tests" / "fixtures"
 TINY = {"population": 8, "max_spheres": 4, "fight_seconds": 4, "start_gap": 0.3}
 TINY_FLAGS = [str(x) for key, value in TINY.items() for x in (f"--{key.replace('_', '-')}", value)]
 TIMINGS = ("seconds", "fights_per_second", "simulated_seconds_per_second")
@@ -84,11 +85,11 @@ def random_creatures(count, max_spheres=4, seed=0, mutations=20, **rates):
     return made
 
 
-def outcomes(a, b, count=2, any_bearing=False, **changes):
+def outcomes(a, b, count=2, any_bearing=False, backend="auto", **changes):
     settings = Settings(**changes)
     pair = [x if not isinstance(x, Creature) else packed(x) for x in (a, b)]
     seats, starts = series(np.array([[0, 1]]), count, 0, settings.arena.jitter, any_bearing)
-    return open_arena(settings.rules).fight(pair, seats, starts)
+    return open_arena(settings.rules, backend).fight(pair, seats, starts)
 
 
 def command(*words):

@@ -25,11 +25,12 @@ from tests.support import corrupted_requests
 RUN = {"population": 8, "generations": 4, "max_spheres": 8, "fight_seconds": 2, "start_gap": 0.1}
 RUN_DIGESTS = {2: "3059aa8de806014d"}  # by physics version; never change an entry
 NATIVE = compiler.native_flags()
+QEMU = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]  # Debian's libc6-arm64-cross
 BUILDS = {
     "16 lanes at least": ([16, 32], NATIVE),
     "32 lanes": ([32], NATIVE),
     "AVX2": (compiler.WIDTHS, ["-march=x86_64_v3"]),
-    "Arm": (compiler.WIDTHS, ["-target", "aarch64-linux-musl"], None, ["qemu-aarch64"]),
+    "Arm": (compiler.WIDTHS, ["-target", "aarch64-linux-gnu"], None, QEMU),
 }
 
 
@@ -97,9 +98,11 @@ def test_an_emulated_warp_matches_on_short_fights(tmp_path):
 
 @pytest.mark.portability
 def test_random_fights_and_corrupted_input_pass_the_sanitizers(tmp_path, monkeypatch):
-    checks = ["-O1", "-fsanitize=address,undefined", "-fsanitize-trap=undefined"]
+    # Zig has no runtime for the address sanitizer and drops its flag, so GCC's is linked.
+    checks = ["-O1", "-Xclang", "-fsanitize=address", "-fsanitize=undefined", "-fsanitize-trap=all"]
     link = ["gcc", "-fsanitize=address"]
     program = standalone.with_clang(tmp_path, compiler.WIDTHS, [*NATIVE, *checks], link)
+    assert b"__asan_report_load" in (tmp_path / "lanes8.o").read_bytes()
     monkeypatch.setattr(backends, "_kernel", lambda: (program, ""))
     arena = open_arena(stress.SETTINGS.rules, "kernel")
     batch = arena.place(*stress.workload(300, 1, 0))

@@ -90,7 +90,7 @@ def test_sensors_equal_values_worked_out_by_hand():
     turn = sides([(half, 0, 0, half), (1, 0, 0, 0), (1, 0, 0, 0)], [(1, 0, 0, 0)] * 3)
     radius, joints = sides([0.4, 0.6, 0], [0.5, 0.4, 0]), sides([0, 0.3, 0], [0, 0, 0])
     place = Vec(*position.swapaxes(0, 1))
-    state = State(place, Quat(*turn.swapaxes(0, 1)), place, joints, -2 * joints, 0)
+    state = State(place, Quat(*turn.swapaxes(0, 1)), place, joints, -2 * joints, 0, 0)
     values = np.asarray(sense(Body(radius, None, None), state)).reshape(9, 3, 2)
     root = [0, 5, math.atan2(3, 4), 0, math.sqrt(2), math.pi / 2, math.pi / 4, 0, 0]
     limb = [1, math.sqrt(26), -math.atan2(4, 3), -math.atan2(1, 5), 1, 0, 0, 0.3, -0.6]

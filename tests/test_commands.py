@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import sys
 
+import jax
 import pytest
 
 import jaxgene
@@ -69,9 +70,11 @@ def test_a_gpu_that_jax_cannot_use_is_warned_of(tmp_path, monkeypatch, caplog):
     (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: made up'\n")
     (tmp_path / "nvidia-smi").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setattr("jax.default_backend", lambda: "cpu")
-    devices.warn_of_unused_gpu()
-    assert "NVIDIA GPU that JAX is not using" in caplog.text
+    monkeypatch.setattr(devices, "local", lambda: jax.devices("cpu"))
+    devices.warn_of_unused_gpu.cache_clear()
+    for _ in range(2):
+        jaxgene.fight("dummy", "dummy", starts=1, fight_seconds=0.1)
+    assert caplog.text.count("NVIDIA GPU that JAX is not using") == 1
 
 
 def test_the_readmes_commands_work(cli, tmp_path, monkeypatch):
@@ -144,6 +147,9 @@ def test_the_benchmark_reports_every_peer_that_is_there(tmp_path):
     assert (
         engines["spheres"]["mean_sphere_speed"] > 0.1 and engines["mujoco"]["fights_per_second"] > 0
     )
+    ratio = engines["mujoco"]["spheres_is_faster_by"]
+    assert ratio["min"] <= ratio["median"] <= ratio["max"] and engines["spheres_jax"] is None
+    assert engines["spheres"]["backend"] == "kernel"
     assert engines["brax"] is None and (engines["ode"] is None) == ("libode-dev" in done.stderr)
     assert (tmp_path / "b.png").stat().st_size > 5000 and "| 8+8 |" in (
         tmp_path / "b.md"

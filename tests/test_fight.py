@@ -1,9 +1,13 @@
+import functools
+
 import numpy as np
 import pytest
 
+from benchmarks.cases import ENGINES
 from jaxgene import Settings, fight, load, replay
 from jaxgene.arena.arena import Arena
 from jaxgene.arena.outcome import VERDICT, score
+from jaxgene.arena.recording import record
 from jaxgene.arena.starts import series
 from jaxgene.backends import open_arena
 from jaxgene.backends.jax import tiles
@@ -95,28 +99,32 @@ def test_neither_seat_has_an_advantage():
     assert first + second > 60 and abs(first - second) < 3 * np.sqrt(first + second)
 
 
+@pytest.fixture(scope="module", params=["kernel", "jax"])
+def backend(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def batch():
+def batch(backend):
     creatures = [packed(made) for made in random_creatures(12)]
-    seats, starts = series(np.random.default_rng(0).integers(12, size=(20, 2)), 2, 0, 15, False)
-    rules = Settings(fight_seconds=6, start_gap=0.1).rules
-    return rules, creatures, seats, starts, open_arena(rules).fight(creatures, seats, starts)
+    seats, starts = series(np.random.default_rng(0).integers(12, size=(30, 2)), 2, 0, 15, False)
+    opened = functools.partial(open_arena, Settings(fight_seconds=6, start_gap=0.1).rules, backend)
+    return opened, creatures, seats, starts, opened().fight(creatures, seats, starts)
 
 
-def test_order_neighbours_threads_and_tile_width_change_no_bit(batch):
-    rules, creatures, seats, starts, expected = batch
+def test_order_neighbours_threads_and_tile_width_change_no_bit(batch, backend):
+    opened, creatures, seats, starts, expected = batch
     assert len(set(expected["fitness"].flat)) > 15 and (expected["winner"] >= 0).any()
-    some = np.random.default_rng(1).permutation(40)[:25]
-    for arena in (open_arena(rules, threads=1), Arena(JaxBackend(rules, 3, 24))):
-        assert (
-            arena.fight(creatures, np.asfortranarray(seats[some]), starts[some]).tobytes()
-            == expected[some].tobytes()
-        )
+    some = np.random.default_rng(1).permutation(60)[:25]
+    other = Arena(JaxBackend(opened().rules, 3, 24)) if backend == "jax" else opened(threads=3)
+    for arena in (opened(threads=1), other):
+        got = arena.fight(creatures, np.asfortranarray(seats[some]), starts[some])
+        assert got.tobytes() == expected[some].tobytes()
 
 
 def test_an_identical_fight_is_fought_once_and_a_body_settles_once(batch, monkeypatch):
-    rules, creatures, seats, starts, expected = batch
-    arena = open_arena(rules)
+    opened, creatures, seats, starts, expected = batch
+    arena = opened()
     arena.settle(creatures)
     monkeypatch.setattr(arena, "_relax", None)
     twice = arena.fight(
@@ -126,10 +134,10 @@ def test_an_identical_fight_is_fought_once_and_a_body_settles_once(batch, monkey
 
 
 def test_an_injected_nan_wins_nothing_and_touches_no_other_fight(batch):
-    rules, creatures, seats, starts, expected = batch
+    opened, creatures, seats, starts, expected = batch
     spheres = creatures[0].spheres.copy()
     spheres[1, pack.MOTOR_WEIGHT] = np.nan
-    got = open_arena(rules).fight(
+    got = opened().fight(
         [pack.from_arrays(spheres, creatures[0].neurons), *creatures[1:]], seats, starts
     )
     involved = (seats == 0).any(axis=1)
@@ -138,18 +146,83 @@ def test_an_injected_nan_wins_nothing_and_touches_no_other_fight(batch):
     assert got[~involved].tobytes() == expected[~involved].tobytes()
 
 
-def test_past_the_speed_limit_the_other_keeps_the_last_good_draw_score():
-    [void] = outcomes(cart(), ball(), 1, jitter=0, speed_limit=1.0)
-    [drawn] = outcomes(cart(), ball(), 1, jitter=0, fight_seconds=void["seconds"] - 0.01)
+def test_past_the_speed_limit_the_other_keeps_the_last_good_draw_score(backend):
+    [void] = outcomes(cart(), ball(), 1, jitter=0, speed_limit=1.0, backend=backend)
+    [drawn] = outcomes(
+        cart(), ball(), 1, jitter=0, fight_seconds=void["seconds"] - 0.01, backend=backend
+    )
     assert void["broken"].tolist() == [True, False] and void["winner"] == -1
     assert void["fitness"].tolist() == [0, drawn["fitness"][1]] and drawn["fitness"][1] > 0
 
 
-def test_a_replay_ends_as_the_scored_fight_did():
+def test_a_body_that_breaks_the_physics_while_relaxing_is_invalid(backend):
+    tower, options = chain(4, 0.2, polar=0.1), {"speed_limit": 1.0, "backend": backend}
+    assert not outcomes(tower, ball(), relax_seconds=0, fight_seconds=0.1, **options)[
+        "broken"
+    ].any()
+    void = outcomes(tower, ball(), **options)
+    assert (void["broken"] == (void["creatures"] == 0)).all()
+    assert not void["seconds"].any() and not void["fitness"].any()
+    seen = replay(tower, ball(), **options)
+    assert seen.invalid and seen.time.tolist() == [0] and seen.summary.startswith("Invalid")
+
+
+def test_a_fight_that_ends_in_nan_is_recorded_without_any(backend):
+    spheres = packed(cart()).spheres.copy()
+    spheres[1, pack.MOTOR_WEIGHT] = np.inf  # times a neuron's first output, 0
+    pair = [pack.from_arrays(spheres, packed(cart()).neurons), packed(ball())]
+    seen = record(open_arena(Settings().rules, backend), pair, np.zeros(3))
+    assert seen.invalid and np.isfinite(seen.position).all() and np.isfinite(seen.orientation).all()
+
+
+def test_the_measures_equal_those_of_the_recorded_fight(backend):
+    """With a brain step for each physics step, the recording holds all that they are made from."""
+    hopper = chain(3, 0.15, speed=1.0, polar=1.0)
+    options = {
+        "brain_rate": 100,
+        "gravity": 0.5,
+        "start_gap": 0.01,
+        "fight_seconds": 3,
+        "backend": backend,
+    }
+    measured = outcomes(hopper, cart(), 4, **options)[::2]
+    for start, got in zip((0, 2), measured, strict=True):
+        seen = replay(hopper, cart(), start=start, **options)
+        frames, first = range(len(seen.time)), seen.side == 0
+        apart = np.linalg.norm(
+            seen.position[1:, first, None] - seen.position[1:, None, ~first], axis=-1
+        )
+        gaps = (apart - seen.radius[first, None] - seen.radius[~first]).min(axis=(1, 2))
+        for side in (0, 1):
+            centres = np.array([centre(seen, t, side) for t in frames])
+            heights = (seen.position[1:, :, 2] - seen.radius)[:, seen.side == side].min(axis=1)
+            expected = {
+                "path": np.linalg.norm(np.diff(centres, axis=0), axis=1).sum(),
+                "displacement": np.linalg.norm(centres[-1] - centres[0]),
+                "closest": max(min(gap_to_root(seen, t, side) for t in frames), 0),
+                "contact_seconds": (gaps < 0.002).sum() / 100,
+                "airborne_seconds": (heights >= 0.002).sum() / 100,
+                "mean_height": centres[1:, 2].mean(),
+            }
+            assert {k: got[k][side] for k in expected} == pytest.approx(expected, abs=1e-3)
+    assert measured["contact_seconds"].any() and measured["airborne_seconds"].any()
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_work_is_the_energy_that_a_motor_gives_a_body_in_free_flight(engine):
+    physics, backend = ENGINES[engine]
+    world = {"physics": physics, "gravity": 0, "friction": 0, "relax_seconds": 0, "motor_slip": 1}
+    [got] = outcomes(chain(2, 0.2, 0.8), ball(), 1, backend=backend, fight_seconds=2, **world)
+    mass = 500 * 4 / 3 * np.pi * 0.2**3
+    inertia = 0.4 * mass * 0.2**2 / 2 + 6 * mass * 0.1 / 10  # the two spheres', and the rotor's
+    assert got["work"] == pytest.approx([inertia * 8**2 / 2, 0], rel=0.07)
+
+
+def test_a_replay_ends_as_the_scored_fight_did(backend):
     a, b = random_creatures(2, seed=3, add_neuron=1.0)
-    scored = outcomes(a, b, 4, start_gap=0.1)
+    scored = outcomes(a, b, 4, start_gap=0.1, backend=backend)
     for k, outcome in enumerate(scored):
-        seen = replay(a, b, start=k, start_gap=0.1)
+        seen = replay(a, b, start=k, start_gap=0.1, backend=backend)
         assert seen.fitness.tolist() == outcome["fitness"][outcome["creatures"]].tolist()
         assert seen.time[-1] == pytest.approx(outcome["seconds"])
         distance = np.linalg.norm(
@@ -176,9 +249,9 @@ def test_tiles_follow_the_device_and_its_memory():
 
 
 def test_a_batch_too_large_is_split_without_a_trace(batch, monkeypatch):
-    rules, creatures, seats, starts, expected = batch
+    opened, creatures, seats, starts, expected = batch
     monkeypatch.setattr("jaxgene.arena.arena._BATCH", 7)
-    assert open_arena(rules).fight(creatures, seats, starts).tobytes() == expected.tobytes()
+    assert opened().fight(creatures, seats, starts).tobytes() == expected.tobytes()
 
 
 @pytest.mark.parametrize("platform", ["cuda", "tpu"])

@@ -47,6 +47,20 @@ def test_a_stored_run_resumes_from_its_checkpoint(stored, caplog):
     after = jaxgene.evolve(out=stored / "run", resume=True, generations=4)
     assert after.metrics[:3] == before and after.generations == 4
     assert "heckpoint" not in caplog.text
+    assert "last ran with physics version 1, and now with" in caplog.text
+    assert [entry["backend"] for entry in after.info["history"]] == ["jax", "kernel"]
+    fights = after.table("fights")
+    assert (np.isnan(fights["work_a"]) == (fights["generation"] < 3)).all()
+
+
+def test_a_stored_run_replays_its_stored_fights_as_they_were(stored, caplog):
+    path = max((stored / "run" / "trajectories").iterdir())
+    generation, fight = map(int, path.stem.split("-"))
+    seen = jaxgene.replay(f"{stored / 'run'}@{generation}", fight=fight)
+    assert np.array_equal(seen.position, jaxgene.Trajectory.load(path).position)
+    assert seen.physics_version == 1 and "Using the run's stored trajectory" in caplog.text
+    anew = jaxgene.replay(f"{stored / 'run'}@{generation}", fight=int(fight == 0))
+    assert anew.physics_version > 1 and "It is fought anew" in caplog.text
 
 
 @pytest.mark.parametrize("command", NAMES["flags"])

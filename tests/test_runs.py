@@ -9,7 +9,6 @@ import pytest
 
 import jaxgene
 from jaxgene import JaxgeneError, Run, Settings
-from jaxgene.runs import replays
 from jaxgene.runs.lock import lock
 from tests.support import ROOT, TINY, TINY_FLAGS, results_of
 
@@ -203,13 +202,12 @@ def test_logged_fights_replay_as_they_ended(tiny_run, caplog):
     assert not caplog.records
 
 
-def test_a_diverged_replay_says_so_and_uses_the_stored_fight(copy, caplog, monkeypatch):
+def test_a_diverged_replay_says_so_and_uses_the_stored_fight(copy, caplog):
     [stored] = (copy / "trajectories").iterdir()
     Run(copy).settings.changed(motor_speed=7).save(copy / "config.toml")  # as if on other hardware
-    monkeypatch.setattr(replays, "PHYSICS_VERSION", 2)
     seen = jaxgene.replay(copy, fight=int(stored.stem.partition("-")[2]))
     assert np.array_equal(seen.position, jaxgene.Trajectory.load(stored).position)
-    assert "diverged" in caplog.text and "physics version 1" in caplog.text
+    assert "diverged" in caplog.text and "stored trajectory" in caplog.text
 
 
 @pytest.mark.parametrize("name", ["run.json", "checkpoints/6/info/metadata"])

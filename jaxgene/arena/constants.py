@@ -6,7 +6,7 @@ STILL_SECONDS = 0.3  # ...for this long
 
 # The least inertia of a rotor, as a share of its body's mass times the square of its summed radii.
 # A tiny sphere between huge ones would otherwise be lost in the mass matrix's rounding.
-LIGHTEST_ROTOR = 2e-6
+LIGHTEST_ROTOR = 1e-5
 # The most that the energy guard may take from the joints' speed, a second. It is there to cancel
 # the error of a step; unbounded, it would act as a brake on slow joints of a tumbling body.
 GUARD_RATE = 10.0

@@ -192,7 +192,9 @@ def _inherited_share(model: Model, state: State, time_step: Array) -> Array:
     largest = materialize(greatest(state.slots.impulse[:, 0]))
     speed = jnp.maximum(largest, opposite(largest))
     speed *= jnp.minimum(model.inverse_mass, opposite(model.inverse_mass))
-    return materialize(jnp.minimum(MOST_INHERITED / speed, time_step / state.last_step))
+    share = time_step / state.last_step
+    # Not a minimum, which would pass one creature's NaN on to the other.
+    return materialize(jnp.where(share * speed > MOST_INHERITED, MOST_INHERITED / speed, share))
 
 
 def _last_impulse(state: State, key: Array) -> Array:
