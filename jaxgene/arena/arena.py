@@ -61,8 +61,8 @@ class Arena:
         self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
     ) -> Iterator[Frames]:
         """The fights of `fight`, in turn and on this host alone. Every pose is finite."""
-        batch = self.place(creatures, seats, starts)
-        for forfeit, frames in zip(self._forfeits(batch), self.backend.record(batch), strict=True):
+        batch, forfeits = self._place(creatures, seats, starts)
+        for forfeit, frames in zip(forfeits, self.backend.record(batch), strict=True):
             if forfeit["broken"].any():
                 yield frames.first(1)._replace(verdict=forfeit)
             else:
@@ -84,12 +84,7 @@ class Arena:
 
     def place(self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray) -> Batch:
         """The fights with their bodies settled and faced off."""
-        used, inverse = np.unique(seats, return_inverse=True)
-        creatures, seats = [creatures[i] for i in used], inverse.reshape(seats.shape)
-        stances = self.settle(creatures)
-        at_rest = poses.padded([stance.pose for stance in stances])
-        extents, gap = np.array([stance.extent for stance in stances]), self.rules.arena.start_gap
-        return Batch(creatures, seats, poses.face_off(at_rest[seats], extents[seats], starts, gap))
+        return self._place(creatures, seats, starts)[0]
 
     def settle(self, creatures: Sequence[Phenotype]) -> list[Stance]:
         """How each body comes to rest. Each is relaxed once, whatever its brain."""
@@ -107,18 +102,25 @@ class Arena:
     def _fight(
         self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
     ) -> np.ndarray:
-        batch = self.place(creatures, seats, starts)
-        verdicts = self._forfeits(batch)
+        batch, verdicts = self._place(creatures, seats, starts)
         sound = ~verdicts["broken"].any(axis=1)
         verdicts[sound] = self.backend.fight(batch.only(sound)).result()
         return self.score(verdicts)
 
-    def _forfeits(self, batch: Batch) -> np.ndarray:
-        """Verdicts [F, 2] before the first step: a body that broke while relaxing never wakes."""
-        verdicts = np.zeros(batch.seats.shape, VERDICT)
-        broken = np.array([stance.broken for stance in self.settle(batch.creatures)])
-        verdicts["broken"] = broken[batch.seats]
-        return verdicts
+    def _place(
+        self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
+    ) -> tuple[Batch, np.ndarray]:
+        """Also gives verdicts [F, 2] before the first step: a body that broke the physics while it
+        relaxed never wakes."""
+        used, inverse = np.unique(seats, return_inverse=True)
+        creatures, seats = [creatures[i] for i in used], inverse.reshape(seats.shape)
+        stances = self.settle(creatures)
+        at_rest = poses.padded([stance.pose for stance in stances])
+        extents, gap = np.array([stance.extent for stance in stances]), self.rules.arena.start_gap
+        placed = poses.face_off(at_rest[seats], extents[seats], starts, gap)
+        verdicts = np.zeros(seats.shape, VERDICT)
+        verdicts["broken"] = np.array([stance.broken for stance in stances])[seats]
+        return Batch(creatures, seats, placed), verdicts
 
     def _relax(self, bodies: list[Phenotype]) -> list[Stance]:
         angles = np.zeros((len(bodies), max(body.size for body in bodies)))
