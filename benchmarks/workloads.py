@@ -10,12 +10,13 @@ import numpy as np
 from jaxgene.arena import starts
 from jaxgene.core import files
 from jaxgene.genome.create import random_genotype
+from jaxgene.genome.creature import Creature
 from jaxgene.genome.encode import decode
 from jaxgene.genome.genotype import Genotype
 from jaxgene.genome.mutate import mutate
 from jaxgene.genome.settings import BodySettings, MutationSettings
 from jaxgene.phenotype.develop import InvalidBodyError, develop
-from jaxgene.phenotype.pack import Phenotype, pack
+from jaxgene.phenotype.pack import Phenotype, pack, packed
 
 NAMES = ("8+8", "16+16", "evolved")
 EVOLVED = Path(__file__).with_name("evolved.npz")
@@ -50,13 +51,18 @@ def creatures_of_size(size: int, count: int, seed: int = 0) -> list[Phenotype]:
     return [pack(develop(genotype_of_size(size, rng), body)) for _ in range(count)]
 
 
+def evolved() -> tuple[list[Creature], int]:
+    """The last generations of five runs, and how many creatures each has."""
+    stored = files.read_arrays(EVOLVED, 1)
+    return list(map(Creature, decode(stored["genotypes"].tobytes()))), int(stored["population"])
+
+
 def build(name: str, fights: int) -> Workload:
     """Random pairings, each from a start of its own. Evolved creatures meet those of their run."""
     rng = np.random.default_rng(0)
     if name == "evolved":
-        stored = files.read_arrays(EVOLVED, 1)
-        genotypes, group = decode(stored["genotypes"].tobytes()), int(stored["population"])
-        creatures = [pack(develop(genotype, BodySettings())) for genotype in genotypes]
+        members, group = evolved()
+        creatures = list(map(packed, members))
     else:
         creatures, group = creatures_of_size(int(name.partition("+")[0]), 64), 64
     draws = rng.integers((len(creatures) // group, group, group), size=(fights, 3))

@@ -7,11 +7,17 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from jaxgene.api import Score, evolve, fight, prepare, replay
+    from jaxgene.api.breeding import Anatomy, anatomy, cross, mutate, random_creature
+    from jaxgene.api.evolving import evolve
+    from jaxgene.api.fighting import Score, fight, fight_function, fight_many, prepare, replay
+    from jaxgene.api.tournaments import Tournament, tournament
+    from jaxgene.backends.pure import PackedFights
     from jaxgene.core.errors import JaxgeneError
     from jaxgene.env import FightEnv
     from jaxgene.evolution.schemes import Contest
+    from jaxgene.evolution.strategy import Fights, Generation, Strategy, Turn
     from jaxgene.genome.creature import Creature
+    from jaxgene.phenotype.vector import Genes
     from jaxgene.runs.names import load
     from jaxgene.runs.run import Run
     from jaxgene.settings import Settings
@@ -19,36 +25,60 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Anatomy",
     "Contest",
     "Creature",
     "FightEnv",
+    "Fights",
+    "Generation",
+    "Genes",
     "JaxgeneError",
+    "PackedFights",
     "Run",
     "Score",
     "Settings",
+    "Strategy",
+    "Tournament",
     "Trajectory",
+    "Turn",
+    "anatomy",
+    "cross",
     "evolve",
     "fight",
+    "fight_function",
+    "fight_many",
     "load",
+    "mutate",
     "prepare",
+    "random_creature",
     "replay",
+    "tournament",
 ]
-_HOMES = {
-    "Contest": "evolution.schemes",
-    "Creature": "genome.creature",
-    "FightEnv": "env",
-    "JaxgeneError": "core.errors",
-    "Run": "runs.run",
-    "Settings": "settings",
-    "Trajectory": "view.trajectory",
-    "load": "runs.names",
+_EXPORTS = {
+    "api.breeding": "Anatomy anatomy cross mutate random_creature",
+    "api.evolving": "evolve",
+    "api.fighting": "Score fight fight_function fight_many prepare replay",
+    "api.tournaments": "Tournament tournament",
+    "backends.pure": "PackedFights",
+    "core.errors": "JaxgeneError",
+    "env": "FightEnv",
+    "evolution.schemes": "Contest",
+    "evolution.strategy": "Fights Generation Strategy Turn",
+    "genome.creature": "Creature",
+    "phenotype.vector": "Genes",
+    "runs.names": "load",
+    "runs.run": "Run",
+    "settings": "Settings",
+    "view.trajectory": "Trajectory",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module 'jaxgene' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"jaxgene.{_HOMES.get(name, 'api')}"), name)
+    for module, names in _EXPORTS.items():
+        if name in names.split():
+            globals()[name] = getattr(importlib.import_module(f"jaxgene.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'jaxgene' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -11,15 +11,17 @@ import numpy as np
 
 from jaxgene import Creature, Settings
 from jaxgene.arena.backend import Batch
+from jaxgene.arena.outcome import OUTCOME
 from jaxgene.arena.starts import series
 from jaxgene.backends import open_arena
 from jaxgene.backends.kernel.layout import Mode
 from jaxgene.backends.kernel.request import request
+from jaxgene.evolution.generation import Lineage, begin, play
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.mutate import mutate
 from jaxgene.genome.settings import BodySettings, MutationSettings
-from jaxgene.phenotype.develop import InvalidBodyError, develop, grow
-from jaxgene.phenotype.pack import pack
+from jaxgene.phenotype.develop import InvalidBodyError, develop
+from jaxgene.phenotype.pack import packed
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -47,10 +49,6 @@ def link(name, parent, child, radius=0.1, **rest):
 
 def creature(nodes, links=(), radius=0.1, **rest):
     return Creature.from_dict({"root_radius": radius, "nodes": nodes, "links": list(links), **rest})
-
-
-def packed(made):
-    return pack(grow(made))
 
 
 def ball(radius=0.1):
@@ -90,6 +88,30 @@ def outcomes(a, b, count=2, any_bearing=False, backend="auto", **changes):
     pair = [x if not isinstance(x, Creature) else packed(x) for x in (a, b)]
     seats, starts = series(np.array([[0, 1]]), count, 0, settings.arena.jitter, any_bearing)
     return open_arena(settings.rules, backend).fight(pair, seats, starts)
+
+
+def bigger_wins(creatures, seats, starts):
+    """Made-up fights, which the creature with the larger root wins."""
+    radius = np.array([creature.radius[0] for creature in creatures])[seats]
+    made = np.zeros(len(seats), OUTCOME)
+    made["creatures"], made["start"] = seats, starts
+    made["fitness"] = 100 * (radius > radius[:, ::-1])
+    made["winner"] = np.where(radius[:, 0] == radius[:, 1], -1, radius.argmax(axis=1))
+    return made
+
+
+def make_believe(strategy, fight, generations, settings, founders, opponents=()):
+    """Each generation's result, with `fight` in place of an arena."""
+    snapshot, results = begin(settings, strategy, founders, opponents), []
+    for _ in range(generations):
+        game, fought = play(Lineage(settings, strategy, snapshot, opponents)), None
+        try:
+            while bouts := game.send(fought):
+                fought = fight(bouts.creatures, bouts.seats, bouts.starts)
+        except StopIteration as ended:
+            results.append(ended.value)
+            snapshot = ended.value.snapshot
+    return results
 
 
 def command(*words):

@@ -88,6 +88,7 @@ def test_exported_mjcf_loads_in_mujoco_and_brax_with_the_same_body(cli, tmp_path
     with pytest.warns(UserWarning, match="maintained"):
         system = mjcf.load(tmp_path / "b.xml")
     assert (system.num_links(), system.act_size()) == (len(radius), len(radius) - 1)
+    assert model.opt.cone == mujoco.mjtCone.mjCONE_ELLIPTIC  # as in an audit
 
 
 def test_a_name_stays_text_in_mjcf(cli, tmp_path):

@@ -122,19 +122,18 @@ def test_given_founders_come_first_and_their_mutants_fill_the_rest():
 @pytest.mark.parametrize("count", [40, 7])
 def test_half_mutate_and_each_pair_crosses_both_ways(count):
     settings = Settings(breeding_tries=200)
-    members = [
-        breed.member_of(made.genotype, settings) for made in random_creatures(count, mutations=3)
-    ]
-    offspring = breed.breed(members, list(range(count)), settings, Random(0))
-    pairs = [child.parents for child in offspring if child.operator == breed.CROSSOVER]
-    assert sorted(child.parents[0] for child in offspring) == list(range(count))
+    members = random_creatures(count, mutations=3)
+    offspring = breed.breed(members, settings, Random(0))
+    places = [child.places({id(m): i for i, m in enumerate(members)}) for child in offspring]
+    pairs = [pair for pair in places if pair[1] >= 0]
+    assert sorted(primary for primary, _ in places) == list(range(count))
     assert len(pairs) == count // 4 * 2 and sorted(pairs) == sorted(pair[::-1] for pair in pairs)
 
 
 def test_a_parent_is_copied_when_no_offspring_is_valid(monkeypatch):
     monkeypatch.setattr(breed, "mutate", lambda *_: chain(20).genotype)
-    parent = breed.member_of(chain(2).genotype, Settings())
-    [child] = breed.breed([parent], [0], Settings(), Random(0))
+    parent = chain(2)
+    [child] = breed.breed([parent], Settings(), Random(0))
     assert (child.genotype, child.operator, child.unchanged) == (parent.genotype, breed.COPY, True)
 
 

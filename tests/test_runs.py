@@ -212,7 +212,7 @@ def test_a_diverged_replay_says_so_and_uses_the_stored_fight(copy, caplog):
 
 @pytest.mark.parametrize("name", ["run.json", "checkpoints/6/info/metadata"])
 def test_a_run_from_a_newer_version_gets_a_clear_message(copy, name):
-    (copy / name).write_text(json.dumps(json.loads((copy / name).read_text()) | {"version": 2}))
+    (copy / name).write_text(json.dumps(json.loads((copy / name).read_text()) | {"version": 99}))
     with pytest.raises(JaxgeneError, match="newer jaxgene"):
         jaxgene.evolve(out=copy, resume=True, generations=7)
 

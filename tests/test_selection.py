@@ -8,38 +8,27 @@ import pytest
 from jaxgene import Contest, JaxgeneError, Settings
 from jaxgene.arena.outcome import OUTCOME
 from jaxgene.evolution import breed, schemes
-from jaxgene.evolution.generation import (
-    Lineage,
-    Population,
-    rank_members,
-    run_generation,
-    sharing_weights,
-)
+from jaxgene.evolution.member import ELITE, Member
 from jaxgene.evolution.metrics import body_diversity, gene_diversity, measure
-from tests.support import chain
-
-
-def bigger_wins(creatures, seats, starts):
-    radius = np.array([creature.radius[0] for creature in creatures])[seats]
-    made = np.zeros(len(seats), OUTCOME)
-    made["start"], made["fitness"] = starts, 100 * (radius > radius[:, ::-1])
-    made["winner"] = np.where(radius[:, 0] == radius[:, 1], -1, radius.argmax(axis=1))
-    return made
+from jaxgene.evolution.paper import Paper
+from jaxgene.evolution.scores import rank_members, sharing_weights
+from tests.support import bigger_wins, chain, make_believe
 
 
 def evolve(generations=1, fight=bigger_wins, custom=(), **changes):
     """Member i starts out stronger than all before it."""
     settings = Settings(**changes)
     radii = np.linspace(0.1, 0.15, settings.population).tolist()
-    population = Population(0, [breed.member_of(chain(2, r).genotype, settings) for r in radii], [])
-    for _ in range(generations):
-        [result] = run_generation([Lineage(settings, population, *custom)], fight)
-        population = result.offspring
-    return result
+    founders = [Member(chain(2, r).genotype, body=settings.body) for r in radii]
+    return make_believe(Paper(*custom), fight, generations, settings, founders)[-1]
+
+
+def offspring(result):
+    return result.snapshot.state()["members"]
 
 
 def parents(result):
-    return np.array([member.parents[0] for member in result.offspring.members])
+    return np.array([member.parents[0] for member in offspring(result)])
 
 
 def contest(**changes):
@@ -125,9 +114,9 @@ def test_islands_keep_apart_until_their_best_migrate():
 
 def test_the_elite_go_on_unchanged():
     result = evolve(elite=3)
-    kept = [member for member in result.offspring.members if member.operator == breed.ELITE]
-    assert len(kept) == 3 and len(result.offspring.members) == 40
-    assert kept[0].genotype == result.fought.members[result.champion].genotype
+    kept = [member for member in offspring(result) if member.operator == ELITE]
+    assert len(kept) == 3 and len(offspring(result)) == 40
+    assert kept[0].genotype == result.members[result.champion].genotype
 
 
 def test_sharing_pays_more_for_a_rarely_beaten_opponent():
@@ -172,7 +161,7 @@ def test_a_users_faulty_function_is_named(custom):
 
 
 def test_diversity_has_known_values():
-    small, large = (breed.member_of(chain(2, r).genotype, Settings()) for r in (0.1, 0.2))
+    small, large = (Member(chain(2, r).genotype) for r in (0.1, 0.2))
     assert body_diversity([small, small]) == gene_diversity([small, large]) == 0
     assert body_diversity([small, large]) == pytest.approx(np.sqrt(2 * 0.1**2 / 2))
     assert gene_diversity(breed.found(Settings())) == 1

@@ -238,3 +238,17 @@ def test_the_family_line_follows_primary_parents(tiny_run):
     assert family.changes(cart().genotype, cart(0.5).genotype) == [
         "node left, neuron k (constant) parameters: [1.0] → [0.5]"
     ]
+
+
+def test_a_result_of_the_cross_table_plays_its_fight(tmp_path, visit):
+    entries = [dataclasses.replace(cart(), name=NAME), "dummy", "worm", tmp_path / "<b>.json"]
+    held = jaxgene.tournament(entries, 2, fight_seconds=2, start_gap=0.2)
+    held.save(tmp_path / "t.html")
+    tab, names = visit(tmp_path / "t.html"), [row["name"] for row in held.standings]
+    assert tab.locator(".standings td:nth-child(3)").all_inner_texts() == names
+    assert "<b>.json" in tab.inner_text("main") and tab.locator(".cross button").count() == 6
+    tab.locator(".cross tr").nth(3).locator("button").last.click()
+    assert tab.locator(".name").all_inner_texts() == names[1:]
+    tab.wait_for_function("() => document.querySelector('.scrub').value > 0.1")
+    tab.locator(".viewer").press("n")
+    assert tab.locator(".inspector").is_hidden()  # the page leaves the sensors out

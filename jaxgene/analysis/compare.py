@@ -15,7 +15,7 @@ from jaxgene.runs.run import Run
 from jaxgene.settings import OutputSettings, Settings
 
 log = logging.getLogger(__name__)
-_IGNORED = {"seed", "generations", *OutputSettings.model_fields}
+_IGNORED = {"seed", "generations", "fights", *OutputSettings.model_fields}
 _CHAMPIONS = 3  # of each run, since one generation's champion may be a lucky one
 
 

@@ -8,7 +8,8 @@ from jaxgene.runs.run import Run
 
 
 def family_line(run: Run) -> list[dict[str, Any]]:
-    """Oldest first, by primary parents. `secondary` is a crossover's other parent."""
+    """Oldest first, by primary parents for as far as they are known.
+    `secondary` is a crossover's other parent."""
     member, steps, genotypes = run.metrics[-1]["champion"], [], []
     for generation in reversed(range(run.generations)):
         row = {
@@ -16,9 +17,10 @@ def family_line(run: Run) -> list[dict[str, Any]]:
             for name, column in run.table("creatures", generation).items()
         }
         kept = ("generation", "member", "operator", "secondary", "spheres", "live_neurons")
-        steps.append({name: row[name] for name in kept})
+        steps.append({name: row[name] for name in kept} | {"has_parent": row["primary"] >= 0})
         genotypes.append(run.population(generation)[member].genotype)
-        member = row["primary"]
+        if (member := row["primary"]) < 0:
+            break
     for step, child, parent in zip(steps, genotypes, [*genotypes[1:], None], strict=True):
         step["changes"] = changes(parent, child) if parent else []
     return steps[::-1]

@@ -1,5 +1,9 @@
 """The arena: takes any batch of fights between phenotypes, and gives their outcomes."""
 
+import dataclasses
+import functools
+import itertools
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -24,12 +28,54 @@ class Hosts(NamedTuple):
     exchange: Callable[[bytes], list[bytes]] = lambda message: [message]  # gives each one's
 
 
+@dataclasses.dataclass(frozen=True)
+class Bouts:
+    """Fights that are yet to be placed."""
+
+    creatures: Sequence[Phenotype]
+    seats: np.ndarray  # [F, 2] indices of creatures
+    starts: np.ndarray  # [F, 3]
+
+    @functools.cached_property
+    def distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        """One fight of each kind, and for every fight, which of those it repeats."""
+        digests = np.array([creature.digest for creature in self.creatures], np.uint64)
+        keys = np.zeros(len(self.seats), [("pair", np.uint64, 2), ("start", np.float32, 3)])
+        keys["pair"], keys["start"] = digests[self.seats], self.starts
+        return np.unique(keys.view("V28"), return_index=True, return_inverse=True)[1:]
+
+
+class Stances:
+    """How the bodies that were met most recently come to rest."""
+
+    def __init__(self) -> None:
+        self._known: dict[bytes, Stance] = {}
+        self._lock = threading.Lock()
+
+    def of(
+        self, creatures: Sequence[Phenotype], relax: Callable[[list[Phenotype]], list[Stance]]
+    ) -> list[Stance]:
+        keys = [creature.body_key for creature in creatures]
+        with self._lock:
+            known = {key: self._known.pop(key) for key in keys if key in self._known}
+            new = {key: body for key, body in zip(keys, creatures, strict=True) if key not in known}
+            if new:
+                known.update(zip(new, relax(list(new.values())), strict=True))
+            stale = max(len(self._known) - _REMEMBERED_BODIES, 0)
+            for key in list(itertools.islice(self._known, stale)):
+                del self._known[key]
+            self._known.update(known)
+        return [known[key] for key in keys]
+
+
 class Arena:
     """An outcome depends on its two creatures, its start and the rules, never on its batch."""
 
-    def __init__(self, backend: Backend, hosts: Hosts | None = None) -> None:
+    def __init__(
+        self, backend: Backend, hosts: Hosts | None = None, stances: Stances | None = None
+    ) -> None:
         self.backend, self.rules, self._hosts = backend, backend.rules, hosts or Hosts()
-        self._stances: dict[bytes, Stance] = {}
+        self._stances = stances or Stances()
         self.fought, self.simulated_seconds = 0, 0.0  # running totals, of distinct fights
 
     def describe(self) -> str:
@@ -40,10 +86,7 @@ class Arena:
         self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
     ) -> np.ndarray:
         """An `OUTCOME` for each pair of indices in `seats` [F, 2], from `starts` [F, 3]."""
-        digests = np.array([creature.digest for creature in creatures], np.uint64)
-        keys = np.zeros(len(seats), [("pair", np.uint64, 2), ("start", np.float32, 3)])
-        keys["pair"], keys["start"] = digests[seats], starts
-        _, first, inverse = np.unique(keys.view("V28"), return_index=True, return_inverse=True)
+        first, inverse = Bouts(creatures, seats, starts).distinct
         host, count, exchange = self._hosts
         mine = first[host::count]
         parts = [mine[at : at + _BATCH] for at in range(0, len(mine), _BATCH)]
@@ -88,13 +131,7 @@ class Arena:
 
     def settle(self, creatures: Sequence[Phenotype]) -> list[Stance]:
         """How each body comes to rest. Each is relaxed once, whatever its brain."""
-        keys = [creature.body_key for creature in creatures]
-        known = {key: self._stances.pop(key) for key in keys if key in self._stances}
-        new = {key: body for key, body in zip(keys, creatures, strict=True) if key not in known}
-        if new:
-            known.update(zip(new, self._relax(list(new.values())), strict=True))
-        self._stances = dict(list(self._stances.items())[-_REMEMBERED_BODIES:]) | known
-        return [known[key] for key in keys]
+        return self._stances.of(creatures, self._relax)
 
     def score(self, verdicts: np.ndarray) -> np.ndarray:
         return score(verdicts, self.rules.world.time_step, self.rules.arena.consolation)

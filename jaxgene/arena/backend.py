@@ -90,6 +90,10 @@ class Backend(Protocol):
     def fight(self, batch: Batch) -> Pending:
         """Gives a `VERDICT` [F, 2] for each seat."""
 
+    def trace(self, spheres: Any, neurons: Any, counts: Any, poses: Any) -> dict[str, Any]:
+        """`fight` for use under `jax.jit`, on one device: from the padded arrays of `pack`, the
+        neuron counts and the poses, all [F, 2, ...], to the fields of `VERDICT`."""
+
     def record(self, batch: Batch) -> Iterator[Frames]:
         """The same fights, in turn, with the same verdicts."""
 

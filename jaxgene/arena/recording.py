@@ -8,6 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from jaxgene.arena.arena import Arena
+from jaxgene.arena.backend import Frames
+from jaxgene.arena.outcome import score
+from jaxgene.arena.settings import Rules
 from jaxgene.arena.world import PHYSICS_VERSION
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
@@ -69,9 +72,16 @@ def record(
     arena: Arena, pair: Sequence[Phenotype], start: np.ndarray, *, swap: bool = False
 ) -> Recording:
     """The fight of `pair`, listed in that order. With `swap`, the first of them takes seat 1."""
-    seats, world = [1, 0] if swap else [0, 1], arena.rules.world
+    seats = [1, 0] if swap else [0, 1]
     [frames] = arena.record(pair, np.array([seats]), start[None])
-    [outcome] = arena.score(frames.verdict[None])
+    return from_frames(frames, pair, seats, arena.rules)
+
+
+def from_frames(
+    frames: Frames, pair: Sequence[Phenotype], seats: list[int], rules: Rules
+) -> Recording:
+    world = rules.world
+    [outcome] = score(frames.verdict[None], world.time_step, rules.arena.consolation)
 
     def joined(values: np.ndarray, counts: list[int]) -> np.ndarray:
         """[T, 2, rows, ...] to [T, real rows of both, ...]."""

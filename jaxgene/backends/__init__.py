@@ -4,7 +4,7 @@ import functools
 import logging
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
-from jaxgene.arena.arena import Arena, Hosts
+from jaxgene.arena.arena import Arena, Hosts, Stances
 from jaxgene.arena.backend import Backend
 from jaxgene.arena.settings import Rules
 from jaxgene.core.errors import JaxgeneError, suggest
@@ -32,7 +32,13 @@ def open_arena(rules: Rules, backend: Choice = "auto", threads: int | None = Non
     check_choice(backend, rules.physics)
     chosen = _open_backend(rules, backend, threads)
     devices.warn_of_unused_gpu()
-    return Arena(chosen, Hosts(*hosts.rank(), hosts.exchange))
+    return Arena(chosen, Hosts(*hosts.rank(), hosts.exchange), _stances(rules, chosen.name))
+
+
+@functools.lru_cache(4)
+def _stances(rules: Rules, backend: str) -> Stances:
+    """Kept from call to call, so that an optimiser's one body settles once."""
+    return Stances()
 
 
 def _open_backend(rules: Rules, backend: Choice, threads: int | None) -> Backend:

@@ -1,10 +1,12 @@
-"""`jaxgene fight`, `replay` and `audit`."""
+"""`jaxgene fight`, `replay`, `audit` and `tournament`."""
 
 import dataclasses
+import sys
 from argparse import Namespace
 from pathlib import Path
 
 from jaxgene.cli import flags
+from jaxgene.core.errors import printable
 
 
 def _add_start_flags(parser: flags.Parser) -> None:
@@ -23,7 +25,7 @@ def define_fight(parser: flags.Parser) -> None:
 
 
 def run_fight(arguments: Namespace) -> None:
-    from jaxgene.api import fight
+    from jaxgene.api.fighting import fight
 
     options = {
         name: vars(arguments)[name]
@@ -54,7 +56,7 @@ def define_replay(parser: flags.Parser) -> None:
 
 def run_replay(arguments: Namespace) -> None:
     from jaxgene import view
-    from jaxgene.api import replay
+    from jaxgene.api.fighting import replay
     from jaxgene.core import files
     from jaxgene.view.trajectory import ENDINGS, Trajectory
 
@@ -92,3 +94,39 @@ def run_audit(arguments: Namespace) -> None:
         flags.print_json(findings)
     else:
         print(describe(findings))
+
+
+def define_tournament(parser: flags.Parser) -> None:
+    parser.add_argument(
+        "entries", nargs="+", metavar="ENTRY", help="A creature, or a folder of files and runs."
+    )
+    parser.add_argument("--starts", type=flags.positive, default=8, help="A pairing. Default: 8")
+    parser.add_argument("--out", type=Path, metavar="FILE.html", help="Also write the page.")
+    _add_start_flags(parser)
+    flags.add_json(parser)
+    flags.add_backend(parser)
+    flags.add_rules(parser)
+
+
+def run_tournament(arguments: Namespace) -> None:
+    from jaxgene.api.tournaments import tournament
+    from jaxgene.core import files
+
+    if arguments.out:
+        files.ending(arguments.out, (".html",))
+    names = ("starts", "any_bearing", "seed", "settings", "backend")
+    options = {name: vars(arguments)[name] for name in names}
+    held = tournament(arguments.entries, **options, **flags.changes(arguments))
+    for entry in held.skipped:
+        print(printable("Skipped {name}: {reason}".format(**entry)), file=sys.stderr)
+    if arguments.json:
+        found = {"standings": held.standings, "skipped": held.skipped, "starts": held.starts}
+        flags.print_json(found | {"wins": held.wins.tolist()})
+    else:
+        print("Rank   Wins  Draws Losses  Points  Rating  Entry")
+        line = "{rank:4} {wins:6} {draws:6} {losses:6} {points:7.1f} {rating:7}  {name}"
+        for row in held.standings:
+            print(printable(line.format(**row).replace("\n", " ")))
+    if arguments.out:
+        held.save(arguments.out)
+        print(f"Open {arguments.out}", file=sys.stderr)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import jaxgene
-from jaxgene.core.errors import JaxgeneError, suggest
+from jaxgene.core.errors import JaxgeneError, printable, suggest
 
 # A command's module has `define_NAME(parser)` and `run_NAME(arguments)`.
 COMMANDS = {
@@ -20,8 +20,9 @@ COMMANDS = {
     "fight": ("fighting", "Play a series of fights between two creatures."),
     "replay": ("fighting", "Write a fight as .html, .mp4, .gif, .png or .npz."),
     "audit": ("fighting", "Check whether a creature lives on a fault of the physics."),
+    "tournament": ("fighting", "Hold a round robin of creatures, folders and runs."),
     "show": ("reading", "Show a creature's body, genotype and brain."),
-    "export": ("reading", "Write a creature as .json, or its body as MJCF (.xml)."),
+    "export": ("reading", "Write a creature as .json or MJCF (.xml), or a run's table as .csv."),
     "report": ("reading", "Write one page on a run, or compare several."),
     "list": ("reading", "List the built-in creatures and experiments."),
 }
@@ -56,7 +57,7 @@ def run(words: list[str]) -> int:
     try:
         _dispatch(words)
     except JaxgeneError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(printable(f"error: {error}"), file=sys.stderr)
         return error.exit_code
     except KeyboardInterrupt as stop:
         return 128 + (stop.args[0] if isinstance(stop, Stopped) else signal.SIGINT)
@@ -74,7 +75,7 @@ def _dispatch(words: list[str]) -> None:
         print(f"jaxgene {jaxgene.__version__}")
     elif name in ("-h", "--help", "help"):
         print("usage: jaxgene COMMAND [--help]\n\nEvolve sphere creatures by combat.\n")
-        print("\n".join(f"  {command:8}{text}" for command, (_, text) in COMMANDS.items()))
+        print("\n".join(f"  {command:12}{text}" for command, (_, text) in COMMANDS.items()))
     elif name not in COMMANDS:
         raise JaxgeneError(f"there is no command {name!r}. {suggest(name, COMMANDS)}")
     else:

@@ -3,15 +3,16 @@
 import sys
 from collections import deque
 from statistics import median
-from typing import Any
 
 from rich import progress as rich
 from rich.console import Console
 
+from jaxgene.runs.training import Step
+
 
 class Progress:
-    def __init__(self, generations: int) -> None:
-        self._total, self._recent = generations, deque[float](maxlen=9)
+    def __init__(self) -> None:
+        self._recent = deque[float](maxlen=9)
         self._bar: rich.Progress | None = None
 
     def announce(self, device: str) -> None:
@@ -19,21 +20,23 @@ class Progress:
         if sys.stderr.isatty():
             columns = (rich.BarColumn(bar_width=None), rich.TextColumn("{task.description}"))
             self._bar = rich.Progress(*columns, console=Console(stderr=True), refresh_per_second=2)
-            self._task = self._bar.add_task("starting", total=self._total)
+            self._task = self._bar.add_task("starting", total=None)
             self._bar.start()
 
-    def report(self, rows: list[dict[str, Any]]) -> None:
+    def report(self, step: Step) -> None:
+        rows = step.rows
         generation = min(row["generation"] for row in rows)
         self._recent.append(rows[0]["seconds"])
-        minutes, seconds = divmod(round(median(self._recent) * (self._total - generation - 1)), 60)
+        minutes, seconds = divmod(round(median(self._recent) * step.left), 60)
         decided = sum(row["decided"] for row in rows) / sum(row["fights"] for row in rows)
         text = (
-            f"generation {generation}/{self._total - 1}"
+            f"generation {generation}/{generation + step.left}"
             f"  {rows[0]['fights_per_second']:,.0f} fights/s"
             f"  {decided:.0%} decided  {minutes}:{seconds:02d} left"
         )
         if self._bar:
-            self._bar.update(self._task, completed=generation + 1, description=text)
+            done = generation + 1
+            self._bar.update(self._task, completed=done, total=done + step.left, description=text)
         else:
             print(text, file=sys.stderr, flush=True)
 

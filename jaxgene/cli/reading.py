@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jaxgene.cli import flags
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.runs.run import TABLES
 
 
 def define_show(parser: flags.Parser) -> None:
@@ -33,7 +34,13 @@ def run_show(arguments: Namespace) -> None:
 
 def define_export(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
-    parser.add_argument("--out", required=True, type=Path, help=".json or .xml")
+    parser.add_argument("--out", required=True, type=Path, help=".json, .xml or .csv")
+    parser.add_argument(
+        "--table",
+        type=str.lower,
+        choices=TABLES,
+        help="For a .csv of RUN or RUN@25. Default: the one that FILE is named for, or metrics.",
+    )
     flags.add_rules(parser)
 
 
@@ -44,7 +51,12 @@ def run_export(arguments: Namespace) -> None:
     from jaxgene.phenotype.pack import pack
     from jaxgene.runs.names import gather
 
-    ending = files.ending(arguments.out, (".json", ".xml"))
+    ending = files.ending(arguments.out, (".json", ".xml", ".csv"))
+    if ending == ".csv":
+        _export_table(arguments)
+        return
+    if arguments.table:
+        raise JaxgeneError("--table is written as CSV. End the name of --out in .csv.")
     [creature], settings = gather([arguments.a], arguments.settings, flags.changes(arguments))
     if ending == ".json":
         creature.save(arguments.out)
@@ -53,6 +65,18 @@ def run_export(arguments: Namespace) -> None:
         height = max(sphere.radius - sphere.position[2] for sphere in body)
         files.write(arguments.out, to_mjcf([pack(body)], settings.world, [height], creature.name))
     print(f"Wrote {arguments.out}")
+
+
+def _export_table(arguments: Namespace) -> None:
+    from jaxgene.runs import names
+
+    if arguments.settings or flags.changes(arguments):
+        raise JaxgeneError("a run's tables are as they were logged. Leave out the settings.")
+    stem = arguments.out.stem.lower()
+    table = arguments.table or (stem if stem in TABLES else "metrics")
+    run, generation = names.find_generation(arguments.a)
+    run.export(table, arguments.out, None if names.exists(arguments.a) else generation)
+    print(f"Wrote the table {table} to {arguments.out}")
 
 
 def define_report(parser: flags.Parser) -> None:

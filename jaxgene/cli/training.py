@@ -68,7 +68,13 @@ def run_branch(arguments: Namespace) -> None:
     if "founders" in changes:
         raise JaxgeneError("a branch's founders are its source's population. Leave out --founders.")
     changes["founders"] = [f"{run.path}@{generation}:all"]
-    _train(arguments, run.settings, arguments.out, changes)
+    _train(
+        arguments,
+        run.settings,
+        arguments.out,
+        changes,
+        [] if "opponents" in changes else run.opponents,
+    )
 
 
 def run_sweep(arguments: Namespace) -> None:
@@ -91,7 +97,9 @@ def run_sweep(arguments: Namespace) -> None:
         _train(arguments, experiment, out, changes)
 
 
-def _train(arguments: Namespace, settings: Any, out: Path, changes: dict[str, Any]) -> None:
+def _train(
+    arguments: Namespace, settings: Any, out: Path, changes: dict[str, Any], opponents: Any = None
+) -> None:
     from jaxgene.cli.progress import Progress
     from jaxgene.runs.jobs import jobs_for
     from jaxgene.runs.training import Training
@@ -99,7 +107,8 @@ def _train(arguments: Namespace, settings: Any, out: Path, changes: dict[str, An
     out = out.expanduser()
     leader = not (int(os.environ.get("SLURM_PROCID", 0)) if arguments.slurm else arguments.host_id)
     jobs = jobs_for(settings, out, arguments.resume, changes, arguments.seeds) if leader else []
-    progress = Progress(max((job.settings.generations for job in jobs), default=0))
+    jobs = [job._replace(opponents=opponents) for job in jobs]
+    progress = Progress()
     with Training(jobs, arguments.resume, leader=leader, backend=arguments.backend) as training:
         _join_hosts(arguments)
         try:

@@ -1,155 +1,218 @@
-"""One generation: plan its fights, have them fought, select and breed."""
+"""One generation of any strategy: ask, have it fought and tell, until the strategy ends it."""
 
-import dataclasses
-from collections.abc import Callable, Sequence
-from random import Random
-from typing import NamedTuple
+import contextlib
+import math
+from collections.abc import Generator, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxgene.arena import starts
+from jaxgene.arena import outcome, starts
+from jaxgene.arena.arena import Bouts
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.evolution.breed import ELITE, Member, breed
-from jaxgene.evolution.schemes import SCHEMES, Contest, Fitness, Scheme
-from jaxgene.phenotype.pack import Phenotype
-from jaxgene.settings import Settings
+from jaxgene.evolution import answers
+from jaxgene.evolution.member import ELITE, FOUNDER, OTHER, Member
+from jaxgene.evolution.paper import Paper
+from jaxgene.evolution.scores import rank_members
+from jaxgene.evolution.snapshot import Snapshot
+from jaxgene.evolution.strategy import Fights, Generation, Strategy, Turn
+from jaxgene.genome.creature import Creature
+from jaxgene.phenotype.pack import packed
+from jaxgene.settings import MAX_FIGHTS, Settings
 
-_PRIOR_FIGHTS = 6  # a mean fitness is shrunk as if by this many fights at the population's mean
-Fighter = Callable[[Sequence[Phenotype], np.ndarray, np.ndarray], np.ndarray]
-
-
-@dataclasses.dataclass(frozen=True)
-class Population:
-    """All that a run needs to go on: a generation that has been bred, but has not fought."""
-
-    generation: int
-    members: list[Member]
-    champions: list[Member]  # oldest first; all of them only where a scheme may ask for them
+MAX_ROUNDS = 10_000  # a generation
 
 
 class Lineage(NamedTuple):
-    """One independent evolution."""
+    """One independent evolution, between two generations."""
 
     settings: Settings
-    population: Population
-    scheme: Scheme | None = None
-    fitness: Fitness | None = None
+    strategy: Strategy
+    snapshot: Snapshot
+    opponents: Sequence[Creature] = ()
+    simulated: int = 0  # fights so far
+
+    @property
+    def complete(self) -> bool:
+        return self.settings.ends_at(self.snapshot.generation, self.simulated)
+
+    @property
+    def left(self) -> int:
+        """Generations to come. Under a budget, if they take as many fights as those so far."""
+        done, budget = self.snapshot.generation, self.settings.fights
+        left = self.settings.generations - done
+        if budget and self.simulated:
+            left = min(left, math.ceil((budget - self.simulated) * done / self.simulated))
+        return max(left, 0)
 
 
 class Result(NamedTuple):
-    fought: Population
-    outcomes: np.ndarray  # [F] `OUTCOME`; creature P + g is generation g's champion
-    fitness: np.ndarray  # [P] mean a fight; NaN where a creature had none
+    generation: int
+    members: list[Member]
+    guests: list[Creature]  # fighters that are neither members nor past champions
+    outcomes: np.ndarray  # [F] `OUTCOME`; creature P + g is champion g, and -1 - k is guest k
+    simulated: int  # the distinct fights among them
+    fitness: np.ndarray  # [P]; NaN where a creature has none
     champion: int
-    offspring: Population
+    snapshot: Snapshot  # for the next generation
 
 
-def run_generation(lineages: Sequence[Lineage], fight: Fighter) -> list[Result]:
-    """Advance each lineage by a generation, with all their fights in one batch."""
-    plans = [_Plan(lineage) for lineage in lineages]
-    offsets = np.cumsum([0, *(len(plan.everyone) for plan in plans)])
-    outcomes = fight(
-        [member.phenotype for plan in plans for member in plan.everyone],
-        np.concatenate([plan.seats + offset for plan, offset in zip(plans, offsets, strict=False)]),
-        np.concatenate([plan.starts for plan in plans]),
-    )
-    parts = np.split(outcomes, np.cumsum([len(plan.seats) for plan in plans])[:-1])
-    return [plan.finish(part) for plan, part in zip(plans, parts, strict=True)]
+def name_of(thing: object) -> str:
+    return getattr(thing, "__name__", type(thing).__name__)
 
 
-class _Plan:
-    def __init__(self, lineage: Lineage) -> None:
-        self._lineage, settings, population = lineage, lineage.settings, lineage.population
-        self.everyone = population.members + population.champions
-        rng = np.random.default_rng([settings.seed, population.generation])
-        genotypes = [member.genotype for member in self.everyone]
-        self._contest = Contest(population.generation, settings, genotypes, rng)
-        pairs, self._select = (lineage.scheme or SCHEMES[settings.selection.scheme])(self._contest)
-        self._pairs = _indices(pairs, (None, 2), len(genotypes), "pairs, as [fights, 2] indices")
-        self.seats, self.starts = starts.seat_pairs(
-            self._pairs,
-            np.array([member.phenotype.digest for member in self.everyone], np.uint64),
-            starts.key_of(settings.seed, population.generation),
+def begin(
+    settings: Settings,
+    strategy: Strategy,
+    founders: Sequence[Creature],
+    opponents: Sequence[Creature] = (),
+) -> Snapshot:
+    def enrol(creature: Creature) -> Member:
+        return Member.of(creature, operator=FOUNDER, unchanged=False, sources=(), crowned=-1)
+
+    with _running(strategy, "init", 0):
+        state = strategy.init(Turn(settings, 0, opponents, founders))
+    with _checking(strategy, 0):
+        return Snapshot.of(0, state, enrol)
+
+
+def play(lineage: Lineage) -> Generator[Bouts, np.ndarray, Result]:
+    """Yields each batch that is to be fought, and is sent its outcomes."""
+    settings, strategy, snapshot = lineage[:3]
+    generation, state = snapshot.generation, snapshot.state()
+    turn = Turn(settings, generation, lineage.opponents)
+    rounds: list[tuple[Fights, np.ndarray]] = []
+    fought = simulated = 0
+    while not isinstance(state, Generation):
+        turn.round = len(rounds)
+        with _running(strategy, "ask", generation):
+            wanted = strategy.ask(state, turn)
+        with _checking(strategy, generation):
+            if len(rounds) == MAX_ROUNDS:
+                raise ValueError(f"it asked {MAX_ROUNDS:,} times. Have tell give a Generation")
+            asked = answers.fights(wanted, MAX_FIGHTS - fought)
+            bouts = _seat(asked, turn)
+        outcomes = yield bouts
+        rounds.append((asked, outcomes))
+        fought, simulated = fought + len(outcomes), simulated + len(bouts.distinct[0])
+        turn.asked, turn.outcomes = asked, outcomes.copy()
+        swapped = bouts.seats[:, 0] != np.asarray(asked.pairs)[:, 0].repeat(asked.starts)
+        results = outcome.pair_columns(outcomes, asked.starts, swapped)
+        with _running(strategy, "tell", generation):
+            state = strategy.tell(state, results, turn)
+        with _checking(strategy, generation):
+            if state is None:
+                raise ValueError("tell gave None. Give the new state, or a Generation")
+    with _checking(strategy, generation):
+        return _conclude(answers.generation(state, settings), turn, snapshot, rounds, simulated)
+
+
+def _seat(asked: Fights, turn: Turn) -> Bouts:
+    settings, phenotypes = turn.settings, [packed(creature) for creature in asked.creatures]
+    digests = np.array([phenotype.digest for phenotype in phenotypes], np.uint64)
+    each = [
+        starts.seat_pairs(
+            np.asarray(asked.pairs),
+            digests,
+            # The key of a generation's first start is as it was before there could be more.
+            starts.key_of(settings.seed, turn.generation, *(turn.round, k) * bool(turn.round or k)),
             settings.arena.jitter,
             settings.selection.any_bearing_share,
         )
-
-    def finish(self, outcomes: np.ndarray) -> Result:
-        settings, population = self._lineage.settings, self._lineage.population
-        size = settings.population
-        outcomes["creatures"] = self.seats
-        scores = self._score(outcomes)
-        fitness, rank = rank_members(outcomes, scores, size, self._contest.rng)
-        if settings.selection.fitness_sharing:
-            scores = scores * sharing_weights(outcomes)
-        scores = np.where(outcomes["broken"], -np.inf, scores)
-        swapped = self.seats[:, :1] != self._pairs[:, :1]
-        chosen = self._select(np.where(swapped, scores[:, ::-1], scores))
-        parents = _indices(chosen, (size,), size, f"{size} parents, as indices")
-        members = self._breed(parents, rank)
-        champions = [*population.champions, population.members[rank[0]]]
-        if not (settings.selection.hall_of_fame or self._lineage.scheme):
-            champions = champions[-1:]
-        forgotten = population.generation - len(population.champions)
-        outcomes["creatures"] += np.where(self.seats >= size, forgotten, 0)
-        offspring = Population(population.generation + 1, members, champions)
-        return Result(population, outcomes, fitness, int(rank[0]), offspring)
-
-    def _score(self, outcomes: np.ndarray) -> np.ndarray:
-        if self._lineage.fitness is None:
-            return outcomes["fitness"].astype(float)
-        scores = np.asarray(self._lineage.fitness(outcomes.copy(), self._contest), float)
-        if scores.shape != (len(outcomes), 2) or not np.isfinite(scores).all():
-            raise JaxgeneError(
-                f"a fitness function must give finite numbers of shape {(len(outcomes), 2)}: one "
-                "for each seat of each fight."
-            )
-        return scores
-
-    def _breed(self, parents: np.ndarray, rank: np.ndarray) -> list[Member]:
-        settings, population = self._lineage.settings, self._lineage.population
-        selection, members, groups = settings.selection, population.members, self._contest.groups
-        rng = Random(f"{settings.seed}/{population.generation}/breed")
-        best = [rank[np.isin(rank, group)].tolist() for group in groups]
-        due = (population.generation + 1) % selection.migration_interval == 0
-        migrants = selection.migrants if due and selection.islands > 1 else 0
-        offspring = []
-        for i, group in enumerate(groups):
-            for index in best[i][: selection.elite]:
-                kept = members[index]
-                offspring.append(Member(kept.genotype, kept.phenotype, ELITE, (index, -1), True))
-            breeding = best[i - 1][:migrants] + parents[group].tolist()
-            offspring += breed(members, breeding[: len(group) - selection.elite], settings, rng)
-        return offspring
+        for k in range(asked.starts)
+    ]
+    seats, drawn = (np.stack(parts, axis=1) for parts in zip(*each, strict=True))
+    return Bouts(phenotypes, seats.reshape(-1, 2), drawn.reshape(-1, 3))
 
 
-def rank_members(
-    outcomes: np.ndarray, scores: np.ndarray, size: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each member's mean score, and the members from the champion down."""
+def _conclude(
+    ended: Generation,
+    turn: Turn,
+    before: Snapshot,
+    rounds: list[tuple[Fights, np.ndarray]],
+    simulated: int,
+) -> Result:
+    population = ended.population
+    places = {id(creature): i for i, creature in reversed(list(enumerate(population)))}
+    outcomes, guests = _renumber(rounds, population, places)
+    fitness, champion = ended.fitness, ended.champion
+    if fitness is None:
+        fitness, rank = rank_members(outcomes, outcomes["fitness"], len(population), turn.rng)
+        champion = rank[0] if champion is None else champion
+    elif champion is None:
+        champion = int(np.where(np.isnan(fitness), -np.inf, fitness).argmax())
+    earlier = {id(member): member.parents[0] for member in before.creatures}
 
-    def tally(values: np.ndarray) -> np.ndarray:
-        return np.bincount(outcomes["creatures"].ravel(), values.ravel(), size)[:size]
+    def describe(creature: Creature, known: dict[int, int]) -> Member:
+        if isinstance(creature, Member):
+            return Member.of(creature, parents=creature.places(known), sources=())
+        return Member.of(creature, operator=OTHER if turn.generation else FOUNDER)
 
-    total, count = tally(scores), tally(np.ones_like(scores))
-    prior = total.sum() / max(count.sum(), 1)
-    shrunk = (total + _PRIOR_FIGHTS * prior) / (count + _PRIOR_FIGHTS)
-    rank = np.lexsort((rng.random(size), -shrunk, count == 0, tally(outcomes["broken"]) > 0))
-    return np.where(count > 0, total / np.maximum(count, 1), np.nan), rank
+    def enrol(creature: Creature) -> Member:
+        if id(creature) not in places:
+            return describe(creature, places)
+        kept = (places[id(creature)], -1)
+        return Member.of(creature, operator=ELITE, unchanged=True, parents=kept, sources=())
+
+    members: list[Any] = [c if id(c) in earlier else describe(c, earlier) for c in population]
+    return Result(
+        *(turn.generation, members, guests, outcomes, simulated),
+        *(np.asarray(fitness), int(champion)),
+        Snapshot.of(turn.generation + 1, ended.state, enrol),
+    )
 
 
-def sharing_weights(outcomes: np.ndarray) -> np.ndarray:
-    """[F, 2] Competitive fitness sharing, after Rosin and Belew: an opponent is worth one prize,
-    split among those who beat it. Opponents fight unequally often, so its rate of loss counts."""
-    who = outcomes["creatures"]
-    lost = outcomes["winner"][:, None] == (1, 0)
-    fights, losses = np.bincount(who.ravel()), np.bincount(who.ravel(), lost.ravel())
-    return ((fights + 1) / (losses + 1))[who[:, ::-1]]
+def _renumber(
+    rounds: list[tuple[Fights, np.ndarray]], population: Sequence[Creature], places: dict[int, int]
+) -> tuple[np.ndarray, list[Creature]]:
+    """All the outcomes, with creatures numbered as the history does, and the guests."""
+    guests: list[Creature] = []
+    alike: dict[int, int] = {}
+
+    def number(creature: Creature) -> int:
+        if id(creature) in places:
+            return places[id(creature)]
+        if isinstance(creature, Member) and creature.crowned >= 0:
+            return len(population) + creature.crowned
+        digest = packed(creature).digest
+        if digest not in alike:
+            guests.append(creature)
+            alike[digest] = -len(guests)
+        return alike[digest]
+
+    # A member that was built anew in `tell` is the fighter that behaves just like it.
+    present = {id(creature) for asked, _ in rounds for creature in asked.creatures}
+    for i, creature in enumerate(population):
+        if id(creature) not in present:
+            alike.setdefault(packed(creature).digest, i)
+    for asked, outcomes in rounds:
+        numbers = np.zeros(len(asked.creatures), int)
+        used = np.unique(asked.pairs).tolist()
+        numbers[used] = [number(asked.creatures[i]) for i in used]
+        outcomes["creatures"] = numbers[outcomes["creatures"]]
+    return np.concatenate([outcomes for _, outcomes in rounds]), guests
 
 
-def _indices(given: object, shape: tuple[int | None, ...], limit: int, what: str) -> np.ndarray:
-    array = np.asarray(given)
-    fits = array.ndim == len(shape) and array.shape[-1] == shape[-1] and array.size
-    if not (fits and array.dtype.kind in "iu" and array.min() >= 0 and array.max() < limit):
-        raise JaxgeneError(f"a selection scheme must give {what} from 0 to {limit - 1}.")
-    return array.astype(int)
+@contextlib.contextmanager
+def _running(strategy: Strategy, method: str, generation: int) -> Iterator[None]:
+    """Name a user's strategy in what it raises. A scheme or a fitness function raises its own."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(strategy, Paper):
+            raise
+        raise JaxgeneError(
+            f"the strategy {name_of(strategy)} failed in {method}, in generation {generation}: "
+            f"{type(error).__name__}: {error}"
+        ) from error
+
+
+@contextlib.contextmanager
+def _checking(strategy: Strategy, generation: int) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, JaxgeneError) as error:
+        cause = str(error).removesuffix(".")
+        raise JaxgeneError(
+            f"the strategy {name_of(strategy)} cannot go on in generation {generation}: {cause}."
+        ) from None

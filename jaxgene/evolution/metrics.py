@@ -7,19 +7,20 @@ from typing import Any
 import numpy as np
 
 from jaxgene.arena.poses import padded
-from jaxgene.evolution.breed import COPY, Member
 from jaxgene.evolution.generation import Result
+from jaxgene.evolution.member import COPY, Member
 from jaxgene.phenotype import pack
 from jaxgene.phenotype.quaternions import z_axis
 
 
 def measure(result: Result) -> dict[str, Any]:
-    members, outcomes = result.fought.members, result.outcomes
+    members, outcomes = result.members, result.outcomes
     champion = members[result.champion].phenotype
     decided = int((outcomes["winner"] >= 0).sum())
     row = {
-        "generation": result.fought.generation,
+        "generation": result.generation,
         "fights": len(outcomes),
+        "fights_simulated": result.simulated,
         "decided": decided,
         "invalid": int(outcomes["broken"].any(axis=1).sum()),
         "decided_share": decided / len(outcomes),
@@ -55,6 +56,6 @@ def gene_diversity(members: Sequence[Member]) -> float:
     counts = np.array(list(Counter(k.id for m in members for k in m.genotype.links).values()))
     return (
         float(1 - (counts @ (counts - 1)) / (counts.sum() * (len(members) - 1)))
-        if len(counts)
+        if len(counts) and len(members) > 1
         else 0.0
     )

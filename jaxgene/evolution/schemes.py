@@ -16,8 +16,9 @@ class Contest:
 
     generation: int
     settings: Settings
-    genotypes: Sequence[Genotype]  # the population, then the past champions, oldest first
+    genotypes: Sequence[Genotype]  # the population; past champions, oldest first; fixed opponents
     rng: np.random.Generator  # follows from the seed and the generation
+    opponent_count: int = 0
 
     @property
     def population(self) -> int:
@@ -25,7 +26,11 @@ class Contest:
 
     @property
     def past_champions(self) -> np.ndarray:
-        return np.arange(self.population, len(self.genotypes))
+        return np.arange(self.population, len(self.genotypes) - self.opponent_count)
+
+    @property
+    def opponents(self) -> np.ndarray:
+        return np.arange(len(self.genotypes) - self.opponent_count, len(self.genotypes))
 
     @property
     def groups(self) -> list[np.ndarray]:
@@ -42,7 +47,10 @@ Fitness = Callable[[np.ndarray, Contest], np.ndarray]
 
 
 def tournament(contest: Contest) -> tuple[np.ndarray, Select]:
-    """The paper's: each parent wins a round robin among a few creatures of its island."""
+    """The paper's: each parent wins a round robin among a few creatures of its island. With fixed
+    opponents, it is the best of a few against those."""
+    if contest.opponent_count:
+        return _all_against(contest, contest.opponents)
     size = contest.settings.selection.tournament_size
     entrants = _draw_entrants(contest)
     return _tournaments(contest, entrants, list(itertools.combinations(range(size), 2)), size)
@@ -67,7 +75,12 @@ def champion(contest: Contest) -> tuple[np.ndarray, Select]:
     """Everyone fights the last champion once; each parent is the best of a few by that fight."""
     rng, past, members = contest.rng, contest.past_champions, np.arange(contest.population)
     rivals = [past[-1] if len(past) else rng.choice(members), *_draw_famous(contest, 1)[0]]
-    pairs = np.array([(member, rival) for member in members for rival in rivals])
+    return _all_against(contest, np.array(rivals))
+
+
+def _all_against(contest: Contest, rivals: np.ndarray) -> tuple[np.ndarray, Select]:
+    rng, members = contest.rng, np.arange(contest.population)
+    pairs = np.column_stack([members.repeat(len(rivals)), np.tile(rivals, len(members))])
 
     def select(scores: np.ndarray) -> np.ndarray:
         entrants = _draw_entrants(contest)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from jaxgene.genome.creature import Creature
 from jaxgene.genome.neurons import MOTOR, OPCODES, SENSORS
 from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
 from jaxgene.phenotype.circuit import Address, grow_circuit
-from jaxgene.phenotype.develop import Sphere
+from jaxgene.phenotype.develop import Sphere, grow
 
 # A signal's number does not depend on padding: 0 is the constant zero, sphere i's k-th sensor is
 # FIRST_SENSOR + k * MAX_SPHERES + i, its motor neuron follows its sensors, and then come the rest.
@@ -88,6 +89,14 @@ def pack(spheres: tuple[Sphere, ...], *, live_only: bool = True) -> Phenotype:
         np.array(body, np.float32).reshape(-1, SPHERE_COLUMNS),
         np.array(brain, np.float32).reshape(-1, NEURON_COLUMNS),
     )
+
+
+def packed(creature: Creature) -> Phenotype:
+    """Grown and packed once, since a creature never changes."""
+    known = vars(creature)
+    if "phenotype" not in known:
+        known["phenotype"] = pack(grow(creature))
+    return known["phenotype"]
 
 
 def joined_parents(first: Phenotype, second: Phenotype) -> np.ndarray:

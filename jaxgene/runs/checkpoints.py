@@ -1,4 +1,4 @@
-"""Orbax checkpoints. Step g holds generation g, bred but not yet fought.
+"""Orbax checkpoints. Step g holds the strategy's state as generation g begins.
 
 Only NumPy arrays and JSON are stored, so a checkpoint opens on any device.
 """
@@ -9,48 +9,15 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.evolution.breed import Member, member_of
-from jaxgene.evolution.generation import Population
-from jaxgene.genome.encode import decode, encode
+from jaxgene.evolution.snapshot import Snapshot
+from jaxgene.runs import storage
+from jaxgene.runs.storage import Arrays
 from jaxgene.settings import Settings
 
 log = logging.getLogger(__name__)
-FORMAT_VERSION = 1
-Arrays = dict[str, np.ndarray]
-
-
-def members_to_arrays(members: list[Member]) -> Arrays:
-    return {
-        "genotypes": np.frombuffer(encode([member.genotype for member in members]), np.uint8),
-        "parents": np.array([member.parents for member in members], np.int32),
-        "operator": np.array([member.operator for member in members], np.int8),
-        "unchanged": np.array([member.unchanged for member in members]),
-    }
-
-
-def to_arrays(population: Population) -> Arrays:
-    champions = encode([member.genotype for member in population.champions])
-    return members_to_arrays(population.members) | {"champions": np.frombuffer(champions, np.uint8)}
-
-
-def from_arrays(generation: int, arrays: Arrays, settings: Settings) -> Population:
-    columns = (arrays[name].tolist() for name in ("operator", "parents", "unchanged"))
-    members = [
-        member_of(genotype, settings)._replace(
-            operator=operator, parents=(a, b), unchanged=unchanged
-        )
-        for genotype, operator, (a, b), unchanged in zip(
-            decode(arrays["genotypes"].tobytes()), *columns, strict=True
-        )
-    ]
-    champions = [
-        member_of(genotype, settings) for genotype in decode(arrays["champions"].tobytes())
-    ]
-    return Population(generation, members, champions)
+FORMAT_VERSION = 2  # version 1 held the members and champions of the paper's strategy
 
 
 class Checkpoints:
@@ -61,11 +28,12 @@ class Checkpoints:
         names = (path.name for path in self._folder.glob("*"))
         return sorted(int(name) for name in names if name.isascii() and name.isdigit())
 
-    def save(self, population: Population) -> None:
+    def save(self, snapshot: Snapshot) -> None:
         """Older checkpoints go only once this one is on the disk."""
         import orbax.checkpoint as ocp
 
-        arrays, target = to_arrays(population), self._folder / str(population.generation)
+        arrays = {"snapshot": storage.as_array(storage.to_bytes(snapshot))}
+        target = self._folder / str(snapshot.generation)
         info = {"version": FORMAT_VERSION, "sha256": _checksum(arrays)}
         with files.writing(target):
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -77,9 +45,7 @@ class Checkpoints:
                         "arrays": ocp.args.StandardSave(arrays),
                         "info": ocp.args.JsonSave(info),
                     }
-                    manager.save(
-                        population.generation, args=ocp.args.Composite(**items), force=True
-                    )
+                    manager.save(snapshot.generation, args=ocp.args.Composite(**items), force=True)
             except ValueError as error:  # how the array store reports a failing disk
                 raise OSError(str(error).partition(" [")[0]) from error
             for path in (*target.rglob("*"), target, self._folder):
@@ -89,7 +55,7 @@ class Checkpoints:
                 doomed = self._folder / f"{step}.orbax-checkpoint-tmp-old"
                 shutil.rmtree((self._folder / str(step)).rename(doomed))
 
-    def restore(self, settings: Settings, latest: int) -> Population | None:
+    def restore(self, settings: Settings, latest: int) -> Snapshot | None:
         """The newest sound checkpoint up to step `latest`. Newer ones are set aside."""
         for step in reversed(self.steps()):
             try:
@@ -103,7 +69,9 @@ class Checkpoints:
                 cause = f"{type(error).__name__}: {error}".splitlines()[0][:120]
                 log.warning("Checkpoint %d is damaged (%s). It is now %s.", step, cause, aside)
             else:
-                return from_arrays(step, arrays, settings)
+                if "snapshot" in arrays:
+                    return storage.from_bytes(step, arrays["snapshot"].tobytes())
+                return storage.paper_snapshot(step, arrays, settings.body)
         return None
 
     def _read(self, step: int) -> Arrays:

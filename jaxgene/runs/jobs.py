@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.genome.creature import Creature
 from jaxgene.runs import names
 from jaxgene.runs.run import Layout, Run
 from jaxgene.settings import Settings
@@ -15,6 +16,9 @@ SettingsLike = Settings | str | Path | None
 class Job(NamedTuple):
     out: Path
     settings: Settings
+    # Creatures that were given as such, and so cannot be found by the names in the settings.
+    founders: Sequence[Creature] | None = None
+    opponents: Sequence[Creature] | None = None
 
 
 def resolve_settings(

@@ -1,7 +1,9 @@
 """Finding creatures and experiments by name, and the settings that creatures fight under."""
 
 import dataclasses
+import functools
 import logging
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,12 +13,13 @@ from jaxgene.core.errors import JaxgeneError, suggest
 from jaxgene.core.schema import spelling
 from jaxgene.genome.creature import Creature, read_creature
 from jaxgene.genome.settings import BodySettings
-from jaxgene.phenotype.develop import grow
+from jaxgene.phenotype.pack import packed
 from jaxgene.runs.run import Run
 from jaxgene.settings import SECTION_OF, Settings
 
 log = logging.getLogger(__name__)
 PACKAGE = Path(__file__).parent.parent
+_paper = functools.cache(Settings)
 Named = Creature | Run | str | Path
 _IN_RUN = re.compile(r"(?P<run>.+)@(?P<generation>-?\d{1,9})(:(?P<member>\d{1,9}|all))?")
 
@@ -32,7 +35,7 @@ def built_in_experiments() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
-def _exists(name: str | Path) -> bool:
+def exists(name: str | Path) -> bool:
     try:
         return Path(name).expanduser().exists() and str(name) != ""
     except (OSError, ValueError, RuntimeError):
@@ -50,7 +53,7 @@ def _built_in(name: str, choices: dict[str, Path], kind: str) -> Path:
 
 def find_experiment(name: str | Path) -> Path:
     """A file, a run folder's `config.toml`, or a built-in experiment."""
-    if not _exists(name):
+    if not exists(name):
         return _built_in(str(name), built_in_experiments(), "experiment")
     path = Path(name).expanduser()
     return path / "config.toml" if path.is_dir() else path
@@ -58,7 +61,7 @@ def find_experiment(name: str | Path) -> Path:
 
 def find_generation(name: str) -> tuple[Run, int]:
     """`RUN@25`, or `RUN` for its latest."""
-    match = None if _exists(name) else _IN_RUN.fullmatch(name)
+    match = None if exists(name) else _IN_RUN.fullmatch(name)
     if match and match["member"]:
         raise JaxgeneError(f"{name} is one creature. Name a generation, as RUN@25.")
     run = Run(Path(match["run"] if match else name).expanduser())
@@ -83,8 +86,12 @@ def load_all(name: Named) -> list[Creature]:
     """As `load`, and `RUN@25:all` is that whole generation."""
     if isinstance(name, Creature | Run):
         return [name.champion() if isinstance(name, Run) else name]
+    if not isinstance(name, str | os.PathLike):
+        raise JaxgeneError(
+            f"{name!r:.60} is no creature. Give a Creature, a Run, a path or a name."
+        )
     name = str(name)
-    if match := None if _exists(name) else _IN_RUN.fullmatch(name):
+    if match := None if exists(name) else _IN_RUN.fullmatch(name):
         run, generation = find_generation(f"{match['run']}@{match['generation']}")
         if not match["member"]:
             return [run.champion(generation)]
@@ -94,7 +101,7 @@ def load_all(name: Named) -> list[Creature]:
         if int(match["member"]) >= len(members):
             raise JaxgeneError(f"{name}: choose a member from 0 to {len(members) - 1}.")
         return [members[int(match["member"])]]
-    if not _exists(name):
+    if not exists(name):
         return [read_creature(_built_in(name, built_in_creatures(), "creature"))]
     path = Path(name).expanduser()
     if path.is_dir():
@@ -119,8 +126,9 @@ def gather(
     first run named. Each keeps its own body bounds, except where others are asked for."""
     creatures = [load(name) for name in names]
     if settings is None:
-        homes = [(c.home, Settings.load(c.home / "config.toml")) for c in creatures if c.home]
-        chosen = (homes[0][1] if homes else Settings()).changed(**changes)
+        homes = list(settings_at_home(creatures).items())
+        chosen = homes[0][1] if homes else _paper()
+        chosen = chosen.changed(**changes) if changes else chosen
         for home, theirs in homes[1:]:
             if theirs.rules != homes[0][1].rules:
                 differing = homes[0][1].differences(theirs)
@@ -133,13 +141,19 @@ def gather(
         bounds = {name: value for name, value in chosen.body if spelling(name) in asked}
     else:
         if isinstance(settings, Settings):
-            chosen = settings.changed(**changes)
+            chosen = settings.changed(**changes) if changes else settings
         else:
             chosen = Settings.load(find_experiment(settings), **changes)
         bounds = chosen.body.model_dump(exclude_defaults=True)
-    creatures = [
-        dataclasses.replace(c, body=BodySettings(**c.body.model_dump() | bounds)) for c in creatures
-    ]
-    for creature in creatures:
-        grow(creature)
+    bound = functools.cache(lambda body: BodySettings(**body.model_dump() | bounds))
+    for i, creature in enumerate(creatures):
+        if bounds and bound(creature.body) != creature.body:
+            creatures[i] = dataclasses.replace(creature, body=bound(creature.body))
+        packed(creatures[i])
     return creatures, chosen
+
+
+def settings_at_home(creatures: Sequence[Creature]) -> dict[Path, Settings]:
+    """Those of each run that one of the creatures is from."""
+    homes = dict.fromkeys(creature.home for creature in creatures)
+    return {home: Settings.load(home / "config.toml") for home in homes if home}

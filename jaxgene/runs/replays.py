@@ -12,12 +12,10 @@ from jaxgene.arena.world import PHYSICS_VERSION
 from jaxgene.backends import Choice, open_arena
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.creature import Creature
-from jaxgene.genome.genotype import Genotype
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
 from jaxgene.runs.run import Layout, Run
-from jaxgene.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -42,19 +40,9 @@ def record_creatures(
     )
 
 
-def record_members(
-    arena: Arena, settings: Settings, generation: int, pair: Sequence[Genotype], outcome: np.void
-) -> Recording:
-    creatures = [
-        Creature(genotype, f"member {member} of generation {generation}", body=settings.body)
-        for genotype, member in zip(pair, outcome["creatures"], strict=True)
-    ]
-    return record_creatures(arena, creatures, outcome["start"])
-
-
 def best_fight(outcomes: np.ndarray, member: int, population: int) -> int | None:
-    """Of a member's fights against its own generation, that with its best score, and among wins,
-    the one in which the loser came closest."""
+    """Of a member's fights against any but past champions, that with its best score, and among
+    wins, the one in which the loser came closest."""
     own = outcomes["creatures"] == member
     eligible = np.flatnonzero(own.any(axis=1) & (outcomes["creatures"] < population).all(axis=1))
     merit = (outcomes["fitness"] * np.where(own, 1000.0, 1.0)).sum(axis=1)
@@ -64,16 +52,14 @@ def best_fight(outcomes: np.ndarray, member: int, population: int) -> int | None
 def replay_logged(run: Run, generation: int, fight: int, backend: Choice = "auto") -> Recording:
     """Fight it again. If the physics has changed or it ends otherwise here, prefer the run's stored
     trajectory, and say so."""
-    layout, size = Layout(run.path), run.settings.population
+    layout = Layout(run.path)
     outcomes = layout.read(generation, "outcomes")["outcomes"]
     if not 0 <= fight < len(outcomes):
         raise JaxgeneError(
             f"generation {generation} has fights 0 to {len(outcomes) - 1}. Pick one."
         )
-    logged, members = outcomes[fight], run.population(generation)
-    pair = [
-        members[i] if i < size else run.champion(i - size) for i in logged["creatures"].tolist()
-    ]
+    logged = outcomes[fight]
+    pair = run.fighters(generation, logged["creatures"].tolist())
     then = [entry for entry in run.info["history"] if entry["from_generation"] <= generation][-1]
     stored = layout.trajectory(generation, fight)
     if then["physics_version"] != PHYSICS_VERSION:
@@ -111,11 +97,10 @@ def champion_fight(run: Run, generation: int, backend: Choice = "auto") -> Recor
     layout, champion = Layout(run.path), run.metrics[generation]["champion"]
     outcomes, members = layout.read(generation, "outcomes")["outcomes"], run.population(generation)
     fight = best_fight(outcomes, champion, len(members))
+    numbers = [champion] * 2 if fight is None else outcomes["creatures"][fight].tolist()
+    pair = run.fighters(generation, numbers)
     if fight is not None and layout.trajectory(generation, fight).exists():
         stored = Recording.load(layout.trajectory(generation, fight))
-        return dataclasses.replace(
-            stored, names=tuple(members[i].name for i in outcomes["creatures"][fight])
-        )
-    pair = [champion] * 2 if fight is None else outcomes["creatures"][fight]
+        return dataclasses.replace(stored, names=tuple(creature.name for creature in pair))
     arena = open_arena(run.settings.rules, backend)
-    return record_creatures(arena, [members[i] for i in pair], outcomes["start"][fight or 0])
+    return record_creatures(arena, pair, outcomes["start"][fight or 0])

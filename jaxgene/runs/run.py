@@ -1,21 +1,29 @@
 """Reading a run folder. Needs no JAX, and works while training goes on."""
 
+import csv
 import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from jaxgene.arena.outcome import MEASURES
+from jaxgene.arena.outcome import Table, columns
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.evolution.breed import OPERATORS
+from jaxgene.evolution.member import OPERATORS
 from jaxgene.genome.creature import Creature, read_creature
 from jaxgene.genome.encode import decode
+from jaxgene.runs import storage
 from jaxgene.settings import Settings
 
 FORMAT_VERSION = 1
-Table = dict[str, np.ndarray]
+TABLES = ("metrics", "creatures", "fights")
+
+
+def simulated(row: dict[str, Any]) -> int:
+    """A generation's distinct fights. Rows from before those were counted give all of them."""
+    return row.get("fights_simulated", row["fights"])
 
 
 class Layout:
@@ -31,6 +39,9 @@ class Layout:
 
     def champion(self, generation: int) -> Path:
         return self.path / "champions" / f"{generation:04d}.json"
+
+    def opponent(self, number: int) -> Path:
+        return self.path / "opponents" / f"{number}.json"
 
     def history(self, generation: int) -> Path:
         return self.path / "history" / f"{generation:04d}.npz"
@@ -117,15 +128,50 @@ class Run:
 
         The result goes straight into `pandas.DataFrame`.
         """
-        readers = {"metrics": self._row, "creatures": self._creatures, "fights": self._fights}
-        if name not in readers:
-            raise JaxgeneError(f"there is no table {name!r}. Choose from: {', '.join(readers)}.")
-        wanted = range(self.index(-1) + 1) if generation is None else [self.index(generation)]
-        parts = [readers[name](g) for g in wanted]
+        parts = list(self._parts(name, generation))
         return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
+    def export(self, name: str, path: str | Path, generation: int | None = None) -> None:
+        """Write that table as CSV, a generation at a time."""
+        with files.replacing(Path(path)) as draft, draft.open("w", newline="") as file:
+            writer = csv.writer(file)
+            for k, part in enumerate(self._parts(name, generation)):
+                writer.writerows([part] * (k == 0))
+                writer.writerows(
+                    zip(*(column.astype(str) for column in part.values()), strict=True)
+                )
+
+    def _parts(self, name: str, generation: int | None) -> Iterator[Table]:
+        if name not in TABLES:
+            raise JaxgeneError(f"there is no table {name!r}. Choose from: {', '.join(TABLES)}.")
+        wanted = range(self.index(-1) + 1) if generation is None else [self.index(generation)]
+        return map((self._row, self._creatures, self._fights)[TABLES.index(name)], wanted)
+
+    def fighters(self, generation: int, numbers: Sequence[int]) -> list[Creature]:
+        """The creatures that a generation's `fights` table calls by these numbers."""
+        generation, members = self.index(generation), self.population(generation)
+        guests = []
+        if min(numbers, default=0) < 0:
+            stored = self._layout.read(generation, "guest_genotypes", "guest_labels")
+            guests = storage.creatures_from(stored["guest_genotypes"], stored["guest_labels"])
+        return [
+            self.champion(n - len(members))
+            if n >= len(members)
+            else members[n]
+            if n >= 0
+            else guests[-1 - n]
+            for n in map(int, numbers)
+        ]
+
+    @property
+    def opponents(self) -> list[Creature]:
+        """The fixed opponents, as they were when the run began."""
+        count = len(self.settings.opponents)
+        return [read_creature(self._layout.opponent(k)) for k in range(count)]
+
     def _row(self, generation: int) -> Table:
-        return {name: np.array([value]) for name, value in self.metrics[generation].items()}
+        row = self.metrics[generation]  # which lacks the columns that were added since
+        return {name: np.array([row.get(name, np.nan)]) for name in self.metrics[-1]}
 
     def _creatures(self, generation: int) -> Table:
         names = ("parents", "operator", "unchanged", "fitness", "spheres", "live_neurons")
@@ -142,22 +188,10 @@ class Run:
 
     def _fights(self, generation: int) -> Table:
         outcomes = self._layout.read(generation, "outcomes")["outcomes"]
-        table = {
-            "generation": np.full(len(outcomes), generation),
-            "fight": np.arange(len(outcomes)),
-        }
-        for k, seat in enumerate("ab"):
-            table[seat] = outcomes["creatures"][:, k]
-            table[f"fitness_{seat}"] = outcomes["fitness"][:, k]
-            table[f"broken_{seat}"] = outcomes["broken"][:, k]
-            table[f"turn_{seat}"] = outcomes["start"][:, k]
-        table["offset"] = outcomes["start"][:, 2]
-        table |= {name: outcomes[name] for name in ("winner", "seconds", "overflow")}
-        unmeasured = np.full((len(outcomes), 2), np.nan, np.float32)  # under physics version 1
-        for name in MEASURES:
-            values = outcomes[name] if name in (outcomes.dtype.names or ()) else unmeasured
-            table |= {f"{name}_a": values[:, 0], f"{name}_b": values[:, 1]}
-        return table
+        numbers = np.arange(len(outcomes))
+        return {"generation": np.full_like(numbers, generation), "fight": numbers} | columns(
+            outcomes
+        )
 
     def index(self, generation: int) -> int:
         """The generation's number, counting from the end if negative. It must exist."""

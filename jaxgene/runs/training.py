@@ -1,28 +1,36 @@
 """The training loop: one or more runs side by side, on one or more hosts."""
 
 import contextlib
-import io
+import dataclasses
 import json
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxgene.arena.arena import Arena
+from jaxgene.arena.arena import Arena, Bouts
 from jaxgene.arena.settings import Rules
 from jaxgene.backends import Choice, check_choice, open_arena
-from jaxgene.evolution.generation import Lineage, Population, Result, run_generation
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.evolution.generation import Lineage, Result, play
 from jaxgene.evolution.metrics import measure
-from jaxgene.evolution.schemes import Fitness, Scheme
-from jaxgene.runs import checkpoints, replays
+from jaxgene.evolution.paper import Paper
+from jaxgene.evolution.strategy import Strategy
+from jaxgene.genome.creature import Creature
+from jaxgene.runs import replays, storage
 from jaxgene.runs.jobs import Job
 from jaxgene.runs.writer import Writer
 from jaxgene.settings import Settings
 
 Row = dict[str, Any]
+
+
+class Step(NamedTuple):
+    rows: list[Row]  # of the generations that were fought together
+    left: int  # generations still to come; under a budget of fights, an estimate
 
 
 class Training:
@@ -35,20 +43,17 @@ class Training:
         self,
         jobs: Sequence[Job],
         resume: bool,
-        scheme: Scheme | None = None,
-        fitness: Fitness | None = None,
+        strategy: Strategy | None = None,
         leader: bool = True,
         backend: Choice = "auto",
     ) -> None:
-        self._jobs, self._custom, self._backend = jobs, (scheme, fitness), backend
+        self._jobs, self._strategy, self._backend = jobs, strategy or Paper(), backend
         for job in jobs:
             check_choice(backend, job.settings.physics)
-        given = {"scheme": scheme, "fitness": fitness}
-        custom = {k: getattr(f, "__name__", type(f).__name__) for k, f in given.items() if f}
         self._writers: list[Writer] = []
         with contextlib.ExitStack() as stack:
             for job in jobs if leader else ():
-                self._writers.append(Writer(job.out, job.settings, resume, custom, len(jobs)))
+                self._writers.append(Writer(job, self._strategy, resume, len(jobs)))
                 stack.callback(self._writers[-1].close)
             self._stack = stack.pop_all()
 
@@ -60,7 +65,7 @@ class Training:
 
     def run(
         self,
-        report: Callable[[list[Row]], None],
+        report: Callable[[Step], None],
         announce: Callable[[str], None] = lambda device: None,
         threads: int | None = None,
     ) -> None:
@@ -72,26 +77,25 @@ class Training:
         machine = {"device": devices.device_kind(), "backend": arena.backend.name}
         with _undisturbed():
             started = {i: writer.start(machine) for i, writer in enumerate(self._writers)}
-        lineages = self._share({i: population for i, population in started.items() if population})
+        lineages = self._share({i: lineage for i, lineage in started.items() if lineage})
         if not lineages:
             return
         if self._writers:
             announce(arena.describe())
         try:
-            while going := [
-                i for i, x in lineages.items() if x.population.generation < x.settings.generations
-            ]:
+            while going := [i for i, lineage in lineages.items() if not lineage.complete]:
                 rows = self._step(arena, lineages, going)
                 if self._writers:
-                    report(rows)
-        except KeyboardInterrupt:
-            self._save(lineages)
+                    report(Step(rows, max(lineage.left for lineage in lineages.values())))
+        except BaseException:
+            with contextlib.suppress(JaxgeneError):  # the disk may be what failed
+                self._save(lineages)
             raise
         self._save(lineages)
 
     def _step(self, arena: Arena, lineages: dict[int, Lineage], going: list[int]) -> list[Row]:
         started, before = time.perf_counter(), arena.simulated_seconds
-        results = run_generation([lineages[i] for i in going], arena.fight)
+        results = play_together([lineages[i] for i in going], arena)
         rows = [measure(result) for result in results]
         seconds = time.perf_counter() - started
         timings = {
@@ -101,18 +105,20 @@ class Training:
         }
         rows = [row | timings for row in rows]
         for i, result, row in zip(going, results, rows, strict=True):
+            spent = lineages[i].simulated + result.simulated
+            after = lineages[i]._replace(snapshot=result.snapshot, simulated=spent)
             if self._writers:
-                _keep_trajectory(self._writers[i], arena, result)
+                _keep_trajectory(self._writers[i], arena, result, after.complete)
             with _undisturbed():
                 if self._writers:
                     self._writers[i].commit(result, row)
-                lineages[i] = lineages[i]._replace(population=result.offspring)
+                lineages[i] = after
         return rows
 
     def _save(self, lineages: dict[int, Lineage]) -> None:
         with _undisturbed():
             for i, lineage in lineages.items() if self._writers else ():
-                self._writers[i].checkpoint(lineage.population)
+                self._writers[i].checkpoint(lineage.snapshot)
 
     def _shared_rules(self) -> Rules:
         from jaxgene.backends import hosts
@@ -120,40 +126,72 @@ class Training:
         mine = json.dumps(self._jobs[0].settings.model_dump()) if self._writers else ""
         return Settings(**json.loads(hosts.exchange(mine.encode())[0])).rules
 
-    def _share(self, populations: dict[int, Population]) -> dict[int, Lineage]:
-        """Host 0's settings and populations, on every host: the others may not see its disk."""
+    def _share(self, mine: dict[int, Lineage]) -> dict[int, Lineage]:
+        """Host 0's lineages, on every host: the others may not see its disk."""
         from jaxgene.backends import hosts
 
-        mine = {
-            i: Lineage(self._jobs[i].settings, p, *self._custom) for i, p in populations.items()
-        }
         if hosts.rank()[1] == 1:
             return mine
-        index = [(i, x.population.generation, x.settings.model_dump()) for i, x in mine.items()]
-        index = json.loads(hosts.exchange(json.dumps(index).encode())[0])
+        index = [
+            (
+                i,
+                x.snapshot.generation,
+                x.settings.model_dump(),
+                x.simulated,
+                [c.to_dict() for c in x.opponents],
+            )
+            for i, x in mine.items()
+        ]
         shared = {}
-        for i, generation, values in index:
-            buffer, settings = io.BytesIO(), Settings(**values)
-            if i in mine:
-                np.savez(buffer, allow_pickle=False, **checkpoints.to_arrays(populations[i]))
-            arrays = dict(np.load(io.BytesIO(hosts.exchange(buffer.getvalue())[0])))
-            population = checkpoints.from_arrays(generation, arrays, settings)
-            shared[i] = Lineage(settings, population, *self._custom)
+        for i, generation, values, spent, others in json.loads(
+            hosts.exchange(json.dumps(index).encode())[0]
+        ):
+            data = hosts.exchange(storage.to_bytes(mine[i].snapshot) if mine else b"")[0]
+            snapshot, opponents = (
+                storage.from_bytes(generation, data),
+                map(Creature.from_dict, others),
+            )
+            shared[i] = Lineage(Settings(**values), self._strategy, snapshot, [*opponents], spent)
         return shared
 
 
-def _keep_trajectory(writer: Writer, arena: Arena, result: Result) -> None:
-    """Store the champion's best fight, now and then and at the end, to be watched anywhere."""
-    settings, population = writer.settings, result.fought
-    every, generation = settings.output.trajectory_every, population.generation
-    if not every or ((generation + 1) % every and generation + 1 < settings.generations):
-        return
-    fight = replays.best_fight(result.outcomes, result.champion, settings.population)
-    if fight is not None:
-        pair = [population.members[i].genotype for i in result.outcomes["creatures"][fight]]
-        trajectory = replays.record_members(
-            arena, settings, generation, pair, result.outcomes[fight]
+def play_together(lineages: Sequence[Lineage], arena: Arena) -> list[Result]:
+    """A generation of each, with their fights in shared batches."""
+    games, results = dict(enumerate(map(play, lineages))), {}
+    asked: dict[int, Bouts] = {i: next(game) for i, game in games.items()}
+    while asked:
+        offsets = np.cumsum([0, *(len(bouts.creatures) for bouts in asked.values())])
+        outcomes = arena.fight(
+            [creature for bouts in asked.values() for creature in bouts.creatures],
+            np.concatenate([b.seats + at for b, at in zip(asked.values(), offsets, strict=False)]),
+            np.concatenate([bouts.starts for bouts in asked.values()]),
         )
+        parts = np.split(outcomes, np.cumsum([len(bouts.seats) for bouts in asked.values()])[:-1])
+        for i, part in zip(list(asked), parts, strict=True):
+            part["creatures"] = asked[i].seats
+            try:
+                asked[i] = games[i].send(part)
+            except StopIteration as ended:
+                results[i] = ended.value
+                del asked[i]
+    return [results[i] for i in games]
+
+
+def _keep_trajectory(writer: Writer, arena: Arena, result: Result, last: bool) -> None:
+    """Store the champion's best fight, now and then and at the end, to be watched anywhere."""
+    every, generation = writer.settings.output.trajectory_every, result.generation
+    if not every or ((generation + 1) % every and not last):
+        return
+    fight = replays.best_fight(result.outcomes, result.champion, len(result.members))
+    if fight is not None:
+        outcome = result.outcomes[fight]
+        pair = [
+            dataclasses.replace(result.members[n], name=f"member {n} of generation {generation}")
+            if n >= 0
+            else result.guests[-1 - n]
+            for n in outcome["creatures"].tolist()
+        ]
+        trajectory = replays.record_creatures(arena, pair, outcome["start"])
         trajectory.write_arrays(writer.layout.trajectory(generation, fight))
 
 

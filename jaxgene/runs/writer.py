@@ -10,8 +10,8 @@ import logging
 import os
 import platform
 import time
+from collections.abc import Sequence
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,30 +21,34 @@ from jaxgene.arena.world import PHYSICS_VERSION
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.breed import found
-from jaxgene.evolution.generation import Population, Result
+from jaxgene.evolution.generation import Lineage, Result, begin, name_of
+from jaxgene.evolution.paper import Paper
+from jaxgene.evolution.snapshot import Snapshot
+from jaxgene.evolution.strategy import Strategy
 from jaxgene.genome.creature import Creature
-from jaxgene.genome.encode import encode
 from jaxgene.phenotype.develop import grow
-from jaxgene.runs import checkpoints, names
+from jaxgene.runs import checkpoints, names, storage
+from jaxgene.runs.jobs import Job
 from jaxgene.runs.lock import lock
-from jaxgene.runs.run import FORMAT_VERSION, Layout, Run
-from jaxgene.settings import OutputSettings, Settings
+from jaxgene.runs.run import FORMAT_VERSION, Layout, Run, simulated
+from jaxgene.settings import OutputSettings
 
 log = logging.getLogger(__name__)
 _CHECKPOINT_TIME_SHARE = 0.02
-_MAY_CHANGE = {"generations", *OutputSettings.model_fields}
-_OWN_BEFORE_CONFIG = {".lock", "run.json", "checkpoints", "damaged-checkpoints"}
+_MAY_CHANGE = {"generations", "fights", *OutputSettings.model_fields}
+_OWN_BEFORE_CONFIG = {".lock", "run.json", "checkpoints", "damaged-checkpoints", "opponents"}
 
 
 class Writer:
     """Holds the folder's lock from its creation until `close`."""
 
-    def __init__(
-        self, path: Path, settings: Settings, resume: bool, custom: dict[str, str], runs: int
-    ) -> None:
-        """`custom` names the scheme and the fitness function given from Python, if any. `runs`
-        train side by side, and share the time that is set aside for checkpoints."""
-        self.layout, self.settings, self._custom = Layout(path), settings, custom
+    def __init__(self, job: Job, strategy: Strategy, resume: bool, runs: int) -> None:
+        """`runs` train side by side, and share the time that is set aside for checkpoints."""
+        path, settings = job.out, job.settings
+        self.layout, self.settings = Layout(path), settings
+        self._job, self._strategy = job, strategy
+        given = vars(strategy) if isinstance(strategy, Paper) else {"strategy": strategy}
+        self._custom = {role: name_of(thing) for role, thing in given.items() if thing is not None}
         self._checkpoints = checkpoints.Checkpoints(
             self.layout.checkpoints, settings.output.keep_checkpoints
         )
@@ -53,7 +57,8 @@ class Writer:
         self._board: Any = None
         self._check(resume)
         # Founders are found before the folder is made, so that a bad one leaves nothing behind.
-        first = None if self.layout.config.exists() else _first_population(settings)
+        self._opponents = self._find_opponents()
+        first = None if self.layout.config.exists() else self._begin()
         self._lock = lock(path)
         try:
             self._check(resume)
@@ -67,7 +72,8 @@ class Writer:
         if not self.layout.config.exists():
             strangers = [p.name for p in path.glob("*") if p.name not in _OWN_BEFORE_CONFIG]
             if any(not name.startswith(".") for name in strangers) or (
-                self.layout.checkpoints.exists() and not (path / ".lock").exists()
+                any((path / name).exists() for name in ("checkpoints", "opponents"))
+                and not (path / ".lock").exists()
             ):
                 raise JaxgeneError(
                     f"{path} holds files that are not a run's. Choose another --out."
@@ -91,41 +97,70 @@ class Writer:
                 "without those changes, or start a new run from it with `jaxgene branch`."
             )
 
-    def start(self, machine: dict[str, str]) -> Population | None:
+    def _find_opponents(self) -> Sequence[Creature]:
+        given = self._job.opponents
+        if self.layout.config.exists():
+            stored = Run(self.layout.path).opponents
+            if given and [c.genotype for c in given] != [c.genotype for c in stored]:
+                raise JaxgeneError(
+                    f"{self.layout.path} was started with other opponents of those names. Resume "
+                    "without giving them."
+                )
+            return stored
+        opponents = given or [names.load(name) for name in self.settings.opponents]
+        for creature in opponents:
+            grow(creature)
+        return opponents
+
+    def _begin(self) -> Snapshot:
+        settings = self.settings
+        given = self._job.founders or [c for n in settings.founders for c in names.load_all(n)]
+        for creature in given:
+            grow(dataclasses.replace(creature, body=settings.body))
+        founders = found(settings, [creature.genotype for creature in given])
+        return begin(settings, self._strategy, founders, self._opponents)
+
+    def start(self, machine: dict[str, str]) -> Lineage | None:
         """The generation to fight next, or None if the run has all that were asked for. `machine`
         names the device and the backend."""
         info = {"version": FORMAT_VERSION, "custom": self._custom, "history": []}
-        if self._first:
-            population = self._first
-            self.checkpoint(population)
+        rows: list[dict[str, Any]] = []
+        if snapshot := self._first:
+            for number, opponent in enumerate(self._opponents):
+                opponent.save(self.layout.opponent(number))
+            self.checkpoint(snapshot)
         else:
             info, rows = self.layout.read_info(), self.layout.read_metrics()
-            if len(rows) >= self.settings.generations:
+            if self.settings.ends_at(len(rows), sum(map(simulated, rows))):
                 self._write_metrics(rows)
-                if len(rows) == self.settings.generations:
+                if not self.settings.ends_at(len(rows) - 1, sum(map(simulated, rows[:-1]))):
                     self.settings.save(self.layout.config)
                 return None
-            population = self._restore(len(rows))
-            self._rewind(rows, population.generation)
-        self._note_machine(info, population.generation, machine)
+            snapshot = self._restore(len(rows))
+            self._rewind(rows, snapshot.generation)
+        self._note_machine(info, snapshot.generation, machine)
         self.settings.save(self.layout.config)
         self._next_save = 0.0
-        return population
+        spent = sum(map(simulated, rows[: snapshot.generation]))
+        return Lineage(self.settings, self._strategy, snapshot, self._opponents, spent)
 
-    def _restore(self, fought: int) -> Population:
-        population = self._checkpoints.restore(self.settings, fought)
-        if population:
-            self._saved = population.generation
-            return population
+    def _restore(self, fought: int) -> Snapshot:
+        if snapshot := self._checkpoints.restore(self.settings, fought):
+            self._saved = snapshot.generation
+            return snapshot
         if not fought:
-            return _first_population(self.settings)
+            return self._begin()
+        if not isinstance(self._strategy, Paper):
+            raise JaxgeneError(
+                f"{self.layout.path} has no usable checkpoint, and only that holds the state of "
+                f"{name_of(self._strategy)}. Restore one from a copy, or start a new run."
+            )
         log.warning("No checkpoint is usable. Going on from generation %d's history.", fought - 1)
         run, generation = Run(self.layout.path), fought - 1
-        remembers = self.settings.selection.hall_of_fame or "scheme" in self._custom
-        past = range(generation)[0 if remembers else -1 :]
-        champions = np.frombuffer(encode([run.champion(g).genotype for g in past]), np.uint8)
+        past = range(generation)[0 if self._strategy.remembers(self.settings) else -1 :]
+        champions = storage.genotypes_of([run.champion(g) for g in past])
         arrays = self.layout.read(generation) | {"champions": champions}
-        return checkpoints.from_arrays(generation, arrays, self.settings)
+        return storage.paper_snapshot(generation, arrays, self.settings.body)
 
     def _rewind(self, rows: list[dict[str, Any]], generation: int) -> None:
         """Drop what came after the checkpoint, newest first. It is about to be fought again."""
@@ -170,12 +205,12 @@ class Writer:
         files.write(self.layout.info, json.dumps(info | {"history": history}, indent=2) + "\n")
 
     def commit(self, result: Result, row: dict[str, Any]) -> None:
-        generation, members = result.fought.generation, result.fought.members
+        generation, members = result.generation, result.members
         champion = members[result.champion].genotype
         name = f"champion {generation} of seed {self.settings.seed}"
         Creature(champion, name, body=self.settings.body).save(self.layout.champion(generation))
         line = json.dumps(row)
-        history = checkpoints.members_to_arrays(members) | {
+        history = storage.members_to_arrays(members) | {
             "version": FORMAT_VERSION,
             "metrics": np.bytes_(line),
             "outcomes": result.outcomes,
@@ -183,6 +218,9 @@ class Writer:
             "spheres": np.array([member.phenotype.size for member in members], np.int16),
             "live_neurons": np.array([len(m.phenotype.neurons) for m in members], np.int16),
         }
+        if result.guests:
+            history["guest_genotypes"] = storage.genotypes_of(result.guests)
+            history["guest_labels"] = storage.labels_of(result.guests)
         files.write_arrays(self.layout.history(generation), history)
         with files.writing(self.layout.metrics), self.layout.metrics.open("a") as file:
             file.write(line + "\n")
@@ -191,14 +229,14 @@ class Writer:
         if self.settings.output.tensorboard:
             self._log_scalars(row)
         if time.monotonic() >= self._next_save:
-            self.checkpoint(result.offspring)
+            self.checkpoint(result.snapshot)
 
-    def checkpoint(self, population: Population) -> None:
+    def checkpoint(self, snapshot: Snapshot) -> None:
         """`commit` does this as often as it can within a small share of the run's time."""
-        if population.generation != self._saved:
+        if snapshot.generation != self._saved:
             started = time.monotonic()
-            self._checkpoints.save(population)
-            self._saved = population.generation
+            self._checkpoints.save(snapshot)
+            self._saved = snapshot.generation
             self._next_save = started + (time.monotonic() - started) / self._time_share
 
     def _log_scalars(self, row: dict[str, Any]) -> None:
@@ -215,10 +253,3 @@ class Writer:
         if self._board:
             self._board.close()
         self._lock.close()
-
-
-def _first_population(settings: Settings) -> Population:
-    founders = [creature for name in settings.founders for creature in names.load_all(name)]
-    for creature in founders:
-        grow(dataclasses.replace(creature, body=settings.body))
-    return Population(0, found(settings, [creature.genotype for creature in founders]), [])

@@ -15,6 +15,7 @@ from jaxgene.genome.settings import BodySettings, MutationSettings
 from jaxgene.settings.selection import SelectionSettings
 
 FORMAT_VERSION = 1
+MAX_GENERATIONS = 10_000_000
 MAX_POPULATION = 100_000
 MAX_FIGHTS = 5_000_000  # a generation
 
@@ -45,12 +46,22 @@ class Settings(Schema):
     """An experiment. Any setting may be given by its name alone: `Settings(max_spheres=8)`."""
 
     version: int = setting(FORMAT_VERSION, "Of the file's format.", ge=1, le=FORMAT_VERSION)
-    generations: int = setting(400, "In all: generations 0 to N-1.", ge=1, le=10_000_000)
+    generations: int = setting(400, "In all: generations 0 to N-1.", ge=1, le=MAX_GENERATIONS)
+    fights: int = setting(
+        0,
+        "Stop after the generation in which so many have been simulated. It lifts the limit on "
+        "generations, unless that is given too; 0 is no budget.",
+        ge=0,
+        lt=2**63,
+    )
     population: int = setting(40, "Creatures a generation.", ge=2, le=MAX_POPULATION)
     seed: int = setting(0, "A run is a function of its settings and this.", ge=0, lt=2**63)
     physics: Physics = setting("spheres", "The engine.")
     founders: tuple[str, ...] = setting(
         (), "Creatures to start from, in place of random ones; mutants of them fill the rest."
+    )
+    opponents: tuple[str, ...] = setting(
+        (), "Fixed creatures that everyone fights, in place of each other.", max_length=1000
     )
     body: BodySettings = pydantic.Field(default_factory=BodySettings)
     world: WorldSettings = pydantic.Field(default_factory=WorldSettings)
@@ -70,7 +81,7 @@ class Settings(Schema):
         data = files.read_toml(Path(path))
         version = next((value for key, value in data.items() if spelling(key) == "version"), 0)
         files.check_version(version, FORMAT_VERSION, path)
-        names = {spelling(name) for name in changes}
+        names = _replaced(changes)
         data = {
             key: _without(value, names) if isinstance(value, dict) else value
             for key, value in _without(data, names).items()
@@ -89,11 +100,15 @@ class Settings(Schema):
         return result
 
     def changed(self, **changes: Any) -> Self:
-        return type(self)(**_without(self.flat(), set(map(spelling, changes))) | changes)
+        return type(self)(**_without(self.flat(), _replaced(changes)) | changes)
 
     def differences(self, other: "Settings") -> dict[str, tuple[Any, Any]]:
         theirs = other.flat()
         return {name: (v, theirs[name]) for name, v in self.flat().items() if v != theirs[name]}
+
+    def ends_at(self, generations: int, fights: int) -> bool:
+        """Whether a run is complete after so many generations and simulated fights."""
+        return generations >= self.generations or 0 < self.fights <= fights
 
     @property
     def rules(self) -> Rules:
@@ -111,8 +126,11 @@ class Settings(Schema):
                 if not isinstance(section, dict) or _without(section, {spelling(name)}) != section:
                     raise ValueError(f"{name!r} or its section is given twice. Keep one.")
                 result[SECTION_OF[name]] = section | {name: value}
-        if isinstance(result.get("founders"), str):
-            result["founders"] = [result["founders"]]
+        for name in ("founders", "opponents"):
+            if isinstance(result.get(name), str):
+                result[name] = [result[name]]
+        if _is_budget(result.get("fights", 0)):
+            result.setdefault("generations", MAX_GENERATIONS)
         for section, kind in SECTIONS.items():
             for key in result[section] if isinstance(result.get(section), dict) else ():
                 _refuse_misplaced(str(key), section, kind)
@@ -128,12 +146,29 @@ class Settings(Schema):
         self.selection.check(self.population)
         size = self.selection.tournament_size
         fights = self.population * size * (size - 1 + 2 * self.selection.hall_of_fame) // 2
+        if self.opponents:
+            if self.selection.scheme in ("species", "champion") or self.selection.hall_of_fame:
+                raise ValueError(
+                    "fixed opponents take the place of the other species, the last champion and "
+                    "the hall of fame. Leave out opponents, or scheme and hall_of_fame."
+                )
+            fights = self.population * len(self.opponents) * self.selection.opponent_starts
         if fights > MAX_FIGHTS:
             raise ValueError(
                 f"that makes {fights:,} fights a generation, over the limit of {MAX_FIGHTS:,}. "
-                "Lower population or tournament_size."
+                f"Lower population or {'opponent_starts' if self.opponents else 'tournament_size'}."
             )
         return self
+
+
+def _is_budget(value: Any) -> bool:
+    return str(value).strip("0. ") != ""
+
+
+def _replaced(changes: dict[str, Any]) -> set[str]:
+    """The spellings of the settings that `changes` take the place of."""
+    lifts = any(spelling(name) == "fights" and _is_budget(v) for name, v in changes.items())
+    return {*map(spelling, changes), *["generations"] * lifts}
 
 
 def _without(table: dict[Any, Any], spellings: set[str]) -> dict[Any, Any]:

@@ -27,6 +27,7 @@ class SelectionSettings(Schema):
     any_bearing_share: float = setting(
         0.0, "Pairings in which both creatures start facing a random way.", ge=0, le=1
     )
+    opponent_starts: int = setting(6, "Fights against each fixed opponent.", ge=1, le=1000)
 
     @property
     def group_count(self) -> int:

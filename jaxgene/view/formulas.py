@@ -1,9 +1,9 @@
 """A creature in words: its body, its genotype, and each motor's circuit as a formula."""
 
-import re
 from collections import Counter
 from typing import Any
 
+from jaxgene.core.errors import printable
 from jaxgene.genome.creature import Creature, short
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
 from jaxgene.phenotype.circuit import Address, Cell, Wire, grow_circuit
@@ -110,5 +110,4 @@ def describe(creature: Creature) -> str:
             if k.parent == node.id
         ]
     lines += ["", "Brain", *(f"  {line}" for line in motor_lines(summary) or ["no motors"])]
-    # A file's text must not be able to drive the terminal.
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", "\n".join(lines))
+    return printable("\n".join(lines))

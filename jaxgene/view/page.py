@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import math
+from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from jaxgene.view.render import COLOURS
 from jaxgene.view.scene import Scene
 
 _HERE = Path(__file__).parent
-_BYTES_A_SPHERE = 20  # in each frame: 6 of position, 4 of orientation and 10 of signals
+_POSE_BYTES, _SIGNAL_BYTES = 10, 10  # of a sphere, in each frame
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 
@@ -60,16 +61,30 @@ def image(picture: Image.Image | bytes, alt: str) -> str:
         buffer = io.BytesIO()
         picture.save(buffer, "PNG")
         picture = buffer.getvalue()
-    return f'<img alt="{escape(alt)}" src="data:image/png;base64,{_text(picture)}">'
+    return f'<img alt="{escape(alt)}" src="data:image/png;base64,{_base64(picture)}">'
 
 
-def pack_fight(fight: Recording, budget: int) -> dict[str, Any]:
+def text(words: str) -> str:
+    return f"<p>{escape(words)}</p>"
+
+
+def table(head: list[str], rows: Iterable[Sequence[Any]]) -> str:
+    def row(cells: Sequence[Any], tag: str) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(str(cell))}</{tag}>' for cell in cells)}</tr>"
+
+    body = "".join(row(cells, "td") for cells in rows)
+    return f'<div class="scroll"><table>{row(head, "th")}{body}</table></div><p></p>'
+
+
+def pack_fight(fight: Recording, budget: int, signals: bool = True) -> dict[str, Any]:
     """Rounded, and thinned to as many frames as fit in `budget` bytes. The viewer interpolates."""
     scene = Scene.of(fight)
     count = len(scene.time)
-    stride = math.ceil(count * (len(fight.radius) * _BYTES_A_SPHERE + 20) / budget)
+    stride = math.ceil(
+        count * (len(fight.radius) * (_POSE_BYTES + _SIGNAL_BYTES * signals) + 20) / budget
+    )
     frames = sorted({*range(0, count, stride), count - 1})
-    signals = np.concatenate([fight.sensors, fight.motor_command[..., None]], axis=-1)[frames]
+    read = np.concatenate([fight.sensors, fight.motor_command[..., None]], axis=-1)[frames]
     return {
         "names": fight.names,
         "summary": fight.summary,
@@ -83,7 +98,7 @@ def pack_fight(fight: Recording, budget: int) -> dict[str, Any]:
         "target": _rounded(scene.target[frames], "<u2", (0,)),
         "position": _rounded(scene.position[frames], "<u2", (0, 1)),
         "orientation": _rounded(scene.orientation[frames], "u1", (0, 1)),
-        "signals": _rounded(np.nan_to_num(signals), "u1", (0,)),
+        "signals": _rounded(np.nan_to_num(read), "u1", (0,)) if signals else None,
     }
 
 
@@ -97,9 +112,9 @@ def _rounded(values: np.ndarray, kind: str, axes: tuple[int, ...]) -> dict[str, 
         "low": short[0],
         "step": short[1],
         "bytes": data.itemsize,
-        "data": _text(data.tobytes()),
+        "data": _base64(data.tobytes()),
     }
 
 
-def _text(data: bytes) -> str:
+def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()

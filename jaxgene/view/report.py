@@ -1,6 +1,6 @@
 """The report: one page on a run, or on how several compare."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from html import escape
 from typing import Any
 
@@ -38,8 +38,8 @@ def _one(run: Run, found: dict[str, Any], gallery: str) -> list[str]:
     table, progress, line = run.table("metrics"), found["progress"], family.family_line(run)
     champion = formulas.summarise(run.champion())
     return [
-        _text(
-            f"Generations: {run.generations}. Population: {run.settings.population}. Fights: "
+        page.text(
+            f"Generations: {run.generations}. Population: {len(run.population())}. Fights: "
             f"{table['fights'].sum():,}, of which {table['invalid'].sum():,} were invalid. Time: "
             f"{table['seconds'].sum() / 60:.1f} minutes on {run.info['history'][-1]['device']}, "
             "counting any runs that shared its batches."
@@ -48,14 +48,14 @@ def _one(run: Run, found: dict[str, Any], gallery: str) -> list[str]:
         "<h2>The run</h2>",
         _figure(plots.curves(run), "Fitness, decided fights, size, neurons, diversity and speed"),
         "<h2>Progress</h2>",
-        _text(
+        page.text(
             f"Champions sampled: {len(progress['generations'])}. Each two fought "
             f"{progress['starts']} times, over both seats. Steady progress fills the CIAO plot "
             "with blue; cycling shows as bands. The panel is a fixed set of champions from other "
             "runs."
         ),
         _figure(plots.progress(progress), "CIAO plot, master tournament, ratings and panel score"),
-        _table(
+        page.table(
             ["Sign of cycling", "Measured", "From noise alone", "Its 95th percentile"],
             [
                 [label, *(f"{value:.1%}" for value in progress["cyclic"][name].values())]
@@ -70,7 +70,7 @@ def _one(run: Run, found: dict[str, Any], gallery: str) -> list[str]:
         "<h2>The last champion and its family</h2>",
         _plain("\n".join([formulas.headline(champion), *formulas.motor_lines(champion)])),
         _figure(plots.pedigree(family.ancestors(run, _PEDIGREE_DEPTH), line), "Family tree"),
-        _table(
+        page.table(
             ["Creature", "Made by", "Spheres", "Live neurons", "What changed"],
             map(_step, reversed(line)),
         ),
@@ -86,7 +86,7 @@ def _step(step: dict[str, Any]) -> list[Any]:
         f"{step['generation']}:{step['member']}",
         "; ".join(step["changes"]) or "nothing",
     )
-    changes = changes if step["generation"] else ""
+    changes = changes if step["has_parent"] else ""
     return [name, step["operator"] + mate, step["spheres"], step["live_neurons"], changes]
 
 
@@ -118,7 +118,7 @@ def _several(runs: Sequence[Run], found: dict[str, Any], gallery: str) -> list[s
     ]
     numbers = range(1, len(runs) + 1)
     return [
-        _table(
+        page.table(
             [
                 "Run",
                 "Settings",
@@ -132,13 +132,15 @@ def _several(runs: Sequence[Run], found: dict[str, Any], gallery: str) -> list[s
         ),
         _figure(plots.groups(runs, found), "Each run's curves, coloured by its settings"),
         "<h2>Head to head</h2>",
-        _text(
+        page.text(
             f"Each run's last three champions after {versus['fights_each']:,} fights. Each two "
             f"runs fought {versus['fights_a_pair']} times; a row holds that run's wins."
         ),
-        _table(["Group", "Against", "Share of decided fights", "95% interval over seeds"], duels)
+        page.table(
+            ["Group", "Against", "Share of decided fights", "95% interval over seeds"], duels
+        )
         * bool(duels),
-        _table(
+        page.table(
             ["Run", *map(str, numbers)],
             ([n, *row] for n, row in zip(numbers, wins.tolist(), strict=True)),
         ),
@@ -160,15 +162,11 @@ def _gallery(
             f'<button class="card" data-fight="{k}">{picture}{escape(label)}'
             f"<br>spheres: {len(body)}</button>"
         )
-    note = _text("Pick a champion to play its best fight of that generation.")
+    note = page.text("Pick a champion to play its best fight of that generation.")
     return (
         f'<h2>Champions</h2>{note}<div class="gallery">{"".join(buttons)}</div>{page.viewer()}',
         fights,
     )
-
-
-def _text(text: str) -> str:
-    return f"<p>{escape(text)}</p>"
 
 
 def _plain(text: str) -> str:
@@ -177,11 +175,3 @@ def _plain(text: str) -> str:
 
 def _figure(figure: Any, alt: str) -> str:
     return page.image(plots.png(figure), alt)
-
-
-def _table(head: list[str], rows: Iterable[Sequence[Any]]) -> str:
-    def row(cells: Sequence[Any], tag: str) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(str(cell))}</{tag}>' for cell in cells)}</tr>"
-
-    body = "".join(row(cells, "td") for cells in rows)
-    return f'<div class="scroll"><table>{row(head, "th")}{body}</table></div><p></p>'

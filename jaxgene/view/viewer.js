@@ -25,7 +25,7 @@
 
   function load(index) {
     fight = { ...fights[index] };
-    for (const key of ["target", "position", "orientation", "signals"]) fight[key] = unpack(fight[key]);
+    for (const key of ["target", "position", "orientation", "signals"]) fight[key] &&= unpack(fight[key]);
     const count = fight.radius.length, frames = fight.time.length;
     // How far the spheres spread about the target, widened over a second either way.
     const spread = fight.time.map((_, t) => Math.max(...fight.radius.map((radius, i) =>
@@ -37,6 +37,7 @@
     box.querySelectorAll(".name").forEach((label, side) => { label.textContent = fight.names[side]; });
     document.querySelectorAll("[data-fight]").forEach((card) =>
       card.setAttribute("aria-pressed", Number(card.dataset.fight) === index));
+    box.querySelectorAll(".sensing").forEach((words) => { words.hidden = !fight.signals; });
     scrub.max = duration();
     follow.checked = true;
     choose(-1);
@@ -203,7 +204,7 @@
   }
 
   function choose(i) {
-    chosen = i;
+    chosen = i = fight.signals ? i : -1;
     part(".inspector").hidden = i < 0;
     const number = i - fight.side.indexOf(fight.side[i]);
     if (i >= 0) part(".inspector p").textContent = `${fight.names[fight.side[i]]}: ${number ? `sphere ${number}` : "root"}`;

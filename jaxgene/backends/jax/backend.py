@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from jaxgene.backends.jax.probe import probe
 from jaxgene.backends.jax.record import record
 from jaxgene.backends.jax.rollout import Parameters
 from jaxgene.backends.jax.tiles import Workers, queues_of
+from jaxgene.backends.jax.whole import traced_fights
 
 
 class JaxBackend:
@@ -31,6 +33,9 @@ class JaxBackend:
 
     def fight(self, batch: Batch) -> Pending:
         return Pending(lambda stop: self._run(batch, stop))
+
+    def trace(self, spheres: Any, neurons: Any, counts: Any, poses: Any) -> dict[str, Any]:
+        return traced_fights(self.rules, spheres, neurons, counts, poses)
 
     def record(self, batch: Batch) -> Iterator[Frames]:
         return record(self._workers, Parameters.of(self.rules), batch)

@@ -15,8 +15,9 @@ from jaxgene.arena.poses import padded
 from jaxgene.arena.settings import Rules
 from jaxgene.backends import devices
 from jaxgene.backends.kernel.layout import REPORT, Mode
-from jaxgene.backends.kernel.library import Library, new_ticket
-from jaxgene.backends.kernel.request import Request, by_sphere, recorded, request
+from jaxgene.backends.kernel.library import UNCANCELLED, Library, new_ticket
+from jaxgene.backends.kernel.request import Request, by_sphere, orders_for, recorded, request
+from jaxgene.backends.kernel.traced import traced_fights
 from jaxgene.core.errors import JaxgeneError
 
 _LAUNCH = 1 << 15  # fights, at most, that a GPU is given at once
@@ -43,6 +44,11 @@ class KernelBackend:
 
     def fight(self, batch: Batch) -> Pending:
         return self._start(lambda ticket, stop: self._share(batch, ticket, stop)["verdicts"])
+
+    def trace(self, spheres: Any, neurons: Any, counts: Any, poses: Any) -> dict[str, Any]:
+        orders = orders_for(self.rules, Mode.fight)
+        orders["threads"], orders["ticket"] = self._threads, UNCANCELLED
+        return traced_fights(self._library, orders, spheres, neurons, counts, poses)
 
     def reports(self, batch: Batch) -> np.ndarray:
         """A whole `REPORT` for each fight, for benchmarks."""

@@ -13,6 +13,7 @@ import numpy as np
 from jaxgene.backends.kernel.layout import REPORT, SCRATCH_WORDS
 from jaxgene.backends.kernel.request import Request
 
+UNCANCELLED = 2**32 - 1  # a ticket that no batch of our own gets
 _names, _tickets = itertools.count(), itertools.count(1)
 
 
@@ -36,6 +37,10 @@ class Library:
         reports, frames, _ = jax.device_get(program(jax.device_put(words, device)))
         shaped = frames[:floats].view(np.float32).reshape(request.frame_shape)
         return reports.view(REPORT)[:fights], shaped
+
+    def trace(self, words: jax.Array, fights: int) -> jax.Array:
+        """The words of each fight's `REPORT`, under the caller's `jax.jit`."""
+        return _program(self._target, fights, 1)(words)[0].reshape(fights, -1)
 
     def cancel(self, ticket: int) -> None:
         """A GPU finishes the launch that it has begun."""

@@ -33,7 +33,7 @@ def request(
     roster, who = [batch.creatures[i] for i in used], who.reshape(batch.seats.shape)
     sizes = np.array([creature.size for creature in roster])
     counts = np.array([len(creature.neurons) for creature in roster])
-    orders, seats = _orders(rules, mode), np.zeros(who.shape, SEAT)
+    orders, seats = orders_for(rules, mode), np.zeros(who.shape, SEAT)
     parts = [
         orders,
         seats,
@@ -66,7 +66,7 @@ def request(
     return Request(words, (len(who), frames, 2, int(floats)))
 
 
-def _orders(rules: Rules, mode: Mode) -> np.ndarray:
+def orders_for(rules: Rules, mode: Mode) -> np.ndarray:
     orders, arena, relaxing = np.zeros((), ORDERS), rules.arena, mode is Mode.relax
     values = {name: getattr(rules.world, name) for name in (*WORLD, "solver_sweeps")} | {
         "mode": mode,

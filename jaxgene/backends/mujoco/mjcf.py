@@ -21,7 +21,10 @@ def to_mjcf(
     """
     document = xml.Element("mujoco", model=re.sub(r"[^\w .@:-]", "_", name) or "jaxgene")
     gravity = _numbers(0, 0, -world.gravity)
-    xml.SubElement(document, "option", timestep=_numbers(world.time_step), gravity=gravity)
+    # The elliptic cone is a true Coulomb cone, as ours is.
+    xml.SubElement(
+        document, "option", timestep=_numbers(world.time_step), gravity=gravity, cone="elliptic"
+    )
     # The stiffest contact that MuJoCo takes at this step is the nearest to a rigid one.
     contact = {
         "friction": _numbers(world.friction, 0, 0),

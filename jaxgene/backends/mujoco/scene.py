@@ -19,7 +19,6 @@ class Scene:
         self.model = model = mujoco.MjModel.from_xml_string(
             to_mjcf(creatures, world, [1.0] * len(creatures))
         )
-        model.opt.cone = mujoco.mjtCone.mjCONE_ELLIPTIC  # a true Coulomb cone, as ours
         self.data = mujoco.MjData(model)
         self.real = np.arange(size) < np.array([[creature.size] for creature in creatures])
         self.jointed = self.real & (np.arange(size) > 0)

@@ -1,0 +1,1 @@
+"""What a script or a notebook calls. The commands call the same functions."""

@@ -1,0 +1,87 @@
+"""Making and measuring single creatures. None of it starts JAX."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from random import Random
+from typing import Any
+
+from jaxgene.core.errors import whole_number
+from jaxgene.evolution import breed
+from jaxgene.genome.creature import Creature
+from jaxgene.phenotype.develop import grow
+from jaxgene.phenotype.pack import packed
+from jaxgene.runs import names
+from jaxgene.runs.jobs import SettingsLike
+from jaxgene.runs.names import Named
+
+_TRIES = 10  # for an offspring that differs from its parent, each with `breeding_tries` of its own
+
+
+@dataclasses.dataclass(frozen=True)
+class Anatomy:
+    """A body as it grows, with every joint at angle 0."""
+
+    spheres: int
+    mass: float  # kg
+    span: float  # m, between its two farthest points
+    neurons: int  # sensors and motors aside
+    live_neurons: int  # those that reach a motor
+
+
+def anatomy(creature: Named, *, settings: SettingsLike = None, **changes: Any) -> Anatomy:
+    [creature], chosen = names.gather([creature], settings, changes)
+    body = grow(creature)
+    return Anatomy(
+        spheres=len(body),
+        mass=sum(chosen.world.density * 4 / 3 * math.pi * sphere.radius**3 for sphere in body),
+        span=max(
+            math.dist(a.position, b.position) + a.radius + b.radius for a in body for b in body
+        ),
+        neurons=sum(len(sphere.node.neurons) for sphere in body),
+        live_neurons=len(packed(creature).neurons),
+    )
+
+
+def random_creature(seed: int, *, settings: SettingsLike = None, **changes: Any) -> Creature:
+    """A small valid creature, of the kind that founds a run."""
+    _, chosen = names.gather([], settings, changes)
+    made = breed.random_founder(chosen, _stream(seed, "random"))
+    return Creature(made.genotype, f"random {seed}", body=made.body)
+
+
+def mutate(
+    creature: Named, seed: int, *, settings: SettingsLike = None, **changes: Any
+) -> Creature:
+    """A valid mutant, within its parent's bounds. It is a copy only if no other can be found."""
+    return _offspring(breed.mutant, [creature], _stream(seed, "mutate"), settings, changes)
+
+
+def cross(
+    primary: Named, secondary: Named, seed: int, *, settings: SettingsLike = None, **changes: Any
+) -> Creature:
+    """The primary with some of the secondary's genes, valid and within the primary's bounds. It is
+    a copy only if no other can be found."""
+    return _offspring(breed.hybrid, [primary, secondary], _stream(seed, "cross"), settings, changes)
+
+
+def _stream(seed: int, purpose: str) -> Random:
+    return Random(f"{whole_number('seed', seed, 0, 2**64 - 1)}/{purpose}")
+
+
+def _offspring(
+    operator: Callable[..., Creature],
+    named: list[Named],
+    rng: Random,
+    settings: SettingsLike,
+    changes: dict[str, Any],
+) -> Creature:
+    parents, chosen = names.gather(named, settings, changes)
+    parent = parents[0]
+    chosen = chosen.model_copy(update={"body": parent.body})
+    for _ in range(_TRIES):
+        child = operator(*parents, chosen, rng)
+        if child.genotype != parent.genotype:
+            break
+    name = f"offspring of {parent.name.removeprefix('offspring of ')}"[:200]
+    return Creature(child.genotype, name, body=parent.body, home=parent.home)

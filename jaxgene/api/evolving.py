@@ -1,0 +1,80 @@
+"""Training, from Python."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from jaxgene.backends import Choice
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.evolution.generation import name_of
+from jaxgene.evolution.paper import Paper
+from jaxgene.evolution.schemes import Fitness, Scheme
+from jaxgene.evolution.strategy import Strategy
+from jaxgene.genome.creature import Creature
+from jaxgene.runs import names
+from jaxgene.runs.jobs import Job, SettingsLike, resolve_settings
+from jaxgene.runs.names import Named
+from jaxgene.runs.run import Run
+from jaxgene.runs.training import Training
+
+
+def evolve(
+    settings: SettingsLike = None,
+    *,
+    out: str | Path,
+    resume: bool = False,
+    scheme: Scheme | str | None = None,
+    fitness: Fitness | None = None,
+    strategy: Strategy | None = None,
+    on_generation: Callable[[dict[str, Any]], None] | None = None,
+    backend: Choice = "auto",
+    **changes: Any,
+) -> Run:
+    """Train into the folder `out`, as `jaxgene train` does. `scheme` and `fitness` may be functions
+    of your own, or `strategy` a whole method; `on_generation` gets each row of metrics."""
+    if strategy is not None:
+        _check(strategy, scheme, fitness)
+    if isinstance(scheme, str):
+        changes["scheme"], scheme = scheme, None
+    given = [_take_creatures(changes, name) for name in ("founders", "opponents")]
+    job = Job(Path(out), resolve_settings(settings, Path(out), resume, changes), *given)
+    chosen = Paper(scheme, fitness) if strategy is None else strategy
+    with Training([job], resume, chosen, backend=backend) as training:
+        training.run(lambda step: on_generation(step.rows[0]) if on_generation else None)
+    return Run(out)
+
+
+def _check(strategy: object, scheme: object, fitness: object) -> None:
+    if scheme or fitness:
+        raise JaxgeneError("a strategy scores and selects by itself. Leave out scheme and fitness.")
+    if isinstance(strategy, type):
+        raise JaxgeneError(f"give an instance of the strategy, as {name_of(strategy)}().")
+    for method in ("init", "ask", "tell"):
+        if not callable(getattr(strategy, method, None)):
+            raise JaxgeneError(
+                f"the strategy {name_of(strategy)} has no method {method}. It needs init, ask and "
+                "tell."
+            )
+
+
+def _take_creatures(changes: dict[str, Any], setting: str) -> list[Creature] | None:
+    """Leave only text in that setting. Gives its creatures, if some of them have no name by which
+    they could be found; those stand in it as <NAME>."""
+    given = changes.get(setting)
+    given = [given] if isinstance(given, Named) else given
+    if not isinstance(given, list | tuple):
+        return None
+    given = [name.path if isinstance(name, Run) else name for name in given]
+    changes[setting] = [
+        f"<{name.name}>"
+        if isinstance(name, Creature)
+        else str(name)
+        if isinstance(name, Path)
+        else name
+        for name in given
+    ]
+    if not any(isinstance(name, Creature) for name in given):
+        return None
+    if setting == "opponents":
+        return [names.load(name) for name in given]
+    return [creature for name in given for creature in names.load_all(name)]

@@ -1,0 +1,178 @@
+"""Fighting and watching named creatures."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jaxgene.arena import starts as seeded
+from jaxgene.arena.arena import Bouts
+from jaxgene.arena.outcome import Table, pair_columns
+from jaxgene.backends import Choice, open_arena
+from jaxgene.core.errors import JaxgeneError, whole_number
+from jaxgene.phenotype.pack import packed
+from jaxgene.runs import names, replays
+from jaxgene.runs.jobs import SettingsLike
+from jaxgene.runs.names import Named
+from jaxgene.runs.run import Run
+from jaxgene.settings import MAX_FIGHTS, Settings
+from jaxgene.view.trajectory import Trajectory
+
+if TYPE_CHECKING:
+    from jaxgene.backends.pure import Columns, PackedFights
+
+MAX_STARTS = 1_000_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Score:
+    """A series of fights, from the first creature's side."""
+
+    wins: int
+    losses: int
+    draws: int
+    invalid: int
+    starts: int
+    mean_fitness: float
+    opponent_mean_fitness: float
+    mean_seconds: float
+    results: tuple[str, ...] = dataclasses.field(repr=False)  # "win", "loss", "draw" or "invalid"
+
+
+def prepare() -> None:
+    """Tune JAX for the JAX engine. Needed only by a program that starts JAX before it uses that."""
+    from jaxgene.backends.jax import config
+
+    config.prepare()
+
+
+def fight(
+    a: Named,
+    b: Named,
+    *,
+    starts: int = 16,
+    any_bearing: bool = False,
+    seed: int = 0,
+    settings: SettingsLike = None,
+    backend: Choice = "auto",
+    **changes: Any,
+) -> Score:
+    """Play seeded starts with the seats alternating. `changes` override single settings."""
+    options = {"any_bearing": any_bearing, "seed": seed, "settings": settings, "backend": backend}
+    table = fight_many([(a, b)], starts, **options, **changes)  # type: ignore[arg-type]
+    results = np.select(
+        [table["broken_a"] | table["broken_b"], table["winner"] < 0, table["winner"] == 0],
+        ["invalid", "draw", "win"],
+        "loss",
+    ).tolist()
+    return Score(
+        wins=results.count("win"),
+        losses=results.count("loss"),
+        draws=results.count("draw"),
+        invalid=results.count("invalid"),
+        starts=len(results),
+        mean_fitness=float(table["fitness_a"].mean()),
+        opponent_mean_fitness=float(table["fitness_b"].mean()),
+        mean_seconds=float(table["seconds"].mean()),
+        results=tuple(results),
+    )
+
+
+def fight_many(
+    pairs: Iterable[Sequence[Named]],
+    starts: int = 1,
+    *,
+    any_bearing: bool = False,
+    seed: int = 0,
+    settings: SettingsLike = None,
+    backend: Choice = "auto",
+    **changes: Any,
+) -> Table:
+    """Fight each pair from the starts of `fight`, all in one batch. Gives NumPy columns with a row
+    a fight, pair by pair, in which `a` is the first of its pair."""
+    bouts, swapped, chosen = _line_up(pairs, starts, any_bearing, seed, settings, changes)
+    outcomes = open_arena(chosen.rules, backend).fight(bouts.creatures, bouts.seats, bouts.starts)
+    return pair_columns(outcomes, starts, swapped)
+
+
+def fight_function(
+    pairs: Iterable[Sequence[Named]],
+    starts: int = 1,
+    *,
+    any_bearing: bool = False,
+    seed: int = 0,
+    settings: SettingsLike = None,
+    backend: Choice = "auto",
+    **changes: Any,
+) -> "tuple[Callable[[PackedFights], Columns], PackedFights]":
+    """`fight_many` in two halves: a pure JAX function, and these fights packed as its argument."""
+    from jaxgene.backends import pure
+
+    bouts, swapped, chosen = _line_up(pairs, starts, any_bearing, seed, settings, changes)
+    if not len(swapped):
+        raise JaxgeneError("there is nothing to pack. Give one pair at least.")
+    arena = open_arena(chosen.rules, backend)
+    return pure.fight_function(arena), pure.pack_fights(arena, bouts, swapped)
+
+
+def _line_up(
+    pairs: Iterable[Sequence[Named]],
+    starts: int,
+    any_bearing: bool,
+    seed: int,
+    settings: SettingsLike,
+    changes: dict[str, Any],
+) -> tuple[Bouts, np.ndarray, Settings]:
+    """The fights, whether the first of the pair takes seat 1 in each, and their settings."""
+    starts = whole_number("starts", starts, 1, MAX_STARTS)
+    seen: dict[object, tuple[int, Named]] = {}
+    numbers = []
+    for pair in pairs:
+        if isinstance(pair, Named) or not hasattr(pair, "__len__") or len(pair) != 2:
+            raise JaxgeneError(f"give pairs of creatures, as [(a, b), (a, c)], not {pair!r:.60}.")
+        for name in pair:
+            key = str(name) if isinstance(name, str | Path) else id(name)
+            numbers.append(seen.setdefault(key, (len(seen), name))[0])
+        if len(numbers) // 2 * starts > MAX_FIGHTS:
+            raise JaxgeneError(f"a batch holds at most {MAX_FIGHTS:,} fights. Split it up.")
+    creatures, chosen = names.gather([name for _, name in seen.values()], settings, changes)
+    indices = np.array(numbers, int).reshape(-1, 2)
+    seats, drawn = seeded.series(indices, starts, seed, chosen.arena.jitter, any_bearing)
+    swapped = np.tile(np.arange(starts) % 2 == 1, len(indices))
+    return Bouts([packed(creature) for creature in creatures], seats, drawn), swapped, chosen
+
+
+def replay(
+    a: Named,
+    b: Named | None = None,
+    *,
+    start: int = 0,
+    any_bearing: bool = False,
+    seed: int = 0,
+    fight: int | None = None,
+    settings: SettingsLike = None,
+    backend: Choice = "auto",
+    **changes: Any,
+) -> Trajectory:
+    """Record start number `start` of `jaxgene.fight(a, b)`, or with `replay("RUN@25", fight=K)`,
+    a fight that a run logged."""
+    if (b is None) == (fight is None):
+        raise JaxgeneError("name either two creatures, or RUN@GENERATION and --fight K.")
+    if fight is not None:
+        if settings is not None or changes or start or any_bearing or seed:
+            raise JaxgeneError(
+                "a logged fight keeps its own start and settings. To change them, name its two "
+                "creatures, as RUN@25:17."
+            )
+        run, generation = names.find_generation(str(a.path if isinstance(a, Run) else a))
+        return Trajectory(**vars(replays.replay_logged(run, generation, fight, backend)))
+    start = whole_number("start", start, 0, MAX_STARTS - 1)
+    assert b is not None
+    pair, chosen = names.gather([a, b], settings, changes)
+    _, drawn = seeded.series(np.array([[0, 1]]), start + 1, seed, chosen.arena.jitter, any_bearing)
+    seen = replays.record_creatures(
+        open_arena(chosen.rules, backend), pair, drawn[start], start % 2 == 1
+    )
+    return Trajectory(**vars(seen))

@@ -1,0 +1,51 @@
+"""A round robin, as a class or a club would hold it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from jaxgene.analysis.round_robin import RoundRobin
+from jaxgene.backends import Choice, open_arena
+from jaxgene.core import files
+from jaxgene.core.errors import JaxgeneError, whole_number
+from jaxgene.runs.entries import enter
+from jaxgene.runs.jobs import SettingsLike
+from jaxgene.runs.names import Named
+from jaxgene.settings import MAX_FIGHTS
+
+
+class Tournament(RoundRobin):
+    """`standings`, best first; the entries that were `skipped`; the cross table `wins`; and all
+    the `fights`."""
+
+    def __repr__(self) -> str:
+        return f"<Tournament of {len(self.standings)}, led by {self.standings[0]['name']!r}>"
+
+    def save(self, path: str | Path) -> None:
+        """Write the page, `.html`."""
+        from jaxgene.view.cross_table import tournament_page
+
+        files.ending(Path(path), (".html",))
+        files.write(Path(path), tournament_page(self))
+
+
+def tournament(
+    entries: Iterable[Named] | Named,
+    starts: int = 8,
+    *,
+    any_bearing: bool = False,
+    seed: int = 0,
+    settings: SettingsLike = None,
+    backend: Choice = "auto",
+    **changes: Any,
+) -> Tournament:
+    """Each two entries fight the starts of `fight`. A folder enters all that is in it."""
+    named = [entries] if isinstance(entries, Named) else list(entries)
+    entered, skipped, chosen = enter(named, settings, changes)
+    if len(entered) < 2:
+        reasons = "".join(f"\nSkipped {entry['name']}: {entry['reason']}" for entry in skipped)
+        raise JaxgeneError(f"a tournament needs two entries, and has {len(entered)}.{reasons}")
+    pairs = len(entered) * (len(entered) - 1) // 2
+    starts = whole_number("starts", starts, 1, MAX_FIGHTS // pairs)
+    arena = open_arena(chosen.rules, backend)
+    return Tournament.hold(arena, entered, skipped, starts, seed, any_bearing)

@@ -1,0 +1,73 @@
+"""Checking what a strategy gives. Each function raises `ValueError` with the mend."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from jaxgene.evolution.strategy import Fights, Generation
+from jaxgene.genome.creature import Creature
+from jaxgene.phenotype.pack import packed
+from jaxgene.settings import MAX_POPULATION, Settings
+
+
+def fights(wanted: Any, room: int) -> Fights:
+    """What `ask` gave, with its pairs as an array."""
+    if not isinstance(wanted, Fights):
+        wanted = _from_pairs(wanted)
+    creatures, pairs = _creatures(wanted.creatures, "ask"), np.array(wanted.pairs)
+    if not pairs.size:
+        raise ValueError("ask gave no fights. Give one at least")
+    shaped = pairs.ndim == 2 and pairs.shape[1] == 2 and pairs.dtype.kind in "iu"
+    if not (shaped and pairs.min() >= 0 and pairs.max() < len(creatures)):
+        raise ValueError(f"ask must give [fights, 2] indices from 0 to {len(creatures) - 1}")
+    if not (isinstance(wanted.starts, int | np.integer) and wanted.starts > 0):
+        raise ValueError(f"starts must be a whole number above 0, not {wanted.starts!r:.60}")
+    if len(pairs) * int(wanted.starts) > room:
+        raise ValueError(f"ask is over a generation's limit, which has room for {room:,} fights")
+    return Fights(creatures, pairs.astype(int), int(wanted.starts))
+
+
+def _from_pairs(wanted: Any) -> Fights:
+    pairs = list(wanted) if isinstance(wanted, Iterable) else [wanted]
+    if not all(isinstance(pair, Sequence) and len(pair) == 2 for pair in pairs):
+        raise ValueError("ask must give Fights, or a list of pairs of creatures")
+    creatures = {id(creature): creature for pair in pairs for creature in pair}
+    numbers = {key: i for i, key in enumerate(creatures)}
+    return Fights(list(creatures.values()), [(numbers[id(a)], numbers[id(b)]) for a, b in pairs])
+
+
+def generation(ended: Generation, settings: Settings) -> Generation:
+    """What `tell` gave, with its fitness as an array."""
+    population, fitness = _creatures(ended.population, "a Generation"), ended.fitness
+    if not 1 <= len(population) <= MAX_POPULATION:
+        raise ValueError(f"a population must have from 1 to {MAX_POPULATION:,} creatures")
+    for creature in population:
+        # The history holds genotypes, which grow under the run's own bounds when they are read.
+        if creature.body is not settings.body and creature.body != settings.body:
+            bound = Creature(creature.genotype, creature.name, body=settings.body)
+            if packed(bound).digest != packed(creature).digest:
+                raise ValueError(
+                    f"{creature.name} has radii outside the run's min_radius and max_radius"
+                )
+    champion = 0 if ended.champion is None else ended.champion
+    if not (isinstance(champion, int | np.integer) and 0 <= champion < len(population)):
+        raise ValueError(f"the champion must be an index from 0 to {len(population) - 1}")
+    if fitness is not None:
+        fitness = np.asarray(fitness)
+        numbers = fitness.shape == (len(population),) and fitness.dtype.kind in "biuf"
+        if not numbers or (abs(fitness.astype(float)) > np.finfo(np.float32).max).any():
+            raise ValueError(f"fitness must be {len(population)} finite numbers, or NaN for none")
+        fitness = fitness.astype(float)
+    return ended._replace(population=population, fitness=fitness)
+
+
+def _creatures(given: Any, giver: str) -> list[Creature]:
+    creatures = list(given) if isinstance(given, Iterable) else [given]
+    for creature in creatures:
+        if not isinstance(creature, Creature):
+            raise ValueError(
+                f"{giver} holds a {type(creature).__name__} in place of a creature. Use a "
+                "Creature, such as jaxgene.load gives"
+            )
+    return creatures

@@ -1,0 +1,41 @@
+"""A creature within a run, which knows where it came from."""
+
+import dataclasses
+from typing import Any, Self
+
+from jaxgene.genome.creature import Creature
+from jaxgene.phenotype.pack import Phenotype, packed
+
+# Stored by number, so only ever append. `other` is made by a strategy's own means.
+OPERATORS = ("founder", "mutation", "crossover", "copy", "elite", "other")
+FOUNDER, MUTATION, CROSSOVER, COPY, ELITE, OTHER = range(len(OPERATORS))
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Member(Creature):
+    operator: int = FOUNDER
+    unchanged: bool = False  # it develops just as its primary parent did
+    parents: tuple[int, int] = (-1, -1)  # the primary, then the secondary, in the last generation
+    sources: tuple[Creature, ...] = ()  # its parents themselves, if it was bred in this one
+    crowned: int = -1  # the generation whose champion it stands for
+
+    @classmethod
+    def of(cls, creature: Creature, **changes: Any) -> Self:
+        """A copy, which need not be grown again. The `changes` must leave how it grows alone."""
+        member = cls.__new__(cls)
+        vars(member).update(vars(creature), **changes)
+        return member
+
+    @property
+    def phenotype(self) -> Phenotype:
+        return packed(self)
+
+    def places(self, known: dict[int, int]) -> tuple[int, int]:
+        """Where its parents are in a population, given as places by `id`. A parent that is not
+        there is stood in for by its own primary parent."""
+        found = [-1, -1]
+        for k, source in enumerate(self.sources):
+            while id(source) not in known and isinstance(source, Member) and source.sources:
+                source = source.sources[0]
+            found[k] = known.get(id(source), -1)
+        return found[0], found[1]

@@ -1,0 +1,75 @@
+"""A strategy's state between two generations, in the form that a checkpoint holds.
+
+Every generation begins from a snapshot, stored or not, so a resumed run cannot tell the difference.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from jaxgene.evolution.member import Member
+from jaxgene.genome.creature import Creature
+
+
+class Snapshot(NamedTuple):
+    generation: int  # the next to be fought
+    tree: Any  # JSON. Each table in it has one key, which says what it stands for
+    creatures: list[Member]
+    arrays: list[np.ndarray]
+
+    @classmethod
+    def of(cls, generation: int, state: Any, enrol: Callable[[Creature], Member]) -> Self:
+        """`enrol` gives each creature as the next generation is to know it. Raises `ValueError` for
+        what cannot be stored."""
+        creatures: list[Member] = []
+        arrays: list[np.ndarray] = []
+        numbers: dict[int, int] = {}
+
+        def store(value: Any) -> Any:
+            if isinstance(value, Creature):
+                if id(value) not in numbers:
+                    numbers[id(value)] = len(creatures)
+                    creatures.append(enrol(value))
+                return {"creature": numbers[id(value)]}
+            if value is None or type(value) in (bool, int, float, str):
+                return value
+            if type(value) is list:
+                return [store(item) for item in value]
+            if type(value) is tuple:
+                return {"tuple": [store(item) for item in value]}
+            if type(value) is dict:
+                return {"dict": [[store(key), store(item)] for key, item in value.items()]}
+            if hasattr(value, "dtype") and not (array := np.array(value)).dtype.hasobject:
+                arrays.append(array)
+                return {"scalar" if isinstance(value, np.generic) else "array": len(arrays) - 1}
+            raise ValueError(
+                f"its state holds a {type(value).__name__}, which cannot be stored. Use creatures, "
+                "arrays of numbers, numbers, text, and plain lists, tuples and dicts"
+            )
+
+        try:
+            return cls(generation, store(state), creatures, arrays)
+        except RecursionError:
+            raise ValueError("its state contains itself, or is nested too deeply") from None
+
+    def state(self) -> Any:
+        """A copy that the strategy is free to change."""
+
+        def load(value: Any) -> Any:
+            match value:
+                case {"creature": number}:
+                    return self.creatures[number]
+                case {"array": number}:
+                    return self.arrays[number].copy()
+                case {"scalar": number}:
+                    return self.arrays[number][()]
+                case {"tuple": items}:
+                    return tuple(map(load, items))
+                case {"dict": items}:
+                    return {load(key): load(item) for key, item in items}
+                case list():
+                    return list(map(load, value))
+            return value
+
+        return load(self.tree)

@@ -1,0 +1,92 @@
+"""What a strategy is, and what it is told. See "Your own strategy" in docs/strategies.md."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from jaxgene.arena.outcome import OUTCOME, Table
+from jaxgene.evolution import breed
+from jaxgene.genome.creature import Creature
+from jaxgene.settings import Settings
+
+
+class Fights(NamedTuple):
+    """A batch that a strategy asks for: `starts` fights for each of the `pairs` [F, 2], which are
+    indices of `creatures`."""
+
+    creatures: Sequence[Creature]
+    pairs: Sequence[Sequence[int]] | np.ndarray
+    starts: int = 1
+
+
+class Generation(NamedTuple):
+    """What `tell` gives to end a generation.
+
+    The history keeps the `population`, and its `fitness`, one number each. `champion` is an index
+    into it. Those two default to the mean fitness a fight, and the best by it.
+    """
+
+    state: Any
+    population: Sequence[Creature]
+    champion: int | None = None
+    fitness: Sequence[float] | np.ndarray | None = None
+
+
+class Turn:
+    """One generation, as its strategy sees it. All its draws follow from the seed and the
+    generation, so a resumed run repeats them."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        generation: int,
+        opponents: Sequence[Creature] = (),
+        founders: Sequence[Creature] | None = None,
+    ) -> None:
+        """Only the turn that `init` gets has `founders`."""
+        self.settings, self.generation, self.opponents = settings, generation, tuple(opponents)
+        self._founders, starting = founders, founders is not None
+        self.round = 0  # batches that have been told in this generation, before the one at hand
+        self.rng = np.random.default_rng([settings.seed, generation, *[1] * starting])
+        self.notes: dict[Any, Any] = {}  # the strategy's own, until the generation ends
+        self.asked = Fights((), np.zeros((0, 2), int))  # the batch at hand
+        self.outcomes = np.zeros(0, OUTCOME)  # its fights by seat, as a fitness function gets them
+        self._random = Random(f"{settings.seed}/{'init' if starting else generation}/breed")
+
+    def founders(self) -> list[Creature]:
+        """For `init`: the run's founders and mutants of them, or random creatures, to make up
+        `population`."""
+        if self._founders is None:
+            raise ValueError("only init is given founders. Keep them in the state")
+        return list(self._founders)
+
+    def random_creature(self) -> Creature:
+        return breed.random_founder(self.settings, self._random)
+
+    def mutate(self, parent: Creature) -> Creature:
+        return breed.mutant(parent, self.settings, self._random)
+
+    def cross(self, primary: Creature, secondary: Creature) -> Creature:
+        return breed.hybrid(primary, secondary, self.settings, self._random)
+
+    def breed(self, parents: Sequence[Creature]) -> list[Creature]:
+        """As the paper does: one offspring a parent, of which `mutation_share` are mutants and the
+        rest crosses."""
+        return list(breed.breed(list(parents), self.settings, self._random))
+
+
+class Strategy(Protocol):
+    """Decides who fights and who breeds. It keeps nothing on itself: all that it must remember is
+    in its state, which is made of creatures, arrays, numbers, text, lists, tuples and dicts."""
+
+    def init(self, turn: Turn) -> Any:
+        """The state in which generation 0 begins."""
+
+    def ask(self, state: Any, turn: Turn) -> Fights | Sequence[tuple[Creature, Creature]]:
+        """The next batch of fights."""
+
+    def tell(self, state: Any, results: Table, turn: Turn) -> Any:
+        """Gets that batch's columns, as `fight_many` gives them. Gives the new state, to be asked
+        again, or a `Generation`."""

@@ -1,0 +1,131 @@
+"""A creature's continuous genes as one vector, for an optimiser."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxgene.core.errors import JaxgeneError, suggest
+from jaxgene.genome.creature import Creature
+from jaxgene.genome.neurons import NEURON_TYPES, WEIGHT_LIMIT
+from jaxgene.genome.settings import SCALE_RANGE
+from jaxgene.phenotype.circuit import grow_circuit
+from jaxgene.phenotype.develop import grow
+from jaxgene.phenotype.pack import packed
+
+PARTS = ("weights", "parameters", "shape")
+_Path = tuple[str | int, ...]  # fields and indices, from the genotype down
+
+
+class _Gene(NamedTuple):
+    part: str
+    name: str
+    path: _Path
+    low: float
+    high: float
+
+
+class Genes:
+    """The numbers that bear on a creature: the `weights` and `parameters` of what reaches a motor,
+    and the `shape` of the links that grow. Its graphs stay as they are.
+
+    `vector`, `low`, `high` and `names` have one entry a number.
+    """
+
+    def __init__(self, creature: Creature, parts: str | Sequence[str] = PARTS) -> None:
+        if not isinstance(creature, Creature):
+            raise JaxgeneError("Genes takes a Creature, such as jaxgene.load gives.")
+        parts = [parts] if isinstance(parts, str) else parts
+        for part in parts:
+            if part not in PARTS:
+                raise JaxgeneError(f"genes have no part {part!r}. {suggest(str(part), PARTS)}")
+        self._creature = creature
+        genes = [g for g in (*_brain(creature), *_shape(creature)) if g.part in parts]
+        self._paths, self.names = [g.path for g in genes], tuple(g.name for g in genes)
+        self.vector = np.array([_read(creature.genotype, g.path) for g in genes], float)
+        # A file may hold a radius or an angle beyond the usual range.
+        self.low = np.minimum([g.low for g in genes], self.vector)
+        self.high = np.maximum([g.high for g in genes], self.vector)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def creature(self, vector: Sequence[float] | np.ndarray) -> Creature:
+        """The creature with these numbers, each clipped to its bounds. Raises `JaxgeneError` if a
+        new shape makes spheres overlap."""
+        values = np.asarray(vector)
+        numbers = values.shape == (len(self),) and values.dtype.kind in "iuf"
+        if not (numbers and np.isfinite(values).all()):
+            raise JaxgeneError(
+                f"the genes of {self._creature.name} are {len(self)} finite numbers. Give a "
+                "vector of that length."
+            )
+        old = self._creature
+        genotype = old.genotype
+        for path, value in zip(self._paths, values.clip(self.low, self.high).tolist(), strict=True):
+            genotype = _with(genotype, path, value)
+        made = Creature(genotype, old.name, old.about, old.body, old.home)
+        packed(made)
+        return made
+
+
+def _brain(creature: Creature) -> Iterator[_Gene]:
+    spheres = grow(creature)
+    neurons, wired = set(), set()
+    for (index, signal), cell in grow_circuit(spheres).items():
+        owner = spheres[index].node.id
+        neurons.add((owner, signal))
+        if cell.neuron and cell.neuron.type == "spinal":
+            if cell.sources[0]:
+                wired.add((spheres[spheres[index].parent].node.id, "", cell.neuron.channel))
+        else:
+            wired |= {(owner, signal, k) for k, source in enumerate(cell.sources) if source}
+
+    def weight(name: str, *path: str | int) -> _Gene:
+        return _Gene("weights", name, (*path, "weight"), -WEIGHT_LIMIT, WEIGHT_LIMIT)
+
+    for n, node in enumerate(creature.genotype.nodes):
+        for i, neuron in enumerate(node.neurons):
+            name, path = f"node {node.id}, neuron {neuron.id}", ("nodes", n, "neurons", i)
+            for k in range(len(neuron.inputs)):
+                if (node.id, neuron.id, k) in wired:
+                    yield weight(f"{name}, input {k}", *path, "inputs", k)
+            for k, p in enumerate(NEURON_TYPES[neuron.type].parameters):
+                if (node.id, neuron.id) in neurons:
+                    where = (*path, "parameters", k)
+                    yield _Gene("parameters", f"{name}, {p.name}", where, p.low, p.high)
+        if (node.id, "motor", 0) in wired:
+            yield weight(f"node {node.id}, motor", "nodes", n, "motor")
+        for k in range(len(node.spinal)):
+            if (node.id, "", k) in wired:
+                yield weight(f"node {node.id}, spinal {k}", "nodes", n, "spinal", k)
+
+
+def _shape(creature: Creature) -> Iterator[_Gene]:
+    radii, paths = (
+        (creature.body.min_radius, creature.body.max_radius),
+        [s.path for s in grow(creature)],
+    )
+    yield _Gene("shape", "root radius", ("root_radius",), *radii)
+    turn = (-math.tau, math.tau)  # so that no angle starts at a bound
+    for k, link in enumerate(creature.genotype.links):
+        uses = max(path.count(link.id) for path in paths)
+        bounds = {"radius": radii, "polar": (0.0, math.pi), "azimuth": turn, "twist": turn}
+        bounds |= {"scale": SCALE_RANGE} if uses > 1 else {}
+        for field, (low, high) in bounds.items() if uses else ():
+            yield _Gene("shape", f"link {link.id}, {field}", ("links", k, field), low, high)
+
+
+def _read(genes: Any, path: _Path) -> float:
+    for step in path:
+        genes = genes[step] if isinstance(step, int) else getattr(genes, step)
+    return genes
+
+
+def _with(genes: Any, path: _Path, value: float) -> Any:
+    step, *rest = path
+    new = _with(_read(genes, (step,)), tuple(rest), value) if rest else value
+    if isinstance(step, int):
+        return (*genes[:step], new, *genes[step + 1 :])
+    return genes._replace(**{step: new})

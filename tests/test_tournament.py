@@ -1,0 +1,81 @@
+"""Round robins, as a class would hand them in."""
+
+import dataclasses
+import itertools
+import json
+
+import numpy as np
+import pytest
+
+import jaxgene
+from tests.support import ball, cart, chain
+
+SHORT = {"fight_seconds": 2, "start_gap": 0.2}
+FLAGS = ("--fight-seconds", 2, "--start-gap", 0.2)
+
+
+def named(creature, name):
+    return dataclasses.replace(creature, name=name)
+
+
+def test_the_standings_are_the_sums_of_each_pairs_own_series():
+    entries = [named(ball(0.2), "ball"), named(cart(), "fast"), named(cart(0.5, -0.5), "slow")]
+    held = jaxgene.tournament(entries, 4, **SHORT)
+    ranked = [{c.name: c for c in entries}[row["name"]] for row in held.standings]
+    for a, b in itertools.combinations(entries, 2):
+        score, i, j = jaxgene.fight(a, b, starts=4, **SHORT), ranked.index(a), ranked.index(b)
+        assert (held.wins[i, j], held.wins[j, i]) == (score.wins, score.losses)
+    for i, row in enumerate(held.standings):
+        won, lost = held.wins[i].sum(), held.wins[:, i].sum()
+        assert [row[k] for k in ("rank", "wins", "draws", "losses")] == [
+            i + 1,
+            won,
+            8 - won - lost,
+            lost,
+        ]
+    ratings = [row["rating"] for row in held.standings]
+    assert ranked[-1].name == "ball" and ratings == sorted(ratings, reverse=True)
+    for i, j in ((0, 2), (2, 0), (1, 2)):
+        seen, table = held.typical_fight(i, j), held.fights
+        assert seen.names[seen.winner] == ranked[min(i, j)].name
+        own = (table["a"] + table["b"] == i + j) & (table["winner"] >= 0)
+        assert seen.time[-1] == pytest.approx(table["seconds"][own][0])
+
+
+def test_breaking_the_physics_loses_and_equals_share_a_rank():
+    entries = [named(cart(), "reckless"), ball(), ball(0.2)]
+    *level, last = jaxgene.tournament(entries, 2, speed_limit=0.5, **SHORT).standings
+    assert (last["name"], last["losses"], last["invalid"]) == ("reckless", 4, 4)
+    assert [(row["rank"], row["name"]) for row in level] == [
+        (1, "the creature"),
+        (1, "the creature #2"),
+    ]
+
+
+def test_a_folder_enters_what_it_can_and_names_the_rest(tiny_run, tmp_path, cli):
+    folder = tmp_path / "class"
+    named(cart(), "mine").save(folder / "ann" / "entry.json")
+    named(ball(), "mine").save(folder / "bo" / "ENTRY.JSON")
+    named(chain(20), "\x1b[2Jgiant").save(folder / "giant.json")
+    for name in ("torn.json", "._entry.json", "entry.json.txt"):
+        (folder / name).write_text('{"nodes": ')
+    code, out, err = cli("tournament", folder, tiny_run.path, "worm", "wrom", *FLAGS, "--json")
+    found = json.loads(out)
+    assert code == 0 and {row["name"] for row in found["standings"]} == {
+        f"mine ({folder / 'ann' / 'entry.json'})",
+        f"mine ({folder / 'bo' / 'ENTRY.JSON'})",
+        "tiny@5",
+        "worm",
+    }
+    reasons = {entry["name"]: entry["reason"] for entry in found["skipped"]}
+    assert set(reasons) == {str(folder / "torn.json"), str(folder / "giant.json"), "wrom"}
+    assert "max_spheres = 20" in reasons[str(folder / "giant.json")]
+    assert "entry.json.txt is left out" in err and "\x1b" not in err
+    assert np.sum(found["wins"]) == sum(row["losses"] for row in found["standings"]) > 0
+    code, _, err = cli("tournament", folder, "--max-radius", 0.15)
+    assert code == 2 and "needs two entries" in err and "needs max_radius = 0.18" in err
+
+
+def test_entries_from_one_run_meet_under_its_settings(tiny_run):
+    held = jaxgene.tournament(f"{tiny_run.path}@5:all", 2)
+    assert len(held.standings) == 8 and held.fights["seconds"].max() == pytest.approx(4)
