@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: run test portability lint setup experiments
+.PHONY: run test portability lint setup experiments gpu-check
 
 run: setup
 	$(BIN)/jaxgene train demo --out runs/demo --resume
@@ -21,6 +21,9 @@ lint: setup
 
 experiments: setup
 	$(BIN)/python -m benchmarks.experiments
+
+gpu-check: setup
+	$(BIN)/python -m benchmarks.gpu_check
 
 setup: .venv/ready
 

@@ -19,7 +19,7 @@ from benchmarks.workloads import Workload
 from jaxgene import Settings
 from jaxgene.backends import Choice, devices, open_arena
 from jaxgene.backends.jax import config, program
-from jaxgene.backends.jax.tiles import size_class
+from jaxgene.backends.jax.queues import size_class
 
 ENGINES = ("spheres", "spheres_jax", "brax", "mujoco", "ode")
 

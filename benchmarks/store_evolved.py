@@ -6,14 +6,14 @@ import numpy as np
 
 from benchmarks.workloads import EVOLVED
 from jaxgene.core import files
-from jaxgene.genome.encode import encode
+from jaxgene.genome.encode import Transcript, encode
 from jaxgene.runs.names import find_generation
 
 if __name__ == "__main__":
     populations = [
         run.population(generation) for run, generation in map(find_generation, sys.argv[1:])
     ]
-    encoded = encode([creature.genotype for members in populations for creature in members])
+    encoded = encode(Transcript.of(c.genotype) for members in populations for c in members)
     genotypes = np.frombuffer(encoded, np.uint8)
     files.write_arrays(
         EVOLVED, {"version": 1, "population": len(populations[0]), "genotypes": genotypes}

@@ -43,7 +43,9 @@ score = jaxgene.fight(run.champion(), run.champion(0), starts=32)
 print(f"The last champion against the first: {score.wins} won, {score.losses} lost.")
 table = run.table("creatures")
 kept = table["operator"] == "elite"
-plt.scatter(table["generation"][kept], table["spheres"][kept], 30, table["fitness"][kept], "s")
+plt.scatter(
+    table["generation"][kept], table["spheres"][kept], 30, table["fitness"][kept], marker="s"
+)
 plt.gca().set(xlabel="generation", ylabel="spheres", title="The archive")
 plt.colorbar(label="lead over its judges")
 plt.savefig(run.path / "archive.png", dpi=80)

@@ -1,4 +1,4 @@
-"""CMA-ES tunes the buggy's brain against the buggy as it was. Needs `pip install cma`."""
+"""CMA-ES tunes the buggy's brain to beat `alpha`, which evolved. Needs `pip install cma`."""
 
 import argparse
 
@@ -20,18 +20,18 @@ search = cma.CMAEvolutionStrategy(genes.vector, 0.5, {"popsize": 24, "seed": 1, 
 curve = []
 for generation in range(options.generations):
     vectors = search.ask()
-    pairs = [(genes.creature(vector), buggy) for vector in vectors]
+    pairs = [(genes.creature(vector), "alpha") for vector in vectors]
     fights = jaxgene.fight_many(pairs, options.starts, seed=1 + generation)
     lead = (fights["fitness_a"] - fights["fitness_b"]).reshape(len(vectors), -1).mean(axis=1)
     search.tell(vectors, (-lead).tolist())
     curve.append([np.mean(fights["winner"] == side) for side in (0, 1)])
 
 for name, creature in (("Before", buggy), ("After", genes.creature(search.mean))):
-    score = jaxgene.fight(creature, buggy, starts=4 * options.starts)  # starts that it never saw
+    score = jaxgene.fight(creature, "alpha", starts=4 * options.starts)  # starts that it never saw
     print(f"{name}: {score.wins} won, {score.draws} drawn, {score.losses} lost.")
 
 plt.plot(curve, label=["won", "lost"])
 plt.gca().set(xlabel="generation", ylabel="share of fights", ylim=(0, 1))
-plt.title("The candidates against the original buggy")
+plt.title("The candidates against alpha")
 plt.legend()
 plt.savefig(options.out, dpi=80)

@@ -9,7 +9,7 @@ from random import Random
 
 import numpy as np
 
-from jaxgene import Creature, Settings
+from jaxgene import Creature, Run, Settings, evolve
 from jaxgene.arena.backend import Batch
 from jaxgene.arena.outcome import OUTCOME
 from jaxgene.arena.starts import series
@@ -22,12 +22,20 @@ from jaxgene.genome.mutate import mutate
 from jaxgene.genome.settings import BodySettings, MutationSettings
 from jaxgene.phenotype.develop import InvalidBodyError, develop
 from jaxgene.phenotype.pack import packed
+from jaxgene.runs.timing import TIMINGS
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
 TINY = {"population": 8, "max_spheres": 4, "fight_seconds": 4, "start_gap": 0.3}
-TINY_FLAGS = [str(x) for key, value in TINY.items() for x in (f"--{key.replace('_', '-')}", value)]
-TIMINGS = ("seconds", "fights_per_second", "simulated_seconds_per_second")
+
+
+def flags_of(settings):
+    return [
+        str(x) for key, value in settings.items() for x in (f"--{key.replace('_', '-')}", value)
+    ]
+
+
+TINY_FLAGS = flags_of(TINY)
 
 
 def wire(source, weight=1.0):
@@ -127,6 +135,37 @@ def results_of(folder):
     champions = {path.name: path.read_bytes() for path in (folder / "champions").glob("[0-9]*")}
     rows = [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
     return champions, [{k: v for k, v in row.items() if k not in TIMINGS} for row in rows]
+
+
+def files_of(folder):
+    """`results_of`, and every array of the history and of the trajectories."""
+    arrays = {}
+    for path in folder.glob("*/[0-9]*.npz"):
+        with np.load(path) as stored:
+            arrays |= {(path.name, k): stored[k].tobytes() for k in stored if k != "metrics"}
+    return results_of(folder), arrays
+
+
+def start(out, generations, *words, **options):
+    words = ("--out", out, "--resume", "--generations", generations, *TINY_FLAGS, *words)
+    return subprocess.Popen(
+        command("jaxgene.train", *words), stderr=subprocess.PIPE, text=True, **options
+    )
+
+
+def wait_for(process, text):
+    for line in process.stderr:
+        if text in line:
+            return
+    raise AssertionError(f"it ended without printing {text!r}")
+
+
+def assert_as_if_unbroken(out, settings=TINY):
+    """Fight one more generation, and compare with a run that was never stopped."""
+    generations = Run(out).generations + 1
+    evolve(out=out, resume=True, generations=generations)
+    whole = evolve(out=out.with_name("whole"), generations=generations, **settings)
+    assert results_of(out) == results_of(whole.path)
 
 
 def corrupted_requests(count):

@@ -73,7 +73,7 @@ def test_every_build_gives_the_golden_digests(build, tmp_path, monkeypatch):
     if build == "AVX2" and platform.machine() != "x86_64":
         pytest.skip("needs an x86 processor")
     program = standalone.with_clang(tmp_path, *BUILDS[build])
-    monkeypatch.setattr(backends, "_kernel", lambda: (program, ""))
+    monkeypatch.setattr(backends, "find_kernel", lambda: (program, ""))
     assert_golden(tmp_path)
     assert program.used == set(BUILDS[build][0])
 
@@ -87,7 +87,7 @@ def test_an_emulated_warp_matches_on_short_fights(tmp_path):
     for mode, frames in ((Mode.record, 16), (Mode.relax, 1)):
         asked = request(check.RULES, batch, mode, frames)
         asked.orders["max_steps"], asked.orders["ticket"] = 30, 1 << 30
-        here = backends._kernel()[0].call(asked, backends.devices.local()[0])
+        here = backends.find_kernel()[0].load(asked, backends.devices.local()[0])()
         there = warp.call(asked)
         assert here[0]["fought"].all() and here[0].tobytes() == there[0].tobytes()
         for k, steps in enumerate(here[0]["verdicts"]["steps"][:, 0]):
@@ -103,7 +103,7 @@ def test_random_fights_and_corrupted_input_pass_the_sanitizers(tmp_path, monkeyp
     link = ["gcc", "-fsanitize=address"]
     program = standalone.with_clang(tmp_path, compiler.WIDTHS, [*NATIVE, *checks], link)
     assert b"__asan_report_load" in (tmp_path / "lanes8.o").read_bytes()
-    monkeypatch.setattr(backends, "_kernel", lambda: (program, ""))
+    monkeypatch.setattr(backends, "find_kernel", lambda: (program, ""))
     arena = open_arena(stress.SETTINGS.rules, "kernel")
     batch = arena.place(*stress.workload(300, 1, 0))
     widths = np.searchsorted(compiler.WIDTHS, batch.sizes.max(axis=1))

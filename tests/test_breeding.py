@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from jaxgene import Creature, Settings
 from jaxgene.evolution import breed
+from jaxgene.evolution.nursery import Nursery
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.crossover import crossover
 from jaxgene.genome.encode import decode, encode
@@ -123,7 +124,7 @@ def test_given_founders_come_first_and_their_mutants_fill_the_rest():
 def test_half_mutate_and_each_pair_crosses_both_ways(count):
     settings = Settings(breeding_tries=200)
     members = random_creatures(count, mutations=3)
-    offspring = breed.breed(members, settings, Random(0))
+    offspring = Nursery().breed([members], settings, Random(0))[0]
     places = [child.places({id(m): i for i, m in enumerate(members)}) for child in offspring]
     pairs = [pair for pair in places if pair[1] >= 0]
     assert sorted(primary for primary, _ in places) == list(range(count))
@@ -133,7 +134,7 @@ def test_half_mutate_and_each_pair_crosses_both_ways(count):
 def test_a_parent_is_copied_when_no_offspring_is_valid(monkeypatch):
     monkeypatch.setattr(breed, "mutate", lambda *_: chain(20).genotype)
     parent = chain(2)
-    [child] = breed.breed([parent], Settings(), Random(0))
+    child = breed.mutant(parent, Settings(), Random(0))
     assert (child.genotype, child.operator, child.unchanged) == (parent.genotype, breed.COPY, True)
 
 

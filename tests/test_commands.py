@@ -16,7 +16,7 @@ from jaxgene.cli.main import COMMANDS
 from jaxgene.genome.neurons import NEURON_TYPES, SENSORS
 from jaxgene.phenotype.develop import grow
 from jaxgene.runs.names import built_in_creatures, built_in_experiments
-from tests.support import ROOT, TINY_FLAGS, run_module
+from tests.support import ROOT, TINY, TINY_FLAGS, run_module
 
 
 def blocks(page, language):
@@ -111,6 +111,21 @@ def test_the_readmes_python_works(tmp_path, monkeypatch):
     for block in blocks("README.md", "python"):
         exec(block, {})
     assert list(tmp_path.rglob("*.html"))
+
+
+@pytest.mark.parametrize("page", ["python", "strategies"])
+def test_the_manuals_python_works(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    real, names, runs = jaxgene.evolve, {"jaxgene": jaxgene}, []
+    monkeypatch.setattr(
+        jaxgene, "evolve", lambda **k: runs.append(real(**k | TINY | {"generations": 2}))
+    )
+    for block in blocks(f"docs/{page}.md", "python"):
+        exec(block, names)
+    if page == "python":
+        assert names["wins"].shape == (20,) and len(set(names["scores"].tolist())) > 1
+    else:
+        assert [run.generations for run in runs] == [2, 2]
 
 
 def test_the_manuals_creature_and_scheme_work(tmp_path):

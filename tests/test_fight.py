@@ -5,13 +5,10 @@ import pytest
 
 from benchmarks.cases import ENGINES
 from jaxgene import Settings, fight, load, replay
-from jaxgene.arena.arena import Arena
 from jaxgene.arena.outcome import VERDICT, score
 from jaxgene.arena.recording import record
 from jaxgene.arena.starts import series
 from jaxgene.backends import open_arena
-from jaxgene.backends.jax import tiles
-from jaxgene.backends.jax.backend import JaxBackend
 from jaxgene.phenotype import pack
 from tests.support import ball, cart, chain, outcomes, packed, random_creatures
 
@@ -112,12 +109,11 @@ def batch(backend):
     return opened, creatures, seats, starts, opened().fight(creatures, seats, starts)
 
 
-def test_order_neighbours_threads_and_tile_width_change_no_bit(batch, backend):
+def test_order_neighbours_and_threads_change_no_bit(batch, backend):
     opened, creatures, seats, starts, expected = batch
     assert len(set(expected["fitness"].flat)) > 15 and (expected["winner"] >= 0).any()
     some = np.random.default_rng(1).permutation(60)[:25]
-    other = Arena(JaxBackend(opened().rules, 3, 24)) if backend == "jax" else opened(threads=3)
-    for arena in (opened(threads=1), other):
+    for arena in (opened(threads=1), opened(threads=3)):
         got = arena.fight(creatures, np.asfortranarray(seats[some]), starts[some])
         assert got.tobytes() == expected[some].tobytes()
 
@@ -240,33 +236,7 @@ def test_the_hedgehog_hunts_from_any_bearing_by_its_one_link():
     assert fight(hedgehog.from_dict(cut), "dummy", starts=16, any_bearing=True).wins == 0
 
 
-def test_tiles_follow_the_device_and_its_memory():
-    widths = [
-        tiles.tile_width("gpu", gb << 30, 16, 128, n)
-        for gb, n in ((80, 240), (80, 10**6), (2, 10**6))
-    ]
-    assert widths == [256, 16384, 1024] and tiles.tile_width("cpu", None, 16, 128, 10**6) == 8
-
-
 def test_a_batch_too_large_is_split_without_a_trace(batch, monkeypatch):
     opened, creatures, seats, starts, expected = batch
     monkeypatch.setattr("jaxgene.arena.arena._BATCH", 7)
     assert opened().fight(creatures, seats, starts).tobytes() == expected.tobytes()
-
-
-@pytest.mark.parametrize("platform", ["cuda", "tpu"])
-def test_the_rollout_lowers_for_accelerators_with_nothing_inexact(platform):
-    from jaxgene.backends.jax.program import Program, Shape
-
-    text = Program(Shape("spheres", 8, 128, 256)).trace(platform).mlir_module()
-    assert "stablehlo.while" in text
-    for banned in (
-        "scatter",
-        "dot_general",
-        "convolution",
-        "custom_call",
-        "callback",
-        "f64",
-        "bf16",
-    ):
-        assert banned not in text

@@ -30,7 +30,7 @@ FIGHT = ("jaxgene", "fight", "alpha", "beta", "--starts", "2", "--backend", "ker
 
 def call(asked):
     asked.orders["ticket"] = 1 << 30
-    return backends._kernel().library.call(asked, devices.local()[0])[0]
+    return backends.find_kernel().library.load(asked, devices.local()[0])()[0]
 
 
 @pytest.fixture
@@ -153,7 +153,7 @@ def test_each_processor_has_its_own_entries(tmp_path, monkeypatch):
 def fresh(tmp_path, monkeypatch):
     """As in a new process with an empty cache, but for the JAX engine's own."""
     monkeypatch.setattr(cache, "_key", lambda device: f"{os.getpid()}{tmp_path.name}")
-    monkeypatch.setattr(backends, "_kernel", functools.cache(backends._kernel.__wrapped__))
+    monkeypatch.setattr(backends, "find_kernel", functools.cache(backends.find_kernel.__wrapped__))
     backends._give_way.cache_clear()
 
 

@@ -10,10 +10,9 @@ from jaxgene.analysis import faults
 from jaxgene.arena.backend import Batch
 from jaxgene.arena.poses import stand, tilted
 from jaxgene.arena.starts import series
-from jaxgene.backends import open_arena
+from jaxgene.backends import devices, open_arena
 from jaxgene.backends.jax import record
-from jaxgene.backends.jax.rollout import Parameters
-from jaxgene.backends.jax.tiles import Queue, Workers
+from jaxgene.backends.jax.queues import Queue
 from tests.support import FIXTURES, ball, chain, creature, link, node, packed
 
 SPHERES = {
@@ -34,6 +33,7 @@ SPHERES = {
 }
 BRAX = {
     "free_fall": [0.15, 0.15],  # its speeds are differences of float32 positions
+    "slide_to_roll": [0.1, 0.02, 0.02],
     "reaction": [0.02, 0.01],
     "stall_torque": [0.02],
     "joints": [0.2, 0.2],
@@ -121,9 +121,7 @@ def test_a_wedged_sphere_does_not_wind_up_its_contacts():
     poses = np.zeros((1, 2, 11), np.float32)
     poses[0, :, 2], poses[0, :, 3] = (1, 1 + 0.4 * np.cos(0.7)), 1
     queue = Queue(Batch(pair, np.array([[0, 1]]), poses))
-    _, _, run, tile, _ = record.begin(
-        Workers("spheres", 1, None), Parameters.of(Settings(gravity=0).rules), queue
-    )
+    _, _, run, tile, _ = record.begin(Settings(gravity=0).rules, devices.local()[0], queue)
     after = run(tile, relaxing=True, steps_per_tick=60)[1]
     most = 10 * 4 * 500 * 4 / 3 * np.pi * 0.2**3  # what gives the ring 10 m/s
     assert after.state.deepest[0, 0] > 0.1

@@ -1,40 +1,35 @@
-"""Training as a real process: resumed, stopped, killed, and spread over devices and hosts."""
+"""Training as a real process: resumed, stopped, killed, and spread over cores and devices."""
 
+import contextlib
 import os
 import random
 import signal
-import socket
 import subprocess
+import sys
 import time
+from pathlib import Path
 
 import pytest
 
 import jaxgene
-from tests.support import TINY, TINY_FLAGS, command, results_of, run_module
+from jaxgene.backends import devices
+from tests.support import (
+    TINY,
+    assert_as_if_unbroken,
+    files_of,
+    flags_of,
+    results_of,
+    run_module,
+    start,
+    wait_for,
+)
 
 KILLS = int(os.environ.get("JAXGENE_KILLS", 4))
-
-
-def start(out, generations, *words, **options):
-    words = ("--out", out, "--resume", "--generations", generations, *TINY_FLAGS, *words)
-    return subprocess.Popen(
-        command("jaxgene.train", *words), stderr=subprocess.PIPE, text=True, **options
-    )
-
-
-def wait_for(process, text):
-    for line in process.stderr:
-        if text in line:
-            return
-    raise AssertionError(f"it ended without printing {text!r}")
-
-
-def assert_as_if_unbroken(out):
-    """Fight one more generation, and compare with a run that was never stopped."""
-    generations = jaxgene.Run(out).generations + 1
-    jaxgene.evolve(out=out, resume=True, generations=generations)
-    whole = jaxgene.evolve(out=out.with_name("whole"), generations=generations, **TINY)
-    assert results_of(out) == results_of(whole.path)
+LARGE = TINY | {"population": 160, "fight_seconds": 0.2, "relax_seconds": 0.1}
+LARGE_FLAGS = flags_of(LARGE)
+with_workers = pytest.mark.skipif(
+    devices.core_count() < 2 or sys.platform != "linux", reason="needs two cores, and /proc"
+)
 
 
 def test_three_and_three_more_in_a_new_process_on_two_devices_equal_six(tiny_run, tmp_path):
@@ -86,34 +81,57 @@ def test_kills_at_random_moments_lose_nothing(tiny_run, tmp_path):
     assert_as_if_unbroken(out)
 
 
-def two_hosts(out, generations):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        job = ("--coordinator", f"127.0.0.1:{probe.getsockname()[1]}", "--hosts", 2, "--threads", 1)
-    # Host 1 is given a folder of its own, to show that it needs no view of host 0's.
-    return [
-        start(folder, generations, *job, "--host-id", k)
-        for k, folder in enumerate([out, out / "unused"])
-    ]
+def workers_of(process):
+    tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
+    return [int(pid) for task in tasks for pid in task.read_text().split()]
 
 
-def test_two_hosts_equal_one(tiny_run, tmp_path):
-    jaxgene.evolve(out=tmp_path, generations=2, **TINY)
-    processes = two_hosts(tmp_path, 6)
-    errors = [process.communicate(timeout=300)[1] for process in processes]
-    assert [process.returncode for process in processes] == [0, 0], errors
-    assert "2 hosts" in errors[0] and not (tmp_path / "unused").exists()
-    assert results_of(tmp_path) == results_of(tiny_run.path)
+def assert_gone(pids):
+    def alive(pid):
+        with contextlib.suppress(OSError):
+            return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+
+    deadline = time.monotonic() + 60
+    while any(map(alive, pids)):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
-def test_a_lost_host_ends_the_job_which_then_resumes(tiny_run, tmp_path):
-    first, second = two_hosts(tmp_path / "run", 10**6)
-    with first, second:
-        try:
-            wait_for(first, "generation 1/")
-            second.kill()
-            assert "host of this job was lost" in first.stderr.read() and first.wait() == 1
-        finally:
-            first.kill()
-            second.kill()
-    assert_as_if_unbroken(tmp_path / "run")
+@with_workers
+def test_one_worker_or_several_and_a_run_inside_seeds_give_the_same_files(cli, tmp_path):
+    words = ("train", *LARGE_FLAGS, "--generations", 3, "--out")
+    assert cli(*words, tmp_path / "one", "--seed", 1, "--threads", 1)[0] == 0
+    assert cli(*words, tmp_path / "all", "--seeds", 0, 1, 2)[0] == 0
+    assert files_of(tmp_path / "one") == files_of(tmp_path / "all" / "seed-1")
+    script = (
+        f"import jaxgene; print('ran'); jaxgene.evolve(out='own', generations=3, seed=1, **{LARGE})"
+    )
+    (tmp_path / "unguarded.py").write_text(script)
+    assert subprocess.check_output([sys.executable, "unguarded.py"], cwd=tmp_path) == b"ran\n"
+    assert files_of(tmp_path / "one") == files_of(tmp_path / "own")
+
+
+@with_workers
+def test_workers_load_no_jax_and_a_lost_one_is_an_error(tmp_path):
+    with start(tmp_path, 10**6, *LARGE_FLAGS) as process:
+        wait_for(process, "generation 1/")
+        workers = workers_of(process)
+        assert len(workers) > 1
+        assert "jaxlib" not in Path(f"/proc/{workers[0]}/maps").read_text()
+        os.kill(workers[0], signal.SIGKILL)
+        assert "a breeding worker was lost" in process.stderr.read() and process.wait() == 1
+    assert_gone(workers)
+
+
+@with_workers
+def test_kills_of_a_run_with_workers_lose_nothing_and_leave_no_process(tmp_path):
+    rng, out, seen = random.Random(1), tmp_path / "run", []
+    for _ in range(KILLS // 2):
+        with start(out, 10**6, *LARGE_FLAGS) as process:
+            wait_for(process, "generation " if rng.random() < 0.7 or not seen else "Running on")
+            time.sleep(rng.uniform(0, 0.5))
+            seen += workers_of(process)
+            process.kill()
+        assert_gone(seen)
+    assert seen and not (out / "damaged-checkpoints").exists()
+    assert_as_if_unbroken(out, LARGE)

@@ -1,16 +1,18 @@
 """The arena: takes any batch of fights between phenotypes, and gives their outcomes."""
 
+import contextlib
 import dataclasses
 import functools
 import itertools
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from jaxgene.arena import poses
-from jaxgene.arena.backend import Backend, Batch, Frames
+from jaxgene.arena.backend import Backend, Batch, Frames, Pending
 from jaxgene.arena.motion import Motion
 from jaxgene.arena.outcome import OUTCOME, VERDICT, score
 from jaxgene.arena.poses import Stance
@@ -35,6 +37,17 @@ class Bouts:
     creatures: Sequence[Phenotype]
     seats: np.ndarray  # [F, 2] indices of creatures
     starts: np.ndarray  # [F, 3]
+
+    @classmethod
+    def joined(cls, several: Sequence["Bouts"]) -> "Bouts":
+        if len(several) == 1:
+            return several[0]
+        offsets = np.cumsum([0, *(len(bouts.creatures) for bouts in several)])
+        return cls(
+            [creature for bouts in several for creature in bouts.creatures],
+            np.concatenate([bouts.seats + at for bouts, at in zip(several, offsets, strict=False)]),
+            np.concatenate([bouts.starts for bouts in several]),
+        )
 
     @functools.cached_property
     def distinct(self) -> tuple[np.ndarray, np.ndarray]:
@@ -86,19 +99,48 @@ class Arena:
         self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
     ) -> np.ndarray:
         """An `OUTCOME` for each pair of indices in `seats` [F, 2], from `starts` [F, 3]."""
-        first, inverse = Bouts(creatures, seats, starts).distinct
-        host, count, exchange = self._hosts
-        mine = first[host::count]
-        parts = [mine[at : at + _BATCH] for at in range(0, len(mine), _BATCH)]
-        results = [self._fight(creatures, seats[part], starts[part]).tobytes() for part in parts]
-        distinct = np.zeros(len(first), OUTCOME)
-        for other, message in enumerate(exchange(b"".join(results))):
-            distinct[other::count] = np.frombuffer(message, OUTCOME)
-        self.fought += len(distinct)
-        self.simulated_seconds += float(distinct["seconds"].sum(dtype=float))
-        outcomes = distinct[inverse]
-        outcomes["creatures"], outcomes["start"] = seats, starts
-        return outcomes
+        with self.fighting(Bouts(creatures, seats, starts)) as finish:
+            return finish()
+
+    @contextlib.contextmanager
+    def fighting(self, bouts: Bouts) -> Iterator[Callable[[], np.ndarray]]:
+        """Starts `fight`, and gives a function that waits for it. Leaving the block stops it."""
+        (first, inverse), (host, count, exchange) = bouts.distinct, self._hosts
+        mine, under_way = first[host::count], deque[tuple[np.ndarray, np.ndarray, Pending]]()
+        parts = deque(mine[at : at + _BATCH] for at in range(0, len(mine), _BATCH))
+
+        def start_next() -> None:
+            if parts:
+                part = parts.popleft()
+                batch, verdicts = self._place(
+                    bouts.creatures, bouts.seats[part], bouts.starts[part]
+                )
+                sound = ~verdicts["broken"].any(axis=1)
+                under_way.append((verdicts, sound, self.backend.fight(batch.only(sound))))
+
+        def finish() -> np.ndarray:
+            results = []
+            while under_way:
+                start_next()  # so that the device need not wait for it to be placed
+                verdicts, sound, pending = under_way[0]
+                verdicts[sound] = pending.result()
+                under_way.popleft()
+                results.append(self.score(verdicts).tobytes())
+            distinct = np.zeros(len(first), OUTCOME)
+            for other, message in enumerate(exchange(b"".join(results))):
+                distinct[other::count] = np.frombuffer(message, OUTCOME)
+            self.fought += len(distinct)
+            self.simulated_seconds += float(distinct["seconds"].sum(dtype=float))
+            outcomes = distinct.take(inverse)
+            outcomes["creatures"], outcomes["start"] = bouts.seats, bouts.starts
+            return outcomes
+
+        try:
+            start_next()
+            yield finish
+        finally:
+            for *_, pending in under_way:
+                pending.cancel()
 
     def record(
         self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
@@ -135,14 +177,6 @@ class Arena:
 
     def score(self, verdicts: np.ndarray) -> np.ndarray:
         return score(verdicts, self.rules.world.time_step, self.rules.arena.consolation)
-
-    def _fight(
-        self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
-    ) -> np.ndarray:
-        batch, verdicts = self._place(creatures, seats, starts)
-        sound = ~verdicts["broken"].any(axis=1)
-        verdicts[sound] = self.backend.fight(batch.only(sound)).result()
-        return self.score(verdicts)
 
     def _place(
         self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray

@@ -46,7 +46,7 @@ def _open_backend(rules: Rules, backend: Choice, threads: int | None) -> Backend
         from jaxgene.backends import devices
         from jaxgene.backends.kernel.backend import KernelBackend
 
-        library, obstacle = _kernel()
+        library, obstacle = find_kernel()
         if library:
             return KernelBackend(rules, library, devices.local(), threads)
         if backend == "kernel":
@@ -57,24 +57,24 @@ def _open_backend(rules: Rules, backend: Choice, threads: int | None) -> Backend
     return JaxBackend(rules, threads)
 
 
-class _Attempt(NamedTuple):
+class Attempt(NamedTuple):
     library: "Library | None"
     obstacle: str = ""
 
 
 @functools.cache
-def _kernel() -> _Attempt:
+def find_kernel() -> Attempt:
     from jaxgene.backends import devices
     from jaxgene.backends.kernel import cache
     from jaxgene.backends.kernel.compiler import KernelError
 
     device = devices.local()[0]
-    if device.platform != "cpu" and "cuda" not in device.client.platform_version.lower():
-        return _Attempt(None, f"it runs on CPUs and NVIDIA GPUs, not on a {device.device_kind}")
+    if device.platform != "cpu" and not devices.is_nvidia(device):
+        return Attempt(None, f"it runs on CPUs and NVIDIA GPUs, not on a {device.device_kind}")
     try:
-        return _Attempt(cache.load(device))
+        return Attempt(cache.load(device))
     except KernelError as error:
-        return _Attempt(None, str(error))
+        return Attempt(None, str(error))
 
 
 @functools.cache

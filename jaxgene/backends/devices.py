@@ -5,7 +5,6 @@ import hashlib
 import logging
 import os
 import platform
-import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -27,8 +26,16 @@ def local() -> list[Any]:
     return jax.local_devices()
 
 
+def on_cpu() -> bool:
+    return local()[0].platform == "cpu"
+
+
+def is_nvidia(device: Any) -> bool:
+    return "cuda" in device.client.platform_version.lower()
+
+
 def describe(workers: int) -> str:
-    unit = "thread" if local()[0].platform == "cpu" else "device"
+    unit = "thread" if on_cpu() else "device"
     return f"{device_kind()}, {workers} {unit}{'s' * (workers > 1)}"
 
 
@@ -71,17 +78,19 @@ def device_kind() -> str:
     return f"CPU ({processor_name()})" if device.platform == "cpu" else device.device_kind
 
 
+def nvidia_cards() -> list[str]:
+    """Those that the driver lists, whether JAX can use them or not."""
+    try:
+        listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=10)
+    except (OSError, subprocess.SubprocessError):
+        return []
+    return [line for line in listing.stdout.splitlines() if line.startswith("GPU")]
+
+
 @functools.cache
 def warn_of_unused_gpu() -> None:
-    program = shutil.which("nvidia-smi")
-    if not program or local()[0].platform != "cpu":
-        return
-    try:
-        listing = subprocess.run([program, "-L"], capture_output=True, text=True, timeout=10).stdout
-    except (OSError, subprocess.SubprocessError):
-        return
-    if listing.startswith("GPU"):
+    if on_cpu() and nvidia_cards():
         log.warning(
-            "This machine has an NVIDIA GPU that JAX is not using. Install the CUDA build with "
-            "`pip install '.[cuda]'`, and check JAX_PLATFORMS and CUDA_VISIBLE_DEVICES."
+            "This machine has an NVIDIA GPU that JAX is not using. `jaxgene doctor` says what to "
+            "install."
         )

@@ -24,6 +24,7 @@ COMMANDS = {
     "show": ("reading", "Show a creature's body, genotype and brain."),
     "export": ("reading", "Write a creature as .json or MJCF (.xml), or a run's table as .csv."),
     "report": ("reading", "Write one page on a run, or compare several."),
+    "doctor": ("machine", "Say what runs here and how fast, and what to install for more."),
     "list": ("reading", "List the built-in creatures and experiments."),
 }
 

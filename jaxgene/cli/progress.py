@@ -27,16 +27,17 @@ class Progress:
         rows = step.rows
         generation = min(row["generation"] for row in rows)
         self._recent.append(rows[0]["seconds"])
-        minutes, seconds = divmod(round(median(self._recent) * step.left), 60)
+        minutes, seconds = divmod(round(median(self._recent) * (step.last - generation)), 60)
         decided = sum(row["decided"] for row in rows) / sum(row["fights"] for row in rows)
         text = (
-            f"generation {generation}/{generation + step.left}"
+            f"generation {generation}/{step.last}"
             f"  {rows[0]['fights_per_second']:,.0f} fights/s"
+            f"  device {rows[0]['device_busy']:.0%} busy"
             f"  {decided:.0%} decided  {minutes}:{seconds:02d} left"
         )
         if self._bar:
             done = generation + 1
-            self._bar.update(self._task, completed=done, total=done + step.left, description=text)
+            self._bar.update(self._task, completed=done, total=step.last + 1, description=text)
         else:
             print(text, file=sys.stderr, flush=True)
 

@@ -2,9 +2,7 @@
 
 import contextlib
 import itertools
-import os
 import shlex
-import signal
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -57,7 +55,7 @@ def _add_common(parser: flags.Parser) -> None:
 
 
 def run_train(arguments: Namespace) -> None:
-    _train(arguments, arguments.experiment, arguments.out, flags.changes(arguments))
+    _train(arguments, {arguments.out: (arguments.experiment, flags.changes(arguments))})
 
 
 def run_branch(arguments: Namespace) -> None:
@@ -68,13 +66,8 @@ def run_branch(arguments: Namespace) -> None:
     if "founders" in changes:
         raise JaxgeneError("a branch's founders are its source's population. Leave out --founders.")
     changes["founders"] = [f"{run.path}@{generation}:all"]
-    _train(
-        arguments,
-        run.settings,
-        arguments.out,
-        changes,
-        [] if "opponents" in changes else run.opponents,
-    )
+    opponents = None if "opponents" in changes else run.opponents
+    _train(arguments, {arguments.out: (run.settings, changes)}, opponents)
 
 
 def run_sweep(arguments: Namespace) -> None:
@@ -92,25 +85,33 @@ def run_sweep(arguments: Namespace) -> None:
         if out in plans:
             raise JaxgeneError(f"two runs would share {out}. Give each experiment its own name.")
         plans[out] = (experiment, flags.changes(arguments) | dict(choice))
-        jobs_for(experiment, out, True, plans[out][1], arguments.seeds)  # refuse before any starts
-    for out, (experiment, changes) in plans.items():
-        _train(arguments, experiment, out, changes)
+        jobs_for(experiment, out.expanduser(), True, plans[out][1], arguments.seeds)  # refuse now
+    listed = list(plans.items())
+    for first in range(0, len(listed), 2):  # two at a time, which take turns on the device
+        _train(arguments, dict(listed[first : first + 2]))
 
 
-def _train(
-    arguments: Namespace, settings: Any, out: Path, changes: dict[str, Any], opponents: Any = None
-) -> None:
+def _train(arguments: Namespace, plans: dict[Path, tuple[Any, Any]], opponents: Any = None) -> None:
+    """`plans` are the settings and the changes to them, by folder."""
+    from jaxgene.backends import cluster
     from jaxgene.cli.progress import Progress
     from jaxgene.runs.jobs import jobs_for
     from jaxgene.runs.training import Training
 
-    out = out.expanduser()
-    leader = not (int(os.environ.get("SLURM_PROCID", 0)) if arguments.slurm else arguments.host_id)
-    jobs = jobs_for(settings, out, arguments.resume, changes, arguments.seeds) if leader else []
-    jobs = [job._replace(opponents=opponents) for job in jobs]
+    place = cluster.find(arguments.slurm, arguments.coordinator, arguments.hosts, arguments.host_id)
+    leader = place is None or place.number == 0
+    plans = {out.expanduser(): plan for out, plan in plans.items() if leader}
+    jobs = [
+        job._replace(opponents=opponents)
+        for out, (settings, changes) in plans.items()
+        for job in jobs_for(settings, out, arguments.resume, changes, arguments.seeds)
+    ]
     progress = Progress()
     with Training(jobs, arguments.resume, leader=leader, backend=arguments.backend) as training:
-        _join_hosts(arguments)
+        if place:
+            from jaxgene.backends import hosts
+
+            hosts.join(place)
         try:
             with contextlib.closing(progress):
                 training.run(progress.report, progress.announce, arguments.threads)
@@ -125,16 +126,6 @@ def _train(
                     file=sys.stderr,
                 )
             raise
-    if leader:
+    for out in plans:
         folder = shlex.quote(str(out))
         print(f"{out} is complete. See what evolved:\n  jaxgene report {folder}", file=sys.stderr)
-
-
-def _join_hosts(arguments: Namespace) -> None:
-    if arguments.slurm or arguments.coordinator or arguments.hosts or arguments.host_id is not None:
-        from jaxgene.backends import hosts
-
-        handler = signal.getsignal(signal.SIGTERM)
-        coordinator = None if arguments.slurm else arguments.coordinator or ""
-        hosts.join(coordinator, arguments.hosts, arguments.host_id)
-        signal.signal(signal.SIGTERM, handler)  # JAX takes it over, and would not stop

@@ -17,9 +17,9 @@ from jaxgene.backends.jax import config, rollout
 from jaxgene.backends.jax.engine import load_engine
 from jaxgene.backends.jax.lanes import choose
 from jaxgene.backends.jax.program import Shape
+from jaxgene.backends.jax.queues import Queue
 from jaxgene.backends.jax.rollout import Lineup, Parameters, Tile
 from jaxgene.backends.jax.sensors import sense
-from jaxgene.backends.jax.tiles import Queue
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.env.batching import in_lanes
 from jaxgene.genome.neurons import SENSORS

@@ -11,10 +11,13 @@ from jaxgene.genome.creature import Creature
 from jaxgene.genome.crossover import crossover
 from jaxgene.genome.genotype import Genotype
 from jaxgene.genome.mutate import mutate
-from jaxgene.phenotype.develop import InvalidBodyError
-from jaxgene.phenotype.pack import packed
+from jaxgene.phenotype.develop import InvalidBodyError, develop
+from jaxgene.phenotype.pack import pack, packed
 from jaxgene.settings import Settings
 
+# Raised whenever a seed gives other offspring. Version 2 breeds large broods in litters.
+BREEDING_VERSION = 2
+Mating = tuple[Creature, ...]  # one parent to mutate, or a primary and a secondary to cross
 _FOUNDING_TRIES = 2000
 # Given smaller founders, a run often settles at once on a root between two wheels, and stays there.
 _FOUNDER_SPHERES = 5
@@ -45,12 +48,18 @@ def random_founder(settings: Settings, rng: Random) -> Member:
     )
 
 
-def breed(parents: Sequence[Creature], settings: Settings, rng: Random) -> list[Member]:
+def pair_off(parents: Sequence[Creature], settings: Settings, rng: Random) -> list[Mating]:
     """One offspring a parent. Some pair off and cross both ways; the rest mutate."""
     parents = rng.sample(parents, len(parents))
     crossing = 2 * int(len(parents) * (1 - settings.selection.mutation_share) / 2 + 1e-9)
-    offspring = [mutant(parent, settings, rng) for parent in parents[crossing:]]
-    return offspring + [hybrid(parents[i], parents[i ^ 1], settings, rng) for i in range(crossing)]
+    alone: list[Mating] = [(parent,) for parent in parents[crossing:]]
+    return alone + [(parents[i], parents[i ^ 1]) for i in range(crossing)]
+
+
+def offspring(mating: Mating, settings: Settings, rng: Random) -> Member:
+    if len(mating) == 1:
+        return mutant(mating[0], settings, rng)
+    return hybrid(mating[0], mating[1], settings, rng)
 
 
 def mutant(parent: Creature, settings: Settings, rng: Random) -> Member:
@@ -72,9 +81,17 @@ def _first_valid(
 ) -> Member:
     parent = sources[0]
     for _ in range(settings.selection.breeding_tries):
-        child = Member(make(), body=settings.body, operator=operator, sources=sources)
-        if child.genotype == parent.genotype and child.body == parent.body:
-            vars(child)["phenotype"] = packed(parent)
-        with contextlib.suppress(InvalidBodyError):
-            return Member.of(child, unchanged=child.phenotype.digest == packed(parent).digest)
+        genotype, known = make(), packed(parent)
+        try:
+            same = genotype == parent.genotype
+            phenotype = known if same else pack(develop(genotype, settings.body))
+        except InvalidBodyError:
+            continue
+        fields = {"operator": operator, "sources": sources, "body": settings.body}
+        unchanged = phenotype.digest == known.digest
+        return Member.made(genotype=genotype, phenotype=phenotype, unchanged=unchanged, **fields)
+    return copy_of(parent)
+
+
+def copy_of(parent: Creature) -> Member:
     return Member.of(parent, operator=COPY, unchanged=True, sources=(parent,), crowned=-1)

@@ -12,6 +12,7 @@ from jaxgene.arena.arena import Bouts
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution import answers
 from jaxgene.evolution.member import ELITE, FOUNDER, OTHER, Member
+from jaxgene.evolution.nursery import Nursery, WorkerLostError
 from jaxgene.evolution.paper import Paper
 from jaxgene.evolution.scores import rank_members
 from jaxgene.evolution.snapshot import Snapshot
@@ -37,13 +38,12 @@ class Lineage(NamedTuple):
         return self.settings.ends_at(self.snapshot.generation, self.simulated)
 
     @property
-    def left(self) -> int:
-        """Generations to come. Under a budget, if they take as many fights as those so far."""
-        done, budget = self.snapshot.generation, self.settings.fights
-        left = self.settings.generations - done
-        if budget and self.simulated:
-            left = min(left, math.ceil((budget - self.simulated) * done / self.simulated))
-        return max(left, 0)
+    def last(self) -> int:
+        """Its last generation. Under a budget, if those to come take as many fights as so far."""
+        total, done = self.settings.generations, self.snapshot.generation
+        if self.settings.fights and self.simulated:
+            total = min(total, math.ceil(self.settings.fights * done / self.simulated))
+        return max(total, done) - 1
 
 
 class Result(NamedTuple):
@@ -76,11 +76,11 @@ def begin(
         return Snapshot.of(0, state, enrol)
 
 
-def play(lineage: Lineage) -> Generator[Bouts, np.ndarray, Result]:
+def play(lineage: Lineage, nursery: Nursery | None = None) -> Generator[Bouts, np.ndarray, Result]:
     """Yields each batch that is to be fought, and is sent its outcomes."""
     settings, strategy, snapshot = lineage[:3]
     generation, state = snapshot.generation, snapshot.state()
-    turn = Turn(settings, generation, lineage.opponents)
+    turn = Turn(settings, generation, lineage.opponents, nursery=nursery)
     rounds: list[tuple[Fights, np.ndarray]] = []
     fought = simulated = 0
     while not isinstance(state, Generation):
@@ -199,7 +199,7 @@ def _running(strategy: Strategy, method: str, generation: int) -> Iterator[None]
     try:
         yield
     except Exception as error:
-        if isinstance(strategy, Paper):
+        if isinstance(strategy, Paper) or isinstance(error, WorkerLostError):
             raise
         raise JaxgeneError(
             f"the strategy {name_of(strategy)} failed in {method}, in generation {generation}: "

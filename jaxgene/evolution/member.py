@@ -1,9 +1,13 @@
 """A creature within a run, which knows where it came from."""
 
 import dataclasses
+import functools
+from collections.abc import Sequence
 from typing import Any, Self
 
 from jaxgene.genome.creature import Creature
+from jaxgene.genome.encode import Transcript
+from jaxgene.genome.genotype import Genotype
 from jaxgene.phenotype.pack import Phenotype, packed
 
 # Stored by number, so only ever append. `other` is made by a strategy's own means.
@@ -22,9 +26,19 @@ class Member(Creature):
     @classmethod
     def of(cls, creature: Creature, **changes: Any) -> Self:
         """A copy, which need not be grown again. The `changes` must leave how it grows alone."""
+        return cls.made(**vars(creature) | changes)
+
+    @classmethod
+    def made(cls, **fields: Any) -> Self:
+        """From its fields and its `phenotype`. A `transcript` may stand in for the genotype, which
+        is then read only if something asks for it."""
         member = cls.__new__(cls)
-        vars(member).update(vars(creature), **changes)
+        vars(member).update(fields)
         return member
+
+    @functools.cached_property
+    def genotype(self) -> Genotype:  # type: ignore[misc]
+        return transcript_of(self).read()
 
     @property
     def phenotype(self) -> Phenotype:
@@ -39,3 +53,24 @@ class Member(Creature):
                 source = source.sources[0]
             found[k] = known.get(id(source), -1)
         return found[0], found[1]
+
+
+def transcript_of(creature: Creature) -> Transcript:
+    known = vars(creature)
+    if "transcript" not in known:
+        known["transcript"] = Transcript.of(creature.genotype)
+    return known["transcript"]
+
+
+class Genotypes(Sequence[Genotype]):
+    """Those of some creatures, each read only if it is looked at."""
+
+    def __init__(self, creatures: Sequence[Creature]) -> None:
+        self._creatures = creatures
+
+    def __len__(self) -> int:
+        return len(self._creatures)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self._creatures[index]
+        return [c.genotype for c in chosen] if isinstance(index, slice) else chosen.genotype

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from jaxgene.arena.poses import padded
 from jaxgene.evolution.generation import Result
-from jaxgene.evolution.member import COPY, Member
+from jaxgene.evolution.member import COPY, Member, transcript_of
+from jaxgene.genome.encode import link_id
 from jaxgene.phenotype import pack
 from jaxgene.phenotype.quaternions import z_axis
 
@@ -46,14 +47,21 @@ def body_diversity(members: Sequence[Member]) -> float:
     """The root-mean-square distance between two bodies, in metres. A body is the list of its
     spheres, each as its radius times its axle's direction in its parent's frame."""
     bodies = [member.phenotype.spheres for member in members]
-    spheres = padded(bodies, max(map(len, bodies))).astype(float)
-    axles = z_axis(spheres[..., pack.MOUNT])
-    return float(np.sqrt(2 * (axles * spheres[..., pack.RADIUS, None]).var(axis=0).sum()))
+    spheres, sizes = np.concatenate(bodies).astype(float), np.array(list(map(len, bodies)))
+    vectors = np.zeros((len(bodies), sizes.max(), 3))
+    real = np.arange(sizes.max()) < sizes[:, None]
+    vectors[real] = z_axis(spheres[:, pack.MOUNT]) * spheres[:, pack.RADIUS, None]
+    return float(np.sqrt(2 * vectors.var(axis=0).sum()))
 
 
 def gene_diversity(members: Sequence[Member]) -> float:
     """The chance that a link of one member, by its ID, is missing from another."""
-    counts = np.array(list(Counter(k.id for m in members for k in m.genotype.links).values()))
+    ids = Counter[str]()
+    for text, count in Counter(
+        chain.from_iterable(transcript_of(m).links for m in members)
+    ).items():
+        ids[link_id(text)] += count
+    counts = np.array(list(ids.values()))
     return (
         float(1 - (counts @ (counts - 1)) / (counts.sum() * (len(members) - 1)))
         if len(counts) and len(members) > 1

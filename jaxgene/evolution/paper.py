@@ -10,7 +10,7 @@ import numpy as np
 from jaxgene.arena.outcome import Table
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution import schemes
-from jaxgene.evolution.member import Member
+from jaxgene.evolution.member import Genotypes, Member
 from jaxgene.evolution.schemes import Contest, Fitness, Scheme
 from jaxgene.evolution.scores import rank_members, score_seats, sharing_weights
 from jaxgene.evolution.strategy import Fights, Generation, Turn
@@ -35,7 +35,7 @@ class Paper:
     def ask(self, state: State, turn: Turn) -> Fights:
         selection = turn.settings.selection
         everyone = [*state["members"], *state["champions"], *turn.opponents]
-        genotypes = [creature.genotype for creature in everyone]
+        genotypes = Genotypes(everyone)
         contest = Contest(turn.generation, turn.settings, genotypes, turn.rng, len(turn.opponents))
         pairs, select = (self.scheme or schemes.SCHEMES[selection.scheme])(contest)
         turn.notes.update(contest=contest, select=select)
@@ -77,12 +77,16 @@ def _offspring(
     best = [rank[np.isin(rank, group)].tolist() for group in groups]
     due = (turn.generation + 1) % selection.migration_interval == 0
     migrants = selection.migrants if due and selection.islands > 1 else 0
-    offspring = []
-    for i, group in enumerate(groups):
-        offspring += [members[index] for index in best[i][: selection.elite]]
-        breeding = best[i - 1][:migrants] + parents[group].tolist()
-        offspring += turn.breed([members[k] for k in breeding[: len(group) - selection.elite]])
-    return offspring
+    breeding = [
+        (best[i - 1][:migrants] + parents[group].tolist())[: len(group) - selection.elite]
+        for i, group in enumerate(groups)
+    ]
+    broods = turn.breed_apart([[members[k] for k in group] for group in breeding])
+    return [
+        creature
+        for own, brood in zip(best, broods, strict=True)
+        for creature in (*(members[k] for k in own[: selection.elite]), *brood)
+    ]
 
 
 def _indices(given: object, shape: tuple[int | None, ...], limit: int, what: str) -> np.ndarray:

@@ -26,14 +26,19 @@ class Snapshot(NamedTuple):
         arrays: list[np.ndarray] = []
         numbers: dict[int, int] = {}
 
+        def number(creature: Creature) -> int:
+            if id(creature) not in numbers:
+                numbers[id(creature)] = len(creatures)
+                creatures.append(enrol(creature))
+            return numbers[id(creature)]
+
         def store(value: Any) -> Any:
             if isinstance(value, Creature):
-                if id(value) not in numbers:
-                    numbers[id(value)] = len(creatures)
-                    creatures.append(enrol(value))
-                return {"creature": numbers[id(value)]}
+                return {"creature": number(value)}
             if value is None or type(value) in (bool, int, float, str):
                 return value
+            if type(value) is list and all(isinstance(item, Creature) for item in value):
+                return {"creatures": list(map(number, value))}
             if type(value) is list:
                 return [store(item) for item in value]
             if type(value) is tuple:
@@ -60,6 +65,8 @@ class Snapshot(NamedTuple):
             match value:
                 case {"creature": number}:
                     return self.creatures[number]
+                case {"creatures": numbers}:
+                    return [self.creatures[number] for number in numbers]
                 case {"array": number}:
                     return self.arrays[number].copy()
                 case {"scalar": number}:

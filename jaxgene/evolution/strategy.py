@@ -8,6 +8,8 @@ import numpy as np
 
 from jaxgene.arena.outcome import OUTCOME, Table
 from jaxgene.evolution import breed
+from jaxgene.evolution.member import Member
+from jaxgene.evolution.nursery import Nursery
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
 
@@ -44,6 +46,7 @@ class Turn:
         generation: int,
         opponents: Sequence[Creature] = (),
         founders: Sequence[Creature] | None = None,
+        nursery: Nursery | None = None,
     ) -> None:
         """Only the turn that `init` gets has `founders`."""
         self.settings, self.generation, self.opponents = settings, generation, tuple(opponents)
@@ -53,6 +56,7 @@ class Turn:
         self.notes: dict[Any, Any] = {}  # the strategy's own, until the generation ends
         self.asked = Fights((), np.zeros((0, 2), int))  # the batch at hand
         self.outcomes = np.zeros(0, OUTCOME)  # its fights by seat, as a fitness function gets them
+        self._nursery = nursery or Nursery()
         self._random = Random(f"{settings.seed}/{'init' if starting else generation}/breed")
 
     def founders(self) -> list[Creature]:
@@ -66,15 +70,27 @@ class Turn:
         return breed.random_founder(self.settings, self._random)
 
     def mutate(self, parent: Creature) -> Creature:
-        return breed.mutant(parent, self.settings, self._random)
+        return breed.mutant(self._bound(parent), self.settings, self._random)
 
     def cross(self, primary: Creature, secondary: Creature) -> Creature:
-        return breed.hybrid(primary, secondary, self.settings, self._random)
+        return breed.hybrid(self._bound(primary), secondary, self.settings, self._random)
 
     def breed(self, parents: Sequence[Creature]) -> list[Creature]:
         """As the paper does: one offspring a parent, of which `mutation_share` are mutants and the
-        rest crosses."""
-        return list(breed.breed(list(parents), self.settings, self._random))
+        rest crosses. A large brood is bred on every core."""
+        return self.breed_apart([parents])[0]
+
+    def breed_apart(self, groups: Sequence[Sequence[Creature]]) -> list[list[Creature]]:
+        """`breed` for several groups at once, none of which crosses with another."""
+        bound = [list(map(self._bound, group)) for group in groups]
+        return list(map(list, self._nursery.breed(bound, self.settings, self._random)))
+
+    def _bound(self, parent: Creature) -> Creature:
+        """Under the run's bounds, as its offspring will be."""
+        body = self.settings.body
+        if parent.body is body or parent.body == body:
+            return parent
+        return Member(parent.genotype, parent.name, body=body, sources=(parent,))
 
 
 class Strategy(Protocol):

@@ -4,38 +4,78 @@ The bytes are JSON: a table of the distinct nodes, one of the distinct links, an
 indices into them. Genes are lists in the field order of `genotype`'s tuples.
 """
 
+import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable
+from typing import NamedTuple, Self
 
 from jaxgene.genome.genotype import Genotype, Input, Link, Neuron, Node, compact_json
 
+_REMEMBERED_GENES = 1 << 15
 
-def encode(genotypes: Sequence[Genotype]) -> bytes:
+
+class Transcript(NamedTuple):
+    """A genotype with each gene as its JSON, which is cheap to hold, send and store."""
+
+    root_radius: float
+    nodes: tuple[str, ...]
+    links: tuple[str, ...]
+
+    @classmethod
+    def of(cls, genotype: Genotype) -> Self:
+        radius, nodes, links = genotype
+        return cls(radius, tuple([n.text for n in nodes]), tuple([k.text for k in links]))
+
+    def read(self) -> Genotype:
+        nodes, links = tuple(map(_read_node, self.nodes)), tuple(map(_read_link, self.links))
+        return Genotype(self.root_radius, nodes, links)
+
+
+def link_id(text: str) -> str:
+    return text[2 : text.index('"', 2)]
+
+
+@functools.lru_cache(_REMEMBERED_GENES)
+def _read_node(text: str) -> Node:
+    node = _node(json.loads(text))
+    vars(node)["text"] = text
+    return node
+
+
+@functools.lru_cache(_REMEMBERED_GENES)
+def _read_link(text: str) -> Link:
+    link = Link(*json.loads(text))
+    vars(link)["text"] = text
+    return link
+
+
+def encode(transcripts: Iterable[Transcript]) -> bytes:
     nodes: dict[str, int] = {}
-    links: dict[Link, int] = {}
+    links: dict[str, int] = {}
     members = [
         (
-            genotype.root_radius,
-            [nodes.setdefault(node.text, len(nodes)) for node in genotype.nodes],
-            [links.setdefault(link, len(links)) for link in genotype.links],
+            radius,
+            [nodes.setdefault(text, len(nodes)) for text in own_nodes],
+            [links.setdefault(text, len(links)) for text in own_links],
         )
-        for genotype in genotypes
+        for radius, own_nodes, own_links in transcripts
     ]
-    rest = compact_json({"links": list(links), "genotypes": members})
-    return f'{{"nodes":[{",".join(nodes)}],{rest[1:]}'.encode()
+    tables = f'"nodes":[{",".join(nodes)}],"links":[{",".join(links)}]'
+    return f'{{{tables},"genotypes":{compact_json(members)}}}'.encode()
 
 
 def decode(data: bytes) -> list[Genotype]:
     tables = json.loads(data)
-    nodes = [
-        Node(name, limit, tuple(map(_neuron, neurons)), motor and Input(*motor), _inputs(spinal))
-        for name, limit, neurons, motor, spinal in tables["nodes"]
-    ]
-    links = [Link(*link) for link in tables["links"]]
+    nodes, links = list(map(_node, tables["nodes"])), [Link(*link) for link in tables["links"]]
     return [
         Genotype(radius, tuple(nodes[i] for i in own_nodes), tuple(links[i] for i in own_links))
         for radius, own_nodes, own_links in tables["genotypes"]
     ]
+
+
+def _node(fields: list) -> Node:
+    name, limit, neurons, motor, spinal = fields
+    return Node(name, limit, tuple(map(_neuron, neurons)), motor and Input(*motor), _inputs(spinal))
 
 
 def _neuron(fields: list) -> Neuron:

@@ -86,6 +86,10 @@ class _LinkGenes(NamedTuple):
 
 class Link(_LinkGenes):
     @cached_property
+    def text(self) -> str:
+        return compact_json(self)
+
+    @cached_property
     def mount(self) -> tuple[float, float, float, float]:
         """The child's frame in the parent's, as a quaternion: a turn by the azimuth about z, by the
         polar angle about the new y, and by the twist about the new z."""

@@ -1,5 +1,6 @@
 """Development: following a genotype's links to grow a body."""
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from jaxgene.genome.settings import (
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # w first
 _IDENTITY = (1.0, 0.0, 0.0, 0.0)
+_REMEMBERED_BODIES = 4096
 
 
 class InvalidBodyError(JaxgeneError):
@@ -36,34 +38,53 @@ class Sphere(NamedTuple):
     orientation: Quaternion
 
 
+class _Bounds(NamedTuple):
+    max_spheres: int
+    min_radius: float
+    max_radius: float
+
+
 def develop(genotype: Genotype, settings: BodySettings) -> tuple[Sphere, ...]:
     """The body's spheres, breadth first. Raises `InvalidBodyError` as soon as a rule is broken."""
     _check_size(genotype)
     nodes = {node.id: node for node in genotype.nodes}
-    outgoing: dict[str, list[Link]] = {node_id: [] for node_id in nodes}
-    for link in genotype.links:
-        outgoing[link.parent].append(link)
-
-    root = genotype.nodes[0]
-    radius = min(max(genotype.root_radius, settings.min_radius), settings.max_radius)
-    spheres: list[Sphere] = []
-    _add(
-        spheres, Sphere(root, -1, (), root.limit, radius, _IDENTITY, (0, 0, 0), _IDENTITY), settings
-    )
-    for index, parent in enumerate(spheres):  # the list grows as it is read
-        for link in outgoing[parent.node.id]:
-            node = nodes[link.child]
-            if link.extremity and parent.budget == 0 and link.id not in parent.path:
-                _add(spheres, _attach(parent, index, link, node, node.limit, settings), settings)
-            elif not link.extremity and parent.budget > 0:
-                budget = min(node.limit, parent.budget - 1)
-                _add(spheres, _attach(parent, index, link, node, budget, settings), settings)
+    limits = tuple([(node.id, node.limit) for node in genotype.nodes])
+    bounds = _Bounds(settings.max_spheres, settings.min_radius, settings.max_radius)
+    body = _grow_body(genotype.root_radius, limits, genotype.links, bounds)
+    spheres = [Sphere(nodes[sphere.node.id], *sphere[1:]) for sphere in body]
     if sum(len(sphere.node.neurons) for sphere in spheres) > settings.max_neurons:
         raise InvalidBodyError(
             f"the brain grows past max_neurons = {settings.max_neurons}. "
             "Remove neurons, or raise it."
         )
     return tuple(spheres)
+
+
+@functools.lru_cache(_REMEMBERED_BODIES)
+def _grow_body(
+    root_radius: float,
+    limits: tuple[tuple[str, int], ...],
+    links: tuple[Link, ...],
+    bounds: _Bounds,
+) -> list[Sphere]:
+    """Its nodes have no brain, so that a child with another brain gets its parent's body."""
+    nodes = {name: Node(name, limit) for name, limit in limits}
+    outgoing: dict[str, list[Link]] = {name: [] for name in nodes}
+    for link in links:
+        outgoing[link.parent].append(link)
+
+    root = nodes[limits[0][0]]
+    radius = min(max(root_radius, bounds.min_radius), bounds.max_radius)
+    spheres = [Sphere(root, -1, (), root.limit, radius, _IDENTITY, (0, 0, 0), _IDENTITY)]
+    for index, parent in enumerate(spheres):  # the list grows as it is read
+        for link in outgoing[parent.node.id]:
+            node = nodes[link.child]
+            if link.extremity and parent.budget == 0 and link.id not in parent.path:
+                _add(spheres, _attach(parent, index, link, node, node.limit, bounds), bounds)
+            elif not link.extremity and parent.budget > 0:
+                budget = min(node.limit, parent.budget - 1)
+                _add(spheres, _attach(parent, index, link, node, budget, bounds), bounds)
+    return spheres
 
 
 def grow(creature: Creature) -> tuple[Sphere, ...]:
@@ -90,7 +111,7 @@ def _check_size(genotype: Genotype) -> None:
 
 
 def _attach(
-    parent: Sphere, index: int, link: Link, node: Node, budget: int, settings: BodySettings
+    parent: Sphere, index: int, link: Link, node: Node, budget: int, settings: _Bounds
 ) -> Sphere:
     radius = math.prod([link.scale] * parent.path.count(link.id), start=link.radius)  # `**` varies
     radius = min(max(radius, settings.min_radius), settings.max_radius)
@@ -107,7 +128,7 @@ def _attach(
     return Sphere(node, index, path, budget, radius, mount, position, orientation)
 
 
-def _add(spheres: list[Sphere], new: Sphere, settings: BodySettings) -> None:
+def _add(spheres: list[Sphere], new: Sphere, settings: _Bounds) -> None:
     if len(spheres) == settings.max_spheres:
         raise InvalidBodyError(
             f"the body grows past max_spheres = {settings.max_spheres}. Lower a node's limit, "

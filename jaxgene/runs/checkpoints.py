@@ -98,7 +98,8 @@ class Checkpoints:
         """Host 0 saves by itself, without waiting on the others."""
         import orbax.checkpoint as ocp
 
-        return {"multiprocessing_options": ocp.options.MultiprocessingOptions(0, {0})}
+        me = ocp.multihost.process_index()  # which on a TPU pod need not be 0
+        return {"multiprocessing_options": ocp.options.MultiprocessingOptions(me, {me})}
 
     def _manager(self) -> Any:
         import orbax.checkpoint as ocp

@@ -82,6 +82,7 @@ class Layout:
         files.check_version(info["version"], FORMAT_VERSION, self.info)
         for entry in info.get("history", ()):
             entry.setdefault("backend", "jax")  # the only one under physics version 1
+            entry.setdefault("breeding_version", 1)
         return info
 
 

@@ -20,7 +20,7 @@ import jaxgene
 from jaxgene.arena.world import PHYSICS_VERSION
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.evolution.breed import found
+from jaxgene.evolution.breed import BREEDING_VERSION, found
 from jaxgene.evolution.generation import Lineage, Result, begin, name_of
 from jaxgene.evolution.paper import Paper
 from jaxgene.evolution.snapshot import Snapshot
@@ -182,6 +182,7 @@ class Writer:
         now = {
             **machine,
             "physics_version": PHYSICS_VERSION,
+            "breeding_version": BREEDING_VERSION,
             "jaxgene": jaxgene.__version__,
             "python": platform.python_version(),
             **{name: metadata.version(name) for name in ("jax", "jaxlib", "numpy", "brax")},
@@ -192,7 +193,7 @@ class Writer:
         deciding = ("device", "jaxlib") if now["backend"] == last.get("backend") == "jax" else ()
         changes = [
             f"{key.replace('_', ' ')} {last[key]}, and now with {now[key]}"
-            for key in ("physics_version", "backend", *deciding)
+            for key in ("physics_version", "breeding_version", "backend", *deciding)
             if last and last[key] != now[key]
         ]
         if changes:

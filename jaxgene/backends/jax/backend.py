@@ -1,4 +1,4 @@
-"""The backend interface, over tiles of the compiled rollout."""
+"""The backend interface, over the compiled rollout."""
 
 import threading
 from collections.abc import Iterator
@@ -11,18 +11,29 @@ from jaxgene.arena.motion import Motion
 from jaxgene.arena.outcome import VERDICT
 from jaxgene.arena.settings import Rules
 from jaxgene.backends import devices
+from jaxgene.backends.jax import config
+from jaxgene.backends.jax.launches import Launches
 from jaxgene.backends.jax.probe import probe
+from jaxgene.backends.jax.queues import queues_of
 from jaxgene.backends.jax.record import record
 from jaxgene.backends.jax.rollout import Parameters
-from jaxgene.backends.jax.tiles import Workers, queues_of
-from jaxgene.backends.jax.whole import traced_fights
+from jaxgene.backends.jax.tiles import Tiles
+from jaxgene.backends.jax.traced import traced_fights
 
 
 class JaxBackend:
     name = "jax"
 
-    def __init__(self, rules: Rules, threads: int | None = None, width: int | None = None) -> None:
-        self.rules, self._workers = rules, Workers(rules.physics, threads, width)
+    def __init__(
+        self, rules: Rules, threads: int | None = None, workers: Tiles | Launches | None = None
+    ) -> None:
+        config.prepare()
+        self.rules, local = rules, devices.local()
+        self._workers = workers or (
+            Tiles(rules.physics, local, threads)
+            if devices.on_cpu()
+            else Launches(rules.physics, local[:threads])
+        )
 
     def describe(self) -> str:
         return devices.describe(len(self._workers.devices))
@@ -38,7 +49,7 @@ class JaxBackend:
         return traced_fights(self.rules, spheres, neurons, counts, poses)
 
     def record(self, batch: Batch) -> Iterator[Frames]:
-        return record(self._workers, Parameters.of(self.rules), batch)
+        return record(self.rules, self._workers.devices[0], batch)
 
     def probe(
         self, batch: Batch, commands: np.ndarray, powered: np.ndarray, launch: float

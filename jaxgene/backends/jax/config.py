@@ -3,12 +3,13 @@
 import logging
 import os
 import threading
+from typing import Any
 
 import jax
 import jaxlib.version
 from jax._src import xla_bridge
 
-from jaxgene.backends.devices import cache_folder, share_gpus
+from jaxgene.backends.devices import cache_folder, is_nvidia, share_gpus
 
 log = logging.getLogger(__name__)
 
@@ -49,3 +50,14 @@ def prepare(quiet: bool = False) -> None:
     folder = cache_folder()
     if folder and not jax.config.jax_compilation_cache_dir:  # type: ignore[attr-defined]
         jax.config.update("jax_compilation_cache_dir", str(folder))
+
+
+def compiler_options(device: Any) -> dict[str, Any]:
+    if device.platform == "cpu":
+        return {"xla_disable_hlo_passes": "cse_barrier_expander"} if OLD_COMPILER else {}
+    if is_nvidia(device):
+        # Without WHILE, a loop of varying length would return to the host at every turn.
+        return {
+            "xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUBLASLT,CUSTOM_CALL,CONDITIONAL,WHILE"
+        }
+    return {}

@@ -13,10 +13,10 @@ from jaxgene.arena.backend import Batch
 from jaxgene.arena.motion import Motion
 from jaxgene.arena.settings import Rules
 from jaxgene.backends.jax import rollout
+from jaxgene.backends.jax.config import compiler_options
 from jaxgene.backends.jax.engine import Drive, State, World, load_engine
 from jaxgene.backends.jax.lanes import Vec
-from jaxgene.backends.jax.program import compiler_options
-from jaxgene.backends.jax.tiles import size_class
+from jaxgene.backends.jax.queues import size_class
 
 WIDTH, _CHUNK = 16, 50  # fixed, so that one compilation serves every probe of a size class
 
@@ -78,5 +78,5 @@ def _programs(physics: str) -> tuple:
 
         return jax.lax.scan(step, state, (commands, on))
 
-    options = compiler_options()
+    options = compiler_options(jax.local_devices()[0])
     return jax.jit(begin, compiler_options=options), jax.jit(advance, compiler_options=options)

@@ -1,8 +1,9 @@
 """Compiling the rollout, once for each engine, shape and device."""
 
+import abc
 import math
 import time
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 
 import jax
 import jax.numpy as jnp
@@ -35,27 +36,83 @@ class Shape(NamedTuple):
         )
 
 
-class Program:
-    """`rollout.advance` for one shape.
+class Program(abc.ABC):
+    """A function of a lineup and of other arrays, for one shape."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape, self._engine = shape, load_engine(shape.physics)
+        world = World.of(WorldSettings())
+        self._tile = jax.eval_shape(
+            lambda lineup: rollout.begin(self._engine, lineup, world)[1], shape.blank_lineup()
+        )
+        self._verdict = jax.tree.flatten(self._tile.verdict)
+        self._compiled: dict[Any, Any] = {}
+        self.compile_seconds = 0.0
+
+    @abc.abstractmethod
+    def _function(self, lineup: Lineup, *arrays: Array) -> tuple[Array, Array]: ...
+
+    def blank_arguments(self) -> tuple:
+        parameters = np.zeros(len(World._fields) + len(Parameters._fields) - 1, np.float32)
+        return self.shape.blank_lineup(), parameters
+
+    def verdict(self, report: Array) -> Verdict:
+        """The report of a call, on the host."""
+        leaves, tree = self._verdict
+        return jax.tree.unflatten(tree, map(_typed, np.asarray(report), leaves))
+
+    def trace(self, *platforms: str) -> export.Exported:
+        """Traced and lowered, over the lineup's arrays one by one."""
+        function = jax.jit(lambda lineup, *rest: self._function(Lineup(*lineup), *rest))
+        lineup, *rest = self.blank_arguments()
+        return export.export(function, platforms=platforms or None)(tuple(lineup), *rest)
+
+    def on(self, device: Any) -> Any:
+        if device not in self._compiled:
+            started = time.perf_counter()
+            # The cache knows the source of our own engines only.
+            ours = self.shape.physics in get_args(Physics)
+            name = f"{type(self).__name__} {self.shape}"
+            exported = traces.cached(name, self.trace) if ours else self.trace()
+            self._compiled[device] = self.compile(exported, device)
+            self.compile_seconds += time.perf_counter() - started
+        return self._compiled[device]
+
+    def compile(self, exported: export.Exported, device: Any, **options: Any) -> Any:
+        function = jax.jit(lambda lineup, *rest: exported.call(tuple(lineup), *rest))
+        there = jax.sharding.SingleDeviceSharding(device)
+        shapes = jax.tree.map(
+            lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=there), self.blank_arguments()
+        )
+        return function.lower(*shapes).compile(config.compiler_options(device) | options)
+
+
+class WholeProgram(Program):
+    """`rollout.finish`: (lineup, packed parameters) -> (report, last poses)."""
+
+    def _function(self, lineup: Lineup, *arrays: Array) -> tuple[Array, Array]:
+        verdict, poses = rollout.finish(self._engine, lineup, Parameters.unpack(*arrays))
+        return _pack(verdict), poses
+
+
+class TileProgram(Program):
+    """`rollout.advance`: (lineup, packed tile, packed parameters) -> (packed tile, report).
 
     Between calls a tile is one int32 array `[rows, 2, B]`. Handing over its sixty arrays one by
     one would double the cost of a call.
     """
 
     def __init__(self, shape: Shape) -> None:
-        self.shape, self._engine = shape, load_engine(shape.physics)
-        world = World.of(WorldSettings())
-        tile = jax.eval_shape(
-            lambda lineup: rollout.begin(self._engine, lineup, world)[1], shape.blank_lineup()
-        )
-        self._leaves, self._tree = jax.tree.flatten(tile)
-        self._verdict = jax.tree.flatten(tile.verdict)
+        super().__init__(shape)
+        self._leaves, self._tree = jax.tree.flatten(self._tile)
         self._edges = np.cumsum([0, *(math.prod(leaf.shape[:-2]) for leaf in self._leaves)])
-        self._compiled: dict[Any, Any] = {}
-        self.compile_seconds = 0.0
 
     def blank_tile(self) -> np.ndarray:
         return np.zeros((self._edges[-1], 2, self.shape.width), np.int32)
+
+    def blank_arguments(self) -> tuple:
+        lineup, parameters = super().blank_arguments()
+        return lineup, self.blank_tile(), parameters
 
     def unpack(self, packed: Any) -> Tile:
         """Works on the device, and on a NumPy array without copying."""
@@ -65,39 +122,9 @@ class Program:
         ]
         return jax.tree.unflatten(self._tree, map(_typed, parts, self._leaves))
 
-    def verdict(self, report: Array) -> Verdict:
-        """The second result of a call, on the host."""
-        leaves, tree = self._verdict
-        return jax.tree.unflatten(tree, map(_typed, np.asarray(report), leaves))
-
-    def trace(self, platform: str | None = None) -> export.Exported:
-        """Traced and lowered, over the lineup's arrays one by one."""
-        function = jax.jit(lambda lineup, *rest: self._advance(Lineup(*lineup), *rest))
-        lineup, *rest = self._blank_arguments()
-        platforms = [platform] if platform else None
-        return export.export(function, platforms=platforms)(tuple(lineup), *rest)
-
-    def on(self, device: Any) -> Any:
-        """The function (lineup, packed tile, packed parameters) -> (packed tile, report)."""
-        if device not in self._compiled:
-            started = time.perf_counter()
-            # The cache knows the source of our own engines only.
-            ours = self.shape.physics in get_args(Physics)
-            exported = traces.cached(repr(self.shape), self.trace) if ours else self.trace()
-            function = jax.jit(lambda lineup, *rest: exported.call(tuple(lineup), *rest))
-            lowered = function.lower(*jax.device_put(self._blank_arguments(), device))
-            self._compiled[device] = lowered.compile(compiler_options())
-            self.compile_seconds += time.perf_counter() - started
-        return self._compiled[device]
-
-    def _blank_arguments(self) -> tuple[Lineup, np.ndarray, np.ndarray]:
-        parameters = np.zeros(len(World._fields) + len(Parameters._fields) - 1, np.float32)
-        return self.shape.blank_lineup(), self.blank_tile(), parameters
-
-    def _advance(self, lineup: Lineup, packed: Array, parameters: Array) -> tuple[Array, Array]:
-        tile = rollout.advance(
-            self._engine, lineup, self.unpack(packed), Parameters.unpack(parameters)
-        )
+    def _function(self, lineup: Lineup, *arrays: Array) -> tuple[Array, Array]:
+        tile, parameters = self.unpack(arrays[0]), Parameters.unpack(arrays[1])
+        tile = rollout.advance(self._engine, lineup, tile, parameters)
         return _pack(tile), _pack(tile.verdict)
 
 
@@ -113,18 +140,14 @@ def _pack(values: Any) -> Array:
     return jnp.concatenate([part.reshape(-1, *part.shape[-2:]) for part in parts])
 
 
-def compiler_options() -> dict[str, Any]:
-    old = config.OLD_COMPILER and jax.default_backend() == "cpu"
-    return {"xla_disable_hlo_passes": "cse_barrier_expander"} if old else {}
+P = TypeVar("P", bound=Program)
+_programs: dict[tuple[type, Shape], Any] = {}
 
 
-_programs: dict[Shape, Program] = {}
-
-
-def program_for(shape: Shape) -> Program:
-    if shape not in _programs:
-        _programs[shape] = Program(shape)
-    return _programs[shape]
+def program_for(kind: type[P], shape: Shape) -> P:
+    if (kind, shape) not in _programs:
+        _programs[kind, shape] = kind(shape)
+    return _programs[kind, shape]
 
 
 def compile_seconds() -> float:

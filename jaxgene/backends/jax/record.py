@@ -1,4 +1,4 @@
-"""Recording fights, by running the program that scores them one brain step at a time."""
+"""Recording fights, by running a narrow tile one brain step at a time."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -7,42 +7,45 @@ import jax
 import numpy as np
 
 from jaxgene.arena.backend import Batch, Frames
+from jaxgene.arena.settings import Rules
 from jaxgene.backends.jax import referee, rollout
+from jaxgene.backends.jax.queues import Queue, queues_of
 from jaxgene.backends.jax.rollout import Lineup, Parameters, Tile
-from jaxgene.backends.jax.tiles import Queue, Workers, queues_of
+from jaxgene.backends.jax.tiles import tile_program
 from jaxgene.genome.neurons import SENSORS
 
 _AT_ONCE = 32  # fights whose frames are held
 
 
-def record(workers: Workers, parameters: Parameters, batch: Batch) -> Iterator[Frames]:
+def record(rules: Rules, device: Any, batch: Batch) -> Iterator[Frames]:
     for first in range(0, len(batch.seats), _AT_ONCE):
         recorded: dict[int, Frames] = {}
         for which, queue in queues_of(batch.only(slice(first, first + _AT_ONCE))):
             while queue.waiting:
-                fights, _, *woken = begin(workers, parameters, queue)
+                fights, _, *woken = begin(rules, device, queue)
                 recorded.update(zip(which[fights], _play(len(fights), *woken), strict=True))
         yield from (recorded[fight] for fight in sorted(recorded))
 
 
 def begin(
-    workers: Workers, parameters: Parameters, queue: Queue
+    rules: Rules, device: Any, queue: Queue
 ) -> tuple[np.ndarray, Lineup, Callable, Any, Tile]:
     """Wake a tile of the queue's fights, with a function that takes it on by one brain step."""
-    program = workers.program(queue)
-    advance = program.on(workers.devices[0])
-    parameters = parameters._replace(max_finished=program.shape.width + 1)
+    program = tile_program(rules.physics, queue)
+    advance = program.on(device)
+    parameters = Parameters.of(rules)._replace(max_finished=program.shape.width + 1)
     lineup, fights = program.shape.blank_lineup(), queue.take(program.shape.width)
     lineup.flags[rollout.VACANT] = 1
     queue.seat(lineup, np.arange(len(fights)), fights)
     lineup.flags[rollout.SEARCHES] = 1
+    loaded = jax.device_put(lineup._replace(flags=lineup.flags.copy()), device)
 
     def run(packed: Any, **changes: Any) -> tuple[Any, Tile]:
-        packed, _ = advance(lineup, packed, parameters._replace(**changes).packed())
+        packed, _ = advance(loaded, packed, parameters._replace(**changes).packed())
         return packed, program.unpack(np.asarray(packed))
 
     packed, tile = run(program.blank_tile(), max_ticks=0)
-    lineup.flags[rollout.FRESH] = 0
+    loaded = loaded._replace(flags=loaded.flags.at[rollout.FRESH].set(0))
     return fights, lineup, run, packed, tile
 
 

@@ -1,6 +1,6 @@
 """The compiled rollout: sensors, brains, physics and the referee, for one tile of fights.
 
-Fights, relaxing and replays all run through `advance`. Every setting is a traced scalar, so a
+Fights, relaxing and replays all run through `tick`. Every setting is a traced scalar, so a
 compiled program depends only on the engine and on the tile's shape.
 """
 
@@ -89,6 +89,12 @@ def pose_of(packed: Array) -> Pose:
     return Pose(Vec(*packed[POSITION]), Quat(*packed[ORIENTATION]), packed[ANGLES])
 
 
+def pose_rows(state: State, xp: Any = jnp) -> Any:
+    """The reverse of `pose_of`."""
+    root = [part[:1] for part in (*state.position.parts, *state.orientation)]
+    return xp.concatenate([*root, state.angle])
+
+
 def begin(engine: Engine, lineup: Lineup, world: World) -> tuple[Any, Tile]:
     """The engine's model of these bodies, and their fights at waking."""
     body, packed = body_of(lineup.spheres), lineup.pose
@@ -143,9 +149,15 @@ def move(engine: Engine, model: Any, body: Body, tile: Tile, parameters: Paramet
     return Tile(state, tile.memory, verdict)
 
 
+def tick(engine: Engine, model: Any, lineup: Lineup, tile: Tile, parameters: Parameters) -> Tile:
+    """One brain step."""
+    tile = Tile(tile.state, think(lineup, tile, parameters), tile.verdict)
+    return move(engine, model, body_of(lineup.spheres), tile, parameters)
+
+
 def advance(engine: Engine, lineup: Lineup, tile: Tile, parameters: Parameters) -> Tile:
     """Start the fresh lanes, and run on until `parameters` say to return."""
-    body, vacant = body_of(lineup.spheres), lineup.flags[VACANT] > 0
+    vacant = lineup.flags[VACANT] > 0
     model, fresh = begin(engine, lineup, parameters.world)
     tile = choose(lineup.flags[FRESH] > 0, fresh, tile)
     tile = tile._replace(verdict=tile.verdict._replace(over=tile.verdict.over | vacant))
@@ -155,9 +167,24 @@ def advance(engine: Engine, lineup: Lineup, tile: Tile, parameters: Parameters) 
         finished = (over & ~vacant[0]).sum()
         return (ticks < parameters.max_ticks) & (finished < parameters.max_finished) & ~over.all()
 
-    def tick(carry: tuple[Array, Tile]) -> tuple[Array, Tile]:
-        ticks, tile = carry
-        tile = Tile(tile.state, think(lineup, tile, parameters), tile.verdict)
-        return ticks + 1, move(engine, model, body, tile, parameters)
+    def next_tick(carry: tuple[Array, Tile]) -> tuple[Array, Tile]:
+        return carry[0] + 1, tick(engine, model, lineup, carry[1], parameters)
 
-    return jax.lax.while_loop(going_on, tick, (jnp.int32(0), tile))[1]
+    return jax.lax.while_loop(going_on, next_tick, (jnp.int32(0), tile))[1]
+
+
+def finish(engine: Engine, lineup: Lineup, parameters: Parameters) -> tuple[referee.Verdict, Array]:
+    """Every lane from waking to its end. Also gives seat 0's pose [7 + S, B] at the end of that
+    brain step, which is where a relaxed body has come to rest."""
+    model, tile = begin(engine, lineup, parameters.world)
+    tile = tile._replace(verdict=tile.verdict._replace(over=lineup.flags[VACANT] > 0))
+
+    def next_tick(carry: tuple[Tile, Array]) -> tuple[Tile, Array]:
+        before, pose = carry
+        after = tick(engine, model, lineup, before, parameters)
+        return after, jnp.where(before.verdict.over, pose, pose_rows(after.state))
+
+    tile, pose = jax.lax.while_loop(
+        lambda carry: ~carry[0].verdict.over.all(), next_tick, (tile, lineup.pose)
+    )
+    return tile.verdict, pose[:, 0]

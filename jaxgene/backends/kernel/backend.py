@@ -1,8 +1,8 @@
 """The backend interface, over the kernel."""
 
-import functools
+import itertools
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -15,7 +15,7 @@ from jaxgene.arena.poses import padded
 from jaxgene.arena.settings import Rules
 from jaxgene.backends import devices
 from jaxgene.backends.kernel.layout import REPORT, Mode
-from jaxgene.backends.kernel.library import UNCANCELLED, Library, new_ticket
+from jaxgene.backends.kernel.library import UNCANCELLED, Call, Library, new_ticket
 from jaxgene.backends.kernel.request import Request, by_sphere, orders_for, recorded, request
 from jaxgene.backends.kernel.traced import traced_fights
 from jaxgene.core.errors import JaxgeneError
@@ -39,11 +39,10 @@ class KernelBackend:
 
     def relax(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
         last = np.zeros_like(batch.poses[:, 0])
-        reports = self._start(functools.partial(self._share, batch, last=last)).result()
-        return last, reports["verdicts"]
+        return last, self._share(batch, last).result()
 
     def fight(self, batch: Batch) -> Pending:
-        return self._start(lambda ticket, stop: self._share(batch, ticket, stop)["verdicts"])
+        return self._share(batch)
 
     def trace(self, spheres: Any, neurons: Any, counts: Any, poses: Any) -> dict[str, Any]:
         orders = orders_for(self.rules, Mode.fight)
@@ -52,7 +51,7 @@ class KernelBackend:
 
     def reports(self, batch: Batch) -> np.ndarray:
         """A whole `REPORT` for each fight, for benchmarks."""
-        return self._start(functools.partial(self._share, batch)).result()
+        return self._share(batch, field=...).result()
 
     def record(self, batch: Batch) -> Iterator[Frames]:
         # Fighting first tells how much room the frames need.
@@ -77,43 +76,57 @@ class KernelBackend:
         ]
         return Motion.of(rows, padded(each, room)[batch.seats].astype(float))
 
-    def _start(self, work: Callable[[int, threading.Event], Any]) -> Pending:
-        ticket = new_ticket()
-        return Pending(lambda stop: work(ticket, stop), lambda: self._library.cancel(ticket))
-
     def _alone(self, asked: Request) -> Any:
-        return self._start(lambda ticket, _: self._call(asked, self._devices[0], ticket)).result()
+        ticket = new_ticket()
+        call = self._load(asked, self._devices[0], ticket)
+        return Pending(lambda _: _checked(*call()), lambda: self._library.cancel(ticket)).result()
 
     def _share(
-        self, batch: Batch, ticket: int, stop: threading.Event, last: np.ndarray | None = None
-    ) -> np.ndarray:
-        """Fight, or else relax and fill in the `last` poses."""
+        self, batch: Batch, last: np.ndarray | None = None, field: Any = "verdicts"
+    ) -> Pending:
+        """Fight, or else relax and fill in the `last` poses. Gives that field of the reports.
+
+        The input is laid out here: a thread that did so would wait for the interpreter at each
+        operation, while the caller goes on with other work.
+        """
         mode, frames = (Mode.fight, 0) if last is None else (Mode.relax, 1)
         # The largest first, so that the workers end together on small ones.
         order = np.argsort(-batch.sizes.sum(axis=1), kind="stable")
-        reports, count = np.zeros(len(order), REPORT), len(self._devices)
+        reports, count, ticket = np.zeros(len(order), REPORT), len(self._devices), new_ticket()
 
-        def work(k: int) -> None:
-            mine = order[k::count]
-            for first in range(0, len(mine), _LAUNCH):
-                if stop.is_set():
-                    return
-                which = mine[first : first + _LAUNCH]
-                asked = request(self.rules, batch.only(which), mode, frames)
-                reports[which], poses = self._call(asked, self._devices[k], ticket)
+        def load(which: np.ndarray, device: Any) -> tuple[np.ndarray, Call]:
+            asked = request(self.rules, batch.only(which), mode, frames)
+            return which, self._load(asked, device, ticket)
+
+        shares = [
+            [load(mine[at : at + _LAUNCH], device) for at in range(0, len(mine), _LAUNCH)]
+            for mine, device in ((order[k::count], self._devices[k]) for k in range(count))
+        ]
+
+        def launch(share: list[tuple[np.ndarray, Call]], stop: threading.Event) -> None:
+            for which, call in itertools.takewhile(lambda _: not stop.is_set(), share):
+                reports[which], poses = _checked(*call())
                 if last is not None:
                     last[which, : poses.shape[-1]] = poses[:, 0, 0]
 
-        with ThreadPoolExecutor(count) as pool:
-            list(pool.map(work, range(count)))
-        return reports
+        def work(stop: threading.Event) -> np.ndarray:
+            with ThreadPoolExecutor(count) as pool:
+                others = pool.map(launch, shares[1:], itertools.repeat(stop))
+                launch(shares[0], stop)
+                list(others)
+            return reports[field]
 
-    def _call(self, asked: Request, device: Any, ticket: int) -> tuple[np.ndarray, np.ndarray]:
+        return Pending(work, lambda: self._library.cancel(ticket))
+
+    def _load(self, asked: Request, device: Any, ticket: int) -> Call:
         asked.orders["threads"], asked.orders["ticket"] = self._threads, ticket
-        reports, frames = self._library.call(asked, device)
-        if not reports["fought"].all():
-            raise JaxgeneError(
-                "the kernel refused a fight: a creature's arrays or the rules are out of its "
-                "bounds. Make them with jaxgene's own functions."
-            )
-        return reports, frames
+        return self._library.load(asked, device)
+
+
+def _checked(reports: np.ndarray, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if not reports["fought"].all():
+        raise JaxgeneError(
+            "the kernel refused a fight: a creature's arrays or the rules are out of its bounds. "
+            "Make them with jaxgene's own functions."
+        )
+    return reports, frames

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import itertools
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 from jaxgene.backends.kernel.layout import REPORT, SCRATCH_WORDS
 from jaxgene.backends.kernel.request import Request
 
+Call = Callable[[], tuple[np.ndarray, np.ndarray]]  # gives each `REPORT`, and the frames
 UNCANCELLED = 2**32 - 1  # a ticket that no batch of our own gets
 _names, _tickets = itertools.count(), itertools.count(1)
 
@@ -28,15 +30,19 @@ class Library:
         handler = jax.ffi.pycapsule(self._code.handler)
         jax.ffi.register_ffi_target(self._target, handler, "cpu" if self._on_cpu else "CUDA")
 
-    def call(self, request: Request, device: Any) -> tuple[np.ndarray, np.ndarray]:
-        """A `REPORT` for each fight, and the frames."""
+    def load(self, request: Request, device: Any) -> Call:
+        """Send the input to the device."""
         fights, floats = request.frame_shape[0], math.prod(request.frame_shape)
         words = np.zeros(_room(len(request.words), 1 << 16), np.uint32)
         words[: len(request.words)] = request.words
         program = _program(self._target, _room(fights, 256), _room(floats, 1 << 14))
-        reports, frames, _ = jax.device_get(program(jax.device_put(words, device)))
-        shaped = frames[:floats].view(np.float32).reshape(request.frame_shape)
-        return reports.view(REPORT)[:fights], shaped
+        loaded, shape = jax.device_put(words, device), request.frame_shape
+
+        def call() -> tuple[np.ndarray, np.ndarray]:
+            reports, frames, _ = jax.device_get(program(loaded))
+            return reports.view(REPORT)[:fights], frames[:floats].view(np.float32).reshape(shape)
+
+        return call
 
     def trace(self, words: jax.Array, fights: int) -> jax.Array:
         """The words of each fight's `REPORT`, under the caller's `jax.jit`."""

@@ -7,11 +7,12 @@ import numpy as np
 
 from jaxgene.arena.arena import Arena
 from jaxgene.backends.jax import brain, referee, rollout
+from jaxgene.backends.jax.config import compiler_options
 from jaxgene.backends.jax.engine import State
 from jaxgene.backends.jax.lanes import Quat, Vec
-from jaxgene.backends.jax.program import Shape, compiler_options
+from jaxgene.backends.jax.program import Shape
+from jaxgene.backends.jax.queues import Queue
 from jaxgene.backends.jax.rollout import Lineup, Parameters, Tile
-from jaxgene.backends.jax.tiles import Queue
 from jaxgene.backends.mujoco.scene import Scene
 from jaxgene.phenotype.pack import Phenotype
 
@@ -36,7 +37,8 @@ def fight_in_mujoco(
     for k, scene in enumerate(scenes):
         scene.place(lineup.pose[..., k].T)
         read(k)
-    wake, think, judge = (jax.jit(f, compiler_options=compiler_options()) for f in _STAGES)
+    options = compiler_options(jax.local_devices()[0])
+    wake, think, judge = (jax.jit(f, compiler_options=options) for f in _STAGES)
     parameters, on_device = Parameters.of(rules).packed(), jax.device_put(lineup)
     memory, verdict = wake(on_device, rows.T.copy())
     while not np.all(verdict.over):

@@ -55,5 +55,8 @@ def measure(links: Links, pairs: Pairs, position: Array, friction: Array) -> Con
     first = jnp.concatenate([jnp.full(len(radius), -1), pairs.first])
     second = jnp.concatenate([jnp.arange(len(radius)), pairs.second])
     point = position[second] - normal * (radius[second] + gap / 2)[:, None]
-    coefficient = jnp.full((len(gap), 1), friction)
+    # Brax bounds the change of slip by the coefficient times the normal *impulse*. A solid sphere's
+    # surface gives way by 1 / m + r^2 / I = 3.5 / m for each unit of that.
+    give = 3.5 / links.mass
+    coefficient = (friction * (give[second] + jnp.where(first >= 0, give[first], 0.0)))[:, None]
     return Contacts((first, second), gap, point, normal[:, None], coefficient, jnp.zeros_like(gap))

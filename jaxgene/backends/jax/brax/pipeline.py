@@ -1,9 +1,6 @@
 """The engine interface, over `brax.positional.pipeline.step`."""
 
 import dataclasses
-import types
-from collections.abc import Callable
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,6 +9,7 @@ from jax import Array
 
 from jaxgene.backends.jax import engine, trig
 from jaxgene.backends.jax.brax import contacts
+from jaxgene.backends.jax.brax.binding import step_with
 from jaxgene.backends.jax.brax.quiet import base, kinematics, positional
 from jaxgene.backends.jax.brax.system import Links, build_system
 from jaxgene.backends.jax.engine import Body, Drive, Motors, Pose, World
@@ -96,7 +94,7 @@ def _step_fight(model: Model, state: State, drive: Drive, world: World) -> State
     x = base.Transform(_joined(*state.position.parts), _joined(*state.orientation))
     xd = base.Motion(ang=_joined(*state.spin.parts), vel=_joined(*state.velocity.parts))
     pairs, dropped = contacts.nearest_pairs(links, x.pos)
-    brax_step = _step_with(lambda _, x: contacts.measure(links, pairs, x.pos, world.friction))
+    brax_step = step_with(lambda _, x: contacts.measure(links, pairs, x.pos, world.friction))
     motors, jointed = model.motors, model.reduced > 0
 
     def substep(_: Array, carry: tuple) -> tuple:
@@ -152,11 +150,3 @@ def _joined(*parts: Array) -> Array:
 
 def _split(values: Array) -> list[Array]:
     return [part.reshape(2, -1).T for part in values.T]
-
-
-def _step_with(find_contacts: Callable[[Any, Any], contacts.Contacts]) -> Callable:
-    """Brax's `step`, the very code, with its one call for contacts bound to ours. Brax has no hook
-    for that, and patching its module would reach the user's own Brax simulations."""
-    step = positional.step
-    names = {**step.__globals__, "contact": types.SimpleNamespace(get=find_contacts)}
-    return types.FunctionType(step.__code__, names, step.__name__, step.__defaults__)

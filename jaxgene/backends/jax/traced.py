@@ -1,4 +1,4 @@
-"""A whole batch as one program, with a lane for every fight."""
+"""A batch of fights under the caller's own `jax.jit`."""
 
 import jax.numpy as jnp
 from jax import Array
@@ -19,9 +19,6 @@ def traced_fights(
     flags = jnp.zeros((4, *counts.T.shape), jnp.int32)
     flags = flags.at[rollout.NEURON_COUNT].set(counts.T).at[rollout.SEARCHES].set(1)
     lineup = Lineup(spheres.transpose(2, 3, 1, 0), neurons.transpose(2, 3, 1, 0), poses.T, flags)
-    given = Parameters.of(rules)
-    given = given._replace(max_ticks=given.max_steps, max_finished=len(counts))
-    engine, parameters = load_engine(rules.physics), Parameters.unpack(jnp.asarray(given.packed()))
-    tile = rollout.begin(engine, lineup, parameters.world)[1]
-    verdict = rollout.advance(engine, lineup, tile, parameters).verdict
+    parameters = Parameters.unpack(jnp.asarray(Parameters.of(rules).packed()))
+    verdict, _ = rollout.finish(load_engine(rules.physics), lineup, parameters)
     return {name: getattr(verdict, name).T.astype(VERDICT[name]) for name in VERDICT.names or ()}
