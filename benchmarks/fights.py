@@ -17,9 +17,10 @@ import numpy as np
 from benchmarks import peers, tables, workloads
 from benchmarks.workloads import Workload
 from jaxgene import Settings
-from jaxgene.backends import Choice, devices, open_arena
+from jaxgene.backends import Choice, open_arena
 from jaxgene.backends.jax import config, program
 from jaxgene.backends.jax.queues import size_class
+from jaxgene.core.cores import core_count
 
 ENGINES = ("spheres", "spheres_jax", "brax", "mujoco", "ode")
 
@@ -69,7 +70,7 @@ def our_trial(
 
 def measure(name: str, plan: Plan, options: argparse.Namespace, folder: Path) -> dict[str, Any]:
     settings, workload = Settings(), workloads.build(name, max(plan.spheres, *plan.sweep))
-    cores = options.threads or devices.core_count()
+    cores = options.threads or core_count()
     trials = {"spheres": our_trial(settings, workload.first(plan.spheres), options.threads)}
     if "spheres_jax" in options.engines:
         fewer = workload.first(plan.spheres_jax)
@@ -162,7 +163,7 @@ def main() -> None:
     config.prepare()
     plan = QUICK if options.quick else CPU if jax.default_backend() == "cpu" else ACCELERATOR
     if plan is CPU:  # enough to keep every core's lanes filled
-        scale = max(1, (options.threads or devices.core_count()) // 2)
+        scale = max(1, (options.threads or core_count()) // 2)
         plan = plan._replace(
             spheres=plan.spheres * scale,
             spheres_jax=plan.spheres_jax * scale,

@@ -1,3 +1,4 @@
+import contextlib
 from collections import Counter
 from random import Random
 
@@ -5,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxgene import Creature, Settings
+from jaxgene import Creature, JaxgeneError, Settings, load
 from jaxgene.evolution import breed
 from jaxgene.evolution.nursery import Nursery
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.crossover import crossover
-from jaxgene.genome.encode import decode, encode
+from jaxgene.genome.encode import Transcript, decode, encode
 from jaxgene.genome.genotype import Genotype, Input, Link, Node
 from jaxgene.genome.mutate import mutate
 from jaxgene.genome.settings import BodySettings, MutationSettings
@@ -42,7 +43,7 @@ def test_any_chain_of_mutations_and_crossovers_leaves_a_valid_genotype(seed, ste
     for _ in last.nodes:
         reached |= {link.child for link in last.links if link.parent in reached}
     assert reached == ids(last.nodes)
-    assert decode(encode(pool)) == pool
+    assert decode(encode(map(Transcript.of, pool))) == pool
 
 
 def neurons(genotype):
@@ -108,7 +109,7 @@ def test_garbage_collection_prunes_and_rewires():
 
 
 def test_founders_are_valid_and_share_only_the_roots_id():
-    founders = breed.found(Settings())
+    founders = Nursery().found(Settings())
     assert len(founders) == 40
     counts = Counter(gene.id for m in founders for gene in (*m.genotype.nodes, *m.genotype.links))
     assert {name for name, count in counts.items() if count > 1} == {"root"}
@@ -116,7 +117,7 @@ def test_founders_are_valid_and_share_only_the_roots_id():
 
 def test_given_founders_come_first_and_their_mutants_fill_the_rest():
     genotype = chain(3).genotype
-    members = breed.found(Settings(population=6), [genotype])
+    members = Nursery().found(Settings(population=6), [genotype])
     assert members[0].genotype == genotype and len({m.genotype for m in members}) > 3
 
 
@@ -159,3 +160,14 @@ def test_garbage_collection_keeps_just_what_the_root_reaches_in_any_order_of_lin
     kept = collect_garbage(genotype, Random(0))
     assert ids(kept.nodes) == reached
     assert kept.links == tuple(k for k in links if {k.parent, k.child} <= reached)
+
+
+def test_workers_make_the_same_founders_and_pass_on_what_stops_them():
+    settings, dummy = Settings(population=140, max_spheres=3), [load("dummy").genotype]
+    with contextlib.closing(Nursery(2)) as nursery:
+        for founders in ((), dummy):
+            alone, shared = (n.found(settings, founders) for n in (Nursery(), nursery))
+            assert [m.genotype for m in alone] == [m.genotype for m in shared]
+            assert len({m.phenotype.digest for m in shared}) > 20
+        with pytest.raises(JaxgeneError, match="random genotypes grew a valid body"):
+            nursery.found(settings.changed(max_spheres=5, max_neurons=1, min_radius=0.2))

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import jaxgene
-from jaxgene.backends import devices
+from jaxgene.core.cores import core_count
 from tests.support import (
     TINY,
     assert_as_if_unbroken,
@@ -28,7 +28,7 @@ KILLS = int(os.environ.get("JAXGENE_KILLS", 4))
 LARGE = TINY | {"population": 160, "fight_seconds": 0.2, "relax_seconds": 0.1}
 LARGE_FLAGS = flags_of(LARGE)
 with_workers = pytest.mark.skipif(
-    devices.core_count() < 2 or sys.platform != "linux", reason="needs two cores, and /proc"
+    core_count() < 2 or sys.platform != "linux", reason="needs two cores, and /proc"
 )
 
 

@@ -7,9 +7,10 @@ import pytest
 
 from jaxgene import Contest, JaxgeneError, Settings
 from jaxgene.arena.outcome import OUTCOME
-from jaxgene.evolution import breed, schemes
+from jaxgene.evolution import schemes
 from jaxgene.evolution.member import ELITE, Member
 from jaxgene.evolution.metrics import body_diversity, gene_diversity, measure
+from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.paper import Paper
 from jaxgene.evolution.scores import rank_members, sharing_weights
 from tests.support import bigger_wins, chain, make_believe
@@ -164,4 +165,4 @@ def test_diversity_has_known_values():
     small, large = (Member(chain(2, r).genotype) for r in (0.1, 0.2))
     assert body_diversity([small, small]) == gene_diversity([small, large]) == 0
     assert body_diversity([small, large]) == pytest.approx(np.sqrt(2 * 0.1**2 / 2))
-    assert gene_diversity(breed.found(Settings())) == 1
+    assert gene_diversity(Nursery().found(Settings())) == 1

@@ -107,14 +107,16 @@ def _train(arguments: Namespace, plans: dict[Path, tuple[Any, Any]], opponents: 
         for job in jobs_for(settings, out, arguments.resume, changes, arguments.seeds)
     ]
     progress = Progress()
-    with Training(jobs, arguments.resume, leader=leader, backend=arguments.backend) as training:
+    with Training(
+        jobs, arguments.resume, None, leader, arguments.backend, arguments.threads
+    ) as training:
         if place:
             from jaxgene.backends import hosts
 
             hosts.join(place)
         try:
             with contextlib.closing(progress):
-                training.run(progress.report, progress.announce, arguments.threads)
+                training.run(progress.report, progress.announce)
         except (KeyboardInterrupt, JaxgeneError) as stop:
             words = [word for word in arguments.words if word != "--resume"]
             command = shlex.join(["jaxgene", *words, "--resume"])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.evolution.member import COPY, CROSSOVER, FOUNDER, MUTATION, Member
+from jaxgene.evolution.member import COPY, CROSSOVER, MUTATION, Member
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.crossover import crossover
@@ -17,23 +17,11 @@ from jaxgene.settings import Settings
 
 # Raised whenever a seed gives other offspring. Version 2 breeds large broods in litters.
 BREEDING_VERSION = 2
-Mating = tuple[Creature, ...]  # one parent to mutate, or a primary and a secondary to cross
+# No parent for a random founder, one to mutate, or a primary and a secondary to cross.
+Mating = tuple[Creature, ...]
 _FOUNDING_TRIES = 2000
 # Given smaller founders, a run often settles at once on a root between two wheels, and stays there.
 _FOUNDER_SPHERES = 5
-
-
-def found(settings: Settings, founders: Sequence[Genotype] = ()) -> list[Member]:
-    """Generation 0: the founders and mutants of them, or else small random creatures."""
-    rng = Random(f"{settings.seed}/founders")
-    members = [Member(genotype, body=settings.body) for genotype in founders[: settings.population]]
-    while len(members) < settings.population:
-        if founders:
-            child = mutant(members[len(members) % len(founders)], settings, rng)
-            members.append(Member.of(child, operator=FOUNDER, unchanged=False, sources=()))
-        else:
-            members.append(random_founder(settings, rng))
-    return members
 
 
 def random_founder(settings: Settings, rng: Random) -> Member:
@@ -57,6 +45,8 @@ def pair_off(parents: Sequence[Creature], settings: Settings, rng: Random) -> li
 
 
 def offspring(mating: Mating, settings: Settings, rng: Random) -> Member:
+    if not mating:
+        return random_founder(settings, rng)
     if len(mating) == 1:
         return mutant(mating[0], settings, rng)
     return hybrid(mating[0], mating[1], settings, rng)

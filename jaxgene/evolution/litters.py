@@ -13,6 +13,7 @@ from typing import IO
 
 import numpy as np
 
+from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution import breed
 from jaxgene.evolution.breed import Mating
 from jaxgene.evolution.member import COPY, Member, transcript_of
@@ -44,14 +45,13 @@ class Order:
 
     def read(self, reply: bytes, settings: Settings) -> list[Member]:
         born: list[Member] = []
-        for mating, (operator, genes, arrays) in zip(
-            self._matings, marshal.loads(reply), strict=True
-        ):
-            parent = mating[0]
+        if isinstance(rows := marshal.loads(reply), str):
+            raise JaxgeneError(rows)
+        for mating, (operator, genes, arrays) in zip(self._matings, rows, strict=True):
             if operator == COPY:
-                born.append(breed.copy_of(parent))
+                born.append(breed.copy_of(mating[0]))
                 continue
-            phenotype = _phenotype(*arrays) if arrays else packed(parent)
+            phenotype = _phenotype(*arrays) if arrays else packed(mating[0])
             fields = {"operator": operator, "unchanged": not arrays, "body": settings.body}
             transcript = Transcript(*genes)
             born.append(
@@ -62,14 +62,10 @@ class Order:
 
 def serve() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a scheduler sends it to all; the trainer acts
-    gc.disable()
+    gc.set_threshold(1 << 20)  # genes hold no cycles, and searching them took a third of the time
     with contextlib.suppress(EOFError, BrokenPipeError), open(1, "wb", closefd=False) as replies:
         while True:
             send(replies, _fill(receive(sys.stdin.buffer)))
-            # The remembered genes hold no cycles, and searching them again would take a third of
-            # the time.
-            gc.collect()
-            gc.freeze()
 
 
 def _fill(message: bytes) -> bytes:
@@ -79,7 +75,10 @@ def _fill(message: bytes) -> bytes:
         Member.made(transcript=Transcript(*genes), phenotype=_phenotype(b"", b"", digest))
         for *genes, digest in rows
     ]
-    born = breed_litters([tuple(parents[i] for i in pair) for pair in pairs], seed, settings)
+    try:
+        born = breed_litters([tuple(parents[i] for i in pair) for pair in pairs], seed, settings)
+    except JaxgeneError as error:
+        return marshal.dumps(str(error))
     return marshal.dumps(
         [
             (child.operator, tuple(transcript_of(child)), not child.unchanged and _arrays(child))

@@ -15,8 +15,9 @@ from random import Random
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution import breed, litters
 from jaxgene.evolution.breed import Mating
-from jaxgene.evolution.member import Member
+from jaxgene.evolution.member import FOUNDER, Member
 from jaxgene.genome.creature import Creature
+from jaxgene.genome.genotype import Genotype
 from jaxgene.settings import Settings
 
 SMALL_BROOD = 128  # up to this is bred in turn from one stream, which workers would not speed up
@@ -38,6 +39,16 @@ class Nursery:
         self._workers: list[subprocess.Popen[bytes]] = []
         self._idle = queue.SimpleQueue[subprocess.Popen[bytes]]()
 
+    def found(self, settings: Settings, founders: Sequence[Genotype] = ()) -> list[Member]:
+        """Generation 0: the founders and mutants of them, or else small random creatures."""
+        given = [Member(each, body=settings.body) for each in founders[: settings.population]]
+        matings: list[Mating] = [
+            (given[k % len(given)],) if given else ()
+            for k in range(len(given), settings.population)
+        ]
+        born = self.raise_all(matings, settings, Random(f"{settings.seed}/founders"))
+        return given + [Member.of(c, operator=FOUNDER, unchanged=False, sources=()) for c in born]
+
     def breed(
         self, groups: Sequence[Sequence[Creature]], settings: Settings, rng: Random
     ) -> list[list[Member]]:
@@ -56,11 +67,8 @@ class Nursery:
             return litters.breed_litters(matings, seed, settings)
         self._start()
         share = len(matings) // (litters.SIZE * 4 * self._count)
-        step, values = (
-            litters.SIZE * min(max(share, 1), _MOST_A_MESSAGE),
-            settings.model_dump_json(),
-        )
-        sent = []
+        step = litters.SIZE * min(max(share, 1), _MOST_A_MESSAGE)
+        values, sent = settings.model_dump_json(), []
         for first in range(0, len(matings), step):
             order = litters.Order(matings[first : first + step], seed + first, values)
             sent.append((order, self._threads.submit(self._exchange, order.message)))

@@ -5,11 +5,12 @@ indices into them. Genes are lists in the field order of `genotype`'s tuples.
 """
 
 import functools
-import json
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
-from jaxgene.genome.genotype import Genotype, Input, Link, Neuron, Node, compact_json
+from pydantic_core import from_json, to_json
+
+from jaxgene.genome.genotype import Genotype, Input, Link, Neuron, Node
 
 _REMEMBERED_GENES = 1 << 15
 
@@ -37,14 +38,14 @@ def link_id(text: str) -> str:
 
 @functools.lru_cache(_REMEMBERED_GENES)
 def _read_node(text: str) -> Node:
-    node = _node(json.loads(text))
+    node = _node(from_json(text))
     vars(node)["text"] = text
     return node
 
 
 @functools.lru_cache(_REMEMBERED_GENES)
 def _read_link(text: str) -> Link:
-    link = Link(*json.loads(text))
+    link = Link(*from_json(text))
     vars(link)["text"] = text
     return link
 
@@ -61,11 +62,11 @@ def encode(transcripts: Iterable[Transcript]) -> bytes:
         for radius, own_nodes, own_links in transcripts
     ]
     tables = f'"nodes":[{",".join(nodes)}],"links":[{",".join(links)}]'
-    return f'{{{tables},"genotypes":{compact_json(members)}}}'.encode()
+    return f'{{{tables},"genotypes":{to_json(members).decode()}}}'.encode()
 
 
 def decode(data: bytes) -> list[Genotype]:
-    tables = json.loads(data)
+    tables = from_json(data)
     nodes, links = list(map(_node, tables["nodes"])), [Link(*link) for link in tables["links"]]
     return [
         Genotype(radius, tuple(nodes[i] for i in own_nodes), tuple(links[i] for i in own_links))

@@ -3,16 +3,16 @@
 All of it is immutable, so relatives share the parts that they have in common.
 """
 
-import json
 from functools import cached_property
 from typing import NamedTuple
+
+from pydantic_core import to_json
 
 from jaxgene.core import exact
 from jaxgene.genome.neurons import MOTOR, SENSORS
 
 BUILT_IN_SIGNALS = (*SENSORS, MOTOR)
 ROOT_ID = "root"
-compact_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Input(NamedTuple):
@@ -69,7 +69,7 @@ class Node(_NodeGenes):
 
     @cached_property
     def text(self) -> str:
-        return compact_json(self)
+        return to_json(self).decode()
 
 
 class _LinkGenes(NamedTuple):
@@ -87,7 +87,7 @@ class _LinkGenes(NamedTuple):
 class Link(_LinkGenes):
     @cached_property
     def text(self) -> str:
-        return compact_json(self)
+        return to_json(self).decode()
 
     @cached_property
     def mount(self) -> tuple[float, float, float, float]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from jaxgene.arena.settings import Rules
 from jaxgene.backends import Choice, check_choice, open_arena
+from jaxgene.core.cores import core_count
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.generation import Lineage
 from jaxgene.evolution.nursery import Nursery
@@ -42,14 +43,16 @@ class Training:
         strategy: Strategy | None = None,
         leader: bool = True,
         backend: Choice = "auto",
+        threads: int | None = None,
     ) -> None:
         self._jobs, self._strategy, self._backend = jobs, strategy or Paper(), backend
+        self._threads, self._workers = threads, min(threads or core_count(), core_count())
         for job in jobs:
             check_choice(backend, job.settings.physics)
         self._writers: list[Writer] = []
         with contextlib.ExitStack() as stack:
             for job in jobs if leader else ():
-                self._writers.append(Writer(job, self._strategy, resume, len(jobs)))
+                self._writers.append(Writer(job, self._strategy, resume, len(jobs), self._workers))
                 stack.callback(self._writers[-1].close)
             self._stack = stack.pop_all()
 
@@ -63,14 +66,15 @@ class Training:
         self,
         report: Callable[[Step], None],
         announce: Callable[[str], None] = lambda device: None,
-        threads: int | None = None,
     ) -> None:
         """Fight every generation that is left. The leader reports each batch's metrics."""
         from jaxgene.backends import devices
 
         # Arenas come first, so that a backend can set JAX up, and a run can record which it is.
         rules = self._shared_rules()
-        arenas = {each: open_arena(each, self._backend, threads) for each in dict.fromkeys(rules)}
+        arenas = {
+            each: open_arena(each, self._backend, self._threads) for each in dict.fromkeys(rules)
+        }
         started = {}
         with undisturbed():
             for i, writer in enumerate(self._writers):
@@ -89,8 +93,7 @@ class Training:
         def tell(rows: list[Row]) -> None:
             report(Step(rows, max(runner.written.last for runner in runners)))
 
-        cores = devices.core_count()
-        workers = min(threads or cores, cores) if devices.on_cpu() else cores
+        workers = self._workers if devices.on_cpu() else core_count()  # there, threads are devices
         with contextlib.closing(Nursery(workers)) as nursery, _older_objects_spared():
             _take_turns(
                 [

@@ -4,6 +4,7 @@ A generation exists once its history file does, and its champion is written befo
 metrics and its checkpoint follow, and a resume makes good whatever of those is missing.
 """
 
+import contextlib
 import dataclasses
 import json
 import logging
@@ -20,8 +21,9 @@ import jaxgene
 from jaxgene.arena.world import PHYSICS_VERSION
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.evolution.breed import BREEDING_VERSION, found
+from jaxgene.evolution.breed import BREEDING_VERSION
 from jaxgene.evolution.generation import Lineage, Result, begin, name_of
+from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.paper import Paper
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategy import Strategy
@@ -42,11 +44,12 @@ _OWN_BEFORE_CONFIG = {".lock", "run.json", "checkpoints", "damaged-checkpoints",
 class Writer:
     """Holds the folder's lock from its creation until `close`."""
 
-    def __init__(self, job: Job, strategy: Strategy, resume: bool, runs: int) -> None:
-        """`runs` train side by side, and share the time that is set aside for checkpoints."""
+    def __init__(self, job: Job, strategy: Strategy, resume: bool, runs: int, workers: int) -> None:
+        """`runs` train side by side, and share the time that is set aside for checkpoints.
+        `workers` make the founders."""
         path, settings = job.out, job.settings
         self.layout, self.settings = Layout(path), settings
-        self._job, self._strategy = job, strategy
+        self._job, self._strategy, self._workers = job, strategy, workers
         given = vars(strategy) if isinstance(strategy, Paper) else {"strategy": strategy}
         self._custom = {role: name_of(thing) for role, thing in given.items() if thing is not None}
         self._checkpoints = checkpoints.Checkpoints(
@@ -117,7 +120,8 @@ class Writer:
         given = self._job.founders or [c for n in settings.founders for c in names.load_all(n)]
         for creature in given:
             grow(dataclasses.replace(creature, body=settings.body))
-        founders = found(settings, [creature.genotype for creature in given])
+        with contextlib.closing(Nursery(self._workers)) as nursery:
+            founders = nursery.found(settings, [creature.genotype for creature in given])
         return begin(settings, self._strategy, founders, self._opponents)
 
     def start(self, machine: dict[str, str]) -> Lineage | None:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene.backends.devices import core_count
 from jaxgene.backends.jax import rollout
 from jaxgene.backends.jax.program import Shape, TileProgram, program_for
 from jaxgene.backends.jax.queues import Queue, in_threads
 from jaxgene.backends.jax.referee import on_host
 from jaxgene.backends.jax.rollout import Parameters
+from jaxgene.core.cores import core_count
 
 WIDTH = 8  # one SIMD register's worth, which stays in cache and leaves few lanes idle at the end
 _TICKS_A_CALL = 250  # bounds the wait for Ctrl-C

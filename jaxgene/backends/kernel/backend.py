@@ -18,6 +18,7 @@ from jaxgene.backends.kernel.layout import REPORT, Mode
 from jaxgene.backends.kernel.library import UNCANCELLED, Call, Library, new_ticket
 from jaxgene.backends.kernel.request import Request, by_sphere, orders_for, recorded, request
 from jaxgene.backends.kernel.traced import traced_fights
+from jaxgene.core.cores import core_count
 from jaxgene.core.errors import JaxgeneError
 
 _LAUNCH = 1 << 15  # fights, at most, that a GPU is given at once
@@ -32,7 +33,7 @@ class KernelBackend:
         """On a CPU one call keeps every core busy. GPUs each take a share of a batch."""
         self.rules, self._library, self._on_cpu = rules, library, local[0].platform == "cpu"
         self._devices = local[: 1 if self._on_cpu else threads]
-        self._threads = min(threads or devices.core_count(), devices.core_count())
+        self._threads = min(threads or core_count(), core_count())
 
     def describe(self) -> str:
         return devices.describe(self._threads if self._on_cpu else len(self._devices))
