@@ -2,8 +2,8 @@
 device."""
 
 import argparse
+import contextlib
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -20,30 +20,56 @@ from jaxgene import Run
 from jaxgene.backends.kernel.library import Library
 from jaxgene.cli.main import run
 
-_ROUNDS = 3
+_ROUNDS = 7
 # One brain step and no relaxing leave only the host's work.
 BRIEF = {"fight_seconds": 0.02, "relax_seconds": 0}
-# In a process of its own, and in names that every release has. Two generations are for warming up.
-_TIMED = """
-import json, resource, sys, time, jaxgene
-marks = []
-def mark(_):
-    marks.append((time.perf_counter(), time.thread_time()))
-jaxgene.evolve(out=sys.argv[1], on_generation=mark, **json.loads(sys.argv[2]))
-whose = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-peaks = [resource.getrusage(who).ru_maxrss for who in whose]
-spent = [(last - first) / (len(marks) - 3) for first, last in zip(marks[1], marks[-2])]
-print(json.dumps([*spent, *peaks]))
+# In names that every release has. It runs as many generations as it is told, and then waits, with
+# the clock that spaces its checkpoints stopped.
+_TRAINER = """
+import json, sys, time, jaxgene
+clock, waited, left = time.monotonic, 0.0, 2
+time.monotonic = lambda: clock() - waited
+def pause(_):
+    global waited, left
+    left -= 1
+    if not left:
+        print(json.dumps([time.monotonic(), time.thread_time()]), flush=True)
+        started, left = clock(), int(input())
+        waited += clock() - started
+jaxgene.evolve(out=sys.argv[1], on_generation=pause, generations=1000, **json.loads(sys.argv[2]))
 """
 
 
-def generation(checkout: Path, population: int, generations: int) -> list[float]:
-    """Mean seconds a generation, those of the trainer's own thread, and the peak kilobytes of the
-    trainer and of a worker."""
-    settings = json.dumps(BRIEF | {"population": population, "generations": generations})
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-c", _TIMED, folder, settings]
-        return json.loads(subprocess.check_output(command, cwd=checkout))
+class Trainer:
+    """A process of its own, which has warmed up for two generations."""
+
+    def __init__(self, stack: contextlib.ExitStack, checkout: Path, population: int) -> None:
+        folder, pipe = stack.enter_context(tempfile.TemporaryDirectory()), subprocess.PIPE
+        settings = json.dumps(BRIEF | {"population": population})
+        command = [sys.executable, "-c", _TRAINER, folder, settings]
+        self._process: Any = subprocess.Popen(command, cwd=checkout, stdin=pipe, stdout=pipe)
+        stack.enter_context(self._process)
+        stack.callback(self._process.kill)
+        self._clocks = np.array(json.loads(self._process.stdout.readline()))
+
+    def run(self, generations: int) -> np.ndarray:
+        """Seconds a generation, and those of the trainer's own thread."""
+        self._process.stdin.write(b"%d\n" % generations)
+        self._process.stdin.flush()
+        before, self._clocks = self._clocks, np.array(json.loads(self._process.stdout.readline()))
+        return (self._clocks - before) / generations
+
+    def peak_gigabytes(self) -> float:
+        """With its workers. Linux only."""
+        pid = self._process.pid
+        lists = Path(f"/proc/{pid}/task").glob("*/children")
+        family = [pid, *(child for path in lists for child in path.read_text().split())]
+        texts = [Path(f"/proc/{member}/status").read_text() for member in family]
+        return sum(int(text.partition("VmHWM:")[2].split()[0]) for text in texts) / 2**20
+
+
+def spread(ratios: np.ndarray) -> str:
+    return "{1:.1f} ({0:.1f} to {2:.1f})".format(*np.quantile(ratios, [0, 0.5, 1]))
 
 
 def busy_share(population: int, generations: int) -> float:
@@ -80,17 +106,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.host", description=__doc__)
     parser.add_argument("--against", type=Path, help="Another checkout, to time in turns.")
     other, here = parser.parse_args().against, Path(__file__).parent.parent
-    checkouts = [here, other] if other else [here]
-    rounds = np.array([[generation(c, 4096, 9) for c in checkouts] for _ in range(_ROUNDS)])
-    seconds, serial = np.median(rounds[:, 0, :2], axis=0)
+    with contextlib.ExitStack() as stack:
+        kinds = [(here, 4096), (here, 40_960), *[(other, 4096)] * bool(other)]
+        trainers = [Trainer(stack, *kind) for kind in kinds]
+        rounds = np.array([[trainer.run(3) for trainer in trainers] for _ in range(_ROUNDS)])
+        memory, ratios = trainers[1].peak_gigabytes(), (rounds[..., 0] / rounds[:, :1, 0]).T
+    seconds, serial = np.median(rounds[:, 0], axis=0)
     print(f"4,096: {seconds:.2f} s a generation, of which {serial:.2f} s is serial")
     if other:
-        ratios = rounds[:, 1, 0] / rounds[:, 0, 0]
-        low, middle, high = np.quantile(ratios, [0, 0.5, 1])
-        print(f"  {middle:.1f} times as fast as {other} ({low:.1f} to {high:.1f})")
-    larger, _, trainer, worker = generation(here, 40_960, 9)
-    memory = (trainer + (os.cpu_count() or 1) * worker) / 2**20
-    print(f"40,960: {larger / seconds:.1f} times as long, in at most {memory:.1f} GB", flush=True)
+        print(f"  {spread(ratios[2])} times as fast as {other}")
+    print(f"40,960: {spread(ratios[1])} times as long, in {memory:.1f} GB", flush=True)
     for population, generations in ((40, 200), (4096, 14)):
         share = busy_share(population, generations)
         print(f"two seeds of {population:,}: the device is {share:.0%} busy", flush=True)

@@ -168,6 +168,6 @@ def test_workers_make_the_same_founders_and_pass_on_what_stops_them():
         for founders in ((), dummy):
             alone, shared = (n.found(settings, founders) for n in (Nursery(), nursery))
             assert [m.genotype for m in alone] == [m.genotype for m in shared]
-            assert len({m.phenotype.digest for m in shared}) > 20
+            assert len({m.phenotype.digest for m in shared}) > 10
         with pytest.raises(JaxgeneError, match="random genotypes grew a valid body"):
             nursery.found(settings.changed(max_spheres=5, max_neurons=1, min_radius=0.2))

@@ -18,7 +18,7 @@ from jaxgene.arena.outcome import OUTCOME, VERDICT, score
 from jaxgene.arena.poses import Stance
 from jaxgene.phenotype.pack import Phenotype
 
-_BATCH = 1 << 16  # fights laid out on the host at once
+_BATCH = 1 << 18  # fights laid out on the host at once
 _REMEMBERED_BODIES = 4096  # beyond those of the batch at hand
 
 

@@ -141,12 +141,15 @@ def write(path: Path, data: str | bytes) -> None:
 
 
 def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
-    """As `np.savez_compressed`, whose fixed level of compression takes three times as long."""
+    """As `np.savez_compressed`, whose fixed level of compression takes three times as long. Tables
+    of records are mostly floats, which would shrink little, and slowly."""
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as archive:
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
-                np.lib.format.write_array(file, np.asanyarray(array), allow_pickle=False)
+            array = np.asanyarray(array)
+            entry = zipfile.ZipInfo(f"{name}.npy") if array.dtype.names else f"{name}.npy"
+            with archive.open(entry, "w", force_zip64=True) as file:
+                np.lib.format.write_array(file, array, allow_pickle=False)
     write(path, buffer.getvalue())
 
 

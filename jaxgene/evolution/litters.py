@@ -7,9 +7,9 @@ import json
 import marshal
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -17,8 +17,9 @@ from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution import breed
 from jaxgene.evolution.breed import Mating
 from jaxgene.evolution.member import COPY, Member, transcript_of
-from jaxgene.genome.encode import Transcript
-from jaxgene.phenotype.pack import NEURON_COLUMNS, SPHERE_COLUMNS, Phenotype, packed
+from jaxgene.genome.encode import Transcript, read_link, read_node
+from jaxgene.genome.genotype import Genotype
+from jaxgene.phenotype.pack import Phenotype, from_bytes, packed
 from jaxgene.settings import Settings
 
 SIZE = 16  # offspring from one stream
@@ -51,7 +52,7 @@ class Order:
             if operator == COPY:
                 born.append(breed.copy_of(mating[0]))
                 continue
-            phenotype = _phenotype(*arrays) if arrays else packed(mating[0])
+            phenotype = from_bytes(*arrays) if arrays else packed(mating[0])
             fields = {"operator": operator, "unchanged": not arrays, "body": settings.body}
             transcript = Transcript(*genes)
             born.append(
@@ -68,23 +69,52 @@ def serve() -> None:
             send(replies, _fill(receive(sys.stdin.buffer)))
 
 
+class _Genes(dict[str, Any]):
+    """Those that this worker has lately read or made, by their text. Relatives share most of
+    theirs, and each keeps what has been worked out of it."""
+
+    def __init__(self, read: Callable[[str], Any]) -> None:
+        self._read = read
+        self._older: dict[str, Any] = {}
+
+    def __missing__(self, text: str) -> Any:
+        gene = self[text] = self._older.get(text) or self._read(text)
+        return gene
+
+    def trim(self, most: int) -> None:
+        if len(self) > most:
+            self._older = self.copy()
+            self.clear()
+
+
+_nodes, _links = _Genes(read_node), _Genes(read_link)
+_NO_ARRAY = np.zeros(0, np.float32)
+
+
 def _fill(message: bytes) -> bytes:
     values, seed, rows, pairs = marshal.loads(message)
-    settings = _settings(values)
+    settings, node, link = _settings(values), _nodes.__getitem__, _links.__getitem__
     parents = [
-        Member.made(transcript=Transcript(*genes), phenotype=_phenotype(b"", b"", digest))
-        for *genes, digest in rows
+        Member.made(
+            genotype=Genotype(radius, tuple(map(node, nodes)), tuple(map(link, links))),
+            phenotype=Phenotype(_NO_ARRAY, _NO_ARRAY, digest),
+        )
+        for radius, nodes, links, digest in rows
     ]
     try:
-        born = breed_litters([tuple(parents[i] for i in pair) for pair in pairs], seed, settings)
+        born = breed_litters([tuple([parents[i] for i in pair]) for pair in pairs], seed, settings)
     except JaxgeneError as error:
         return marshal.dumps(str(error))
-    return marshal.dumps(
-        [
-            (child.operator, tuple(transcript_of(child)), not child.unchanged and _arrays(child))
-            for child in born
-        ]
-    )
+    replies = []
+    for child in born:
+        radius, nodes, links = Transcript.of(child.genotype)
+        _nodes.update(zip(nodes, child.genotype.nodes, strict=True))
+        _links.update(zip(links, child.genotype.links, strict=True))
+        arrays = not child.unchanged and _arrays(child)
+        replies.append((child.operator, (radius, nodes, links), arrays))
+    for genes in (_nodes, _links):
+        genes.trim(3 * settings.population)
+    return marshal.dumps(replies)
 
 
 @functools.lru_cache(64)
@@ -95,14 +125,6 @@ def _settings(values: str) -> Settings:
 def _arrays(child: Member) -> tuple[bytes, bytes, int]:
     phenotype = child.phenotype
     return phenotype.spheres.tobytes(), phenotype.neurons.tobytes(), phenotype.digest
-
-
-def _phenotype(spheres: bytes, neurons: bytes, digest: int) -> Phenotype:
-    return Phenotype(
-        np.ndarray((len(spheres) // (4 * SPHERE_COLUMNS), SPHERE_COLUMNS), np.float32, spheres),
-        np.ndarray((len(neurons) // (4 * NEURON_COLUMNS), NEURON_COLUMNS), np.float32, neurons),
-        digest,
-    )
 
 
 def send(pipe: IO[bytes], message: bytes) -> None:

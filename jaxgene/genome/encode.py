@@ -4,15 +4,12 @@ The bytes are JSON: a table of the distinct nodes, one of the distinct links, an
 indices into them. Genes are lists in the field order of `genotype`'s tuples.
 """
 
-import functools
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from pydantic_core import from_json, to_json
 
 from jaxgene.genome.genotype import Genotype, Input, Link, Neuron, Node
-
-_REMEMBERED_GENES = 1 << 15
 
 
 class Transcript(NamedTuple):
@@ -28,7 +25,7 @@ class Transcript(NamedTuple):
         return cls(radius, tuple([n.text for n in nodes]), tuple([k.text for k in links]))
 
     def read(self) -> Genotype:
-        nodes, links = tuple(map(_read_node, self.nodes)), tuple(map(_read_link, self.links))
+        nodes, links = tuple(map(read_node, self.nodes)), tuple(map(read_link, self.links))
         return Genotype(self.root_radius, nodes, links)
 
 
@@ -36,15 +33,13 @@ def link_id(text: str) -> str:
     return text[2 : text.index('"', 2)]
 
 
-@functools.lru_cache(_REMEMBERED_GENES)
-def _read_node(text: str) -> Node:
+def read_node(text: str) -> Node:
     node = _node(from_json(text))
     vars(node)["text"] = text
     return node
 
 
-@functools.lru_cache(_REMEMBERED_GENES)
-def _read_link(text: str) -> Link:
+def read_link(text: str) -> Link:
     link = Link(*from_json(text))
     vars(link)["text"] = text
     return link
@@ -85,4 +80,4 @@ def _neuron(fields: list) -> Neuron:
 
 
 def _inputs(sources: list) -> tuple[Input, ...]:
-    return tuple(Input(*source) for source in sources)
+    return tuple(map(Input._make, sources))

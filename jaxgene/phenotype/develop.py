@@ -38,53 +38,67 @@ class Sphere(NamedTuple):
     orientation: Quaternion
 
 
-class _Bounds(NamedTuple):
-    max_spheres: int
-    min_radius: float
-    max_radius: float
+# A `Sphere` as a plain tuple, with its node's ID. Most of a generation's host time goes here.
+_Placed = tuple[str, int, tuple[str, ...], int, float, Quaternion, Vector, Quaternion]
 
 
 def develop(genotype: Genotype, settings: BodySettings) -> tuple[Sphere, ...]:
     """The body's spheres, breadth first. Raises `InvalidBodyError` as soon as a rule is broken."""
     _check_size(genotype)
     nodes = {node.id: node for node in genotype.nodes}
-    limits = tuple([(node.id, node.limit) for node in genotype.nodes])
-    bounds = _Bounds(settings.max_spheres, settings.min_radius, settings.max_radius)
-    body = _grow_body(genotype.root_radius, limits, genotype.links, bounds)
-    spheres = [Sphere(nodes[sphere.node.id], *sphere[1:]) for sphere in body]
-    if sum(len(sphere.node.neurons) for sphere in spheres) > settings.max_neurons:
+    limits = tuple([node[:2] for node in genotype.nodes])
+    bounds = (settings.max_spheres, settings.min_radius, settings.max_radius)
+    body = _grow_body(genotype.root_radius, limits, genotype.links, *bounds)
+    if sum([len(nodes[placed[0]].neurons) for placed in body]) > settings.max_neurons:
         raise InvalidBodyError(
             f"the brain grows past max_neurons = {settings.max_neurons}. "
             "Remove neurons, or raise it."
         )
-    return tuple(spheres)
+    return tuple([Sphere._make((nodes[placed[0]], *placed[1:])) for placed in body])
 
 
 @functools.lru_cache(_REMEMBERED_BODIES)
 def _grow_body(
     root_radius: float,
-    limits: tuple[tuple[str, int], ...],
+    node_limits: tuple[tuple[str, int], ...],
     links: tuple[Link, ...],
-    bounds: _Bounds,
-) -> list[Sphere]:
-    """Its nodes have no brain, so that a child with another brain gets its parent's body."""
-    nodes = {name: Node(name, limit) for name, limit in limits}
-    outgoing: dict[str, list[Link]] = {name: [] for name in nodes}
+    max_spheres: int,
+    least: float,
+    most: float,
+) -> list[_Placed]:
+    """It is given no brain, so that a child with another brain gets its parent's body."""
+    limits = dict(node_limits)
+    outgoing: dict[str, list[Link]] = {name: [] for name in limits}
     for link in links:
         outgoing[link.parent].append(link)
 
-    root = nodes[limits[0][0]]
-    radius = min(max(root_radius, bounds.min_radius), bounds.max_radius)
-    spheres = [Sphere(root, -1, (), root.limit, radius, _IDENTITY, (0, 0, 0), _IDENTITY)]
-    for index, parent in enumerate(spheres):  # the list grows as it is read
-        for link in outgoing[parent.node.id]:
-            node = nodes[link.child]
-            if link.extremity and parent.budget == 0 and link.id not in parent.path:
-                _add(spheres, _attach(parent, index, link, node, node.limit, bounds), bounds)
-            elif not link.extremity and parent.budget > 0:
-                budget = min(node.limit, parent.budget - 1)
-                _add(spheres, _attach(parent, index, link, node, budget, bounds), bounds)
-    return spheres
+    (root, limit), radius = node_limits[0], min(max(root_radius, least), most)
+    body: list[_Placed] = [(root, -1, (), limit, radius, _IDENTITY, (0, 0, 0), _IDENTITY)]
+    for index, parent in enumerate(body):  # the list grows as it is read
+        node, _, path, left, reach, _, (px, py, pz), frame = parent
+        for link in outgoing[node]:
+            name, _, child, radius, scale, _, _, _, extremity = link
+            if (left != 0 or name in path) if extremity else left <= 0:
+                continue
+            if len(body) == max_spheres:
+                raise InvalidBodyError(
+                    f"the body grows past max_spheres = {max_spheres}. Lower a node's limit, "
+                    "remove a link, or raise max_spheres."
+                )
+            if name in path:
+                radius = math.prod([scale] * path.count(name), start=radius)  # `**` varies
+            radius = least if radius < least else most if radius > most else radius
+            w, x, y, z = orientation = _multiply(frame, link.mount)
+            length, own = reach + radius, (*path, name)
+            position = (
+                px + length * 2 * (x * z + w * y),
+                py + length * 2 * (y * z - w * x),
+                pz + length * (1 - 2 * (x * x + y * y)),
+            )
+            _check_room(body, own, position, radius)
+            budget = limits[child] if extremity else min(limits[child], left - 1)
+            body.append((child, index, own, budget, radius, link.mount, position, orientation))
+    return body
 
 
 def grow(creature: Creature) -> tuple[Sphere, ...]:
@@ -110,37 +124,13 @@ def _check_size(genotype: Genotype) -> None:
         )
 
 
-def _attach(
-    parent: Sphere, index: int, link: Link, node: Node, budget: int, settings: _Bounds
-) -> Sphere:
-    radius = math.prod([link.scale] * parent.path.count(link.id), start=link.radius)  # `**` varies
-    radius = min(max(radius, settings.min_radius), settings.max_radius)
-    mount = link.mount
-    w, x, y, z = orientation = _multiply(parent.orientation, mount)
-    length = parent.radius + radius
-    px, py, pz = parent.position
-    position = (
-        px + length * 2 * (x * z + w * y),
-        py + length * 2 * (y * z - w * x),
-        pz + length * (1 - 2 * (x * x + y * y)),
-    )
-    path = (*parent.path, link.id)
-    return Sphere(node, index, path, budget, radius, mount, position, orientation)
-
-
-def _add(spheres: list[Sphere], new: Sphere, settings: _Bounds) -> None:
-    if len(spheres) == settings.max_spheres:
-        raise InvalidBodyError(
-            f"the body grows past max_spheres = {settings.max_spheres}. Lower a node's limit, "
-            "remove a link, or raise max_spheres."
-        )
-    for other in spheres:
-        if math.dist(other.position, new.position) < other.radius + new.radius - 1e-9:
+def _check_room(body: list[_Placed], path: tuple[str, ...], centre: Vector, radius: float) -> None:
+    for _, _, other, _, reach, _, position, _ in body:
+        if math.dist(position, centre) < reach + radius - 1e-9:
             raise InvalidBodyError(
-                f"the sphere at {'/'.join(new.path)} overlaps the one at "
-                f"{'/'.join(other.path) or 'the root'}. Shrink one, or move its link."
+                f"the sphere at {'/'.join(path)} overlaps the one at "
+                f"{'/'.join(other) or 'the root'}. Shrink one, or move its link."
             )
-    spheres.append(new)
 
 
 def _multiply(a: Quaternion, b: Quaternion) -> Quaternion:

@@ -1,6 +1,7 @@
 """Packing a developed creature into arrays, with its tree and its wiring as data."""
 
 import hashlib
+import struct
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,10 +86,7 @@ def pack(spheres: tuple[Sphere, ...], *, live_only: bool = True) -> Phenotype:
                 row[1 + k], row[4 + k] = own.get(source) or _NUMBERS[source], inputs[k].weight
             brain += row
             brain += _SPARE[len(neuron.parameters)]
-    return from_arrays(
-        np.array(body, np.float32).reshape(-1, SPHERE_COLUMNS),
-        np.array(brain, np.float32).reshape(-1, NEURON_COLUMNS),
-    )
+    return from_bytes(struct.pack(f"{len(body)}f", *body), struct.pack(f"{len(brain)}f", *brain))
 
 
 def packed(creature: Creature) -> Phenotype:
@@ -114,5 +112,15 @@ def searches(spheres: np.ndarray, neurons: np.ndarray) -> np.ndarray:
 
 
 def from_arrays(spheres: np.ndarray, neurons: np.ndarray) -> Phenotype:
-    digest = hashlib.blake2b(spheres.tobytes() + b"|" + neurons.tobytes(), digest_size=8).digest()
-    return Phenotype(spheres, neurons, int.from_bytes(digest, "little"))
+    return from_bytes(*(np.asarray(part, np.float32).tobytes() for part in (spheres, neurons)))
+
+
+def from_bytes(spheres: bytes, neurons: bytes, digest: int | None = None) -> Phenotype:
+    if digest is None:
+        hashed = hashlib.blake2b(spheres + b"|" + neurons, digest_size=8)
+        digest = int.from_bytes(hashed.digest(), "little")
+    return Phenotype(
+        np.ndarray((len(spheres) // (4 * SPHERE_COLUMNS), SPHERE_COLUMNS), np.float32, spheres),
+        np.ndarray((len(neurons) // (4 * NEURON_COLUMNS), NEURON_COLUMNS), np.float32, neurons),
+        digest,
+    )

@@ -21,7 +21,7 @@ from jaxgene.backends.kernel.traced import traced_fights
 from jaxgene.core.cores import core_count
 from jaxgene.core.errors import JaxgeneError
 
-_LAUNCH = 1 << 15  # fights, at most, that a GPU is given at once
+_LAUNCH = 1 << 15  # fights, at most, that a GPU is given at once, since it cannot be stopped
 
 
 class KernelBackend:
@@ -99,8 +99,9 @@ class KernelBackend:
             asked = request(self.rules, batch.only(which), mode, frames)
             return which, self._load(asked, device, ticket)
 
+        most = _LAUNCH * (8 if self._on_cpu else 1)
         shares = [
-            [load(mine[at : at + _LAUNCH], device) for at in range(0, len(mine), _LAUNCH)]
+            [load(mine[at : at + most], device) for at in range(0, len(mine), most)]
             for mine, device in ((order[k::count], self._devices[k]) for k in range(count))
         ]
 
