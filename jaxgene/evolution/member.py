@@ -26,14 +26,16 @@ class Member(Creature):
     @classmethod
     def of(cls, creature: Creature, **changes: Any) -> Self:
         """A copy, which need not be grown again. The `changes` must leave how it grows alone."""
-        return cls.made(**vars(creature) | changes)
+        member = cls.__new__(cls)
+        object.__setattr__(member, "__dict__", vars(creature) | changes)
+        return member
 
     @classmethod
     def made(cls, **fields: Any) -> Self:
         """From its fields and its `phenotype`. A `transcript` may stand in for the genotype, which
         is then read only if something asks for it."""
         member = cls.__new__(cls)
-        vars(member).update(fields)
+        object.__setattr__(member, "__dict__", fields)
         return member
 
     @functools.cached_property

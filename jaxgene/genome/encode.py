@@ -4,6 +4,8 @@ The bytes are JSON: a table of the distinct nodes, one of the distinct links, an
 indices into them. Genes are lists in the field order of `genotype`'s tuples.
 """
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
@@ -46,14 +48,9 @@ def read_link(text: str) -> Link:
 
 
 def encode(transcripts: Iterable[Transcript]) -> bytes:
-    nodes: dict[str, int] = {}
-    links: dict[str, int] = {}
+    nodes, links = (defaultdict[str, int](itertools.count().__next__) for _ in range(2))
     members = [
-        (
-            radius,
-            [nodes.setdefault(text, len(nodes)) for text in own_nodes],
-            [links.setdefault(text, len(links)) for text in own_links],
-        )
+        (radius, [nodes[text] for text in own_nodes], [links[text] for text in own_links])
         for radius, own_nodes, own_links in transcripts
     ]
     tables = f'"nodes":[{",".join(nodes)}],"links":[{",".join(links)}]'

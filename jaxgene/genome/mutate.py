@@ -1,5 +1,7 @@
 """Mutation: a few random changes to the body's graph and the neural graphs."""
 
+import functools
+import itertools
 import math
 import operator
 from collections.abc import Callable
@@ -21,19 +23,23 @@ def mutate(
 ) -> Genotype:
     """Apply a Poisson number of changes, one at least, then collect the garbage."""
     draft = _Draft(genotype, rng, body, rates.step_size)
-    weights = _rates_of(rates)
-    mean = sum(weights)
+    mean, cumulative = _totals(_rates_of(rates))
     if mean > 0:
         count, waited = 0, rng.expovariate(1)
         while waited < mean:
             count, waited = count + 1, waited + rng.expovariate(1)
-        for name in rng.choices(_CHANGES, weights, k=max(count, 1)):
+        for name in rng.choices(_CHANGES, cum_weights=cumulative, k=max(count, 1)):
             getattr(draft, name)()
     return collect_garbage(Genotype(draft.radius, tuple(draft.nodes), tuple(draft.links)), rng)
 
 
 _CHANGES = tuple(name for name in MutationSettings.model_fields if name != "step_size")
 _rates_of = operator.attrgetter(*_CHANGES)
+
+
+@functools.lru_cache(64)
+def _totals(rates: tuple[float, ...]) -> tuple[float, list[float]]:
+    return sum(rates), list(itertools.accumulate(rates))
 
 
 class _Draft:

@@ -54,7 +54,7 @@ def develop(genotype: Genotype, settings: BodySettings) -> tuple[Sphere, ...]:
             f"the brain grows past max_neurons = {settings.max_neurons}. "
             "Remove neurons, or raise it."
         )
-    return tuple([Sphere._make((nodes[placed[0]], *placed[1:])) for placed in body])
+    return tuple([tuple.__new__(Sphere, (nodes[placed[0]], *placed[1:])) for placed in body])
 
 
 @functools.lru_cache(_REMEMBERED_BODIES)

@@ -32,7 +32,7 @@ TYPE, SOURCES, WEIGHTS, PARAMETERS = 0, slice(1, 4), slice(4, 7), slice(7, 10)
 NEURON_COLUMNS = 10
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Phenotype:
     """A creature ready to fight. Two with the same `digest` behave alike."""
 
