@@ -1,4 +1,4 @@
-"""CMA-ES tunes the buggy's brain to beat `alpha`, which evolved. Needs `pip install cma`."""
+"""CMA-ES teaches a buggy whose weights are all zero to hunt `dummy`. Needs `pip install cma`."""
 
 import argparse
 
@@ -9,29 +9,31 @@ import numpy as np
 import jaxgene
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--generations", type=int, default=60)
-parser.add_argument("--starts", type=int, default=16)
+parser.add_argument("--generations", type=int, default=40)
+parser.add_argument("--starts", type=int, default=8)
 parser.add_argument("--out", default="cma_es.png")
 options = parser.parse_args()
 
 buggy = jaxgene.load("buggy")
-genes = jaxgene.Genes(buggy, ("weights", "parameters"))
-search = cma.CMAEvolutionStrategy(genes.vector, 0.5, {"popsize": 24, "seed": 1, "verbose": -9})
+genes = jaxgene.Genes(buggy, "weights")
+blank = np.zeros(len(genes))
+search = cma.CMAEvolutionStrategy(blank, 1.0, {"popsize": 16, "seed": 1, "verbose": -9})
 curve = []
 for generation in range(options.generations):
     vectors = search.ask()
-    pairs = [(genes.creature(vector), "alpha") for vector in vectors]
-    fights = jaxgene.fight_many(pairs, options.starts, seed=1 + generation)
-    lead = (fights["fitness_a"] - fights["fitness_b"]).reshape(len(vectors), -1).mean(axis=1)
-    search.tell(vectors, (-lead).tolist())
-    curve.append([np.mean(fights["winner"] == side) for side in (0, 1)])
+    pairs = [(genes.creature(vector), "dummy") for vector in vectors]
+    fights = jaxgene.fight_many(pairs, options.starts, any_bearing=True, seed=1 + generation)
+    # The paper's fitness, less a point for each second taken.
+    scores = (fights["fitness_a"] - fights["seconds"]).reshape(len(vectors), -1).mean(axis=1)
+    search.tell(vectors, (-scores).tolist())
+    curve.append(np.mean(fights["winner"] == 0))
 
-for name, creature in (("Before", buggy), ("After", genes.creature(search.mean))):
-    score = jaxgene.fight(creature, "alpha", starts=4 * options.starts)  # starts that it never saw
-    print(f"{name}: {score.wins} won, {score.draws} drawn, {score.losses} lost.")
+trials = {"Blank": blank, "As designed": genes.vector, "After": search.mean}
+for name, vector in trials.items():  # from starts that the search never saw
+    score = jaxgene.fight(genes.creature(vector), "dummy", starts=64, any_bearing=True)
+    print(f"{name}: {score.wins} hits of 64, in fights of {score.mean_seconds:.1f} s.")
 
-plt.plot(curve, label=["won", "lost"])
+plt.plot(curve)
 plt.gca().set(xlabel="generation", ylabel="share of fights", ylim=(0, 1))
-plt.title("The candidates against alpha")
-plt.legend()
+plt.title("The candidates' hits on dummy")
 plt.savefig(options.out, dpi=80)
