@@ -50,13 +50,16 @@ class Trainer:
         self._process: Any = subprocess.Popen(command, cwd=checkout, stdin=pipe, stdout=pipe)
         stack.enter_context(self._process)
         stack.callback(self._process.kill)
-        self._clocks = np.array(json.loads(self._process.stdout.readline()))
+        self._clocks = self._read_clocks()
+
+    def _read_clocks(self) -> np.ndarray:
+        return np.array(json.loads(self._process.stdout.readline()))
 
     def run(self, generations: int) -> np.ndarray:
         """Seconds a generation, and those of the trainer's own thread."""
         self._process.stdin.write(b"%d\n" % generations)
         self._process.stdin.flush()
-        before, self._clocks = self._clocks, np.array(json.loads(self._process.stdout.readline()))
+        before, self._clocks = self._clocks, self._read_clocks()
         return (self._clocks - before) / generations
 
     def peak_gigabytes(self) -> float:

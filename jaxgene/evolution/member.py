@@ -38,8 +38,8 @@ class Member(Creature):
         object.__setattr__(member, "__dict__", fields)
         return member
 
-    @functools.cached_property
-    def genotype(self) -> Genotype:  # type: ignore[misc]
+    @functools.cached_property  # type: ignore[misc]
+    def genotype(self) -> Genotype:  # type: ignore[override]
         return transcript_of(self).read()
 
     @property

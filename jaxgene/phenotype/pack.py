@@ -112,7 +112,7 @@ def searches(spheres: np.ndarray, neurons: np.ndarray) -> np.ndarray:
 
 
 def from_arrays(spheres: np.ndarray, neurons: np.ndarray) -> Phenotype:
-    return from_bytes(*(np.asarray(part, np.float32).tobytes() for part in (spheres, neurons)))
+    return from_bytes(spheres.astype(np.float32).tobytes(), neurons.astype(np.float32).tobytes())
 
 
 def from_bytes(spheres: bytes, neurons: bytes, digest: int | None = None) -> Phenotype:

@@ -94,7 +94,8 @@ class Training:
             report(Step(rows, max(runner.written.last for runner in runners)))
 
         workers = self._workers if devices.on_cpu() else core_count()  # there, threads are devices
-        with contextlib.closing(Nursery(workers)) as nursery, _older_objects_spared():
+        creatures = sum(runner.lineage.settings.population for runner in runners)
+        with contextlib.closing(Nursery(workers)) as nursery, _collecting_less(creatures):
             _take_turns(
                 [
                     Team(
@@ -176,13 +177,16 @@ def _take_turns(teams: list[Team]) -> None:
 
 
 @contextlib.contextmanager
-def _older_objects_spared() -> Iterator[None]:
-    """Python would search all of JAX's objects for garbage every few generations."""
-    ours = not gc.get_freeze_count()
+def _collecting_less(creatures: int) -> Iterator[None]:
+    """Python would search all of JAX's objects for garbage every few generations, and a large
+    population several times in each."""
+    ours, thresholds = not gc.get_freeze_count(), gc.get_threshold()
     if ours:
         gc.freeze()
+    gc.set_threshold(thresholds[0] and max(thresholds[0], 4 * creatures))  # 0 is off
     try:
         yield
     finally:
+        gc.set_threshold(*thresholds)
         if ours:
             gc.unfreeze()
