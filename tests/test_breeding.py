@@ -70,6 +70,8 @@ EFFECTS = {
     "add_state": lambda a, b: (
         {n.type for n in neurons(b) if n.id not in ids(neurons(a))} & {"integrate", "smooth"}
     ),
+    "duplicate_limb": lambda a, b: b.nodes[: len(a.nodes)] == a.nodes != b.nodes,
+    "mirror_limb": lambda a, b: -b.links[-1].azimuth in [k.azimuth for k in a.links],
 }
 
 

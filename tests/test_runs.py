@@ -68,6 +68,7 @@ def test_a_run_inside_seeds_equals_one_alone(tiny_run, tmp_path, cli):
     [
         {"hall_of_fame": 2, "elite": 1},
         {"scheme": "champion"},
+        {"scheme": "racing", "clean_variation": True, "elite": 1, "mirror_limb": 0.2},
         {"islands": 2, "migration_interval": 2},
     ],
 )

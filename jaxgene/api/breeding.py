@@ -9,7 +9,7 @@ from typing import Any
 from jaxgene.core.errors import whole_number
 from jaxgene.evolution import breed
 from jaxgene.genome.creature import Creature
-from jaxgene.phenotype.develop import grow
+from jaxgene.phenotype.develop import grow, root_exposure
 from jaxgene.phenotype.pack import packed
 from jaxgene.runs import names
 from jaxgene.runs.jobs import SettingsLike
@@ -27,6 +27,7 @@ class Anatomy:
     span: float  # m, between its two farthest points
     neurons: int  # sensors and motors aside
     live_neurons: int  # those that reach a motor
+    exposure: float  # the share of directions from which a smallest sphere could touch its root
 
 
 def anatomy(creature: Named, *, settings: SettingsLike = None, **changes: Any) -> Anatomy:
@@ -40,6 +41,7 @@ def anatomy(creature: Named, *, settings: SettingsLike = None, **changes: Any) -
         ),
         neurons=sum(len(sphere.node.neurons) for sphere in body),
         live_neurons=len(packed(creature).neurons),
+        exposure=root_exposure(body, creature.body),
     )
 
 

@@ -1,7 +1,8 @@
 """Making a population: the founders, and each generation's offspring."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
 from jaxgene.core.errors import JaxgeneError
@@ -13,6 +14,7 @@ from jaxgene.genome.genotype import Genotype
 from jaxgene.genome.mutate import mutate
 from jaxgene.phenotype.develop import InvalidBodyError, develop
 from jaxgene.phenotype.pack import pack, packed
+from jaxgene.phenotype.silent import without_silent_genes
 from jaxgene.settings import Settings
 
 # Raised whenever a seed gives other offspring. Version 2 breeds large broods in litters.
@@ -56,31 +58,44 @@ def mutant(parent: Creature, settings: Settings, rng: Random) -> Member:
     def make() -> Genotype:
         return mutate(parent.genotype, rng, settings.body, settings.mutation)
 
-    return _first_valid(make, MUTATION, (parent,), settings)
+    children = _valid_children(make, MUTATION, (parent,), settings, rng)
+    clean = settings.selection.clean_variation
+    return next((c for c in children if not (clean and c.unchanged)), None) or copy_of(parent)
 
 
 def hybrid(primary: Creature, secondary: Creature, settings: Settings, rng: Random) -> Member:
     def make() -> Genotype:
         return crossover(primary.genotype, secondary.genotype, rng)
 
-    return _first_valid(make, CROSSOVER, (primary, secondary), settings)
+    children = _valid_children(make, CROSSOVER, (primary, secondary), settings, rng)
+    if not settings.selection.clean_variation:
+        return next(children, None) or copy_of(primary)
+    changed = (child for child in itertools.islice(children, 2) if not child.unchanged)
+    return next(changed, None) or mutant(primary, settings, rng)
 
 
-def _first_valid(
-    make: Callable[[], Genotype], operator: int, sources: tuple[Creature, ...], settings: Settings
-) -> Member:
-    parent = sources[0]
+def _valid_children(
+    make: Callable[[], Genotype],
+    operator: int,
+    sources: tuple[Creature, ...],
+    settings: Settings,
+    rng: Random,
+) -> Iterator[Member]:
+    """Those among `breeding_tries` of them, made as they are asked for."""
+    parent, known = sources[0], packed(sources[0])
+    fields = {"operator": operator, "sources": sources, "body": settings.body}
     for _ in range(settings.selection.breeding_tries):
-        genotype, known = make(), packed(parent)
-        try:
-            same = genotype == parent.genotype
-            phenotype = known if same else pack(develop(genotype, settings.body))
-        except InvalidBodyError:
-            continue
-        fields = {"operator": operator, "sources": sources, "body": settings.body}
+        genotype, phenotype = make(), known
+        if genotype != parent.genotype:
+            try:
+                body = develop(genotype, settings.body)
+            except InvalidBodyError:
+                continue
+            phenotype = pack(body)
+            if settings.selection.clean_variation:
+                genotype = without_silent_genes(genotype, body, rng)
         unchanged = phenotype.digest == known.digest
-        return Member.made(genotype=genotype, phenotype=phenotype, unchanged=unchanged, **fields)
-    return copy_of(parent)
+        yield Member.made(genotype=genotype, phenotype=phenotype, unchanged=unchanged, **fields)
 
 
 def copy_of(parent: Creature) -> Member:

@@ -65,7 +65,7 @@ def species(contest: Contest) -> tuple[np.ndarray, Select]:
     """Teams from two species meet, and each yields a parent. Everyone skips one opponent, which
     makes as many fights as the paper's scheme."""
     size, (first, second) = contest.settings.selection.tournament_size, contest.groups
-    teams = [_draw(contest.rng, group, len(first), size) for group in (first, second)]
+    teams = [draw(contest.rng, group, len(first), size) for group in (first, second)]
     bouts = [(i, size + j) for i in range(size) for j in range(size) if i != j]
     pairs, select = _tournaments(contest, np.hstack(teams), bouts, size)
     return pairs, lambda scores: select(scores)[: contest.population]
@@ -119,15 +119,15 @@ def _best(rng: np.random.Generator, entrants: np.ndarray, totals: np.ndarray) ->
 
 def _draw_entrants(contest: Contest) -> np.ndarray:
     size = contest.settings.selection.tournament_size
-    return np.vstack([_draw(contest.rng, group, len(group), size) for group in contest.groups])
+    return np.vstack([draw(contest.rng, group, len(group), size) for group in contest.groups])
 
 
 def _draw_famous(contest: Contest, rows: int) -> np.ndarray:
     past = contest.past_champions
-    return _draw(contest.rng, past, rows, min(contest.settings.selection.hall_of_fame, len(past)))
+    return draw(contest.rng, past, rows, min(contest.settings.selection.hall_of_fame, len(past)))
 
 
-def _draw(rng: np.random.Generator, pool: np.ndarray, rows: int, size: int) -> np.ndarray:
+def draw(rng: np.random.Generator, pool: np.ndarray, rows: int, size: int) -> np.ndarray:
     """[rows, size] from the pool, with none twice in a row."""
     drawn = np.zeros((rows, 0), int)
     for taken in range(size):

@@ -57,7 +57,9 @@ class Creature:
             "version": FORMAT_VERSION,
             "name": self.name,
             **({"about": self.about} if self.about else {}),
-            "body": self.body.model_dump(),
+            "body": self.body.model_dump(
+                exclude=None if self.body.min_exposure else {"min_exposure"}
+            ),
             "root_radius": self.genotype.root_radius,
             "nodes": [_node_dict(node) for node in self.genotype.nodes],
             "links": [link._asdict() for link in self.genotype.links],

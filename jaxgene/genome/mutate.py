@@ -10,9 +10,16 @@ from typing import TypeVar
 
 from jaxgene.genome import create
 from jaxgene.genome.create import tidy
-from jaxgene.genome.genotype import Genotype, Input, Neuron, Node
+from jaxgene.genome.genotype import Genotype, Input, Link, Neuron, Node
+from jaxgene.genome.limbs import copy_limb
 from jaxgene.genome.neurons import NEURON_TYPES, SENSORS, WEIGHT_LIMIT
-from jaxgene.genome.settings import SCALE_RANGE, BodySettings, MutationSettings
+from jaxgene.genome.settings import (
+    MAX_LINKS,
+    MAX_NODES,
+    SCALE_RANGE,
+    BodySettings,
+    MutationSettings,
+)
 from jaxgene.genome.wiring import collect_garbage, with_input
 
 T = TypeVar("T")
@@ -160,6 +167,28 @@ class _Draft:
             return node._replace(neurons=(*node.neurons, state, mixer), motor=Input(mixer.id))
 
         self._edit(self.nodes, add)
+
+    def duplicate_limb(self) -> None:
+        if stem := self._copy_limb(mirrored=False):
+            azimuth = tidy(self._rng.uniform(-math.pi, math.pi))
+            self.links.append(stem._replace(azimuth=azimuth))
+
+    def mirror_limb(self) -> None:
+        if stem := self._copy_limb(mirrored=True):
+            self.links.append(stem)
+
+    def _copy_limb(self, *, mirrored: bool) -> Link | None:
+        """Adds all of the copy but the link that attaches it."""
+        known = {node.id for node in self.nodes}  # an earlier change may have removed one
+        whole = [link for link in self.links if link.child in known]
+        if not whole or len(self.nodes) > MAX_NODES or len(self.links) > MAX_LINKS:
+            return None
+        nodes, (stem, *links) = copy_limb(
+            self.nodes, self.links, self._rng.choice(whole), self._rng, mirrored=mirrored
+        )
+        self.nodes += nodes
+        self.links += links
+        return stem
 
     def _any_node(self) -> str:
         return self._rng.choice(self.nodes).id

@@ -25,6 +25,13 @@ class BodySettings(Schema):
     )
     min_radius: float = setting(0.08, "Smallest sphere, m.", ge=0.02, le=1)
     max_radius: float = setting(0.2, "Largest sphere, m.", ge=0.02, le=1)
+    min_exposure: float = setting(
+        0.0,
+        "Least share of directions from which a smallest sphere can touch the root (not in the "
+        "paper).",
+        ge=0,
+        lt=1,
+    )
 
     @pydantic.model_validator(mode="after")
     def _some_body_exists(self) -> Self:
@@ -53,6 +60,12 @@ class MutationSettings(Schema):
     change_weight: float = setting(0.8, "An input's weight changes.", ge=0, le=10)
     add_state: float = setting(
         0.0, "An internal state and its connection arrive together (not in the paper).", ge=0, le=10
+    )
+    duplicate_limb: float = setting(
+        0.0, "A limb is copied, with its neurons, to another place (not in the paper).", ge=0, le=10
+    )
+    mirror_limb: float = setting(
+        0.0, "A limb gets a mirror image, which also moves as one (not in the paper).", ge=0, le=10
     )
     step_size: float = setting(
         0.15, "Spread of a parameter's change, as a share of its range.", gt=0, le=1

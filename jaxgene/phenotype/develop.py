@@ -14,6 +14,7 @@ from jaxgene.genome.settings import (
     MAX_NODES,
     BodySettings,
 )
+from jaxgene.phenotype.exposure import exposure
 
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # w first
@@ -54,7 +55,21 @@ def develop(genotype: Genotype, settings: BodySettings) -> tuple[Sphere, ...]:
             f"the brain grows past max_neurons = {settings.max_neurons}. "
             "Remove neurons, or raise it."
         )
-    return tuple([tuple.__new__(Sphere, (nodes[placed[0]], *placed[1:])) for placed in body])
+    spheres = tuple([tuple.__new__(Sphere, (nodes[placed[0]], *placed[1:])) for placed in body])
+    if (
+        settings.min_exposure
+        and (share := root_exposure(spheres, settings)) < settings.min_exposure
+    ):
+        raise InvalidBodyError(
+            f"the root is open from {share:g} of all directions, under min_exposure = "
+            f"{settings.min_exposure:g}. Move or shrink the spheres around it, or lower that."
+        )
+    return spheres
+
+
+def root_exposure(body: tuple[Sphere, ...], settings: BodySettings) -> float:
+    """The share of directions from which a smallest sphere could touch it."""
+    return exposure([(sphere.radius, sphere.position) for sphere in body], settings.min_radius)
 
 
 @functools.lru_cache(_REMEMBERED_BODIES)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from jaxgene.core.errors import JaxgeneError, printable
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.settings import BodySettings
-from jaxgene.phenotype.develop import grow
+from jaxgene.phenotype.develop import grow, root_exposure
 from jaxgene.runs import names
 from jaxgene.runs.jobs import SettingsLike
 from jaxgene.runs.names import Named
@@ -83,6 +83,7 @@ def _check(creature: Creature, bounds: BodySettings) -> None:
         "max_neurons": sum(len(sphere.node.neurons) for sphere in body),
         "max_radius": max(radii),
         "min_radius": min(radii),
+        "min_exposure": root_exposure(body, bounds),
     }
     for name, value in has.items():
         limit = getattr(bounds, name)

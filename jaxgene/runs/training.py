@@ -14,6 +14,7 @@ from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.generation import Lineage
 from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.paper import Paper
+from jaxgene.evolution.racing import strategy_for
 from jaxgene.evolution.strategy import Strategy
 from jaxgene.genome.creature import Creature
 from jaxgene.runs import storage
@@ -140,7 +141,9 @@ class Training:
                 storage.from_bytes(generation, data),
                 map(Creature.from_dict, others),
             )
-            shared[i] = Lineage(Settings(**values), self._strategy, snapshot, [*opponents], spent)
+            settings = Settings(**values)
+            strategy = strategy_for(self._strategy, settings)
+            shared[i] = Lineage(settings, strategy, snapshot, [*opponents], spent)
         return shared
 
 

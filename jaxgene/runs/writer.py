@@ -25,6 +25,7 @@ from jaxgene.evolution.breed import BREEDING_VERSION
 from jaxgene.evolution.generation import Lineage, Result, begin, name_of
 from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.paper import Paper
+from jaxgene.evolution.racing import strategy_for
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategy import Strategy
 from jaxgene.genome.creature import Creature
@@ -47,7 +48,7 @@ class Writer:
     def __init__(self, job: Job, strategy: Strategy, resume: bool, runs: int, workers: int) -> None:
         """`runs` train side by side, and share the time that is set aside for checkpoints.
         `workers` make the founders."""
-        path, settings = job.out, job.settings
+        path, settings, strategy = job.out, job.settings, strategy_for(strategy, job.settings)
         self.layout, self.settings = Layout(path), settings
         self._job, self._strategy, self._workers = job, strategy, workers
         given = vars(strategy) if isinstance(strategy, Paper) else {"strategy": strategy}

@@ -146,11 +146,16 @@ class Settings(Schema):
         self.selection.check(self.population)
         size = self.selection.tournament_size
         fights = self.population * size * (size - 1 + 2 * self.selection.hall_of_fame) // 2
+        if self.selection.scheme == "racing":
+            fights = self.population * self.selection.heat_rounds
         if self.opponents:
-            if self.selection.scheme in ("species", "champion") or self.selection.hall_of_fame:
+            if (
+                self.selection.scheme in ("species", "champion", "racing")
+                or self.selection.hall_of_fame
+            ):
                 raise ValueError(
-                    "fixed opponents take the place of the other species, the last champion and "
-                    "the hall of fame. Leave out opponents, or scheme and hall_of_fame."
+                    "fixed opponents take the place of the other species, the last champion, a "
+                    "race and the hall of fame. Leave out opponents, or scheme and hall_of_fame."
                 )
             fights = self.population * len(self.opponents) * self.selection.opponent_starts
         if fights > MAX_FIGHTS:

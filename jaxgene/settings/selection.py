@@ -8,15 +8,18 @@ from jaxgene.core.schema import Schema, setting
 class SelectionSettings(Schema):
     """Selection and breeding."""
 
-    scheme: Literal["tournament", "species", "champion", "random"] = setting(
+    scheme: Literal["tournament", "species", "champion", "random", "racing"] = setting(
         "tournament",
-        "Round robins; two species; all against the last champion; or a control that fights the "
-        "round robins but draws parents at random.",
+        "Round robins; two species; all against the last champion; a control that fights the "
+        "round robins but draws parents at random; or heats after which the worse half stop.",
     )
     tournament_size: int = setting(4, "Creatures that compete to be one parent.", ge=2, le=64)
     mutation_share: float = setting(0.5, "Parents that mutate; the rest cross.", ge=0, le=1)
     breeding_tries: int = setting(
         20, "Tries for a valid offspring before the parent is copied.", ge=1, le=1000
+    )
+    clean_variation: bool = setting(
+        False, "Drop an offspring's silent genes, and try again if it is just like its parent."
     )
     elite: int = setting(0, "Best creatures of each island or species kept unchanged.", ge=0)
     hall_of_fame: int = setting(0, "Past champions that each tournament also faces.", ge=0, le=64)
@@ -28,6 +31,8 @@ class SelectionSettings(Schema):
         0.0, "Pairings in which both creatures start facing a random way.", ge=0, le=1
     )
     opponent_starts: int = setting(6, "Fights against each fixed opponent.", ge=1, le=1000)
+    heats: int = setting(3, "Under racing: each but the last halves the field.", ge=1, le=20)
+    heat_rounds: int = setting(2, "Under racing: random pairings in a heat.", ge=1, le=64)
 
     @property
     def group_count(self) -> int:
@@ -37,6 +42,12 @@ class SelectionSettings(Schema):
         """Raises `ValueError` if these cannot work with so many creatures."""
         if self.scheme == "species" and self.islands > 1:
             raise ValueError("two species cannot also be split into islands. Set islands = 1.")
+        if self.scheme == "racing" and (
+            self.islands > 1 or self.hall_of_fame or self.fitness_sharing
+        ):
+            raise ValueError(
+                "racing has no islands, hall_of_fame or fitness_sharing. Leave out those."
+            )
         smallest = population // self.group_count
         group = "the population" if self.group_count == 1 else "the smallest island or species"
         for name in ("tournament_size", "elite", "migrants"):
