@@ -19,7 +19,10 @@ class Standalone:
     def __init__(self, commands):
         self.commands, self.used = commands, set()
 
-    def call(self, request, device=None, width=None):
+    def load(self, request, device):
+        return lambda: self.call(request)
+
+    def call(self, request, width=None):
         fights, floats = request.frame_shape[0], math.prod(request.frame_shape)
         width = width or min(w for w in self.commands if w >= request.orders["sphere_room"])
         self.used.add(width)

@@ -37,7 +37,10 @@ BUILDS = {
 def assert_golden(folder):
     assert check.digest(open_arena(check.RULES, "kernel")) == check.DIGESTS[PHYSICS_VERSION]
     run = jaxgene.evolve(out=folder / "run", backend="kernel", **RUN)
-    columns = [*run.table("fights").values(), run.table("creatures")["fitness"]]
+    fights = run.table("fights")
+    for seat in "ab":
+        assert (fights.pop(f"score_{seat}") == fights[f"fitness_{seat}"]).all()
+    columns = [*fights.values(), run.table("creatures")["fitness"]]
     data = b"".join(column.tobytes() for column in columns) + repr(run.champion().genotype).encode()
     assert hashlib.sha256(data).hexdigest()[:16] == RUN_DIGESTS[PHYSICS_VERSION]
 

@@ -63,3 +63,16 @@ def test_a_groups_interval_comes_from_its_seeds_not_its_fights():
     lucky = 1000 * (np.arange(5) < 3)[:, None].repeat(5, 1)
     uneven = ratings.group_share(lucky, 1000 - lucky)
     assert uneven["share"] == 0.6 and uneven["low"] < 0.3 and uneven["high"] > 0.9
+
+
+@pytest.mark.parametrize("drawn", [0.0, 0.6])
+def test_rating_intervals_cover_the_truth_in_95_of_100_with_or_without_draws(drawn):
+    rng, truth, starts = np.random.default_rng(0), np.linspace(-60, 60, 8), 16
+    score = 1 / (1 + 10 ** ((truth - truth[:, None]) / 400))
+    chances = np.stack([score - drawn / 2, 1 - score - drawn / 2, 0 * score + drawn], axis=-1)
+    covered = []
+    for _ in range(300):
+        won, lost, _ = np.moveaxis(rng.multinomial(starts, chances), -1, 0)
+        elo, error = ratings.ratings(np.triu(won, 1) + np.triu(lost, 1).T, starts)
+        covered.append(abs(elo - truth) < error)
+    assert 0.935 < np.mean(covered) < 0.97

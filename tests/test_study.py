@@ -11,7 +11,7 @@ import pytest
 
 import jaxgene
 from jaxgene import Genes, JaxgeneError
-from tests.support import ROOT, ball, cart, chain, packed, random_creatures
+from tests.support import ROOT, TINY, ball, cart, chain, packed, random_creatures
 
 SHORT = {"fight_seconds": 1.5, "start_gap": 0.2}
 PAIRS = [(cart(), ball(0.2)), (chain(3, speed=1), cart()), (cart(), cart())]
@@ -33,7 +33,12 @@ def test_a_batch_gives_each_pair_from_its_own_side_as_its_replay_does():
 
 def test_a_batch_has_the_columns_of_a_runs_fights_even_when_empty(tiny_run):
     empty = jaxgene.fight_many([])
-    assert set(tiny_run.table("fights")) - set(empty) == {"generation", "fight"}
+    assert set(tiny_run.table("fights")) - set(empty) == {
+        "generation",
+        "fight",
+        "score_a",
+        "score_b",
+    }
     assert len(pd.DataFrame(empty)) == 0
 
 
@@ -158,3 +163,14 @@ def test_an_example_runs_on_what_jaxgene_exports(tmp_path, words, picture, said)
         [sys.executable, script, *flags], cwd=tmp_path, capture_output=True, text=True, check=False
     )
     assert said in done.stdout and (tmp_path / picture).exists(), done.stderr
+
+
+def test_the_fights_table_holds_ones_own_scores_beside_the_papers(tiny_run, tmp_path):
+    def idle(outcomes, contest):
+        return -outcomes["work"]
+
+    table = jaxgene.evolve(out=tmp_path, generations=1, fitness=idle, **TINY).table("fights")
+    assert (table["score_b"] == -table["work_b"]).all() and table["work_b"].any()
+    plain = tiny_run.table("fights", 0)
+    assert (table["fitness_a"] == plain["fitness_a"]).all()
+    assert (plain["score_a"] == plain["fitness_a"]).all()

@@ -48,11 +48,19 @@ def _fit(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def ratings(wins: np.ndarray, starts: int) -> tuple[np.ndarray, np.ndarray]:
-    """Elo ratings about a mean of 0, with a draw as a half, and their 95% half-widths."""
+    """Elo ratings about a mean of 0, with a draw as a half, and their 95% half-widths.
+
+    A fight's score varies by p (1 - p) less a quarter of its chance of a draw. Each pair's chance
+    is taken from its own fights and one decided fight more.
+    """
     count = len(wins)
-    strength, curvature = _fit(wins + (starts - wins - wins.T) / 2 * (1 - np.eye(count)))
-    centring = np.eye(count) - 1 / count
-    variance = np.diag(centring @ np.linalg.inv(curvature) @ centring)
+    apart = 1 - np.eye(count)
+    draws = (starts - wins - wins.T) * apart
+    strength, curvature = _fit(wins + draws / 2)
+    chance = expit(strength[:, None] - strength)
+    scatter = starts * apart * np.maximum(chance * (1 - chance) - draws / (starts + 1) / 4, 0)
+    response = (np.eye(count) - 1 / count) @ np.linalg.inv(curvature)
+    variance = np.diag(response @ (np.diag(scatter.sum(axis=1) + _PRIOR) - scatter) @ response.T)
     return _ELO * (strength - strength.mean()), 1.96 * _ELO * np.sqrt(variance)
 
 

@@ -37,6 +37,14 @@ def _from_pairs(wanted: Any) -> Fights:
     return Fights(list(creatures.values()), [(numbers[id(a)], numbers[id(b)]) for a, b in pairs])
 
 
+def scores(given: Any, outcomes: np.ndarray) -> np.ndarray:
+    """What `tell` left in `turn.scores`, or else the paper's fitness."""
+    found = np.asarray(outcomes["fitness"] if given is None else given)
+    if found.shape != (len(outcomes), 2) or found.dtype.kind not in "biuf":
+        raise ValueError(f"turn.scores must be numbers of shape {(len(outcomes), 2)}, by seat")
+    return found.astype(float)
+
+
 def generation(ended: Generation, settings: Settings) -> Generation:
     """What `tell` gave, with its fitness as an array."""
     population, fitness = _creatures(ended.population, "a Generation"), ended.fitness

@@ -55,6 +55,7 @@ class Result(NamedTuple):
     fitness: np.ndarray  # [P]; NaN where a creature has none
     champion: int
     snapshot: Snapshot  # for the next generation
+    scores: np.ndarray | None = None  # [F, 2] by seat, where they are not the paper's fitness
 
 
 def name_of(thing: object) -> str:
@@ -82,7 +83,7 @@ def play(lineage: Lineage, nursery: Nursery | None = None) -> Generator[Bouts, n
     generation, state = snapshot.generation, snapshot.state()
     turn = Turn(settings, generation, lineage.opponents, nursery=nursery)
     rounds: list[tuple[Fights, np.ndarray]] = []
-    fought = simulated = 0
+    scores, fought, simulated = [], 0, 0
     while not isinstance(state, Generation):
         turn.round = len(rounds)
         with _running(strategy, "ask", generation):
@@ -95,7 +96,7 @@ def play(lineage: Lineage, nursery: Nursery | None = None) -> Generator[Bouts, n
         outcomes = yield bouts
         rounds.append((asked, outcomes))
         fought, simulated = fought + len(outcomes), simulated + len(bouts.distinct[0])
-        turn.asked, turn.outcomes = asked, outcomes.copy()
+        turn.asked, turn.outcomes, turn.scores = asked, outcomes.copy(), None
         swapped = bouts.seats[:, 0] != np.asarray(asked.pairs)[:, 0].repeat(asked.starts)
         results = outcome.pair_columns(outcomes, asked.starts, swapped)
         with _running(strategy, "tell", generation):
@@ -103,8 +104,11 @@ def play(lineage: Lineage, nursery: Nursery | None = None) -> Generator[Bouts, n
         with _checking(strategy, generation):
             if state is None:
                 raise ValueError("tell gave None. Give the new state, or a Generation")
+            scores.append(answers.scores(turn.scores, outcomes))
     with _checking(strategy, generation):
-        return _conclude(answers.generation(state, settings), turn, snapshot, rounds, simulated)
+        result = _conclude(answers.generation(state, settings), turn, snapshot, rounds, simulated)
+    own = np.concatenate(scores)
+    return result if (own == result.outcomes["fitness"]).all() else result._replace(scores=own)
 
 
 def _seat(asked: Fights, turn: Turn) -> Bouts:

@@ -45,7 +45,7 @@ class Paper:
     def tell(self, state: State, results: Table, turn: Turn) -> Generation:
         settings, contest, outcomes = turn.settings, turn.notes["contest"], turn.outcomes
         members, size = state["members"], settings.population
-        scores = score_seats(self.fitness, outcomes, contest)
+        scores = turn.scores = score_seats(self.fitness, outcomes, contest)
         fitness, rank = rank_members(outcomes, scores, size, turn.rng)
         if settings.selection.fitness_sharing:
             scores = scores * sharing_weights(outcomes)

@@ -54,10 +54,11 @@ class Racing(Paper):
         members, race, settings = state["members"], turn.notes["race"], turn.settings
         contest = Contest(turn.generation, settings, Genotypes(members), turn.rng)
         scores, who = score_seats(self.fitness, turn.outcomes, contest), turn.outcomes["creatures"]
+        turn.scores = scores - _SPITE * scores[:, ::-1]
         points, fights, broken = (
             np.bincount(who.ravel(), values.ravel(), len(members))
             for values in (
-                scores - _SPITE * scores[:, ::-1],
+                turn.scores,
                 np.ones(who.shape),
                 turn.outcomes["broken"],
             )

@@ -56,6 +56,7 @@ class Turn:
         self.notes: dict[Any, Any] = {}  # the strategy's own, until the generation ends
         self.asked = Fights((), np.zeros((0, 2), int))  # the batch at hand
         self.outcomes = np.zeros(0, OUTCOME)  # its fights by seat, as a fitness function gets them
+        self.scores: np.ndarray | None = None  # [F, 2] of those, if `tell` scores them otherwise
         self._nursery = nursery or Nursery()
         self._random = Random(f"{settings.seed}/{'init' if starting else generation}/breed")
 

@@ -188,11 +188,11 @@ class Run:
         }
 
     def _fights(self, generation: int) -> Table:
-        outcomes = self._layout.read(generation, "outcomes")["outcomes"]
-        numbers = np.arange(len(outcomes))
-        return {"generation": np.full_like(numbers, generation), "fight": numbers} | columns(
-            outcomes
-        )
+        stored = self._layout.read(generation)
+        outcomes, numbers = stored["outcomes"], np.arange(len(stored["outcomes"]))
+        a, b = stored.get("scores", outcomes["fitness"]).T.astype(float)
+        table = {"generation": np.full_like(numbers, generation), "fight": numbers}
+        return table | columns(outcomes) | {"score_a": a, "score_b": b}
 
     def index(self, generation: int) -> int:
         """The generation's number, counting from the end if negative. It must exist."""

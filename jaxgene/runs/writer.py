@@ -224,6 +224,8 @@ class Writer:
             "spheres": np.array([member.phenotype.size for member in members], np.int16),
             "live_neurons": np.array([len(m.phenotype.neurons) for m in members], np.int16),
         }
+        if result.scores is not None:
+            history["scores"] = result.scores
         if result.guests:
             history["guest_genotypes"] = storage.genotypes_of(result.guests)
             history["guest_labels"] = storage.labels_of(result.guests)

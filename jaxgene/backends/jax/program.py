@@ -80,7 +80,7 @@ class Program(abc.ABC):
 
     def compile(self, exported: export.Exported, device: Any, **options: Any) -> Any:
         function = jax.jit(lambda lineup, *rest: exported.call(tuple(lineup), *rest))
-        there = jax.sharding.SingleDeviceSharding(device)
+        there = jax.NamedSharding(jax.sharding.Mesh([device], "device"), jax.P())
         shapes = jax.tree.map(
             lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=there), self.blank_arguments()
         )
