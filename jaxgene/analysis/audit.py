@@ -13,8 +13,7 @@ from jaxgene.backends import Choice, open_arena
 from jaxgene.backends.jax import config
 from jaxgene.backends.mujoco.fight import fight_in_mujoco
 from jaxgene.genome.creature import Creature
-from jaxgene.phenotype.develop import grow
-from jaxgene.phenotype.pack import pack
+from jaxgene.phenotype.pack import packed
 from jaxgene.runs.names import load
 
 _SHARE = 0.05  # of starts that may sink or gain energy
@@ -35,7 +34,7 @@ def audit(
 ) -> dict[str, Any]:
     """Measurements, the faults that they show, and a verdict."""
     config.prepare(quiet=True)  # the peers need the JAX engine, whatever the backend
-    arena, pair = open_arena(rules, backend), [pack(grow(creature)), pack(grow(load("dummy")))]
+    arena, pair = open_arena(rules, backend), [packed(creature), packed(load("dummy"))]
     pairs = np.array([[0, 1], [0, 0]])  # against the dummy, then against itself
     seats, drawn = seeded.series(pairs, starts, seed, rules.arena.jitter, False)
     outcomes, depths, commands = arena.fight(pair, seats, drawn), [], []

@@ -10,7 +10,7 @@ from jaxgene.arena.settings import MAX_FITNESS
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
-from jaxgene.phenotype.pack import Phenotype, pack
+from jaxgene.phenotype.pack import Phenotype, packed
 from jaxgene.runs.names import load
 
 ROUTES = ("root", "child", "spinal")
@@ -36,13 +36,13 @@ def hunt(arena: Arena, hunters: Sequence[Phenotype], starts: int, any_bearing: b
     """Outcomes [hunters, starts] against `dummy`."""
     pairs = np.array([(i, len(hunters)) for i in range(len(hunters))])
     seats, drawn = seeded.series(pairs, starts, 0, arena.rules.arena.jitter, any_bearing)
-    everyone = [*hunters, pack(grow(load("dummy")))]
+    everyone = [*hunters, packed(load("dummy"))]
     return arena.fight(everyone, seats, drawn).reshape(len(hunters), starts)
 
 
 def skills(arena: Arena, creatures: Sequence[Creature], starts: int) -> list[dict[str, float]]:
     """Speed and hit rate from facing starts; hit rate from any bearing, sighted and blinded."""
-    bodies, gap = [pack(grow(creature)) for creature in creatures], arena.rules.arena.start_gap
+    bodies, gap = [packed(creature) for creature in creatures], arena.rules.arena.start_gap
     facing = hunt(arena, bodies, starts, False)
     turned = hunt(arena, bodies + [body.blinded() for body in bodies], starts, True)
     return [
@@ -57,7 +57,7 @@ def skills(arena: Arena, creatures: Sequence[Creature], starts: int) -> list[dic
 
 def crippled(arena: Arena, population: Sequence[Creature]) -> np.ndarray:
     """Which of them, in two facing starts, never come a tenth of the way to `dummy`."""
-    outcomes = hunt(arena, [pack(grow(creature)) for creature in population], 2, False)
+    outcomes = hunt(arena, [packed(creature) for creature in population], 2, False)
     return np.array([closed_share(own, i).max() < _CRIPPLED for i, own in enumerate(outcomes)])
 
 

@@ -18,8 +18,7 @@ from jaxgene.backends import Choice, open_arena
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.creature import Creature
-from jaxgene.phenotype.develop import grow
-from jaxgene.phenotype.pack import pack
+from jaxgene.phenotype.pack import packed
 from jaxgene.runs.run import Run
 
 PANEL_VERSION = 1  # a released panel never changes; a new one gets the next number
@@ -48,7 +47,7 @@ def win_table(
     wins = np.zeros((len(creatures), len(creatures)), int)
     if len(pairs):
         seats, drawn = seeded.series(pairs, starts, 0, rules.arena.jitter, False)
-        bodies = [pack(grow(creature)) for creature in creatures]
+        bodies = [packed(creature) for creature in creatures]
         winner = open_arena(rules, backend).fight(bodies, seats, drawn)["winner"]
         first = np.where(winner[:, None] == 0, seats, seats[:, ::-1])[winner >= 0]
         np.add.at(wins, tuple(first.T), 1)
@@ -59,7 +58,7 @@ def cached(
     run: Run, name: str, creatures: Sequence[Creature], options: Any, compute: Callable[[], Any]
 ) -> Any:
     """Keyed by what the result depends on. A folder that cannot be written just keeps none."""
-    digests = [pack(grow(creature)).digest for creature in creatures]
+    digests = [packed(creature).digest for creature in creatures]
     key = repr((_CACHE_VERSION, PHYSICS_VERSION, run.settings.rules, digests, options))
     path = run.path / "analysis" / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
     with contextlib.suppress(JaxgeneError):

@@ -17,20 +17,18 @@ WIDTH = 8  # one SIMD register's worth, which stays in cache and leaves few lane
 _TICKS_A_CALL = 250  # bounds the wait for Ctrl-C
 
 
-def tile_program(physics: str, queue: Queue, width: int = WIDTH) -> TileProgram:
-    return program_for(TileProgram, Shape(physics, queue.size, queue.neuron_room, width))
+def tile_program(physics: str, queue: Queue) -> TileProgram:
+    return program_for(TileProgram, Shape(physics, queue.size, queue.neuron_room, WIDTH))
 
 
 class Tiles:
-    def __init__(
-        self, physics: str, local: Sequence[Any], threads: int | None, width: int = WIDTH
-    ) -> None:
+    def __init__(self, physics: str, local: Sequence[Any], threads: int | None) -> None:
         self.devices = [local[i % len(local)] for i in range(threads or core_count())]
-        self._physics, self._width = physics, width
+        self._physics = physics
 
     def drain(self, queues: Sequence[Queue], parameters: Parameters, stop: threading.Event) -> None:
         """Run every fight of the queues, and fill in their results."""
-        programs = {q: tile_program(self._physics, q, self._width) for q in queues}
+        programs = {q: tile_program(self._physics, q) for q in queues}
         lock = threading.Lock()
 
         def work(device: Any) -> None:
