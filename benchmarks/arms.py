@@ -4,9 +4,8 @@ import math
 from pathlib import Path
 
 import numpy as np
-from scipy import stats
 
-from benchmarks.findings import save, say
+from benchmarks.findings import save, say, say_duel
 from jaxgene.analysis import progress, ratings
 from jaxgene.analysis.compare import compare
 from jaxgene.runs.names import find_runs
@@ -28,8 +27,8 @@ def arms(folder: Path, figures: Path) -> None:
     for part in quarters:
         span = f"samples {part[0]} to {part[-1]}"
         say(
-            f"panel score, {span}",
-            (float(np.array(f["panel"]["score"])[part].mean()) for f in found),
+            f"wins earned against panel 1, {span}",
+            (float(np.array(f["panel"]["earned"])[part].mean()) for f in found),
         )
     for part, name in ((quarters[0], "first"), (quarters[2], "third")):
         tables = [np.array(f["wins"]) for f in found]
@@ -81,7 +80,7 @@ def eras(folder: Path, _: Path) -> None:
             won, lost = wins[:, later, :, earlier], wins[:, earlier, :, later].T
             say(
                 f"generation {generation} against {ERAS[earlier]}: won, lost, share, low, high",
-                (won.sum(), lost.sum(), *_share_within_runs(won, lost)),
+                (won.sum(), lost.sum(), *ratings.group_share(won, lost, True).values()),
             )
     won, lost = wins[:, :, :, 1].sum(axis=2), wins[:, 1].sum(axis=0)
     for era, generation in enumerate(ERAS):
@@ -90,17 +89,6 @@ def eras(folder: Path, _: Path) -> None:
                 f"by run, generation {generation} against the others' {ERAS[1]}",
                 (f"{w}-{n}" for w, n in zip(won[:, era], lost[:, era], strict=True)),
             )
-
-
-def _share_within_runs(won: np.ndarray, lost: np.ndarray) -> tuple[float, float, float]:
-    """The share of decided fights with a 95% jackknife interval. The same runs are on both sides,
-    so each is left out of both at once."""
-    count = len(won)
-    kept = [np.ix_(*[np.arange(count) != i] * 2) for i in range(count)]
-    shares = np.array([won[k].sum() / (won[k].sum() + lost[k].sum()) for k in kept])
-    error = stats.t.ppf(0.975, count - 1) * np.sqrt((count - 1) * shares.var())
-    share = float(won.sum() / (won.sum() + lost.sum()))
-    return share, max(share - float(error), 0.0), min(share + float(error), 1.0)
 
 
 def screening(folder: Path, _: Path) -> None:
@@ -118,7 +106,7 @@ def screening(folder: Path, _: Path) -> None:
         say("  by seed", map(float, shares))
     for duel in found["head_to_head"]:
         if "paper's rules" in (duel["group"], duel["against"]):
-            say(f"{duel['group']} against {duel['against']}", list(duel.values())[2:])
+            say_duel(duel)
 
 
 def arms_race(folder: Path, _: Path) -> None:
@@ -126,12 +114,5 @@ def arms_race(folder: Path, _: Path) -> None:
     paper, combined = find_runs([folder / "paper"]), find_runs([folder / "arms_race"])
     for most_fights in (14_400, math.inf):
         found = compare([*paper, *combined], 8, most_fights)
-        wins, duel, n = np.array(found["wins"]), found["head_to_head"][0], len(paper)
-        won, lost = wins[n:, :n], wins[:n, n:].T
         say("fights each, and generations", (found["fights_each"], found["generations"]))
-        say("  won, lost, of", (won.sum(), lost.sum(), won.size * found["fights_a_pair"]))
-        say("  share, low, high", (duel[key] for key in ("share", "low", "high")))
-        say("  by seed", (won.sum(axis=1) / (won + lost).sum(axis=1)).tolist())
-    measured = [progress.measure_progress(run, CHAMPIONS, STARTS) for run in combined]
-    for key in ("value", "noise_high"):
-        say(f"cyclic share, {key}", (f["cyclic"]["share"][key] for f in measured))
+        say_duel(found["head_to_head"][0])

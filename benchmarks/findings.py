@@ -29,6 +29,11 @@ def say(label: str, values: Iterable[Any]) -> None:
     )
 
 
+def say_duel(duel: dict[str, Any]) -> None:
+    keys = ("won", "drawn", "lost", "share", "low", "high")
+    say(f"{duel['group']} against {duel['against']}\n  {', '.join(keys)}", map(duel.get, keys))
+
+
 def mean_of(run: Run, metric: str, first: int, last: int) -> float:
     return float(np.mean([row[metric] for row in run.metrics[first : last + 1]]))
 
@@ -72,7 +77,7 @@ def early(folder: Path, _: Path) -> None:
     firsts = []
     for run in runs:
         outcomes = behaviour.hunt(arena, [pack(grow(run.champion(g))) for g in range(40)], 4, False)
-        rates = [behaviour.against_dummy(own, g, 1.0)["hit_rate"] for g, own in enumerate(outcomes)]
+        rates = [behaviour.hit_rate(own, g) for g, own in enumerate(outcomes)]
         firsts.append(next((g for g, rate in enumerate(rates) if rate >= 0.75), "none by 39"))
     say("first champion to hit dummy in 3 of 4", firsts)
 

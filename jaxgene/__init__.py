@@ -7,9 +7,18 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from jaxgene.analysis.knockouts import Knockouts
     from jaxgene.api.breeding import Anatomy, anatomy, cross, mutate, random_creature
     from jaxgene.api.evolving import evolve
-    from jaxgene.api.fighting import Score, fight, fight_function, fight_many, prepare, replay
+    from jaxgene.api.fighting import (
+        Score,
+        fight,
+        fight_function,
+        fight_many,
+        knockouts,
+        prepare,
+        replay,
+    )
     from jaxgene.api.tournaments import Tournament, tournament
     from jaxgene.backends.pure import PackedFights
     from jaxgene.core.errors import JaxgeneError
@@ -33,6 +42,7 @@ __all__ = [
     "Generation",
     "Genes",
     "JaxgeneError",
+    "Knockouts",
     "PackedFights",
     "Run",
     "Score",
@@ -47,6 +57,7 @@ __all__ = [
     "fight",
     "fight_function",
     "fight_many",
+    "knockouts",
     "load",
     "mutate",
     "prepare",
@@ -55,9 +66,10 @@ __all__ = [
     "tournament",
 ]
 _EXPORTS = {
+    "analysis.knockouts": "Knockouts",
     "api.breeding": "Anatomy anatomy cross mutate random_creature",
     "api.evolving": "evolve",
-    "api.fighting": "Score fight fight_function fight_many prepare replay",
+    "api.fighting": "Score fight fight_function fight_many knockouts prepare replay",
     "api.tournaments": "Tournament tournament",
     "backends.pure": "PackedFights",
     "core.errors": "JaxgeneError",

@@ -27,6 +27,7 @@ from jaxgene.runs.timing import TIMINGS
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
 TINY = {"population": 8, "max_spheres": 4, "fight_seconds": 4, "start_gap": 0.3}
+ZOO = TINY | {"scheme": "zoo", "tournament_size": 2, "founders": "buggy", "max_spheres": 8}
 
 
 def flags_of(settings):

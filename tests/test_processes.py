@@ -16,6 +16,7 @@ from jaxgene.core.cores import core_count
 from tests.support import (
     TINY,
     assert_as_if_unbroken,
+    command,
     files_of,
     flags_of,
     results_of,
@@ -135,3 +136,19 @@ def test_kills_of_a_run_with_workers_lose_nothing_and_leave_no_process(tmp_path)
         assert_gone(seen)
     assert seen and not (out / "damaged-checkpoints").exists()
     assert_as_if_unbroken(out, LARGE)
+
+
+@with_workers
+@pytest.mark.parametrize("name", ["racing", "zoo"])
+def test_an_experiment_killed_on_every_core_ends_as_it_does_unbroken_on_one(name, cli, tmp_path):
+    flags = flags_of(LARGE | {"max_spheres": 12, "fight_seconds": 1, "start_gap": 0.1})
+    words = ("train", name, *flags, "--trajectory-every", 0, "--resume", "--out")
+    with subprocess.Popen(
+        command("jaxgene", *words, tmp_path / "all"), stderr=subprocess.PIPE, text=True
+    ) as process:
+        wait_for(process, "generation 2/")
+        process.kill()
+    end = ("--generations", jaxgene.Run(tmp_path / "all").generations + 1)
+    assert cli(*words, tmp_path / "all", *end)[0] == 0
+    assert cli(*words, tmp_path / "one", *end, "--threads", 1)[0] == 0
+    assert files_of(tmp_path / "one") == files_of(tmp_path / "all")

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from scipy import stats
+from scipy.special import expit
 
 from jaxgene.analysis import ratings
 
@@ -59,10 +61,11 @@ def test_no_results_and_one_player_are_no_error():
 
 def test_a_groups_interval_comes_from_its_seeds_not_its_fights():
     even = ratings.group_share(np.full((5, 5), 600), np.full((5, 5), 400))
-    assert even == pytest.approx({"share": 0.6, "low": 0.6, "high": 0.6})
+    wilson = stats.binomtest(15_000, 25_000).proportion_ci(method="wilson")
+    assert list(even.values()) == pytest.approx([0.6, *wilson], abs=1e-5)
     lucky = 1000 * (np.arange(5) < 3)[:, None].repeat(5, 1)
     uneven = ratings.group_share(lucky, 1000 - lucky)
-    assert uneven["share"] == 0.6 and uneven["low"] < 0.3 and uneven["high"] > 0.9
+    assert uneven["share"] == 0.6 and uneven["low"] < 0.3 and uneven["high"] > 0.85
 
 
 @pytest.mark.parametrize("drawn", [0.0, 0.6])
@@ -76,3 +79,23 @@ def test_rating_intervals_cover_the_truth_in_95_of_100_with_or_without_draws(dra
         elo, error = ratings.ratings(np.triu(won, 1) + np.triu(lost, 1).T, starts)
         covered.append(abs(elo - truth) < error)
     assert 0.935 < np.mean(covered) < 0.97
+
+
+@pytest.mark.parametrize("same_runs", [False, True])
+@pytest.mark.parametrize(("lead", "luck"), [(0, 0.5), (0, 2), (2, 1), (3, 2)])
+def test_a_groups_interval_covers_the_truth_with_few_seeds(lead, luck, same_runs):
+    rng = np.random.default_rng(0)
+
+    def meet(count):
+        ours, theirs = rng.normal(0, luck, (2, count))
+        theirs = 0.6 * ours + 0.8 * theirs if same_runs else theirs
+        decided = rng.binomial(72, expit(rng.normal(0, 0.7, (2, count)).sum(0)), (count, count))
+        decided *= 1 - same_runs * np.eye(count, dtype=int)
+        won = rng.binomial(decided, expit(rng.normal(lead + ours[:, None] - theirs, 0.7)))
+        return won, decided - won
+
+    truth = np.mean([ratings.group_share(*meet(300))["share"] for _ in range(10)])
+    for count in (2 + same_runs, 5, 16):
+        found = [ratings.group_share(*meet(count), same_runs) for _ in range(300)]
+        covered = np.mean([f["low"] <= truth <= f["high"] for f in found])
+        assert covered > 0.92 and (count < 16 or covered < 0.99), (count, covered)

@@ -126,7 +126,14 @@ def test_sharing_pays_more_for_a_rarely_beaten_opponent():
         [(0, 3), (1, 3), (2, 3), (0, 4), (1, 4), (2, 4)],
         [0, 0, 0, 0, 1, 1],
     )
-    assert sharing_weights(made)[:, 0].tolist() == [1, 1, 1, 2, 2, 2]
+    assert sharing_weights(made).tolist() == [[1, 1]] * 3 + [[2, 1], [1, 1.5], [1, 1.5]]
+
+
+def test_under_sharing_no_draw_outranks_a_win():
+    made = np.zeros(21, OUTCOME)
+    made["creatures"], made["winner"] = [(0, 1)] + [(2, 3)] * 20, [0] + [-1] * 20
+    made["fitness"] = [(100, 0)] + [(15, 15)] * 20
+    assert (made["fitness"] * sharing_weights(made))[:2].tolist() == [[100, 0], [15, 15]]
 
 
 def test_a_pair_has_one_start_throughout_a_generation_and_another_in_the_next():

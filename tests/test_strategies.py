@@ -153,6 +153,8 @@ def ending(*values):
         (ending({}, [chain(20)]), "max_spheres"),
         (ending({}, [ball()], 1), "champion must"),
         (ending({}, [ball()], 0, [np.inf]), "finite"),
+        (ending({}, [ball()], 0, None, ["top left"]), "cells must"),
+        (ending({}, [ball(), ball()], 0, None, ["c7", "c7"]), "different names"),
         (ending(np.random.default_rng(), [ball()]), "holds a Generator"),
     ],
 )

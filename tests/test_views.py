@@ -11,11 +11,11 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import jaxgene
-from jaxgene.analysis import family, progress
+from jaxgene.analysis import family, panels
 from jaxgene.analysis.compare import compare
 from jaxgene.view import formulas, page
 from jaxgene.view.plots import binned
-from tests.support import TINY, ball, cart, creature, link, node, random_creatures, wire
+from tests.support import TINY, ZOO, ball, cart, creature, link, node, random_creatures, wire
 
 NAME = "</script><b>x"
 QUIET = "disable-gpu disable-quic no-first-run disable-background-networking"
@@ -30,7 +30,7 @@ def fight():
 @pytest.fixture
 def small_panel(monkeypatch):
     """The real one would have every size class compiled."""
-    monkeypatch.setattr(progress, "panel", lambda: random_creatures(2))
+    monkeypatch.setattr(panels, "panel", lambda version: random_creatures(2, seed=version))
 
 
 @pytest.fixture
@@ -206,6 +206,17 @@ def test_the_report_opens_and_plays_its_gallery(
     assert len(found["panel"]["score"]) == len(found["ratings"]["low"]) == 6
 
 
+def test_a_zoos_report_is_a_map_whose_pictures_play(tmp_path, cli, visit, small_panel):
+    run = jaxgene.evolve(out=tmp_path / "zoo", generations=4, **ZOO)
+    assert cli("report", run.path, "--champions", 2)[0] == 0
+    tab = visit(run.path / "report.html")
+    assert sorted(tab.locator(".map .card").all_inner_texts()) == sorted(run.cells()) != []
+    for name in run.cells():
+        row = tab.locator(".map tr").nth(2 + ord(name[0]) - ord("a"))
+        row.locator("td").nth(int(name[1:]) - 1).get_by_role("button").click()
+        assert tab.locator(".name").first.inner_text() == f"zoo@3:{name}"
+
+
 def test_a_report_compares_runs_by_their_settings_at_equal_fights(
     tiny_run, tmp_path, cli, visit, small_panel
 ):
@@ -216,10 +227,14 @@ def test_a_report_compares_runs_by_their_settings_at_equal_fights(
     )
     found = json.loads(out)["progress"]
     assert code == 0 and list(found["groups"].values()) == [[0, 1], [2]]
-    assert (found["fights_each"], found["generations"]) == (56, [0, 0, 6])
+    runs = [jaxgene.Run(tmp_path / name) for name in "abc"]
+    spent = [np.cumsum([row["fights_simulated"] for row in run.metrics]) for run in runs]
+    assert found["fights_each"] == min(own[-1] for own in spent) < 56  # repeats do not count
+    assert found["generations"] == [
+        max((own <= found["fights_each"]).sum() - 1, 0) for own in spent
+    ]
     assert visit(tmp_path / "all.html").locator(".card").count() == 3
-    sooner = compare([jaxgene.Run(tmp_path / name) for name in "abc"], 1, most_fights=48)
-    assert (sooner["fights_each"], sooner["generations"]) == (48, [0, 0, 5])
+    assert compare(runs, 1, most_fights=spent[2][2])["generations"][2] == 2
 
 
 def test_long_curves_are_averaged_and_short_ones_kept():

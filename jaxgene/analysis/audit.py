@@ -12,9 +12,8 @@ from jaxgene.arena.settings import Rules
 from jaxgene.backends import Choice, open_arena
 from jaxgene.backends.jax import config
 from jaxgene.backends.mujoco.fight import fight_in_mujoco
-from jaxgene.genome.creature import Creature
+from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.pack import packed
-from jaxgene.runs.names import load
 
 _SHARE = 0.05  # of starts that may sink or gain energy
 _ENERGY_GAIN = 0.01
@@ -34,7 +33,7 @@ def audit(
 ) -> dict[str, Any]:
     """Measurements, the faults that they show, and a verdict."""
     config.prepare(quiet=True)  # the peers need the JAX engine, whatever the backend
-    arena, pair = open_arena(rules, backend), [packed(creature), packed(load("dummy"))]
+    arena, pair = open_arena(rules, backend), [packed(creature), packed(dummy())]
     pairs = np.array([[0, 1], [0, 0]])  # against the dummy, then against itself
     seats, drawn = seeded.series(pairs, starts, seed, rules.arena.jitter, False)
     outcomes, depths, commands = arena.fight(pair, seats, drawn), [], []
@@ -69,7 +68,7 @@ def audit(
         "energy_gain": float(gains.max()),
         "energy_gain_share": float((gains > _ENERGY_GAIN).mean()),
         **faults.flight_drift(arena, pair[0], pose, commands[:8]),
-        "dummy": {name: against_dummy(o, 0, rules.arena.start_gap) for name, o in results.items()},
+        "dummy": {name: against_dummy(arena, pair, o, 0) for name, o in results.items()},
     }
     found = _faults(findings)
     return findings | {"faults": found, "verdict": "suspect" if found else "sound"}

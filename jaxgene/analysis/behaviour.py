@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from jaxgene.arena import poses
 from jaxgene.arena import starts as seeded
 from jaxgene.arena.arena import Arena
 from jaxgene.arena.settings import MAX_FITNESS
-from jaxgene.genome.creature import Creature
+from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.circuit import grow_circuit
-from jaxgene.phenotype.develop import grow
+from jaxgene.phenotype.develop import grow, root_exposure
 from jaxgene.phenotype.pack import Phenotype, packed
-from jaxgene.runs.names import load
 
 ROUTES = ("root", "child", "spinal")
 _CRIPPLED = 0.1  # of the way to the dummy
@@ -23,35 +23,44 @@ def closed_share(outcomes: np.ndarray, creature: int) -> np.ndarray:
     return np.minimum(fitness / (MAX_FITNESS / 2), 1.0)
 
 
-def against_dummy(outcomes: np.ndarray, creature: int, gap: float) -> dict[str, float]:
-    """The share of starts with a hit, and the speed at which it closes the start gap. A touch of
-    root on root is a draw, so it is no hit."""
-    hits = outcomes["fitness"][outcomes["creatures"] == creature] == MAX_FITNESS
-    seconds = outcomes["seconds"].sum()  # none, if it never wakes
-    speed = gap * closed_share(outcomes, creature).sum() / seconds if seconds else 0.0
-    return {"hit_rate": float(hits.mean()), "speed": float(speed)}
+def hit_rate(outcomes: np.ndarray, creature: int) -> float:
+    """A touch of root on root is a draw, so it is no hit."""
+    return float((outcomes["fitness"][outcomes["creatures"] == creature] == MAX_FITNESS).mean())
+
+
+def against_dummy(
+    arena: Arena, everyone: Sequence[Phenotype], outcomes: np.ndarray, creature: int
+) -> dict[str, float]:
+    """The share of starts with a hit, and its speed: the metres by which its nearest surface came
+    nearer to the dummy's, over the seconds that its fights took."""
+    batch = arena.place(everyone, outcomes["creatures"], outcomes["start"])
+    closed = poses.reaches(*batch) - outcomes["closest"]
+    metres = np.maximum(closed[outcomes["creatures"] == creature], 0)[outcomes["seconds"] > 0].sum()
+    speed = metres / outcomes["seconds"].sum() if metres else 0.0
+    return {"hit_rate": hit_rate(outcomes, creature), "speed": float(speed)}
 
 
 def hunt(arena: Arena, hunters: Sequence[Phenotype], starts: int, any_bearing: bool) -> np.ndarray:
     """Outcomes [hunters, starts] against `dummy`."""
     pairs = np.array([(i, len(hunters)) for i in range(len(hunters))])
     seats, drawn = seeded.series(pairs, starts, 0, arena.rules.arena.jitter, any_bearing)
-    everyone = [*hunters, packed(load("dummy"))]
-    return arena.fight(everyone, seats, drawn).reshape(len(hunters), starts)
+    return arena.fight([*hunters, packed(dummy())], seats, drawn).reshape(len(hunters), starts)
 
 
 def skills(arena: Arena, creatures: Sequence[Creature], starts: int) -> list[dict[str, float]]:
-    """Speed and hit rate from facing starts; hit rate from any bearing, sighted and blinded."""
-    bodies, gap = [packed(creature) for creature in creatures], arena.rules.arena.start_gap
+    """Speed and hit rate from facing starts; hit rate from any bearing, sighted and blinded; and
+    the root's exposure."""
+    bodies = [packed(creature) for creature in creatures]
     facing = hunt(arena, bodies, starts, False)
     turned = hunt(arena, bodies + [body.blinded() for body in bodies], starts, True)
     return [
-        against_dummy(facing[i], i, gap)
+        against_dummy(arena, [*bodies, packed(dummy())], facing[i], i)
         | {
-            name: against_dummy(turned[k], k, gap)["hit_rate"]
+            name: hit_rate(turned[k], k)
             for name, k in (("tracking", i), ("tracking_blinded", len(bodies) + i))
         }
-        for i in range(len(bodies))
+        | {"exposure": root_exposure(grow(creature), creature.body)}
+        for i, creature in enumerate(creatures)
     ]
 
 

@@ -33,11 +33,11 @@ def group_runs(runs: Sequence[Run]) -> dict[str, list[int]]:
 def compare(
     runs: Sequence[Run], starts: int, most_fights: float = math.inf, backend: Choice = "auto"
 ) -> dict[str, Any]:
-    """Each run is taken as it stood after as many fights as the shortest has had, or `most_fights`.
-    They meet in the first run's arena."""
+    """Each run is taken as it stood after as many simulated fights as the shortest has had, or
+    `most_fights`. They meet in the first run's arena."""
     if any(run.settings.rules != runs[0].settings.rules for run in runs):
         log.warning("These runs have different arenas; their champions meet in the first one's.")
-    fights = [np.cumsum([row["fights"] for row in run.metrics]) for run in runs]
+    fights = [run.fights_so_far for run in runs]
     budget = int(min(most_fights, *(total[-1] for total in fights)))
     last = [max(int(np.searchsorted(total, budget, "right")) - 1, 0) for total in fights]
     champions = [
@@ -61,10 +61,14 @@ def compare(
         "fights_a_pair": starts * _CHAMPIONS**2,
         "wins": wins.tolist(),
         "head_to_head": [
-            {"group": a, "against": b}
-            | ratings.group_share(
-                wins[np.ix_(groups[a], groups[b])], wins.T[np.ix_(groups[a], groups[b])]
-            )
+            {"group": a, "against": b} | duel(wins, groups[a], groups[b], starts * _CHAMPIONS**2)
             for b, a in itertools.combinations(groups, 2)
         ],
     }
+
+
+def duel(wins: np.ndarray, ours: list[int], theirs: list[int], each: int) -> dict[str, Any]:
+    """How some runs did against others, where each two fought `each` times."""
+    won, lost = wins[np.ix_(ours, theirs)], wins.T[np.ix_(ours, theirs)]
+    counts = {"won": won.sum(), "drawn": (each - won - lost).sum(), "lost": lost.sum()}
+    return ratings.group_share(won, lost) | {name: int(count) for name, count in counts.items()}

@@ -5,12 +5,11 @@ import functools
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from jaxgene.analysis import behaviour, ratings
+from jaxgene.analysis import behaviour, panels, ratings
 from jaxgene.arena import starts as seeded
 from jaxgene.arena.settings import Rules
 from jaxgene.arena.world import PHYSICS_VERSION
@@ -21,14 +20,8 @@ from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.pack import packed
 from jaxgene.runs.run import Run
 
-PANEL_VERSION = 1  # a released panel never changes; a new one gets the next number
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 _POPULATIONS = 8  # generations whose every member is tested
-
-
-def panel() -> list[Creature]:
-    path = Path(__file__).with_name(f"panel_{PANEL_VERSION}.json")
-    return [Creature.from_dict(data, str(path)) for data in files.read_json(path)["creatures"]]
 
 
 def spread(generations: int, count: int) -> list[int]:
@@ -71,21 +64,27 @@ def cached(
 
 def measure_progress(run: Run, count: int, starts: int, backend: Choice = "auto") -> dict[str, Any]:
     generations = spread(run.generations, count)
-    champions, judges = [run.champion(g) for g in generations], panel()
-    size, everyone = len(champions), [*champions, *judges]
-    against_panel = np.array([(i, j) for i in range(size) for j in range(size, len(everyone))])
-    pairs = np.vstack([ratings.all_pairs(size), against_panel])
+    champions = [run.champion(g) for g in generations]
+    pairs = ratings.all_pairs(len(champions))
 
     def compute() -> list[list[int]]:
-        return win_table(run.settings.rules, everyone, pairs, starts, backend).tolist()
+        return win_table(run.settings.rules, champions, pairs, starts, backend).tolist()
 
-    table = np.array(cached(run, "champions", everyone, (starts, backend), compute))
-    wins = table[:size, :size]
+    def against_panel(version: int) -> dict[str, Any]:
+        judges = panels.panel(version)
+
+        def compute() -> dict[str, Any]:
+            arena = open_arena(run.settings.rules, backend)
+            return panels.record_against(arena, champions, judges, starts)
+
+        found = cached(run, "panel", [*champions, *judges], (starts, backend), compute)
+        return {"version": version, **found}
+
+    wins = np.array(cached(run, "champions", champions, (starts, backend), compute))
     elo, error = ratings.ratings(wins, starts)
-    fights = np.cumsum([row["fights"] for row in run.metrics])
     return {
         "generations": generations,
-        "fights_so_far": fights[generations].tolist(),
+        "fights_so_far": run.fights_so_far[generations].tolist(),
         "starts": starts,
         "wins": wins.tolist(),
         "ciao": [row[:i].tolist() for i, row in enumerate(ratings.margins(wins, starts))],
@@ -97,10 +96,8 @@ def measure_progress(run: Run, count: int, starts: int, backend: Choice = "auto"
             "high": (elo + error).tolist(),
         },
         "cyclic": ratings.cycling(wins),
-        "panel": {
-            "version": PANEL_VERSION,
-            "score": (0.5 + ratings.margins(table, starts)[:size, size:].mean(axis=1) / 2).tolist(),
-        },
+        "panel": against_panel(1),
+        "panel_2": against_panel(2),
     }
 
 

@@ -7,6 +7,7 @@ import itertools
 import math
 
 import numpy as np
+from scipy import stats
 from scipy.special import expit
 
 _ELO = 400 / math.log(10)
@@ -99,21 +100,33 @@ def cycling(wins: np.ndarray, trials: int = 200) -> dict[str, dict[str, float]]:
     return result
 
 
-def group_share(wins: np.ndarray, losses: np.ndarray) -> dict[str, float | None]:
+def group_share(
+    wins: np.ndarray, losses: np.ndarray, same_runs: bool = False
+) -> dict[str, float | None]:
     """One group's share of the decided fights against another, from [its runs, their runs] tables.
 
-    The 95% interval resamples the runs of both groups, since fights of one run are not independent.
+    Fights of one run are not independent, so the 95% interval is Wilson's for as many fights as
+    would vary like a jackknife over runs, less what Student's t takes for so few. With
+    `same_runs`, row i and column i are one run, and are left out together.
     """
-    decided = wins + losses
+    decided, fewest = wins + losses, min(wins.shape)
     if not decided.any():
         return {"share": None, "low": None, "high": None}
     share = float(wins.sum() / decided.sum())
-    if min(wins.shape) < 2:
+    if fewest < 2 + same_runs:
         return {"share": share, "low": None, "high": None}
-    rng = np.random.default_rng(0)
-    rows, columns = (rng.multinomial(n, np.full(n, 1 / n), 4000) for n in wins.shape)
-    won, total = (np.einsum("ki,ij,kj->k", rows, table, columns) for table in (wins, decided))
-    low, high = np.quantile(won[total > 0] / total[total > 0], (0.025, 0.975))
+    sides = [(wins.sum(axis), decided.sum(axis)) for axis in (0, 1)]
+    variance = 0.0
+    for won, total in [np.sum(sides, axis=0)] if same_runs else sides:
+        without = (wins.sum() - won) / np.maximum(decided.sum() - total, 1)
+        variance += (len(without) - 1) * without.var()
+    if 0 < share < 1:
+        spread = stats.t.ppf(0.975, fewest - 1) ** 2 * variance / (share * (1 - share))
+    else:  # a clean sweep, which counts as one fight a run
+        spread = 1.96**2 / fewest
+    spread = max(spread, 1.96**2 / decided.sum())
+    half = math.sqrt(spread * share * (1 - share) + spread**2 / 4)
+    low, high = np.clip((share + spread / 2 + np.array([-half, half])) / (1 + spread), 0, 1)
     return {"share": share, "low": float(low), "high": float(high)}
 
 

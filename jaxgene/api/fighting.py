@@ -21,6 +21,7 @@ from jaxgene.settings import MAX_FIGHTS, Settings
 from jaxgene.view.trajectory import Trajectory
 
 if TYPE_CHECKING:
+    from jaxgene.analysis.knockouts import Knockouts
     from jaxgene.backends.pure import Columns, PackedFights
 
 MAX_STARTS = 1_000_000
@@ -78,6 +79,27 @@ def fight(
         mean_seconds=float(table["seconds"].mean()),
         results=tuple(results),
     )
+
+
+def knockouts(
+    creature: Named,
+    opponents: Sequence[Named] | None = None,
+    *,
+    starts: int = 4,
+    settings: SettingsLike = None,
+    backend: Choice = "auto",
+    **changes: Any,
+) -> "Knockouts":
+    """What each sphere and live neuron is worth, against `dummy` and panel 2 unless others are
+    named. Those without which it does worse, beyond chance, are its working complexity."""
+    from jaxgene.analysis.knockouts import knock_out, usual_opponents
+
+    starts = whole_number("starts", starts, 2, 256)
+    opponents = [opponents] if isinstance(opponents, Named) else opponents
+    if opponents is not None and not 1 <= len(opponents) <= 100:
+        raise JaxgeneError("name from 1 to 100 opponents, or leave them out.")
+    (whole, *others), chosen = names.gather([creature, *(opponents or ())], settings, changes)
+    return knock_out(open_arena(chosen.rules, backend), whole, others or usual_opponents(), starts)
 
 
 def fight_many(

@@ -43,10 +43,35 @@ def stand(creatures: Sequence[Phenotype], root: np.ndarray, angles: np.ndarray) 
 
     `root` [C, 4] are the roots' orientations, and `angles` [C, S] the joint angles.
     """
+    root = _facing_x(root.astype(float))
+    radius, centres = _centres(creatures, root, angles)
+    real = radius > 0
+    height = np.where(real, radius - centres[..., 2], 0).max(axis=1)
+    x, y = centres[..., 0], centres[..., 1]
+    extent = np.where(real, np.sqrt(x * x + y * y) + radius, 0).max(axis=1)
+    poses = np.column_stack([np.zeros((len(root), 2)), height, root, angles])
+    rows = zip(creatures, poses.astype(np.float32), extent.tolist(), strict=True)
+    return [Stance(pose[: 7 + creature.size].copy(), reach) for creature, pose, reach in rows]
+
+
+def reaches(creatures: Sequence[Phenotype], seats: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    """[F, 2] metres from each seat's nearest surface to that of the enemy's root."""
+    flat = poses.reshape(-1, poses.shape[-1]).astype(float)
+    found = _centres([creatures[i] for i in seats.flat], flat[:, ORIENTATION], flat[:, ANGLES])
+    radius, centres = (part.reshape(*seats.shape, *part.shape[1:]) for part in found)
+    centres = centres + poses[:, :, None, POSITION]
+    apart = np.linalg.norm(centres - centres[:, ::-1, :1], axis=-1)
+    return np.where(radius > 0, apart - radius - radius[:, ::-1, :1], np.inf).min(axis=-1)
+
+
+def _centres(
+    creatures: Sequence[Phenotype], root: np.ndarray, angles: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Radii [C, S], which are 0 past a body's last sphere, and centres [C, S, 3] about the root."""
     spheres = padded([creature.spheres for creature in creatures], angles.shape[1]).astype(float)
     radius, each = spheres[..., pack.RADIUS], np.arange(len(creatures))
     frames = multiply(spheres[..., pack.MOUNT], about_z(angles.astype(float)))
-    frames[:, 0] = _facing_x(root.astype(float))
+    frames[:, 0] = root
     centres = np.zeros((*radius.shape, 3))
     for i in range(1, radius.shape[1]):
         parent = spheres[:, i, pack.PARENT].astype(int)
@@ -55,13 +80,7 @@ def stand(creatures: Sequence[Phenotype], root: np.ndarray, angles: np.ndarray) 
         centres[:, i] = (
             centres[each, parent] + axle * (radius[each, parent] + radius[:, i])[:, None]
         )
-    real = radius > 0
-    height = np.where(real, radius - centres[..., 2], 0).max(axis=1)
-    x, y = centres[..., 0], centres[..., 1]
-    extent = np.where(real, np.sqrt(x * x + y * y) + radius, 0).max(axis=1)
-    poses = np.column_stack([np.zeros((len(each), 2)), height, frames[:, 0], angles])
-    rows = zip(creatures, poses.astype(np.float32), extent.tolist(), strict=True)
-    return [Stance(pose[: 7 + creature.size].copy(), reach) for creature, pose, reach in rows]
+    return radius, centres
 
 
 def _facing_x(root: np.ndarray) -> np.ndarray:

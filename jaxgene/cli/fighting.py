@@ -1,9 +1,10 @@
-"""`jaxgene fight`, `replay`, `audit` and `tournament`."""
+"""`jaxgene fight`, `replay`, `audit`, `knockouts` and `tournament`."""
 
 import dataclasses
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from jaxgene.cli import flags
 from jaxgene.core.errors import printable
@@ -94,6 +95,44 @@ def run_audit(arguments: Namespace) -> None:
         flags.print_json(findings)
     else:
         print(describe(findings))
+
+
+def define_knockouts(parser: flags.Parser) -> None:
+    flags.add_creature(parser, "a")
+    parser.add_argument("opponents", nargs="*", help="Default: dummy and panel 2.")
+    parser.add_argument("--starts", type=flags.positive, default=4, help="An opponent. Default: 4")
+    flags.add_json(parser)
+    flags.add_backend(parser)
+    flags.add_rules(parser)
+
+
+def run_knockouts(arguments: Namespace) -> None:
+    from jaxgene.api.fighting import knockouts
+    from jaxgene.genome.creature import short
+
+    options = {name: vars(arguments)[name] for name in ("starts", "settings", "backend")}
+    found = knockouts(
+        arguments.a, arguments.opponents or None, **options, **flags.changes(arguments)
+    )
+    spheres: list[dict[str, Any]] = [
+        {"sphere": sphere, "worth": worth, "works": sphere in found.working_spheres}
+        for sphere, worth in found.spheres.items()
+    ]
+    neurons: list[dict[str, Any]] = [
+        {"sphere": at[0], "neuron": at[1], "worth": worth, "works": at in found.working_neurons}
+        for at, worth in found.neurons.items()
+    ]
+    if arguments.json:
+        flags.print_json({"spheres": spheres, "neurons": neurons})
+        return
+    print("Points that it loses in a fight without each part; * is beyond chance.")
+    for row in (*spheres, *neurons):
+        neuron = f", neuron {short(row['neuron'])}" if "neuron" in row else ""
+        print(printable(f"{row['worth']:7.1f} {' *'[row['works']]} sphere {row['sphere']}{neuron}"))
+    print(
+        f"Working: {len(found.working_spheres)} of {len(spheres)} spheres besides the root, and "
+        f"{len(found.working_neurons)} of {len(neurons)} live neurons."
+    )
 
 
 def define_tournament(parser: flags.Parser) -> None:

@@ -20,6 +20,7 @@ COMMANDS = {
     "fight": ("fighting", "Play a series of fights between two creatures."),
     "replay": ("fighting", "Write a fight as .html, .mp4, .gif, .png or .npz."),
     "audit": ("fighting", "Check whether a creature lives on a fault of the physics."),
+    "knockouts": ("fighting", "Find the spheres and neurons that a creature needs."),
     "tournament": ("fighting", "Hold a round robin of creatures, folders and runs."),
     "show": ("reading", "Show a creature's body, genotype and brain."),
     "export": ("reading", "Write a creature as .json or MJCF (.xml), or a run's table as .csv."),

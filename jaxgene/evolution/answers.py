@@ -1,11 +1,12 @@
 """Checking what a strategy gives. Each function raises `ValueError` with the mend."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from jaxgene.evolution.strategy import Fights, Generation
+from jaxgene.evolution.strategy import CELL, Fights, Generation
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_POPULATION, Settings
@@ -67,7 +68,16 @@ def generation(ended: Generation, settings: Settings) -> Generation:
         if not numbers or (abs(fitness.astype(float)) > np.finfo(np.float32).max).any():
             raise ValueError(f"fitness must be {len(population)} finite numbers, or NaN for none")
         fitness = fitness.astype(float)
-    return ended._replace(population=population, fitness=fitness)
+    cells = None if ended.cells is None else _cells(list(ended.cells), len(population))
+    return ended._replace(population=population, fitness=fitness, cells=cells)
+
+
+def _cells(given: list[Any], size: int) -> list[str]:
+    held = [name for name in given if name != ""]
+    named = all(isinstance(name, str) and re.fullmatch(CELL, name) for name in held)
+    if len(given) != size or not named or len(set(held)) < len(held):
+        raise ValueError(f"cells must be {size} different names such as 'c7', or '' for none")
+    return given
 
 
 def _creatures(given: Any, giver: str) -> list[Creature]:

@@ -17,7 +17,8 @@ from jaxgene.phenotype.pack import pack, packed
 from jaxgene.phenotype.silent import without_silent_genes
 from jaxgene.settings import Settings
 
-# Raised whenever a seed gives other offspring. Version 2 breeds large broods in litters.
+# Raised whenever a seed gives other offspring. Version 2 breeds large broods in litters, and
+# under `fitness_sharing` weighs wins alone.
 BREEDING_VERSION = 2
 # No parent for a random founder, one to mutate, or a primary and a secondary to cross.
 Mating = tuple[Creature, ...]

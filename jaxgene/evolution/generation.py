@@ -56,6 +56,7 @@ class Result(NamedTuple):
     champion: int
     snapshot: Snapshot  # for the next generation
     scores: np.ndarray | None = None  # [F, 2] by seat, where they are not the paper's fitness
+    cells: Sequence[str] | None = None  # [P] the place that each holds in an archive
 
 
 def name_of(thing: object) -> str:
@@ -163,6 +164,7 @@ def _conclude(
         *(turn.generation, members, guests, outcomes, simulated),
         *(np.asarray(fitness), int(champion)),
         Snapshot.of(turn.generation + 1, ended.state, enrol),
+        cells=ended.cells,
     )
 
 

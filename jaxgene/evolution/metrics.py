@@ -40,6 +40,8 @@ def measure(result: Result) -> dict[str, Any]:
         "copied": sum(member.operator == COPY for member in members),
         "unchanged_share": np.mean([member.unchanged for member in members]),
     }
+    if result.cells is not None:
+        row["cells"] = sum(map(bool, result.cells))
     return {name: v if isinstance(v, int) else round(float(v), 5) for name, v in row.items()}
 
 

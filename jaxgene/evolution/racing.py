@@ -10,11 +10,9 @@ from jaxgene.evolution import schemes
 from jaxgene.evolution.member import Genotypes
 from jaxgene.evolution.paper import Paper, State, crown
 from jaxgene.evolution.schemes import Contest
-from jaxgene.evolution.scores import score_seats
-from jaxgene.evolution.strategy import Fights, Generation, Strategy, Turn
-from jaxgene.settings import Settings
+from jaxgene.evolution.scores import duel_scores, tally
+from jaxgene.evolution.strategy import Fights, Generation, Turn
 
-_SPITE = 0.5  # of the opponent's fitness is taken from one's own, so that losing costs
 _FINALISTS, _FINAL_STARTS = 6, 2
 
 
@@ -53,15 +51,11 @@ class Racing(Paper):
     def tell(self, state: State, results: Table, turn: Turn) -> State | Generation:  # type: ignore[override]
         members, race, settings = state["members"], turn.notes["race"], turn.settings
         contest = Contest(turn.generation, settings, Genotypes(members), turn.rng)
-        scores, who = score_seats(self.fitness, turn.outcomes, contest), turn.outcomes["creatures"]
-        turn.scores = scores - _SPITE * scores[:, ::-1]
+        outcomes = turn.outcomes
+        turn.scores = duel_scores(self.fitness, outcomes, contest)
         points, fights, broken = (
-            np.bincount(who.ravel(), values.ravel(), len(members))
-            for values in (
-                turn.scores,
-                np.ones(who.shape),
-                turn.outcomes["broken"],
-            )
+            tally(outcomes, values, len(members))
+            for values in (turn.scores, np.ones_like(turn.scores), outcomes["broken"])
         )
         race.broken += broken
         if turn.round < settings.selection.heats:
@@ -86,10 +80,3 @@ def _sort(race: _Race, count: int, merit: np.ndarray, rng: np.random.Generator) 
     head = race.rank[:count]
     head[:] = head[np.lexsort((rng.random(len(head)), -merit[head]))]
     race.rank = race.rank[np.argsort(race.broken[race.rank] > 0, kind="stable")]
-
-
-def strategy_for(given: Strategy, settings: Settings) -> Strategy:
-    """The built-in strategy that the settings name, unless the user has given their own."""
-    if type(given) is Paper and settings.selection.scheme == "racing" and not given.scheme:
-        return Racing(fitness=given.fitness)
-    return given

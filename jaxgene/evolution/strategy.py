@@ -13,6 +13,8 @@ from jaxgene.evolution.nursery import Nursery
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
 
+CELL = r"[a-z]{1,9}[0-9]{1,9}"
+
 
 class Fights(NamedTuple):
     """A batch that a strategy asks for: `starts` fights for each of the `pairs` [F, 2], which are
@@ -27,13 +29,15 @@ class Generation(NamedTuple):
     """What `tell` gives to end a generation.
 
     The history keeps the `population`, and its `fitness`, one number each. `champion` is an index
-    into it. Those two default to the mean fitness a fight, and the best by it.
+    into it. Those two default to the mean fitness a fight, and the best by it. `cells` names the
+    place that each holds in an archive, such as `c7`, or is empty for one that holds none.
     """
 
     state: Any
     population: Sequence[Creature]
     champion: int | None = None
     fitness: Sequence[float] | np.ndarray | None = None
+    cells: Sequence[str] | None = None
 
 
 class Turn:

@@ -1,6 +1,7 @@
 """Creatures and their `.json` files."""
 
 import dataclasses
+import functools
 import json
 import re
 from collections import Counter
@@ -254,3 +255,9 @@ def _layout(value: Any, indent: str) -> str:
         lines = (f'{inner}"{key}": {_layout(item, inner)}' for key, item in value.items())
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     return json.dumps(value, ensure_ascii=False)
+
+
+@functools.cache
+def dummy() -> Creature:
+    """The built-in motionless sphere, whatever files lie in the working folder."""
+    return read_creature(Path(__file__).parent.parent / "creatures" / "dummy.json")

@@ -55,9 +55,22 @@ class Phenotype:
 
     def blinded(self) -> "Phenotype":
         """The same creature with its six sensors of the enemy reading 0."""
+        return self._deaf_to(_ROW["enemy_root_distance"], _ROW["joint_angle"])
+
+    def motionless(self) -> "Phenotype":
+        """The same body, whose motors all hold still."""
+        spheres = self.spheres.copy()
+        spheres[:, [MOTOR_SOURCE, MOTOR_WEIGHT]] = 0
+        return from_arrays(spheres, self.neurons[:0])
+
+    def silenced(self, neuron: int) -> "Phenotype":
+        """The same creature, in which whatever reads that neuron reads 0."""
+        return self._deaf_to(FIRST_NEURON + neuron, FIRST_NEURON + neuron + 1)
+
+    def _deaf_to(self, first: int, end: int) -> "Phenotype":
         spheres, neurons = self.spheres.copy(), self.neurons.copy()
         for sources in (spheres[:, MOTOR_SOURCE], neurons[:, SOURCES]):
-            sources[(sources >= _ROW["enemy_root_distance"]) & (sources < _ROW["joint_angle"])] = 0
+            sources[(sources >= first) & (sources < end)] = 0
         return from_arrays(spheres, neurons)
 
     @property

@@ -11,6 +11,7 @@ from typing import Any
 
 from jaxgene.core.errors import JaxgeneError, suggest
 from jaxgene.core.schema import spelling
+from jaxgene.evolution.strategy import CELL
 from jaxgene.genome.creature import Creature, read_creature
 from jaxgene.genome.settings import BodySettings
 from jaxgene.phenotype.pack import packed
@@ -21,7 +22,9 @@ log = logging.getLogger(__name__)
 PACKAGE = Path(__file__).parent.parent
 _paper = functools.cache(Settings)
 Named = Creature | Run | str | Path
-_IN_RUN = re.compile(r"(?P<run>.+)@(?P<generation>-?\d{1,9})(:(?P<member>\d{1,9}|all))?")
+_IN_RUN = re.compile(
+    rf"(?P<run>.+)@(?P<generation>-?\d{{1,9}})(:(?P<member>\d{{1,9}}|all|{CELL}))?", re.IGNORECASE
+)
 
 
 def built_in_creatures() -> dict[str, Path]:
@@ -95,12 +98,18 @@ def load_all(name: Named) -> list[Creature]:
         run, generation = find_generation(f"{match['run']}@{match['generation']}")
         if not match["member"]:
             return [run.champion(generation)]
+        member = match["member"].lower()
+        if re.fullmatch(CELL, member):
+            if member not in (held := run.cells(generation)):
+                advice = suggest(member, held) if held else "That generation has none."
+                raise JaxgeneError(f"{name}: nobody holds that cell. {advice}")
+            return [held[member]]
         members = run.population(generation)
-        if match["member"] == "all":
+        if member == "all":
             return members
-        if int(match["member"]) >= len(members):
+        if int(member) >= len(members):
             raise JaxgeneError(f"{name}: choose a member from 0 to {len(members) - 1}.")
-        return [members[int(match["member"])]]
+        return [members[int(member)]]
     if not exists(name):
         return [read_creature(_built_in(name, built_in_creatures(), "creature"))]
     path = Path(name).expanduser()

@@ -1,6 +1,7 @@
 """Reading a run folder. Needs no JAX, and works while training goes on."""
 
 import csv
+import dataclasses
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -111,6 +112,11 @@ class Run:
         """How many have been fought."""
         return len(self.metrics)
 
+    @property
+    def fights_so_far(self) -> np.ndarray:
+        """How many had been simulated by the end of each generation."""
+        return np.cumsum([simulated(row) for row in self.metrics], dtype=int)
+
     def champion(self, generation: int = -1) -> Creature:
         generation = self.index(generation)
         stored = read_creature(self._layout.champion(generation))
@@ -123,6 +129,18 @@ class Run:
             Creature(genotype, f"{self.name}@{generation}:{i}", "", self.settings.body, self.path)
             for i, genotype in enumerate(genotypes)
         ]
+
+    def cells(self, generation: int = -1) -> dict[str, Creature]:
+        """The creature in each cell of a zoo, by the cell's name. Other runs have none."""
+        generation = self.index(generation)
+        if "cells" not in self.metrics[generation]:
+            return {}
+        names = self._layout.read(generation, "cells")["cells"].astype(str).tolist()
+        return {
+            name: dataclasses.replace(member, name=f"{self.name}@{generation}:{name}")
+            for name, member in zip(names, self.population(generation), strict=True)
+            if name
+        }
 
     def table(self, name: str, generation: int | None = None) -> Table:
         """`metrics`, `creatures` or `fights` as columns, of one generation or of all.
@@ -178,6 +196,8 @@ class Run:
         names = ("parents", "operator", "unchanged", "fitness", "spheres", "live_neurons")
         stored = self._layout.read(generation, *names)
         parents = stored.pop("parents")
+        if "cells" in self.metrics[generation]:
+            stored["cell"] = self._layout.read(generation, "cells")["cells"].astype(str)
         return {
             "generation": np.full(len(parents), generation),
             "member": np.arange(len(parents)),

@@ -11,10 +11,10 @@ from jaxgene.arena.settings import Rules
 from jaxgene.backends import Choice, check_choice, open_arena
 from jaxgene.core.cores import core_count
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.evolution.built_in import strategy_for
 from jaxgene.evolution.generation import Lineage
 from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.paper import Paper
-from jaxgene.evolution.racing import strategy_for
 from jaxgene.evolution.strategy import Strategy
 from jaxgene.genome.creature import Creature
 from jaxgene.runs import storage

@@ -22,10 +22,10 @@ from jaxgene.arena.world import PHYSICS_VERSION
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.breed import BREEDING_VERSION
+from jaxgene.evolution.built_in import strategy_for
 from jaxgene.evolution.generation import Lineage, Result, begin, name_of
 from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.paper import Paper
-from jaxgene.evolution.racing import strategy_for
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategy import Strategy
 from jaxgene.genome.creature import Creature
@@ -48,9 +48,9 @@ class Writer:
     def __init__(self, job: Job, strategy: Strategy, resume: bool, runs: int, workers: int) -> None:
         """`runs` train side by side, and share the time that is set aside for checkpoints.
         `workers` make the founders."""
-        path, settings, strategy = job.out, job.settings, strategy_for(strategy, job.settings)
+        path, settings = job.out, job.settings
         self.layout, self.settings = Layout(path), settings
-        self._job, self._strategy, self._workers = job, strategy, workers
+        self._job, self._strategy, self._workers = job, strategy_for(strategy, settings), workers
         given = vars(strategy) if isinstance(strategy, Paper) else {"strategy": strategy}
         self._custom = {role: name_of(thing) for role, thing in given.items() if thing is not None}
         self._checkpoints = checkpoints.Checkpoints(
@@ -226,6 +226,8 @@ class Writer:
         }
         if result.scores is not None:
             history["scores"] = result.scores
+        if result.cells is not None:
+            history["cells"] = np.array(result.cells, "S")
         if result.guests:
             history["guest_genotypes"] = storage.genotypes_of(result.guests)
             history["guest_labels"] = storage.labels_of(result.guests)

@@ -148,14 +148,17 @@ class Settings(Schema):
         fights = self.population * size * (size - 1 + 2 * self.selection.hall_of_fame) // 2
         if self.selection.scheme == "racing":
             fights = self.population * self.selection.heat_rounds
+        if self.selection.scheme == "zoo":
+            fights = self.population * 2 * (1 + self.selection.rivals)
         if self.opponents:
             if (
-                self.selection.scheme in ("species", "champion", "racing")
+                self.selection.scheme in ("species", "champion", "racing", "zoo")
                 or self.selection.hall_of_fame
             ):
                 raise ValueError(
                     "fixed opponents take the place of the other species, the last champion, a "
-                    "race and the hall of fame. Leave out opponents, or scheme and hall_of_fame."
+                    "race, a zoo's rivals and the hall of fame. Leave out opponents, or scheme and "
+                    "hall_of_fame."
                 )
             fights = self.population * len(self.opponents) * self.selection.opponent_starts
         if fights > MAX_FIGHTS:

@@ -8,10 +8,11 @@ from jaxgene.core.schema import Schema, setting
 class SelectionSettings(Schema):
     """Selection and breeding."""
 
-    scheme: Literal["tournament", "species", "champion", "random", "racing"] = setting(
+    scheme: Literal["tournament", "species", "champion", "random", "racing", "zoo"] = setting(
         "tournament",
         "Round robins; two species; all against the last champion; a control that fights the "
-        "round robins but draws parents at random; or heats after which the worse half stop.",
+        "round robins but draws parents at random; heats after which the worse half stop; or a "
+        "map whose cells each keep their best.",
     )
     tournament_size: int = setting(4, "Creatures that compete to be one parent.", ge=2, le=64)
     mutation_share: float = setting(0.5, "Parents that mutate; the rest cross.", ge=0, le=1)
@@ -23,7 +24,7 @@ class SelectionSettings(Schema):
     )
     elite: int = setting(0, "Best creatures of each island or species kept unchanged.", ge=0)
     hall_of_fame: int = setting(0, "Past champions that each tournament also faces.", ge=0, le=64)
-    fitness_sharing: bool = setting(False, "Weigh a score by how seldom that opponent loses.")
+    fitness_sharing: bool = setting(False, "Weigh a win by how seldom that opponent loses.")
     islands: int = setting(1, "Groups that fight and breed apart.", ge=1)
     migration_interval: int = setting(10, "Generations between migrations.", ge=1)
     migrants: int = setting(1, "Best creatures that then breed on the next island.", ge=0)
@@ -33,6 +34,7 @@ class SelectionSettings(Schema):
     opponent_starts: int = setting(6, "Fights against each fixed opponent.", ge=1, le=1000)
     heats: int = setting(3, "Under racing: each but the last halves the field.", ge=1, le=20)
     heat_rounds: int = setting(2, "Under racing: random pairings in a heat.", ge=1, le=64)
+    rivals: int = setting(4, "Under zoo: the opponents that decide who keeps a cell.", ge=1, le=20)
 
     @property
     def group_count(self) -> int:
@@ -42,12 +44,10 @@ class SelectionSettings(Schema):
         """Raises `ValueError` if these cannot work with so many creatures."""
         if self.scheme == "species" and self.islands > 1:
             raise ValueError("two species cannot also be split into islands. Set islands = 1.")
-        if self.scheme == "racing" and (
-            self.islands > 1 or self.hall_of_fame or self.fitness_sharing
-        ):
-            raise ValueError(
-                "racing has no islands, hall_of_fame or fitness_sharing. Leave out those."
-            )
+        unused = ["hall_of_fame", "fitness_sharing", "islands", *["elite"] * (self.scheme == "zoo")]
+        for name in unused if self.scheme in ("racing", "zoo") else ():
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"{self.scheme} has no use for {name}. Leave out that setting.")
         smallest = population // self.group_count
         group = "the population" if self.group_count == 1 else "the smallest island or species"
         for name in ("tournament_size", "elite", "migrants"):

@@ -76,44 +76,50 @@ def ciao(axes: Axes, progress: Findings) -> Any:
 
 
 def progress(found: Findings) -> Figure:
-    figure, (matrix, master, elo, panel) = grid(2, 2, 3.6)
+    figure, (matrix, master, elo, first, second, gain) = grid(2, 3, 3.2)
     x = found["generations"]
     figure.colorbar(ciao(matrix, found), label="wins less losses")
-    matrix.set_title("CIAO: champions against ancestors", size=11, pad=20)
-    lines(master, "Master tournament (stars: dominant champions)", x, {"": found["master"]}, True)
+    matrix.set_title("CIAO: against ancestors", size=11, pad=20)
+    lines(master, "Master tournament (stars: dominant)", x, {"": found["master"]}, True)
     dominant = [found["master"][x.index(g)] for g in found["dominance"]]
     master.plot(found["dominance"], dominant, "*", color="C1", ms=12, zorder=10)
     rated = found["ratings"]
     elo.errorbar(x, rated["elo"], np.subtract(rated["high"], rated["elo"]), fmt="o-", ms=3, lw=1.2)
     elo.set_title("Elo rating, with 95% interval", size=11, pad=20)
-    lines(
-        panel,
-        f"Score against panel {found['panel']['version']}",
-        x,
-        {"": found["panel"]["score"]},
-        True,
-    )
+    for axes, key in ((first, "panel"), (second, "panel_2")):
+        record = found[key]
+        shares = {name: record[name] for name in ("won", "drawn", "lost")}
+        lines(axes, f"Against panel {record['version']} (dashed: held still)", x, shares, True)
+        for k, name in enumerate(shares):
+            axes.plot(x, record["motionless"][name], "--", color=f"C{k}", lw=0.8, alpha=0.6)
+    earned = {
+        f"panel {found[key]['version']}": found[key]["earned"] for key in ("panel", "panel_2")
+    }
+    lines(gain, "Wins beyond those of the still body", x, earned, True)
+    gain.set_ylim(min(-0.03, *(min(y) - 0.03 for y in earned.values())))
     return figure
 
 
 def behaviour(found: Findings) -> Figure:
-    figure, (speed, hits, wiring, crippled) = grid(2, 2)
+    figure, (speed, hits, exposure, wiring, crippled, spare) = grid(2, 3)
+    spare.set_axis_off()
     best, everyone = found["champions"], found["populations"]
     lines(
         speed,
-        "Champion's closing speed on the dummy, m/s",
+        "Champion's speed at the dummy, m/s",
         best["generations"],
         {"": best["speed"]},
     )
     labels = {
-        "hit_rate": "facing it",
+        "hit_rate": "facing",
         "tracking": "any bearing",
-        "tracking_blinded": "the same, blinded",
+        "tracking_blinded": "and blinded",
     }
     series = {label: best[name] for name, label in labels.items()}
     lines(hits, "Champion's hits on the dummy", best["generations"], series, True)
+    lines(exposure, "Exposure of its root", best["generations"], {"": best["exposure"]}, True)
     series = {route: everyone[route] for route in ("root", "child", "spinal")}
-    lines(wiring, "Share with live wiring between spheres", everyone["generations"], series, True)
+    lines(wiring, "Share with wiring between spheres", everyone["generations"], series, True)
     lines(
         crippled,
         "Share that is crippled",
@@ -154,7 +160,7 @@ def binned(values: np.ndarray, most: int = 80) -> np.ndarray:
 def groups(runs: Sequence[Run], found: Findings) -> Figure:
     figure, panels = grid(2, 3)
     titles = (
-        "Score against the panel",
+        "Wins on panel 1, less the still body's",
         "Hits on the dummy from any bearing",
         "Share of fights decided",
     )
@@ -164,10 +170,10 @@ def groups(runs: Sequence[Run], found: Findings) -> Figure:
             own, table = found["runs"][i], runs[i].table("metrics")
             sampled, fights = (
                 np.array(own["progress"]["fights_so_far"]) / 1000,
-                table["fights"].cumsum() / 1000,
+                runs[i].fights_so_far / 1000,
             )
             series = [
-                (sampled, own["progress"]["panel"]["score"]),
+                (sampled, own["progress"]["panel"]["earned"]),
                 (sampled, own["behaviour"]["champions"]["tracking"]),
             ]
             series += [
@@ -181,7 +187,7 @@ def groups(runs: Sequence[Run], found: Findings) -> Figure:
                 )
     for axes, title in zip(panels, titles, strict=True):
         axes.set_title(title, size=11)
-        axes.set_xlabel("thousand fights")
+        axes.set_xlabel("thousand simulated fights")
     for text in figure.legend(loc="outside lower center", ncols=2, frameon=False).get_texts():
         text.set_parse_math(False)
     return figure

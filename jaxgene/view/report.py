@@ -16,6 +16,7 @@ from jaxgene.runs.run import Run
 from jaxgene.view import formulas, page, plots
 from jaxgene.view.render import portrait
 from jaxgene.view.scene import standing
+from jaxgene.view.zoo_map import zoo_map
 
 _GALLERY, _PEDIGREE_DEPTH = 12, 30
 _FIGHT_BYTES = 5_000_000  # shared among the gallery
@@ -27,7 +28,10 @@ def report_page(runs: Sequence[Run], found: dict[str, Any], backend: Choice = "a
     else:
         title = runs[0].name
         cards = [(runs[0], generation) for generation in spread(runs[0].generations, _GALLERY)]
-    gallery, fights = _gallery(cards, len(runs) > 1, backend)
+    zoo = len(runs) == 1 and runs[0].settings.selection.scheme == "zoo"
+    chart, fights = zoo_map(runs[0], backend) if zoo else ("", [])
+    champions, theirs = _gallery(cards, len(runs) > 1, len(fights), backend)
+    gallery, fights = f"{chart}{champions}{page.viewer()}", fights + theirs
     sections = _several(runs, found, gallery) if len(runs) > 1 else _one(runs[0], found, gallery)
     return page.page(
         f"jaxgene: {title}", f"<main><h1>{escape(title)}</h1>{''.join(sections)}</main>", fights
@@ -40,7 +44,7 @@ def _one(run: Run, found: dict[str, Any], gallery: str) -> list[str]:
     return [
         page.text(
             f"Generations: {run.generations}. Population: {len(run.population())}. Fights: "
-            f"{table['fights'].sum():,}, of which {table['invalid'].sum():,} were invalid. Time: "
+            f"{run.fights_so_far[-1]:,} simulated, and {table['invalid'].sum():,} invalid. Time: "
             f"{table['seconds'].sum() / 60:.1f} minutes on {run.info['history'][-1]['device']}, "
             "counting any runs that shared its batches."
         ),
@@ -51,10 +55,11 @@ def _one(run: Run, found: dict[str, Any], gallery: str) -> list[str]:
         page.text(
             f"Champions sampled: {len(progress['generations'])}. Each two fought "
             f"{progress['starts']} times, over both seats. Steady progress fills the CIAO plot "
-            "with blue; cycling shows as bands. The panel is a fixed set of champions from other "
-            "runs."
+            "with blue; cycling shows as bands. A panel is a fixed set of champions from other "
+            "runs. Armour alone draws many fights, so the dashed lines show how the same bodies do "
+            "when they are held still."
         ),
-        _figure(plots.progress(progress), "CIAO plot, master tournament, ratings and panel score"),
+        _figure(plots.progress(progress), "CIAO plot, master tournament, ratings and panels"),
         page.table(
             ["Sign of cycling", "Measured", "From noise alone", "Its 95th percentile"],
             [
@@ -90,6 +95,14 @@ def _step(step: dict[str, Any]) -> list[Any]:
     return [name, step["operator"] + mate, step["spheres"], step["live_neurons"], changes]
 
 
+def _record(panel: dict[str, Any]) -> str:
+    moving, still = (
+        "-".join(f"{100 * shares[name][-1]:.0f}" for name in ("won", "drawn", "lost"))
+        for shares in (panel, panel["motionless"])
+    )
+    return f"{moving} ({still})"
+
+
 def _several(runs: Sequence[Run], found: dict[str, Any], gallery: str) -> list[str]:
     versus, wins = found["progress"], np.array(found["progress"]["wins"])
     rows = [
@@ -97,7 +110,7 @@ def _several(runs: Sequence[Run], found: dict[str, Any], gallery: str) -> list[s
             f"{i + 1}. {own['run']}",
             label,
             own["generations"],
-            f"{own['progress']['panel']['score'][-1]:.2f}",
+            *(_record(own["progress"][key]) for key in ("panel", "panel_2")),
             len(own["progress"]["dominance"]),
             "{value:.0%} ({noise:.0%})".format(**own["progress"]["cyclic"]["share"]),
             f"{wins[i].sum()} to {wins[:, i].sum()}",
@@ -109,6 +122,7 @@ def _several(runs: Sequence[Run], found: dict[str, Any], gallery: str) -> list[s
         [
             duel["group"],
             duel["against"],
+            "{won}-{drawn}-{lost}".format(**duel),
             "none decided" if duel["share"] is None else f"{duel['share']:.0%}",
             "needs two seeds each"
             if duel["low"] is None
@@ -123,7 +137,8 @@ def _several(runs: Sequence[Run], found: dict[str, Any], gallery: str) -> list[s
                 "Run",
                 "Settings",
                 "Generations",
-                "Panel score",
+                "Panel 1: % won-drawn-lost (held still)",
+                "Panel 2",
                 "Dominant",
                 "Cyclic (noise)",
                 "Won to lost",
@@ -137,7 +152,14 @@ def _several(runs: Sequence[Run], found: dict[str, Any], gallery: str) -> list[s
             f"runs fought {versus['fights_a_pair']} times; a row holds that run's wins."
         ),
         page.table(
-            ["Group", "Against", "Share of decided fights", "95% interval over seeds"], duels
+            [
+                "Group",
+                "Against",
+                "Won-drawn-lost",
+                "Share of decided fights",
+                "95% interval over seeds",
+            ],
+            duels,
         )
         * bool(duels),
         page.table(
@@ -149,7 +171,7 @@ def _several(runs: Sequence[Run], found: dict[str, Any], gallery: str) -> list[s
 
 
 def _gallery(
-    cards: list[tuple[Run, int]], named: bool, backend: Choice
+    cards: list[tuple[Run, int]], named: bool, first: int, backend: Choice
 ) -> tuple[str, list[dict[str, Any]]]:
     buttons, fights = [], []
     for k, (run, generation) in enumerate(cards):
@@ -159,14 +181,11 @@ def _gallery(
         label = f"{k + 1}. {run.name}" if named else f"Generation {generation}"
         picture = page.image(portrait(standing(body), (260, 190)), "")
         buttons.append(
-            f'<button class="card" data-fight="{k}">{picture}{escape(label)}'
+            f'<button class="card" data-fight="{first + k}">{picture}{escape(label)}'
             f"<br>spheres: {len(body)}</button>"
         )
     note = page.text("Pick a champion to play its best fight of that generation.")
-    return (
-        f'<h2>Champions</h2>{note}<div class="gallery">{"".join(buttons)}</div>{page.viewer()}',
-        fights,
-    )
+    return f'<h2>Champions</h2>{note}<div class="gallery">{"".join(buttons)}</div>', fights
 
 
 def _plain(text: str) -> str:

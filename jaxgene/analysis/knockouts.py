@@ -1,0 +1,71 @@
+"""Working complexity: the spheres and neurons without which a creature does worse."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from jaxgene.analysis import panels
+from jaxgene.arena.arena import Arena
+from jaxgene.genome.creature import Creature, dummy
+from jaxgene.phenotype.circuit import Address, grow_circuit
+from jaxgene.phenotype.develop import Sphere, grow
+from jaxgene.phenotype.pack import pack, packed
+
+# Fights are chaotic, so nearly any knockout changes some result. A part counts only if the loss is
+# beyond chance, which lets about this share of idle parts through.
+_SIGNIFICANCE = 0.01
+_WHOLE = 4  # times as many starts for the whole creature, since every knockout is held against it
+
+
+class Knockouts(NamedTuple):
+    """What each part is worth: the fall in a fight's lead in fitness when it is knocked out."""
+
+    spheres: dict[int, float]  # by number; a sphere goes with all that it carries
+    neurons: dict[Address, float]  # the live ones, by their sphere's number and their ID
+    working_spheres: list[int]  # those whose worth is beyond chance
+    working_neurons: list[Address]
+
+
+def usual_opponents() -> list[Creature]:
+    """A weak creature loses to the whole panel with or without a part, but still hunts `dummy`."""
+    return [dummy(), *panels.panel(2)]
+
+
+def knock_out(
+    arena: Arena, creature: Creature, opponents: Sequence[Creature], starts: int
+) -> Knockouts:
+    """Each sphere but the root, and each live neuron, in turn."""
+    body, whole, others = grow(creature), packed(creature), [packed(c) for c in opponents]
+    spheres = list(range(1, len(body)))
+    neurons = [address for address, cell in grow_circuit(body).items() if cell.neuron]
+    if not spheres:
+        return Knockouts({}, {}, [], [])
+    maimed = [pack(_without(body, i)) for i in spheres]
+    maimed += [whole.silenced(k) for k in range(len(neurons))]
+    before = panels.meet(arena, [whole], others, _WHOLE * starts)["lead"][0]
+    after = panels.meet(arena, maimed, others, starts)["lead"]
+    worth = (before.mean() - after.mean(axis=(1, 2))).round(2).tolist()
+    works = (_chance(before, after) < _SIGNIFICANCE).tolist()
+    return Knockouts(
+        dict(zip(spheres, worth, strict=False)),
+        dict(zip(neurons, worth[len(spheres) :], strict=True)),
+        [i for i, yes in zip(spheres, works, strict=False) if yes],
+        [a for a, yes in zip(neurons, works[len(spheres) :], strict=True) if yes],
+    )
+
+
+def _chance(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Of so large a fall by luck, in a t-test within opponents. `before` is [opponents, starts],
+    and `after` [knockouts, opponents, starts]."""
+    squares = before.var(axis=-1).sum() * before.shape[-1] + after.var(-1).sum(-1) * after.shape[-1]
+    freedom = before.size + after[0].size - 2 * len(before)
+    error = np.sqrt(squares / freedom * (1 / before.size + 1 / after[0].size))
+    return stats.t.sf((before.mean() - after.mean(axis=(1, 2))) / (error + 1e-3), freedom)
+
+
+def _without(body: tuple[Sphere, ...], sphere: int) -> tuple[Sphere, ...]:
+    stem = body[sphere].path
+    kept = [i for i, other in enumerate(body) if other.path[: len(stem)] != stem]
+    return tuple(body[i]._replace(parent=kept.index(body[i].parent) if i else -1) for i in kept)

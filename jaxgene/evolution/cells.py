@@ -1,0 +1,38 @@
+"""The zoo's map: a row for each kind of body, and a column for each way of moving.
+
+Released cells keep their names and their edges, so that any two zoos can be compared.
+"""
+
+import string
+from collections.abc import Sequence
+
+import numpy as np
+
+from jaxgene.phenotype.pack import PARENT, Phenotype
+
+TRIAL_STARTS = 2  # against `dummy`
+# Where each class but the first begins.
+SPHERES, LIMBS = (6, 9, 12, 15), (2, 3, 4)  # limbs on the root
+HEIGHT, PACE = (0.18, 0.24, 0.32), (0.3, 0.55, 0.8)  # of the centre of mass: m, and m/s of path
+SHAPE = tuple(len(edges) + 1 for edges in (SPHERES, LIMBS, HEIGHT, PACE))
+ROWS, COLUMNS = SHAPE[0] * SHAPE[1], SHAPE[2] * SHAPE[3]
+NAMES = [f"{row}{k + 1}" for row in string.ascii_lowercase[:ROWS] for k in range(COLUMNS)]
+
+
+def trial(bodies: Sequence[Phenotype], outcomes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each body's cell, and its least fitness, from its fights with `dummy`, who is numbered after
+    them. The `outcomes` go body by body."""
+    own = outcomes["creatures"] < len(bodies)
+
+    def each(name: str) -> np.ndarray:
+        return np.nan_to_num(outcomes[name][own].astype(float)).reshape(len(bodies), -1)
+
+    seconds = outcomes["seconds"].astype(float).reshape(len(bodies), -1).sum(axis=1)
+    classes = (
+        np.digitize([body.size for body in bodies], SPHERES),
+        np.digitize([(body.spheres[1:, PARENT] == 0).sum() for body in bodies], LIMBS),
+        np.digitize(each("mean_height").mean(axis=1), HEIGHT),
+        np.digitize(each("path").sum(axis=1) / np.maximum(seconds, 1e-9), PACE),
+    )
+    fitness = np.where(each("broken") > 0, -1, each("fitness")).min(axis=1)
+    return np.ravel_multi_index(classes, SHAPE), fitness
