@@ -12,7 +12,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +51,16 @@ def run_part(command: Sequence[str], limit: float) -> dict[str, Any]:
     }
 
 
+_PAGE = """{% extends "base.html" %}{% from "parts.html" import table %}
+{% block title %}jaxgene: GPU check{% endblock %}
+{% block main %}<h1>GPU check</h1><p>{{ summary }}</p>
+{% for name, result in results.items() %}
+<h2>{{ parts[name][0] }}: {{ result.verdict }}, in {{ result.seconds }} s</h2>
+{% if result.rows %}{{ table(result.rows[0], rows[name]) }}{% endif %}
+{% if result.errors %}<pre>{{ result.errors }}</pre>{% endif %}
+{% endfor %}{% endblock %}"""
+
+
 def summary(results: dict[str, dict[str, Any]]) -> str:
     machine = {row["what"]: row["is"] for row in results["machine"]["rows"]}
     if not machine:
@@ -62,13 +71,9 @@ def summary(results: dict[str, dict[str, Any]]) -> str:
 
 
 def check_page(results: dict[str, dict[str, Any]]) -> str:
-    parts = ["<h1>GPU check</h1>", page.text(summary(results))]
-    for name, result in results.items():
-        parts.append(f"<h2>{PARTS[name][0]}: {result['verdict']}, in {result['seconds']} s</h2>")
-        if rows := result["rows"]:
-            parts.append(page.table(list(rows[0]), [list(row.values()) for row in rows]))
-        parts += [f"<pre>{escape(result['errors'])}</pre>"] * bool(result["errors"])
-    return page.page("jaxgene: GPU check", f"<main>{''.join(parts)}</main>")
+    rows = {name: [row.values() for row in one["rows"]] for name, one in results.items()}
+    shown = {"summary": summary(results), "results": results, "rows": rows, "parts": PARTS}
+    return page.templates().from_string(_PAGE).render(shown)
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks.workloads import EVOLVED
 from jaxgene.core import files
+from jaxgene.core.arrays import to_npz
 from jaxgene.genome.encode import Transcript, encode
 from jaxgene.runs.names import find_generation
 
@@ -15,6 +16,5 @@ if __name__ == "__main__":
     ]
     encoded = encode(Transcript.of(c.genotype) for members in populations for c in members)
     genotypes = np.frombuffer(encoded, np.uint8)
-    files.write_arrays(
-        EVOLVED, {"version": 1, "population": len(populations[0]), "genotypes": genotypes}
-    )
+    arrays = {"version": 1, "population": len(populations[0]), "genotypes": genotypes}
+    files.write(EVOLVED, to_npz(arrays))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxgene.arena import starts
-from jaxgene.core import files
+from jaxgene.core.arrays import read_arrays
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.encode import decode
@@ -53,7 +53,7 @@ def creatures_of_size(size: int, count: int, seed: int = 0) -> list[Phenotype]:
 
 def evolved() -> tuple[list[Creature], int]:
     """The last generations of five runs, and how many creatures each has."""
-    stored = files.read_arrays(EVOLVED, 1)
+    stored = read_arrays(EVOLVED, 1)
     return list(map(Creature, decode(stored["genotypes"].tobytes()))), int(stored["population"])
 
 

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from jaxgene.phenotype.vector import Genes
     from jaxgene.runs.names import load
     from jaxgene.runs.run import Run
+    from jaxgene.runs.verify import Verification, verify
     from jaxgene.settings import Settings
     from jaxgene.view.trajectory import Trajectory
 
@@ -51,6 +52,7 @@ __all__ = [
     "Tournament",
     "Trajectory",
     "Turn",
+    "Verification",
     "anatomy",
     "cross",
     "evolve",
@@ -64,6 +66,7 @@ __all__ = [
     "random_creature",
     "replay",
     "tournament",
+    "verify",
 ]
 _EXPORTS = {
     "analysis.knockouts": "Knockouts",
@@ -80,6 +83,7 @@ _EXPORTS = {
     "phenotype.vector": "Genes",
     "runs.names": "load",
     "runs.run": "Run",
+    "runs.verify": "Verification verify",
     "settings": "Settings",
     "view.trajectory": "Trajectory",
 }

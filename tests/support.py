@@ -16,12 +16,14 @@ from jaxgene.arena.starts import series
 from jaxgene.backends import open_arena
 from jaxgene.backends.kernel.layout import Mode
 from jaxgene.backends.kernel.request import request
+from jaxgene.core.layout import Layout
 from jaxgene.evolution.generation import Lineage, begin, play
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.mutate import mutate
 from jaxgene.genome.settings import BodySettings, MutationSettings
 from jaxgene.phenotype.develop import InvalidBodyError, develop
 from jaxgene.phenotype.pack import packed
+from jaxgene.runs import info
 from jaxgene.runs.timing import TIMINGS
 
 ROOT = Path(__file__).parent.parent
@@ -135,7 +137,13 @@ def results_of(folder):
     """What must repeat exactly: the champions' bytes, and the metrics less their timings."""
     champions = {path.name: path.read_bytes() for path in (folder / "champions").glob("[0-9]*")}
     rows = [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
-    return champions, [{k: v for k, v in row.items() if k not in TIMINGS} for row in rows]
+    return champions, [{k: row[k] for k in row if k not in (*TIMINGS, "checksum")} for row in rows]
+
+
+def reseal(folder, **changes):
+    """Change a run's settings behind its back, checksums and all."""
+    known, settings = info.read(Layout(folder))
+    info.write(Layout(folder), known, settings.changed(**changes))
 
 
 def files_of(folder):

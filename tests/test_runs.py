@@ -9,8 +9,11 @@ import pytest
 
 import jaxgene
 from jaxgene import JaxgeneError, Run, Settings
+from jaxgene.core import checksums
+from jaxgene.core.layout import Layout
+from jaxgene.runs import orbax_folders
 from jaxgene.runs.lock import lock
-from tests.support import ROOT, TINY, TINY_FLAGS, results_of
+from tests.support import ROOT, TINY, TINY_FLAGS, reseal, results_of
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -46,7 +49,7 @@ def test_creatures_are_named_by_run_generation_and_member(tiny_run):
 
 
 def test_a_fight_takes_the_first_runs_settings_and_warns_of_the_others(tiny_run, copy, cli):
-    tiny_run.settings.changed(fight_seconds=0.1).save(copy / "config.toml")
+    reseal(copy, fight_seconds=0.1)
     code, out, err = cli("fight", copy, tiny_run.path, "--json")
     assert code == 0 and json.loads(out)["mean_seconds"] < 0.11 and "(fight_seconds)" in err
     _, out, err = cli("fight", copy, "dummy", "--json", "--settings", tiny_run.path / "config.toml")
@@ -113,7 +116,7 @@ def test_old_checkpoints_are_pruned_and_the_history_is_not(copy):
     for generations in (7, 8, 9):
         jaxgene.evolve(out=copy, resume=True, generations=generations, keep_checkpoints=2)
     assert sorted(path.name for path in (copy / "checkpoints").iterdir()) == ["8", "9"]
-    assert len(list((copy / "history").iterdir())) == len(list((copy / "champions").iterdir())) == 9
+    assert len(list(copy.glob("history/*.npz"))) == len(list((copy / "champions").iterdir())) == 9
 
 
 @pytest.mark.parametrize("failing", [3, 30, 38, 45, 60])
@@ -149,7 +152,7 @@ def test_nothing_is_overwritten_by_surprise(copy, cli, tmp_path):
     for message, words in refusals.items():
         code, _, err = cli("train", "--out", copy, *words)
         assert code == 2 and message in err
-    with lock(copy):
+    with lock(Layout(copy)):
         assert "another trainer" in cli("train", "--out", copy, "--resume", "--generations", 9)[2]
     assert "not a run's" in cli("train", "--out", tmp_path, "--resume")[2]
     with pytest.raises(JaxgeneError, match="Python functions"):
@@ -205,17 +208,21 @@ def test_logged_fights_replay_as_they_ended(tiny_run, caplog):
 
 def test_a_diverged_replay_says_so_and_uses_the_stored_fight(copy, caplog):
     [stored] = (copy / "trajectories").iterdir()
-    Run(copy).settings.changed(motor_speed=7).save(copy / "config.toml")  # as if on other hardware
+    reseal(copy, motor_speed=7)  # as if on other hardware
     seen = jaxgene.replay(copy, fight=int(stored.stem.partition("-")[2]))
     assert np.array_equal(seen.position, jaxgene.Trajectory.load(stored).position)
     assert "diverged" in caplog.text and "stored trajectory" in caplog.text
 
 
-@pytest.mark.parametrize("name", ["run.json", "checkpoints/6/info/metadata"])
-def test_a_run_from_a_newer_version_gets_a_clear_message(copy, name):
-    (copy / name).write_text(json.dumps(json.loads((copy / name).read_text()) | {"version": 99}))
-    with pytest.raises(JaxgeneError, match="newer jaxgene"):
+def test_a_run_or_a_checkpoint_from_a_newer_version_gets_a_clear_message(copy, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(orbax_folders, "FORMAT_VERSION", 99)
         jaxgene.evolve(out=copy, resume=True, generations=7)
+    with pytest.raises(JaxgeneError, match="checkpoints/7 has format version 99, from a newer"):
+        jaxgene.evolve(out=copy, resume=True, generations=8)
+    (copy / "run.json").write_bytes(checksums.sealed({"version": 99}))
+    with pytest.raises(JaxgeneError, match="newer jaxgene"):
+        Run(copy)
 
 
 def test_files_of_format_1_still_open(tmp_path, caplog):

@@ -14,6 +14,7 @@ from jaxgene.evolution.member import Member
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.runs import storage
 from tests.support import (
+    ROOT,
     TINY,
     TINY_FLAGS,
     ball,
@@ -215,7 +216,7 @@ def test_a_budget_ends_a_run_in_the_generation_that_spends_it(tiny_run, tmp_path
 
 
 def test_a_budget_lifts_the_limit_on_generations_unless_that_is_given_too():
-    demo = jaxgene.runs.names.find_experiment("demo")
+    demo = ROOT / "experiments" / "demo.toml"
     lifted = [Settings(fights=9), Settings.load(demo, fights="9"), Settings().changed(fights=9)]
     assert not any(settings.ends_at(10**6, 8) for settings in lifted)
     assert Settings(fights=9, generations=3).changed(elite=1).ends_at(3, 0)

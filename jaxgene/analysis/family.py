@@ -11,34 +11,35 @@ def family_line(run: Run) -> list[dict[str, Any]]:
     """Oldest first, by primary parents for as far as they are known.
     `secondary` is a crossover's other parent."""
     member, steps, genotypes = run.metrics[-1]["champion"], [], []
-    for generation in reversed(range(run.generations)):
-        row = {
-            name: column[member].item()
-            for name, column in run.table("creatures", generation).items()
-        }
-        kept = ("generation", "member", "operator", "secondary", "spheres", "live_neurons")
-        steps.append({name: row[name] for name in kept} | {"has_parent": row["primary"] >= 0})
-        genotypes.append(run.population(generation)[member].genotype)
-        if (member := row["primary"]) < 0:
-            break
-    for step, child, parent in zip(steps, genotypes, [*genotypes[1:], None], strict=True):
-        step["changes"] = changes(parent, child) if parent else []
+    kept = ("generation", "member", "operator", "secondary", "spheres", "live_neurons")
+    with run.despite_damage("The family is followed no further."):
+        for generation in reversed(range(run.generations)):
+            row = {
+                k: values[member].item() for k, values in run.table("creatures", generation).items()
+            }
+            genotypes.append(run.population(generation)[member].genotype)
+            steps.append({name: row[name] for name in kept})
+            if (member := row["primary"]) < 0:
+                break
+    for step, child, parent in zip(steps, genotypes, [*genotypes[1:], None], strict=False):
+        step |= {"has_parent": bool(parent), "changes": changes(parent, child) if parent else []}
     return steps[::-1]
 
 
 def ancestors(run: Run, depth: int) -> list[tuple[int, int, int, bool]]:
     """(generation, member, its parent, whether primary) for the last champion's whole pedigree."""
     members, edges = {run.metrics[-1]["champion"]}, []
-    for generation in range(run.generations - 1, max(run.generations - 1 - depth, 0), -1):
-        table = run.table("creatures", generation)
-        found = [
-            (generation, member, int(table[role][member]), role == "primary")
-            for member in sorted(members)
-            for role in ("primary", "secondary")
-            if table[role][member] >= 0
-        ]
-        edges += found
-        members = {parent for _, _, parent, _ in found}
+    with run.despite_damage("The family is followed no further."):
+        for generation in range(run.generations - 1, max(run.generations - 1 - depth, 0), -1):
+            table = run.table("creatures", generation)
+            found = [
+                (generation, member, int(table[role][member]), role == "primary")
+                for member in sorted(members)
+                for role in ("primary", "secondary")
+                if table[role][member] >= 0
+            ]
+            edges += found
+            members = {parent for _, _, parent, _ in found}
     return edges
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from jaxgene.analysis.compare import compare
 from jaxgene.analysis.progress import measure_behaviour, measure_progress
 from jaxgene.backends import Choice
+from jaxgene.core.errors import one_line
 from jaxgene.runs.run import Run
 
 FORMAT_VERSION = 1
@@ -27,9 +28,9 @@ def study(
 
 
 def _study_one(run: Run, champions: int, starts: int, backend: Choice) -> dict[str, Any]:
-    print(f"Measuring {run.path}...", file=sys.stderr)
+    print(f"Measuring {one_line(run.label)}...", file=sys.stderr)
     return {
-        "run": str(run.path),
+        "run": run.label,
         "generations": run.generations,
         "settings": run.settings.model_dump(),
         "last": run.metrics[-1],

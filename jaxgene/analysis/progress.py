@@ -3,8 +3,7 @@
 import contextlib
 import functools
 import hashlib
-import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,12 @@ from jaxgene.arena import starts as seeded
 from jaxgene.arena.settings import Rules
 from jaxgene.arena.world import PHYSICS_VERSION
 from jaxgene.backends import Choice, open_arena
-from jaxgene.core import files
+from jaxgene.core import checksums, files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.pack import packed
 from jaxgene.runs.run import Run
+from jaxgene.settings import MAX_FIGHTS
 
 _CACHE_VERSION = 2
 _POPULATIONS = 8  # generations whose every member is tested
@@ -38,6 +38,11 @@ def win_table(
 ) -> np.ndarray:
     """[i, j] how many of their fights i won against j, over both seats."""
     wins = np.zeros((len(creatures), len(creatures)), int)
+    if len(pairs) * starts > MAX_FIGHTS:
+        raise JaxgeneError(
+            f"that takes {len(pairs) * starts:,} fights, over the limit of {MAX_FIGHTS:,}. Ask for "
+            "fewer champions, starts or runs."
+        )
     if len(pairs):
         seats, drawn = seeded.series(pairs, starts, 0, rules.arena.jitter, False)
         bodies = [packed(creature) for creature in creatures]
@@ -55,10 +60,11 @@ def cached(
     key = repr((_CACHE_VERSION, PHYSICS_VERSION, run.settings.rules, digests, options))
     path = run.path / "analysis" / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
     with contextlib.suppress(JaxgeneError):
-        return files.read_json(path)
+        if stored := checksums.unsealed(files.read_bytes(path)):
+            return stored["result"]
     result = compute()
     with contextlib.suppress(JaxgeneError):
-        files.write(path, json.dumps(result))
+        files.write(path, checksums.sealed({"result": result}))
     return result
 
 
@@ -118,18 +124,20 @@ def measure_behaviour(
         (starts, backend),
         lambda: behaviour.skills(arena, champions, 2 * starts),
     )
-    rows = []
+    rows = {}
     for generation in sampled:
-        members = run.population(generation)
-        members = members[:: -(-len(members) // 200)]  # a sample, of a very large one
-        compute = functools.partial(behaviour.crippled_share, arena, members)
-        share = cached(run, "crippled", members, backend, compute)
-        rows.append({"crippled_share": share, **behaviour.wiring_use(members)})
+        with run.despite_damage():
+            members = run.population(generation)
+            members = members[:: -(-len(members) // 200)]  # a sample, of a very large one
+            compute = functools.partial(behaviour.crippled_share, arena, members)
+            share = cached(run, "crippled", members, backend, compute)
+            rows[generation] = {"crippled_share": share, **behaviour.wiring_use(members)}
+    names = ("crippled_share", *behaviour.ROUTES)
     return {
-        "champions": {"generations": generations, **_columns(skills)},
-        "populations": {"generations": sampled, **_columns(rows)},
+        "champions": {"generations": generations, **_columns(skills, skills[0])},
+        "populations": {"generations": list(rows), **_columns(rows.values(), names)},
     }
 
 
-def _columns(rows: list[dict[str, float]]) -> dict[str, list[float]]:
-    return {name: [row[name] for row in rows] for name in rows[0]}
+def _columns(rows: Collection[dict[str, float]], names: Iterable[str]) -> dict[str, list[float]]:
+    return {name: [row[name] for row in rows] for name in names}

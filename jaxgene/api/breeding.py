@@ -15,6 +15,7 @@ from jaxgene.runs import names
 from jaxgene.runs.jobs import SettingsLike
 from jaxgene.runs.names import Named
 
+_BREEDING = ("body", "mutation", "breeding_tries", "clean_variation")
 _TRIES = 10  # for an offspring that differs from its parent, each with `breeding_tries` of its own
 
 
@@ -31,7 +32,7 @@ class Anatomy:
 
 
 def anatomy(creature: Named, *, settings: SettingsLike = None, **changes: Any) -> Anatomy:
-    [creature], chosen = names.gather([creature], settings, changes)
+    [creature], chosen = names.gather([creature], settings, changes, ("body", "density"))
     body = grow(creature)
     return Anatomy(
         spheres=len(body),
@@ -47,7 +48,7 @@ def anatomy(creature: Named, *, settings: SettingsLike = None, **changes: Any) -
 
 def random_creature(seed: int, *, settings: SettingsLike = None, **changes: Any) -> Creature:
     """A small valid creature, of the kind that founds a run."""
-    _, chosen = names.gather([], settings, changes)
+    _, chosen = names.gather([], settings, changes, ("body",))
     made = breed.random_founder(chosen, _stream(seed, "random"))
     return Creature(made.genotype, f"random {seed}", body=made.body)
 
@@ -78,7 +79,7 @@ def _offspring(
     settings: SettingsLike,
     changes: dict[str, Any],
 ) -> Creature:
-    parents, chosen = names.gather(named, settings, changes)
+    parents, chosen = names.gather(named, settings, changes, _BREEDING)
     parent = parents[0]
     chosen = chosen.model_copy(update={"body": parent.body})
     for _ in range(_TRIES):

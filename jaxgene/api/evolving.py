@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from jaxgene.backends import Choice
-from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.errors import JaxgeneError, one_line
+from jaxgene.core.layout import outside_records
 from jaxgene.evolution.generation import name_of
 from jaxgene.evolution.paper import Paper
 from jaxgene.evolution.schemes import Fitness, Scheme
@@ -32,16 +33,23 @@ def evolve(
 ) -> Run:
     """Train into the folder `out`, as `jaxgene train` does. `scheme` and `fitness` may be functions
     of your own, or `strategy` a whole method; `on_generation` gets each row of metrics."""
+    own = {"scheme": None if isinstance(scheme, str) else scheme, "fitness": fitness}
+    for name, function in (own | {"on_generation": on_generation}).items():
+        if function is not None and not callable(function):
+            raise JaxgeneError(f"{name} must be a function, not {function!r:.60}.")
     if strategy is not None:
         _check(strategy, scheme, fitness)
     if isinstance(scheme, str):
         changes["scheme"], scheme = scheme, None
-    given = [_take_creatures(changes, name) for name in ("founders", "opponents")]
-    job = Job(Path(out), resolve_settings(settings, Path(out), resume, changes), *given)
+    founders, opponents = (_take_creatures(changes, name) for name in ("founders", "opponents"))
+    label, out = out, outside_records(out)
+    job = Job(out, resolve_settings(settings, out, resume, changes), founders, opponents)
     chosen = Paper(scheme, fitness) if strategy is None else strategy
     with Training([job], resume, chosen, backend=backend) as training:
         training.run(lambda step: on_generation(step.rows[0]) if on_generation else None)
-    return Run(out)
+    run = Run(out)
+    run.label = str(label)
+    return run
 
 
 def _check(strategy: object, scheme: object, fitness: object) -> None:
@@ -66,7 +74,7 @@ def _take_creatures(changes: dict[str, Any], setting: str) -> list[Creature] | N
         return None
     given = [name.path if isinstance(name, Run) else name for name in given]
     changes[setting] = [
-        f"<{name.name}>"
+        f"<{one_line(name.name)}>"
         if isinstance(name, Creature)
         else str(name)
         if isinstance(name, Path)

@@ -149,6 +149,8 @@ def _line_up(
 ) -> tuple[Bouts, np.ndarray, Settings]:
     """The fights, whether the first of the pair takes seat 1 in each, and their settings."""
     starts = whole_number("starts", starts, 1, MAX_STARTS)
+    if not isinstance(pairs, Iterable):
+        raise JaxgeneError(f"give pairs of creatures, as [(a, b), (a, c)], not {pairs!r:.60}.")
     seen: dict[object, tuple[int, Named]] = {}
     numbers = []
     for pair in pairs:
@@ -180,6 +182,8 @@ def replay(
 ) -> Trajectory:
     """Record start number `start` of `jaxgene.fight(a, b)`, or with `replay("RUN@25", fight=K)`,
     a fight that a run logged."""
+    start = whole_number("start", start, 0, MAX_STARTS - 1)
+    seed, any_bearing = seeded.checked(seed, any_bearing)
     if (b is None) == (fight is None):
         raise JaxgeneError("name either two creatures, or RUN@GENERATION and --fight K.")
     if fight is not None:
@@ -190,7 +194,6 @@ def replay(
             )
         run, generation = names.find_generation(str(a.path if isinstance(a, Run) else a))
         return Trajectory(**vars(replays.replay_logged(run, generation, fight, backend)))
-    start = whole_number("start", start, 0, MAX_STARTS - 1)
     assert b is not None
     pair, chosen = names.gather([a, b], settings, changes)
     _, drawn = seeded.series(np.array([[0, 1]]), start + 1, seed, chosen.arena.jitter, any_bearing)

@@ -8,6 +8,7 @@ from jaxgene.analysis.round_robin import RoundRobin
 from jaxgene.backends import Choice, open_arena
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError, whole_number
+from jaxgene.core.layout import destination
 from jaxgene.runs.entries import enter
 from jaxgene.runs.jobs import SettingsLike
 from jaxgene.runs.names import Named
@@ -25,8 +26,8 @@ class Tournament(RoundRobin):
         """Write the page, `.html`."""
         from jaxgene.view.cross_table import tournament_page
 
-        files.ending(Path(path), (".html",))
-        files.write(Path(path), tournament_page(self))
+        files.ending(path, (".html",))
+        files.write(destination(path), tournament_page(self))
 
 
 def tournament(

@@ -13,10 +13,34 @@ from jaxgene.arena.outcome import score
 from jaxgene.arena.settings import Rules
 from jaxgene.arena.world import PHYSICS_VERSION
 from jaxgene.core import files
-from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.arrays import read_arrays, to_npz
+from jaxgene.core.errors import DamageError, one_line
+from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
 from jaxgene.phenotype.pack import Phenotype, joined_parents
 
 FORMAT_VERSION = 1
+_MAX_SECONDS, _MAX_VALUE, _MAX_NAME = 601, 1e9, 10_000
+# Each array's kinds of dtype, and its shape: T frames, S spheres, N neurons and L labels of those.
+_ARRAYS: dict[str, tuple[Any, ...]] = {
+    "time": ("f", "T"),
+    "position": ("f", "T", "S", 3),
+    "orientation": ("f", "T", "S", 4),
+    "motor_command": ("f", "T", "S"),
+    "sensors": ("f", "T", "S", 9),
+    "neurons": ("f", "T", "N"),
+    "radius": ("f", "S"),
+    "mass": ("f", "S"),
+    "parent": ("i", "S"),
+    "side": ("iu", "S"),
+    "winner": ("i",),
+    "fitness": ("f", 2),
+    "invalid": ("b",),
+    "overflow": ("iu",),
+    "names": ("U", 2),
+    "neuron_sphere": ("iu", "L"),
+    "neuron_id": ("U", "L"),
+    "physics_version": ("iu",),
+}
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -49,23 +73,71 @@ class Recording:
     @property
     def summary(self) -> str:
         ending = "Invalid" if self.invalid else "Draw"
-        ending = f"{self.names[self.winner]} wins" if self.winner >= 0 else ending
+        ending = f"{one_line(self.names[self.winner])} wins" if self.winner >= 0 else ending
         return f"{ending} after {self.time[-1]:.2f} s"
 
-    def write_arrays(self, path: Path) -> None:
-        files.write_arrays(path, {"version": FORMAT_VERSION, **vars(self)})
+    def to_npz(self) -> bytes:
+        return to_npz({"version": FORMAT_VERSION, **vars(self)})
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        arrays = files.read_arrays(Path(path), FORMAT_VERSION)
+        path = files.resolved(path)
+        arrays = read_arrays(path, FORMAT_VERSION, list(_ARRAYS))
+        if problem := _misshapen(arrays) or _senseless(arrays):
+            raise DamageError(f"{path} is not a trajectory: {problem}. Record the fight again.")
         values: dict[str, Any] = {}
         for field in dataclasses.fields(cls):
-            if field.name not in arrays:
-                raise JaxgeneError(f"{path} is not a trajectory: it has no {field.name!r}.")
             array = arrays[field.name]
             plain = array.tolist() if field.type is not np.ndarray else array
             values[field.name] = tuple(plain) if isinstance(plain, list) else plain
         return cls(**values)
+
+
+def _misshapen(arrays: dict[str, np.ndarray]) -> str:
+    sizes: dict[str | int, int] = {2: 2, 3: 3, 4: 4, 9: 9}
+    for name, (kinds, *shape) in _ARRAYS.items():
+        if name not in arrays:
+            return f"it has no {name!r}"
+        array = arrays[name]
+        expected = [sizes.setdefault(k, n) for k, n in zip(shape, array.shape, strict=False)]
+        fits = array.ndim == len(shape) and list(array.shape) == expected
+        if not fits or (array.size and array.dtype.kind not in kinds):
+            return f"{name} is {array.dtype} of shape {array.shape}, which does not fit the rest"
+    if not (sizes["T"] and 2 <= sizes["S"] <= 2 * MAX_SPHERES and sizes["N"] <= 2 * MAX_NEURONS):
+        return "it has no frames, or a number of spheres or neurons that no two creatures have"
+    if sizes["L"] not in (0, sizes["N"]) or arrays["names"].itemsize > 4 * _MAX_NAME:
+        return "its names are too long, or those of its neurons too few or many"
+    return ""
+
+
+def _senseless(arrays: dict[str, np.ndarray]) -> str:
+    time, side, parent = arrays["time"], arrays["side"], arrays["parent"]
+    # Under physics version 1, an invalid fight's last frame is where the physics broke.
+    shown = slice(max(len(time) - bool(arrays["invalid"]), 1))
+    first = np.searchsorted(side, side)
+    holds = {
+        "winner": -1 <= arrays["winner"] <= (-1 if arrays["invalid"] else 1),
+        "time": time[0] == 0 and (time[1:] > time[:-1]).all() and time[-1] <= _MAX_SECONDS,
+        "side": set(side.tolist()) == {0, 1} and (side[1:] >= side[:-1]).all(),
+        "parent": all(
+            p == -1 if i == root else root <= p < i
+            for i, (p, root) in enumerate(zip(parent.tolist(), first.tolist(), strict=True))
+        ),
+        "radius": ((arrays["radius"] >= 0.001) & (arrays["radius"] <= 10)).all(),
+        "neuron_sphere": np.isin(arrays["neuron_sphere"], range(len(side))).all(),
+    }
+    for name in (
+        "position",
+        "orientation",
+        "motor_command",
+        "sensors",
+        "neurons",
+        "mass",
+        "fitness",
+    ):
+        values = arrays[name][shown] if _ARRAYS[name][1] == "T" else arrays[name]
+        holds[name] = not values.size or -_MAX_VALUE < values.min() <= values.max() < _MAX_VALUE
+    return next((f"its {name} is impossible" for name, sound in holds.items() if not sound), "")
 
 
 def record(

@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from jaxgene.core import exact
+from jaxgene.core.errors import JaxgeneError, whole_number
 
 
 def key_of(*parts: object) -> np.uint64:
@@ -46,10 +47,18 @@ def seat_pairs(
     return np.where(swap[:, None], pairs[:, ::-1], pairs), starts
 
 
+def checked(seed: object, any_bearing: object) -> tuple[int, bool]:
+    """A user's choice of starts. A seed of 1.0 would otherwise give other starts than 1."""
+    if np.ndim(any_bearing) or any_bearing not in (False, True):  # type: ignore[arg-type]
+        raise JaxgeneError(f"any_bearing must be True or False, not {any_bearing!r:.60}.")
+    return whole_number("seed", seed, -(2**128), 2**128), bool(any_bearing)
+
+
 def series(
     pairs: np.ndarray, count: int, seed: int, jitter: float, any_bearing: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Seats and starts for `count` fights of each pair, pair by pair, with seats alternating."""
+    seed, any_bearing = checked(seed, any_bearing)
     keys = _mix(np.arange(count, dtype=np.uint64)) ^ key_of("series", seed)
     starts, _ = _draw(keys, jitter, any_bearing)
     swap = (np.arange(count) % 2 == 1)[None, :, None]

@@ -12,6 +12,8 @@ from typing import Any
 import jax
 import jaxlib
 
+from jaxgene.core import files
+
 log = logging.getLogger(__name__)
 
 
@@ -50,7 +52,7 @@ def cache_folder() -> Path | None:
     processor = hashlib.sha256(f"{processor_name()} {_cpu_info('flags')}".encode()).hexdigest()
     try:
         base = chosen or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "jaxgene")
-        folder = Path(base, f"jaxlib-{jaxlib.__version__}-{processor[:12]}")
+        folder = files.resolved(base) / (f"jaxlib-{jaxlib.__version__}-{processor[:12]}")
         folder.mkdir(parents=True, exist_ok=True)
     except (OSError, RuntimeError):
         return None

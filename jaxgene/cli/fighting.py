@@ -1,13 +1,13 @@
 """`jaxgene fight`, `replay`, `audit`, `knockouts` and `tournament`."""
 
 import dataclasses
-import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from jaxgene.cli import flags
-from jaxgene.core.errors import printable
+from jaxgene.core.errors import one_line
+from jaxgene.settings import MAX_FIGHTS
 
 
 def _add_start_flags(parser: flags.Parser) -> None:
@@ -18,7 +18,7 @@ def _add_start_flags(parser: flags.Parser) -> None:
 def define_fight(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
     flags.add_creature(parser, "b")
-    parser.add_argument("--starts", type=flags.positive, default=16, help="Fights. Default: 16")
+    parser.add_argument("--starts", type=flags.count(10**6), default=16, help="Fights. Default: 16")
     _add_start_flags(parser)
     flags.add_json(parser)
     flags.add_backend(parser)
@@ -36,7 +36,7 @@ def run_fight(arguments: Namespace) -> None:
     if arguments.json:
         flags.print_json(dataclasses.asdict(score))
     else:
-        print(
+        flags.say(
             f"{arguments.a} against {arguments.b}: {score.wins} won, {score.losses} lost, "
             f"{score.draws} drawn, {score.invalid} invalid. Mean fitness {score.mean_fitness:.1f} "
             f"to {score.opponent_mean_fitness:.1f}; a fight lasts {score.mean_seconds:.1f} s."
@@ -49,7 +49,7 @@ def define_replay(parser: flags.Parser) -> None:
     parser.add_argument("--out", required=True, type=Path, help=".html, .mp4, .gif, .png or .npz")
     parser.add_argument("--fight", type=int, metavar="K", help="Logged fight K of RUN@25.")
     parser.add_argument("--start", type=int, default=0, help="Which start of `fight`. Default: 0")
-    parser.add_argument("--size", default="640x360", help="Of a video or a frame. Default: 640x360")
+    parser.add_argument("--size", help="Of a video or a frame. Default: 640x360")
     _add_start_flags(parser)
     flags.add_backend(parser)
     flags.add_rules(parser)
@@ -59,23 +59,28 @@ def run_replay(arguments: Namespace) -> None:
     from jaxgene import view
     from jaxgene.api.fighting import replay
     from jaxgene.core import files
-    from jaxgene.view.trajectory import ENDINGS, Trajectory
+    from jaxgene.core.layout import destination
+    from jaxgene.view.trajectory import DEFAULT_SIZE, ENDINGS, Trajectory
 
     files.ending(arguments.out, ENDINGS)
-    size = view.parse_size(arguments.size)
+    destination(arguments.out)
+    size = view.parse_size(arguments.size) if arguments.size is not None else DEFAULT_SIZE
+    names = ("start", "any_bearing", "seed", "fight", "settings", "backend")
     if arguments.b is None and arguments.a.lower().endswith(".npz"):
+        flags.warn_of_unused(arguments, names, "on a fight that is already recorded")
         trajectory = Trajectory.load(arguments.a)
     else:
-        names = ("start", "any_bearing", "seed", "fight", "settings", "backend")
         options = {name: vars(arguments)[name] for name in names}
         trajectory = replay(arguments.a, arguments.b, **options, **flags.changes(arguments))
     trajectory.save(arguments.out, size=size)
-    print(f"{trajectory.summary}. Wrote {arguments.out}")
+    flags.say(f"{trajectory.summary}. Wrote {arguments.out}")
 
 
 def define_audit(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
-    parser.add_argument("--starts", type=flags.positive, default=32, help="A test. Default: 32")
+    parser.add_argument(
+        "--starts", type=flags.count(10_000), default=32, help="A test. Default: 32"
+    )
     parser.add_argument("--seed", type=int, default=0, help="Of the starts. Default: 0")
     flags.add_json(parser)
     flags.add_backend(parser)
@@ -94,13 +99,15 @@ def run_audit(arguments: Namespace) -> None:
     if arguments.json:
         flags.print_json(findings)
     else:
-        print(describe(findings))
+        flags.say(describe(findings))
 
 
 def define_knockouts(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
     parser.add_argument("opponents", nargs="*", help="Default: dummy and panel 2.")
-    parser.add_argument("--starts", type=flags.positive, default=4, help="An opponent. Default: 4")
+    parser.add_argument(
+        "--starts", type=flags.count(256), default=4, help="An opponent. Default: 4"
+    )
     flags.add_json(parser)
     flags.add_backend(parser)
     flags.add_rules(parser)
@@ -128,7 +135,7 @@ def run_knockouts(arguments: Namespace) -> None:
     print("Points that it loses in a fight without each part; * is beyond chance.")
     for row in (*spheres, *neurons):
         neuron = f", neuron {short(row['neuron'])}" if "neuron" in row else ""
-        print(printable(f"{row['worth']:7.1f} {' *'[row['works']]} sphere {row['sphere']}{neuron}"))
+        print(f"{row['worth']:7.1f} {' *'[row['works']]} sphere {row['sphere']}{neuron}")
     print(
         f"Working: {len(found.working_spheres)} of {len(spheres)} spheres besides the root, and "
         f"{len(found.working_neurons)} of {len(neurons)} live neurons."
@@ -139,7 +146,9 @@ def define_tournament(parser: flags.Parser) -> None:
     parser.add_argument(
         "entries", nargs="+", metavar="ENTRY", help="A creature, or a folder of files and runs."
     )
-    parser.add_argument("--starts", type=flags.positive, default=8, help="A pairing. Default: 8")
+    parser.add_argument(
+        "--starts", type=flags.count(MAX_FIGHTS), default=8, help="A pairing. Default: 8"
+    )
     parser.add_argument("--out", type=Path, metavar="FILE.html", help="Also write the page.")
     _add_start_flags(parser)
     flags.add_json(parser)
@@ -150,14 +159,16 @@ def define_tournament(parser: flags.Parser) -> None:
 def run_tournament(arguments: Namespace) -> None:
     from jaxgene.api.tournaments import tournament
     from jaxgene.core import files
+    from jaxgene.core.layout import destination
 
     if arguments.out:
         files.ending(arguments.out, (".html",))
+        destination(arguments.out)
     names = ("starts", "any_bearing", "seed", "settings", "backend")
     options = {name: vars(arguments)[name] for name in names}
     held = tournament(arguments.entries, **options, **flags.changes(arguments))
     for entry in held.skipped:
-        print(printable("Skipped {name}: {reason}".format(**entry)), file=sys.stderr)
+        flags.say("Skipped {name}: {reason}".format(**entry), aside=True)
     if arguments.json:
         found = {"standings": held.standings, "skipped": held.skipped, "starts": held.starts}
         flags.print_json(found | {"wins": held.wins.tolist()})
@@ -165,7 +176,7 @@ def run_tournament(arguments: Namespace) -> None:
         print("Rank   Wins  Draws Losses  Points  Rating  Entry")
         line = "{rank:4} {wins:6} {draws:6} {losses:6} {points:7.1f} {rating:7}  {name}"
         for row in held.standings:
-            print(printable(line.format(**row).replace("\n", " ")))
+            print(one_line(line.format(**row)))
     if arguments.out:
         held.save(arguments.out)
-        print(f"Open {arguments.out}", file=sys.stderr)
+        flags.say(f"Open {arguments.out}", aside=True)

@@ -2,18 +2,21 @@
 
 import argparse
 import json
+import logging
+import sys
 import typing
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn
 
 from pydantic.fields import FieldInfo
 
 from jaxgene.backends import CHOICES
-from jaxgene.core.errors import JaxgeneError, suggest
+from jaxgene.core.errors import JaxgeneError, printable, suggest
 from jaxgene.settings import SECTIONS, Settings
+from jaxgene.settings.unused import RULES
 
+log = logging.getLogger(__name__)
 _PREFIX = "setting:"
-RULES = ("physics", "body", "world", "arena")
 
 
 class Parser(argparse.ArgumentParser):
@@ -40,6 +43,11 @@ class Parser(argparse.ArgumentParser):
                 raise JaxgeneError(f"unknown flag {word}. {advice}")
         if unknown:
             self.error(f"unexpected argument {unknown[0]!r}")
+        flagged = [word.partition("=")[0] for word in respelt]
+        for flag, action in self._option_string_actions.items():
+            if flagged.count(flag) > 1 and not isinstance(action, argparse._AppendAction):
+                log.warning("%s is given more than once. The last is used.", flag)
+        arguments.parser = self
         return arguments
 
 
@@ -107,11 +115,31 @@ def add_json(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="Print one JSON value instead of text.")
 
 
+def say(text: str, aside: bool = False) -> None:
+    """Print what may hold a user's words. An aside goes to standard error."""
+    print(printable(text), file=sys.stderr if aside else sys.stdout)
+
+
+def warn_of_unused(arguments: argparse.Namespace, names: Iterable[str], where: str) -> None:
+    """Of those flags that were given, and of any setting if `settings` is among them."""
+    names = list(names)
+    given = [name for name in names if vars(arguments)[name] != arguments.parser.get_default(name)]
+    for name in (*given, *(changes(arguments) if "settings" in names else ())):
+        log.warning("--%s has no effect %s.", name.replace("_", "-"), where)
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
-def positive(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and int(text) > 0):
-        raise argparse.ArgumentTypeError(f"must be a whole number above 0, not {text!r}")
-    return int(text)
+def count(most: int) -> Callable[[str], int]:
+    """The type of a flag that takes a whole number from 1 to `most`."""
+
+    def read(text: str) -> int:
+        if not (text.isascii() and text.isdigit() and len(text) < 30 and 0 < int(text) <= most):
+            raise argparse.ArgumentTypeError(
+                f"must be a whole number from 1 to {most:,}, not {text!r:.60}"
+            )
+        return int(text)
+
+    return read

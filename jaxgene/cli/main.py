@@ -12,7 +12,8 @@ from typing import NoReturn
 import jaxgene
 from jaxgene.core.errors import JaxgeneError, printable, suggest
 
-# A command's module has `define_NAME(parser)` and `run_NAME(arguments)`.
+# A command's module has `define_NAME(parser)` and `run_NAME(arguments)`,
+# which may give an exit code.
 COMMANDS = {
     "train": ("training", "Evolve creatures into a run folder."),
     "branch": ("training", "Start a new run from any generation of another."),
@@ -25,6 +26,7 @@ COMMANDS = {
     "show": ("reading", "Show a creature's body, genotype and brain."),
     "export": ("reading", "Write a creature as .json or MJCF (.xml), or a run's table as .csv."),
     "report": ("reading", "Write one page on a run, or compare several."),
+    "verify": ("reading", "Check every file of a run, and repeat some of its fights."),
     "doctor": ("machine", "Say what runs here and how fast, and what to install for more."),
     "list": ("reading", "List the built-in creatures and experiments."),
 }
@@ -32,6 +34,19 @@ COMMANDS = {
 
 class Stopped(KeyboardInterrupt):
     """Ctrl-C or SIGTERM. The argument is the signal's number."""
+
+
+class _Warnings(logging.Handler):
+    """Each is said once, and as plain text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := printable(f"warning: {record.getMessage()}")) not in self._said:
+            self._said.add(text)
+            print(text, file=sys.stderr)
 
 
 def main(words: Sequence[str] | None = None) -> NoReturn:
@@ -51,15 +66,14 @@ def main(words: Sequence[str] | None = None) -> NoReturn:
 
 def run(words: list[str]) -> int:
     """Run a command line, and give its exit code."""
-    log, handler = logging.getLogger("jaxgene"), logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("warning: %(message)s"))
+    log, handler = logging.getLogger("jaxgene"), _Warnings()
     log.addHandler(handler)
     log.propagate = False
     logging.getLogger("absl").setLevel(logging.CRITICAL)  # Orbax narrates through it
     try:
-        _dispatch(words)
+        return _dispatch(words) or 0
     except JaxgeneError as error:
-        print(printable(f"error: {error}"), file=sys.stderr)
+        print(f"error: {error}", file=sys.stderr)
         return error.exit_code
     except KeyboardInterrupt as stop:
         return 128 + (stop.args[0] if isinstance(stop, Stopped) else signal.SIGINT)
@@ -68,10 +82,9 @@ def run(words: list[str]) -> int:
     finally:
         log.removeHandler(handler)
         log.propagate = True
-    return 0
 
 
-def _dispatch(words: list[str]) -> None:
+def _dispatch(words: list[str]) -> int | None:
     name = words[0].lower() if words else "--help"
     if "--version" in words[:2]:
         print(f"jaxgene {jaxgene.__version__}")
@@ -88,7 +101,8 @@ def _dispatch(words: list[str]) -> None:
         getattr(module, f"define_{name}")(parser)
         arguments = parser.parse(words[1:])
         arguments.words = words
-        getattr(module, f"run_{name}")(arguments)
+        return getattr(module, f"run_{name}")(arguments)
+    return None
 
 
 def _stop(number: int, _: object) -> NoReturn:

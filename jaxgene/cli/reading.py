@@ -1,11 +1,13 @@
 """`jaxgene show`, `export`, `report` and `list`."""
 
-import sys
+import dataclasses
 from argparse import Namespace
 from pathlib import Path
 
 from jaxgene.cli import flags
+from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.layout import destination
 from jaxgene.runs.run import TABLES
 
 
@@ -20,16 +22,16 @@ def run_show(arguments: Namespace) -> None:
     from jaxgene.runs.names import gather
     from jaxgene.view import formulas
 
-    [creature], _ = gather([arguments.a], arguments.settings, flags.changes(arguments))
+    [creature], _ = gather([arguments.a], arguments.settings, flags.changes(arguments), ["body"])
     if arguments.out:
         from jaxgene.view.anatomy import write_anatomy
 
         write_anatomy(creature, arguments.out)
-        print(f"Wrote {arguments.out}", file=sys.stderr)
+        flags.say(f"Wrote {arguments.out}", aside=True)
     if arguments.json:
         flags.print_json(formulas.summarise(creature))
     else:
-        print(formulas.describe(creature))
+        flags.say(formulas.describe(creature))
 
 
 def define_export(parser: flags.Parser) -> None:
@@ -46,7 +48,6 @@ def define_export(parser: flags.Parser) -> None:
 
 def run_export(arguments: Namespace) -> None:
     from jaxgene.backends.mujoco.mjcf import to_mjcf
-    from jaxgene.core import files
     from jaxgene.phenotype.develop import grow
     from jaxgene.phenotype.pack import pack
     from jaxgene.runs.names import gather
@@ -57,14 +58,16 @@ def run_export(arguments: Namespace) -> None:
         return
     if arguments.table:
         raise JaxgeneError("--table is written as CSV. End the name of --out in .csv.")
-    [creature], settings = gather([arguments.a], arguments.settings, flags.changes(arguments))
+    used = ["body"] if ending == ".json" else ["body", "world"]
+    [creature], settings = gather([arguments.a], arguments.settings, flags.changes(arguments), used)
     if ending == ".json":
         creature.save(arguments.out)
     else:
         body = grow(creature)
         height = max(sphere.radius - sphere.position[2] for sphere in body)
-        files.write(arguments.out, to_mjcf([pack(body)], settings.world, [height], creature.name))
-    print(f"Wrote {arguments.out}")
+        model = to_mjcf([pack(body)], settings.world, [height], creature.name)
+        files.write(destination(arguments.out), model)
+    flags.say(f"Wrote {arguments.out}")
 
 
 def _export_table(arguments: Namespace) -> None:
@@ -76,7 +79,7 @@ def _export_table(arguments: Namespace) -> None:
     table = arguments.table or (stem if stem in TABLES else "metrics")
     run, generation = names.find_generation(arguments.a)
     run.export(table, arguments.out, None if names.exists(arguments.a) else generation)
-    print(f"Wrote the table {table} to {arguments.out}")
+    flags.say(f"Wrote the table {table} to {arguments.out}")
 
 
 def define_report(parser: flags.Parser) -> None:
@@ -85,10 +88,10 @@ def define_report(parser: flags.Parser) -> None:
     )
     parser.add_argument("--out", type=Path, help="Default: report.html in the first folder named.")
     parser.add_argument(
-        "--champions", type=flags.positive, default=20, help="Sampled from each run. Default: 20"
+        "--champions", type=flags.count(500), default=20, help="Sampled from each run. Default: 20"
     )
     parser.add_argument(
-        "--starts", type=flags.positive, default=6, help="For each pairing; even. Default: 6"
+        "--starts", type=flags.count(1000), default=6, help="For each pairing; even. Default: 6"
     )
     parser.add_argument(
         "--json", action="store_true", help="Print the findings; write a page only with --out."
@@ -97,11 +100,14 @@ def define_report(parser: flags.Parser) -> None:
 
 
 def run_report(arguments: Namespace) -> None:
-    from jaxgene.core import files
     from jaxgene.runs.names import find_runs
 
-    out = arguments.out or arguments.runs[0].expanduser() / "report.html"
+    out = arguments.out or arguments.runs[0] / "report.html"
     files.ending(out, (".html",))
+    path = destination(out)
+    asked = arguments.out or arguments.json
+    if not asked and path.exists() and b"<title>jaxgene: " not in files.read_bytes(path, 2000):
+        raise JaxgeneError(f"{out} is not a report of jaxgene's. Move it, or give --out.")
     if arguments.starts % 2:
         raise JaxgeneError("--starts must be even, so that each champion takes both seats alike.")
     runs = find_runs(arguments.runs)
@@ -111,10 +117,36 @@ def run_report(arguments: Namespace) -> None:
     if arguments.out or not arguments.json:
         from jaxgene.view.report import report_page
 
-        files.write(out, report_page(runs, found, arguments.backend))
-        print(f"Open {out}", file=sys.stderr if arguments.json else sys.stdout)
+        files.write(path, report_page(runs, found, arguments.backend))
+        flags.say(f"Open {out}", aside=arguments.json)
     if arguments.json:
         flags.print_json(found)
+
+
+def define_verify(parser: flags.Parser) -> None:
+    parser.add_argument("runs", nargs="+", metavar="RUN", help="A run, or a folder of runs.")
+    parser.add_argument("--fights", type=int, default=200, help="To fight again. Default: 200")
+    parser.add_argument("--seed", type=int, default=0, help="Which picks them. Default: 0")
+    flags.add_json(parser)
+
+
+def run_verify(arguments: Namespace) -> int:
+    from jaxgene.runs.names import run_folders
+    from jaxgene.runs.verify import verify
+
+    options = {"fights": arguments.fights, "seed": arguments.seed}
+    found = [verify(path, **options) for path in run_folders(arguments.runs)]
+    if arguments.json:
+        flags.print_json([dataclasses.asdict(one) | {"sound": one.sound} for one in found])
+    for one in () if arguments.json else found:
+        lines = [
+            f"{one.run} is {'sound' if one.sound else 'damaged'}. Generations: {one.generations}. "
+            f"Fights repeated: {one.fights_repeated}.",
+            *(f"  {name}: {cause}." for name, cause in one.faults.items()),
+            *(f"  Note: {text}." for text in one.unchecked),
+        ]
+        flags.say("\n".join(lines))
+    return 0 if all(one.sound for one in found) else 1
 
 
 def define_list(parser: flags.Parser) -> None:

@@ -2,14 +2,22 @@
 
 import contextlib
 import itertools
+import logging
+import math
 import shlex
-import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from jaxgene.cli import flags
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.files import resolved
+from jaxgene.core.layout import outside_records
+from jaxgene.core.schema import spelling
+from jaxgene.settings import Settings
+
+log = logging.getLogger(__name__)
+MAX_SWEEP = 10_000  # combinations of experiments and values
 
 
 def define_train(parser: flags.Parser) -> None:
@@ -39,7 +47,7 @@ def define_sweep(parser: flags.Parser) -> None:
 
 
 def _add_common(parser: flags.Parser) -> None:
-    parser.add_argument("--out", required=True, type=Path, metavar="RUN", help="The run folder.")
+    parser.add_argument("--out", required=True, metavar="RUN", help="The run folder.")
     parser.add_argument("--resume", action="store_true", help="Go on with the run, or start it.")
     parser.add_argument(
         "--seeds", type=int, nargs="+", metavar="N", help="Runs side by side, in RUN/seed-N."
@@ -47,45 +55,82 @@ def _add_common(parser: flags.Parser) -> None:
     flags.add_settings(parser)
     group = parser.add_argument_group("hardware (only the backend alters results, by rounding)")
     flags.add_backend(group)
-    group.add_argument("--threads", type=flags.positive, help="Default: one a core or device.")
+    group.add_argument("--threads", type=flags.count(4096), help="Default: one a core or device.")
     group.add_argument("--slurm", action="store_true", help="Use every task of a Slurm job step.")
     group.add_argument("--coordinator", metavar="HOST:PORT", help="Of host 0, for several hosts.")
-    group.add_argument("--hosts", type=flags.positive, help="How many hosts.")
+    group.add_argument("--hosts", type=flags.count(65_536), help="How many hosts.")
     group.add_argument("--host-id", type=int, help="This host's number, from 0.")
 
 
+def _out(arguments: Namespace) -> Path:
+    """As it was typed, for messages."""
+    outside_records(arguments.out)
+    return Path(arguments.out)
+
+
 def run_train(arguments: Namespace) -> None:
-    _train(arguments, {arguments.out: (arguments.experiment, flags.changes(arguments))})
+    _train(arguments, {_out(arguments): (arguments.experiment, flags.changes(arguments))})
 
 
 def run_branch(arguments: Namespace) -> None:
-    from jaxgene.runs.names import find_generation
+    from jaxgene.runs import names
 
-    run, generation = find_generation(arguments.source)
-    changes = flags.changes(arguments)
+    out, changes = _out(arguments), flags.changes(arguments)
     if "founders" in changes:
         raise JaxgeneError("a branch's founders are its source's population. Leave out --founders.")
-    changes["founders"] = [f"{run.path}@{generation}:all"]
+    # The source may have gone on since, or gone altogether.
+    if arguments.resume and (begun := _branch_begun(out, arguments.source)):
+        _train(arguments, {out: (begun, changes)})
+        return
+    run, generation = names.find_generation(arguments.source)
+    if custom := run.info["custom"]:
+        log.warning(
+            "%s ran with Python of its own (%s), which this branch does not. To keep it, call "
+            "jaxgene.evolve with it and founders=%r.",
+            *(run.label, ", ".join(custom.values()), f"{run.label}@{generation}:all"),
+        )
+    changes["founders"] = [f"{Path(run.label)}@{generation}:all"]
     opponents = None if "opponents" in changes else run.opponents
-    _train(arguments, {arguments.out: (run.settings, changes)}, opponents)
+    _train(arguments, {out: (run.settings, changes)}, opponents)
+
+
+def _branch_begun(out: Path, source: str) -> Settings | None:
+    """The settings of the run in `out`, or of its first seed, if it is a branch of that source."""
+    from jaxgene.runs import names
+
+    first = names.run_folders([out])[0]
+    settings = names.load_experiment(first, {}) if names.is_run(first) else None
+    if not settings or len(settings.founders) != 1 or not settings.founders[0].endswith(":all"):
+        return None
+    folder, _, generation = settings.founders[0].removesuffix(":all").rpartition("@")
+    spellings = (source, source.removesuffix(f"@{generation}"))
+    return settings if folder and resolved(folder) in map(resolved, spellings) else None
 
 
 def run_sweep(arguments: Namespace) -> None:
     from jaxgene.runs.jobs import jobs_for
 
-    axes = []
+    axes, given = [], set(map(spelling, flags.changes(arguments)))
     for text in arguments.vary:
         name, _, values = text.partition("=")
         if not values or "/" in text or "\\" in text:
             raise JaxgeneError(f"--vary takes NAME=A,B, not {text!r}.")
+        if spelling(name) in given:
+            raise JaxgeneError(f"{name} is given twice. Put all its values in one --vary.")
+        given.add(spelling(name))
         axes.append([(name, value.strip()) for value in values.split(",")])
-    arguments.resume, plans = True, {}
+    if len(arguments.experiments) * math.prod(map(len, axes)) > MAX_SWEEP:
+        raise JaxgeneError(f"a sweep has at most {MAX_SWEEP:,} combinations. Split it up.")
+    arguments.resume = True
+    plans: dict[Path, tuple[Settings, dict[str, Any]]] = {}
     for experiment, choice in itertools.product(arguments.experiments, itertools.product(*axes)):
-        out = arguments.out / ",".join([Path(experiment).stem, *map("=".join, choice)])
+        out = _out(arguments) / ",".join([Path(experiment).stem, *map("=".join, choice)])
         if out in plans:
-            raise JaxgeneError(f"two runs would share {out}. Give each experiment its own name.")
-        plans[out] = (experiment, flags.changes(arguments) | dict(choice))
-        jobs_for(experiment, out.expanduser(), True, plans[out][1], arguments.seeds)  # refuse now
+            raise JaxgeneError(f"two runs would share {out}. Give each its own name or value.")
+        # Read now, so that a bad one is refused at once, and a later edit changes nothing.
+        changes = flags.changes(arguments) | dict(choice)
+        [job, *_] = jobs_for(experiment, outside_records(out), True, changes, arguments.seeds)
+        plans[out] = (job.settings, {})
     listed = list(plans.items())
     for first in range(0, len(listed), 2):  # two at a time, which take turns on the device
         _train(arguments, dict(listed[first : first + 2]))
@@ -100,11 +145,13 @@ def _train(arguments: Namespace, plans: dict[Path, tuple[Any, Any]], opponents: 
 
     place = cluster.find(arguments.slurm, arguments.coordinator, arguments.hosts, arguments.host_id)
     leader = place is None or place.number == 0
-    plans = {out.expanduser(): plan for out, plan in plans.items() if leader}
+    plans = plans if leader else {}
     jobs = [
         job._replace(opponents=opponents)
         for out, (settings, changes) in plans.items()
-        for job in jobs_for(settings, out, arguments.resume, changes, arguments.seeds)
+        for job in jobs_for(
+            settings, outside_records(out), arguments.resume, changes, arguments.seeds
+        )
     ]
     progress = Progress()
     with Training(
@@ -123,11 +170,9 @@ def _train(arguments: Namespace, plans: dict[Path, tuple[Any, Any]], opponents: 
             if isinstance(stop, JaxgeneError):
                 stop.args = (f"{stop}\nThen go on with: {command}",)
             else:
-                print(
-                    f"\nStopped; no whole generation is lost. Go on with:\n  {command}",
-                    file=sys.stderr,
-                )
+                said = f"\nStopped; no whole generation is lost. Go on with:\n  {command}"
+                flags.say(said, aside=True)
             raise
     for out in plans:
         folder = shlex.quote(str(out))
-        print(f"{out} is complete. See what evolved:\n  jaxgene report {folder}", file=sys.stderr)
+        flags.say(f"{out} is complete. See what evolved:\n  jaxgene report {folder}", aside=True)

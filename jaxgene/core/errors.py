@@ -1,15 +1,26 @@
-"""The one exception for mistakes that the user can mend."""
+"""The exception for mistakes that the user can mend."""
 
 import difflib
 import numbers
 import re
 from collections.abc import Iterable
 
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
 
 class JaxgeneError(Exception):
     """Bad input or an unusable environment. The message names the cause and the mend."""
 
     exit_code = 2
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
+
+
+class DamageError(JaxgeneError):
+    """A file is missing, or is not what it should be. Trying again would not help."""
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
@@ -30,5 +41,10 @@ def whole_number(name: str, value: object, least: int, most: int) -> int:
 
 
 def printable(text: str) -> str:
-    """A file's text must not be able to drive the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text)
+    """A user's text must not drive the terminal, turn a line around or break XML."""
+    return _UNPRINTABLE.sub("?", text)
+
+
+def one_line(text: str) -> str:
+    """A name, which must not pass for another line of a table or a message either."""
+    return printable(" ".join(text.splitlines()))

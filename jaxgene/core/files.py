@@ -1,52 +1,63 @@
 """Reading files as people save them, and writing them whole or not at all."""
 
-import codecs
 import contextlib
-import io
+import errno
 import json
 import os
+import re
 import threading
 import tomllib
-import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.errors import DamageError, JaxgeneError
 
 MAX_TEXT_BYTES = 4 << 20
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+DRAFT = re.compile(r"\.\d+-\d+\.partial\.\w+")  # the name of a file that `replacing` is writing
+_ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR)
+_UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES, errno.EPERM)
+
+
+def resolved(path: str | Path) -> Path:
+    """A user's path as a shell would take it now, whatever the working folder is later."""
+    if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
+        raise JaxgeneError(f"{path!r:.60} is no path. Name a file or a folder.")
+    # `Path`'s own methods raise at an unknown `~name` and at a loop of links.
+    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+
+
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """A file that is gone is damage. Any other failure may pass, so nothing is mended for it."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _ABSENT:
+            raise DamageError(f"cannot read {path}: {error.strerror}. Check the path.") from None
+        raise JaxgeneError(
+            f"cannot read {path}: {error.strerror}. Check the disk and the file's permissions, "
+            "and try again."
+        ) from None
+
+
+def read_bytes(path: Path, most: int = -1) -> bytes:
+    with reading(path), path.open("rb") as file:
+        return file.read(most)
 
 
 def read_text(path: Path) -> str:
     """UTF-8, UTF-16 or UTF-32, with or without a mark, and with any kind of line ending."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_TEXT_BYTES + 1)
-    except OSError as error:
-        raise JaxgeneError(f"cannot read {path}: {error.strerror}. Check the path.") from None
+    data = read_bytes(path, MAX_TEXT_BYTES + 1)
     if len(data) > MAX_TEXT_BYTES:
-        raise JaxgeneError(
-            f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB. Check the path."
-        )
-    unmarked = {(True, False): "utf-16-le", (False, True): "utf-16-be"}
-    encoding = unmarked.get(tuple(map(bool, data[:2])), "utf-8")  # type: ignore[arg-type]
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), encoding)
+        raise DamageError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB. Check the path.")
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        raise JaxgeneError(
+        raise DamageError(
             f"{path} is not UTF-8 or UTF-16 text (at byte {error.start}). Save it as UTF-8."
         ) from None
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_json(path: Path) -> Any:
@@ -77,11 +88,9 @@ def _parsing(path: Path, language: str) -> Iterator[None]:
     try:
         yield
     except RecursionError:
-        raise JaxgeneError(
-            f"{path} is nested too deeply. No valid file needs ten levels."
-        ) from None
+        raise DamageError(f"{path} is nested too deeply. No valid file needs ten levels.") from None
     except ValueError as error:
-        raise JaxgeneError(f"{path} is not valid {language}: {error}. Mend it there.") from None
+        raise DamageError(f"{path} is not valid {language}: {error}. Mend it there.") from None
 
 
 def check_version(found: Any, known: int, origin: object) -> None:
@@ -92,10 +101,11 @@ def check_version(found: Any, known: int, origin: object) -> None:
         )
 
 
-def ending(path: Path, choices: Sequence[str]) -> str:
-    if path.suffix.lower() not in choices:
+def ending(path: str | Path, choices: Sequence[str]) -> str:
+    suffix = Path(str(path)).suffix.lower()
+    if suffix not in choices:
         raise JaxgeneError(f"cannot write {path}: end the name in {', '.join(choices)}.")
-    return path.suffix.lower()
+    return suffix
 
 
 @contextlib.contextmanager
@@ -111,21 +121,32 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def flush(path: Path) -> None:
-    """Make a file's contents, or a folder's list of names, survive a power cut."""
-    if os.name == "posix":
+    """Make a file's contents, or a folder's list of names, survive a power cut. Windows and some
+    mounts cannot do so for a folder."""
+    try:
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+    except OSError as error:
+        if error.errno not in _UNSUPPORTED:
+            raise
+
+
+def make_folder(path: Path) -> None:
+    if not path.is_dir():
+        make_folder(path.parent)
+        path.mkdir(exist_ok=True)
+        flush(path.parent)
 
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary name to write to, which takes the place of `path` once it is whole."""
-    draft = path.with_name(f".{os.getpid()}-{threading.get_ident()}.partial{path.suffix}")
+    draft = path.with_name(f".{os.getpid()}-{threading.get_ident()}.partial{path.suffix[:9]}")
     with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         try:
             yield draft
             flush(draft)
@@ -138,26 +159,3 @@ def replacing(path: Path) -> Iterator[Path]:
 def write(path: Path, data: str | bytes) -> None:
     with replacing(path) as draft:
         draft.write_bytes(data.encode() if isinstance(data, str) else data)
-
-
-def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
-    """As `np.savez_compressed`, whose fixed level of compression takes three times as long. Tables
-    of records are mostly floats, which would shrink little, and slowly."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, array in arrays.items():
-            array = np.asanyarray(array)
-            entry = zipfile.ZipInfo(f"{name}.npy") if array.dtype.names else f"{name}.npy"
-            with archive.open(entry, "w", force_zip64=True) as file:
-                np.lib.format.write_array(file, array, allow_pickle=False)
-    write(path, buffer.getvalue())
-
-
-def read_arrays(path: Path, version: int, names: Sequence[str] = ()) -> dict[str, np.ndarray]:
-    """All arrays of an `.npz` file, or those named. Pickles are refused."""
-    try:
-        with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:  # type: ignore[arg-type]
-            check_version(archive["version"].item(), version, path)
-            return {name: archive[name] for name in names or archive.files}
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise JaxgeneError(f"cannot read {path}: {error}. Restore it from a copy.") from None

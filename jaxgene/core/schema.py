@@ -4,9 +4,10 @@ import re
 import typing
 from typing import Any, Literal, Self
 
+import numpy as np
 import pydantic
 
-from jaxgene.core.errors import JaxgeneError, suggest
+from jaxgene.core.errors import DamageError, JaxgeneError, suggest
 
 
 def spelling(word: str) -> str:
@@ -36,7 +37,7 @@ class Schema(pydantic.BaseModel):
         try:
             return cls.model_validate(data)
         except pydantic.ValidationError as error:
-            raise JaxgeneError(f"{origin}: {_explain(error)}") from None
+            raise DamageError(f"{origin}: {_explain(error)}") from None
 
     @classmethod
     def advise(cls, key: str) -> str:
@@ -68,7 +69,18 @@ class Schema(pydantic.BaseModel):
         }
 
 
+def _plain(value: Any, nested: bool = False) -> Any:
+    """NumPy's values as Python's. A float32 is the number that it prints as."""
+    if isinstance(value, dict) and not nested:
+        return {key: _plain(item, True) for key, item in value.items()}
+    if not hasattr(value, "tolist"):
+        return value
+    array = np.asarray(value)
+    return float(str(array)) if array.dtype.kind == "f" and not array.ndim else array.tolist()
+
+
 def _normalise_value(name: str, kind: Any, value: Any) -> Any:
+    value = _plain(value)
     if isinstance(value, bool) and kind in (int, float):
         raise ValueError(f"{name} is {str(value).lower()}, but must be a number.")
     if isinstance(value, str) and typing.get_origin(kind) is Literal:

@@ -12,6 +12,14 @@ from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_POPULATION, Settings
 
 
+def array_of(given: Any) -> np.ndarray:
+    """What is ragged gives an empty array, which no check for numbers lets through."""
+    try:
+        return np.array(given)
+    except (ValueError, TypeError):
+        return np.zeros(0, object)
+
+
 def fights(wanted: Any, room: int) -> Fights:
     """What `ask` gave, with its pairs as an array."""
     if not isinstance(wanted, Fights):

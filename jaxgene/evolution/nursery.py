@@ -41,7 +41,7 @@ class Nursery:
 
     def found(self, settings: Settings, founders: Sequence[Genotype] = ()) -> list[Member]:
         """Generation 0: the founders and mutants of them, or else small random creatures."""
-        given = [Member(each, body=settings.body) for each in founders[: settings.population]]
+        given = [Member(each, body=settings.body) for each in founders]
         matings: list[Mating] = [
             (given[k % len(given)],) if given else ()
             for k in range(len(given), settings.population)

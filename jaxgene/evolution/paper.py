@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxgene.arena.outcome import Table
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.evolution import schemes
+from jaxgene.evolution import answers, schemes
 from jaxgene.evolution.member import Genotypes, Member
 from jaxgene.evolution.schemes import Contest, Fitness, Scheme
 from jaxgene.evolution.scores import rank_members, score_seats, sharing_weights
@@ -37,8 +37,11 @@ class Paper:
         everyone = [*state["members"], *state["champions"], *turn.opponents]
         genotypes = Genotypes(everyone)
         contest = Contest(turn.generation, turn.settings, genotypes, turn.rng, len(turn.opponents))
-        pairs, select = (self.scheme or schemes.SCHEMES[selection.scheme])(contest)
-        turn.notes.update(contest=contest, select=select)
+        match (self.scheme or schemes.SCHEMES[selection.scheme])(contest):
+            case (pairs, select) if callable(select):
+                turn.notes.update(contest=contest, select=select)
+            case _:
+                raise JaxgeneError("a selection scheme must give its pairs, and a function.")
         pairs = _indices(pairs, (None, 2), len(everyone), "pairs, as [fights, 2] indices")
         return Fights(everyone, pairs, selection.opponent_starts if turn.opponents else 1)
 
@@ -90,7 +93,7 @@ def _offspring(
 
 
 def _indices(given: object, shape: tuple[int | None, ...], limit: int, what: str) -> np.ndarray:
-    array = np.asarray(given)
+    array = answers.array_of(given)
     fits = array.ndim == len(shape) and array.shape[-1] == shape[-1] and array.size
     if not (fits and array.dtype.kind in "iu" and array.min() >= 0 and array.max() < limit):
         raise JaxgeneError(f"a selection scheme must give {what} from 0 to {limit - 1}.")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.evolution.answers import array_of
 from jaxgene.evolution.schemes import Contest, Fitness
 
 _SPITE = 0.5
@@ -13,13 +14,14 @@ def score_seats(fitness: Fitness | None, outcomes: np.ndarray, contest: Contest)
     """[F, 2] by the user's function, or else the paper's."""
     if fitness is None:
         return outcomes["fitness"].astype(float)
-    scores = np.asarray(fitness(outcomes.copy(), contest), float)
-    if scores.shape != (len(outcomes), 2) or not np.isfinite(scores).all():
+    scores = array_of(fitness(outcomes.copy(), contest))
+    numbers = scores.shape == (len(outcomes), 2) and scores.dtype.kind in "biuf"
+    if not (numbers and np.isfinite(scores).all()):
         raise JaxgeneError(
             f"a fitness function must give finite numbers of shape {(len(outcomes), 2)}: one "
             "for each seat of each fight."
         )
-    return scores
+    return scores.astype(float)
 
 
 def duel_scores(fitness: Fitness | None, outcomes: np.ndarray, contest: Contest) -> np.ndarray:

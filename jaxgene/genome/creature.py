@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import json
+import logging
 import re
 from collections import Counter
 from pathlib import Path
@@ -11,7 +12,8 @@ from typing import Annotated, Any, Literal
 import pydantic
 
 from jaxgene.core import files
-from jaxgene.core.errors import JaxgeneError, suggest
+from jaxgene.core.errors import DamageError, JaxgeneError, one_line, suggest
+from jaxgene.core.layout import destination
 from jaxgene.core.schema import Schema, spelling
 from jaxgene.genome import settings as limits
 from jaxgene.genome.genotype import BUILT_IN_SIGNALS, Genotype, Input, Link, Neuron, Node
@@ -19,7 +21,9 @@ from jaxgene.genome.neurons import NEURON_TYPES, SPINAL_CHANNELS, WEIGHT_LIMIT
 from jaxgene.genome.settings import BodySettings
 from jaxgene.genome.wiring import Wiring
 
+log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
+_MAX_NAME, _MAX_ABOUT = 1000, 10_000
 _SIGNALS = {spelling(name): name for name in BUILT_IN_SIGNALS}
 _Id = Annotated[str, pydantic.Field(pattern=r"^[A-Za-z0-9_-]{1,32}$", coerce_numbers_to_str=True)]
 _Angle = Annotated[float, pydantic.Field(ge=-7, le=7)]  # radians; the bound catches degrees
@@ -49,8 +53,12 @@ class Creature:
             tuple(Link(**vars(link)) for link in record.links),
         )
         if problem := _first_problem(genotype):
-            raise JaxgeneError(f"{origin}: {problem}")
-        return cls(genotype, record.name or Path(origin).stem, record.about, record.body)
+            raise DamageError(f"{origin}: {problem}")
+        for neuron in (neuron for node in record.nodes for neuron in node.neurons):
+            if neuron.channel and neuron.type != "spinal":
+                log.warning("%s: only a spinal neuron has a channel, not %s.", origin, neuron.id)
+        name = record.name or one_line(Path(origin).stem)
+        return cls(genotype, name, record.about or "", record.body)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -66,8 +74,17 @@ class Creature:
             "links": [link._asdict() for link in self.genotype.links],
         }
 
+    def to_json(self) -> str:
+        """The text of its file. Raises `JaxgeneError` if that would not load."""
+        if len(self.name) > _MAX_NAME or len(self.about) > _MAX_ABOUT:
+            raise JaxgeneError(
+                f"{self.name:.60}: a name has at most {_MAX_NAME:,} characters, and `about` "
+                f"{_MAX_ABOUT:,}. Shorten it."
+            )
+        return _layout(self.to_dict(), "") + "\n"
+
     def save(self, path: str | Path) -> None:
-        files.write(Path(path), _layout(self.to_dict(), "") + "\n")
+        files.write(destination(path), self.to_json())
 
 
 def read_creature(path: Path) -> Creature:
@@ -150,8 +167,8 @@ class _Link(Schema):
 class _File(Schema):
     format: Literal["jaxgene-creature"] = "jaxgene-creature"
     version: int = pydantic.Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
-    name: str = pydantic.Field("", max_length=200)
-    about: str = pydantic.Field("", max_length=10_000)
+    name: str | None = pydantic.Field("", max_length=_MAX_NAME, coerce_numbers_to_str=True)
+    about: str | None = pydantic.Field("", max_length=_MAX_ABOUT)
     body: BodySettings = pydantic.Field(default_factory=BodySettings)
     root_radius: _Radius
     nodes: list[_Node] = pydantic.Field(min_length=1, max_length=limits.MAX_NODES)

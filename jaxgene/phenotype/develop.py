@@ -1,10 +1,12 @@
 """Development: following a genotype's links to grow a body."""
 
 import functools
+import logging
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.errors import JaxgeneError, one_line
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Genotype, Link, Node
 from jaxgene.genome.settings import (
@@ -16,6 +18,7 @@ from jaxgene.genome.settings import (
 )
 from jaxgene.phenotype.exposure import exposure
 
+log = logging.getLogger(__name__)
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # w first
 _IDENTITY = (1.0, 0.0, 0.0, 0.0)
@@ -122,6 +125,25 @@ def grow(creature: Creature) -> tuple[Sphere, ...]:
         return develop(creature.genotype, creature.body)
     except InvalidBodyError as error:
         raise InvalidBodyError(f"{creature.name}: {error}") from None
+
+
+def warn_of_clamping(creatures: Iterable[Creature]) -> None:
+    """Name the first that has a gene for a radius beyond its bounds, and so grows otherwise."""
+    for creature in creatures:
+        least, most, genotype = (
+            creature.body.min_radius,
+            creature.body.max_radius,
+            creature.genotype,
+        )
+        radii = {"": genotype.root_radius} | {link.id: link.radius for link in genotype.links}
+        beyond = {name: r for name, r in radii.items() if not least <= r <= most}
+        for sphere in grow(creature) if beyond else ():
+            if radius := beyond.get(sphere.path[-1] if sphere.path else ""):
+                log.warning(
+                    "%s: a radius of %g m grows as %g m, between min_radius %g and max_radius %g.",
+                    *(one_line(creature.name), radius, sphere.radius, least, most),
+                )
+                return
 
 
 def _check_size(genotype: Genotype) -> None:

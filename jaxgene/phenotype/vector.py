@@ -1,5 +1,6 @@
 """A creature's continuous genes as one vector, for an optimiser."""
 
+import logging
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import packed
 
+log = logging.getLogger(__name__)
 PARTS = ("weights", "parameters", "shape")
 _Path = tuple[str | int, ...]  # fields and indices, from the genotype down
 
@@ -40,7 +42,7 @@ class Genes:
         for part in parts:
             if part not in PARTS:
                 raise JaxgeneError(f"genes have no part {part!r}. {suggest(str(part), PARTS)}")
-        self._creature = creature
+        self._creature, self._clipped = creature, False
         genes = [g for g in (*_brain(creature), *_shape(creature)) if g.part in parts]
         self._paths, self.names = [g.path for g in genes], tuple(g.name for g in genes)
         self.vector = np.array([_read(creature.genotype, g.path) for g in genes], float)
@@ -61,7 +63,11 @@ class Genes:
                 f"the genes of {self._creature.name} are {len(self)} finite numbers. Give a "
                 "vector of that length."
             )
-        old = self._creature
+        old, beyond = self._creature, (values < self.low) | (values > self.high)
+        if beyond.any() and not self._clipped:
+            self._clipped = True
+            name = self.names[beyond.argmax()]
+            log.warning("%s is clipped to its bounds. Later ones are too, without a word.", name)
         genotype = old.genotype
         for path, value in zip(self._paths, values.clip(self.low, self.high).tolist(), strict=True):
             genotype = _with(genotype, path, value)

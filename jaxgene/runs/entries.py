@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError, printable
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.settings import BodySettings
-from jaxgene.phenotype.develop import grow, root_exposure
+from jaxgene.phenotype.develop import grow, root_exposure, warn_of_clamping
 from jaxgene.runs import names
 from jaxgene.runs.jobs import SettingsLike
 from jaxgene.runs.names import Named
-from jaxgene.runs.run import Layout, Run
+from jaxgene.runs.run import Run
 from jaxgene.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -47,6 +48,7 @@ def enter(
     for entry in found:
         try:
             _check(entry.creature, chosen.body)
+            warn_of_clamping([entry.creature])
             entries.append(entry)
         except JaxgeneError as error:
             skipped.append({"name": entry.source, "reason": str(error)})
@@ -56,22 +58,19 @@ def enter(
 def _sources(name: Named) -> Iterator[Named]:
     """A folder stands for the creature files and the runs anywhere in it."""
     name = name.path if isinstance(name, Run) else name
-    path = Path(name).expanduser() if isinstance(name, str | Path) and names.exists(name) else None
-    if path is None or not path.is_dir() or _is_run(path):
+    path = files.resolved(name) if isinstance(name, str | Path) and names.exists(name) else None
+    if path is None or not path.is_dir() or names.is_run(path):
         yield name
         return
     inside = [p for p in sorted(path.glob("*")) if not p.name.startswith((".", "__MACOSX"))]
-    for found in inside:
-        if found.is_dir() and not (found.is_symlink() and not _is_run(found)):
+    for real in inside:
+        found = Path(str(name), real.name)
+        if real.is_dir() and not (real.is_symlink() and not names.is_run(found)):
             yield from _sources(found)
         elif found.suffix.lower() == ".json":
             yield found
         elif found.suffix.lower() != ".html":
             log.warning("%s is left out: it is no .json file or run.", printable(str(found)))
-
-
-def _is_run(folder: Path) -> bool:
-    return Layout(folder).config.is_file() and Layout(folder).info.is_file()
 
 
 def _check(creature: Creature, bounds: BodySettings) -> None:

@@ -5,18 +5,23 @@ import functools
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError, suggest
+from jaxgene.core.layout import Layout
 from jaxgene.core.schema import spelling
 from jaxgene.evolution.strategy import CELL
 from jaxgene.genome.creature import Creature, read_creature
 from jaxgene.genome.settings import BodySettings
+from jaxgene.phenotype.develop import warn_of_clamping
 from jaxgene.phenotype.pack import packed
+from jaxgene.runs import info
 from jaxgene.runs.run import Run
 from jaxgene.settings import SECTION_OF, Settings
+from jaxgene.settings.unused import RULES, warn_of_others
 
 log = logging.getLogger(__name__)
 PACKAGE = Path(__file__).parent.parent
@@ -27,10 +32,12 @@ _IN_RUN = re.compile(
 )
 
 
+@functools.cache
 def built_in_creatures() -> dict[str, Path]:
     return {path.stem: path for path in sorted((PACKAGE / "creatures").glob("*.json"))}
 
 
+@functools.cache
 def built_in_experiments() -> dict[str, Path]:
     # A wheel carries the checkout's folder inside the package.
     folder = PACKAGE / "experiments"
@@ -40,9 +47,27 @@ def built_in_experiments() -> dict[str, Path]:
 
 def exists(name: str | Path) -> bool:
     try:
-        return Path(name).expanduser().exists() and str(name) != ""
-    except (OSError, ValueError, RuntimeError):
+        return files.resolved(name).exists()
+    except (OSError, JaxgeneError):
         return False
+
+
+def is_run(name: str | Path) -> bool:
+    return exists(name) and Layout(files.resolved(name)).holds_run
+
+
+def _is_built_in(name: str | Path, choices: dict[str, Path]) -> bool:
+    """A file or a run of a built-in's name is taken in its place, but no other folder is."""
+    if not exists(name):
+        return True
+    if spelling(str(name)) not in map(spelling, choices):
+        return False
+    path = files.resolved(name)
+    if path.is_dir() and not (is_run(path) or Layout(path).config.exists()):
+        return True
+    if isinstance(name, str):
+        log.warning("%s is taken for %s, and not for the built-in one.", name, path)
+    return False
 
 
 def _built_in(name: str, choices: dict[str, Path], kind: str) -> Path:
@@ -54,12 +79,16 @@ def _built_in(name: str, choices: dict[str, Path], kind: str) -> Path:
     )
 
 
-def find_experiment(name: str | Path) -> Path:
-    """A file, a run folder's `config.toml`, or a built-in experiment."""
-    if not exists(name):
-        return _built_in(str(name), built_in_experiments(), "experiment")
-    path = Path(name).expanduser()
-    return path / "config.toml" if path.is_dir() else path
+def load_experiment(name: str | Path, changes: dict[str, Any]) -> Settings:
+    """A file, a run's own settings, a folder's `config.toml`, or a built-in experiment."""
+    if not isinstance(name, str | os.PathLike):
+        raise JaxgeneError(f"{name!r:.60} is no experiment. Give Settings, a path or a name.")
+    if _is_built_in(name, choices := built_in_experiments()):
+        return Settings.load(_built_in(str(name), choices, "experiment"), **changes)
+    layout = Layout(files.resolved(name))
+    if layout.holds_run:
+        return info.read(layout)[1].changed(**changes)
+    return Settings.load(layout.config if layout.path.is_dir() else name, **changes)
 
 
 def find_generation(name: str) -> tuple[Run, int]:
@@ -67,19 +96,24 @@ def find_generation(name: str) -> tuple[Run, int]:
     match = None if exists(name) else _IN_RUN.fullmatch(name)
     if match and match["member"]:
         raise JaxgeneError(f"{name} is one creature. Name a generation, as RUN@25.")
-    run = Run(Path(match["run"] if match else name).expanduser())
+    run = Run(match["run"] if match else name)
     return run, run.index(int(match["generation"]) if match else -1)
 
 
-def find_runs(folders: Sequence[Path]) -> list[Run]:
-    """Each folder's run, or the runs that `--seeds` or a sweep made inside it."""
+def run_folders(folders: Sequence[str | Path]) -> list[Path]:
+    """Each folder, or the runs that `--seeds` or a sweep made inside it."""
     paths: dict[Path, Path] = {}
-    for folder in (folder.expanduser() for folder in folders):
-        inside = sorted([*folder.glob("*/config.toml"), *folder.glob("*/*/config.toml")])
-        alone = (folder / "config.toml").exists() or not inside
-        for path in [folder] if alone else [config.parent for config in inside]:
-            paths.setdefault(path.resolve(), path)
-    runs = [Run(path) for path in paths.values()]
+    for folder in map(Path, folders):
+        real = files.resolved(folder)
+        inside = sorted([*real.glob("*/"), *real.glob("*/*/")]) if exists(real) else []
+        found = [] if is_run(real) else [folder / p.relative_to(real) for p in inside if is_run(p)]
+        for path in found or [folder]:
+            paths.setdefault(files.resolved(path), path)
+    return list(paths.values())
+
+
+def find_runs(folders: Sequence[str | Path]) -> list[Run]:
+    runs = [Run(path) for path in run_folders(folders)]
     for run in runs:
         run.index(-1)
     return runs
@@ -110,14 +144,13 @@ def load_all(name: Named) -> list[Creature]:
         if int(member) >= len(members):
             raise JaxgeneError(f"{name}: choose a member from 0 to {len(members) - 1}.")
         return [members[int(member)]]
-    if not exists(name):
-        return [read_creature(_built_in(name, built_in_creatures(), "creature"))]
-    path = Path(name).expanduser()
+    if _is_built_in(name, choices := built_in_creatures()):
+        return [read_creature(_built_in(name, choices, "creature"))]
+    path = files.resolved(name)
     if path.is_dir():
         return [Run(path).champion()]
-    home = path.resolve().parent.parent
-    at_home = path.resolve().parent.name == "champions" and (home / "config.toml").exists()
-    return [dataclasses.replace(read_creature(path), home=home if at_home else None)]
+    at_home = path.parent.name == "champions" and is_run(path.parent.parent)
+    return [dataclasses.replace(read_creature(path), home=path.parent.parent if at_home else None)]
 
 
 def load(name: Named) -> Creature:
@@ -129,10 +162,14 @@ def load(name: Named) -> Creature:
 
 
 def gather(
-    names: Sequence[Named], settings: Settings | str | Path | None, changes: dict[str, Any]
+    names: Sequence[Named],
+    settings: Settings | str | Path | None,
+    changes: dict[str, Any],
+    parts: Collection[str] = RULES,
 ) -> tuple[list[Creature], Settings]:
     """Load creatures, with the settings that they meet under: those given, or else those of the
-    first run named. Each keeps its own body bounds, except where others are asked for."""
+    first run named. Each keeps its own body bounds, except where others are asked for.
+    `parts` are those of the settings that the caller uses."""
     creatures = [load(name) for name in names]
     if settings is None:
         homes = list(settings_at_home(creatures).items())
@@ -147,22 +184,24 @@ def gather(
                     *(home, ", ".join(keys), homes[0][0]),
                 )
         asked = {spelling(name) for name in changes}
-        bounds = {name: value for name, value in chosen.body if spelling(name) in asked}
+        bounds = {k: value for k, value in chosen.body if asked & {spelling(k), "body"}}
     else:
         if isinstance(settings, Settings):
             chosen = settings.changed(**changes) if changes else settings
         else:
-            chosen = Settings.load(find_experiment(settings), **changes)
-        bounds = chosen.body.model_dump(exclude_defaults=True)
+            chosen = load_experiment(settings, changes)
+        bounds = chosen.body.model_dump()
+    warn_of_others(changes, parts)
     bound = functools.cache(lambda body: BodySettings(**body.model_dump() | bounds))
     for i, creature in enumerate(creatures):
         if bounds and bound(creature.body) != creature.body:
             creatures[i] = dataclasses.replace(creature, body=bound(creature.body))
         packed(creatures[i])
+    warn_of_clamping(creatures)
     return creatures, chosen
 
 
 def settings_at_home(creatures: Sequence[Creature]) -> dict[Path, Settings]:
     """Those of each run that one of the creatures is from."""
     homes = dict.fromkeys(creature.home for creature in creatures)
-    return {home: Settings.load(home / "config.toml") for home in homes if home}
+    return {home: info.read(Layout(home))[1] for home in homes if home}

@@ -2,7 +2,9 @@
 
 import dataclasses
 import logging
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -10,12 +12,14 @@ from jaxgene.arena.arena import Arena
 from jaxgene.arena.recording import Recording, record
 from jaxgene.arena.world import PHYSICS_VERSION
 from jaxgene.backends import Choice, open_arena
-from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.errors import one_line, whole_number
+from jaxgene.core.layout import Layout
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
-from jaxgene.runs.run import Layout, Run
+from jaxgene.runs import info
+from jaxgene.runs.run import Run
 
 log = logging.getLogger(__name__)
 
@@ -49,58 +53,92 @@ def best_fight(outcomes: np.ndarray, member: int, population: int) -> int | None
     return int(eligible[merit[eligible].argmax()]) if len(eligible) else None
 
 
+def fight_to_store(
+    arena: Arena, pair: Sequence[Creature], outcome: np.ndarray, generation: int
+) -> bytes:
+    named = [
+        dataclasses.replace(creature, name=f"member {n} of generation {generation}")
+        if n >= 0
+        else creature
+        for n, creature in zip(outcome["creatures"].tolist(), pair, strict=True)
+    ]
+    return record_creatures(arena, named, outcome["start"]).to_npz()
+
+
+def fight_to_store_again(run: Run, generation: int) -> bytes:
+    outcomes, members = run.read(generation, "outcomes")["outcomes"], run.population(generation)
+    outcome = outcomes[best_fight(outcomes, run.metrics[generation]["champion"], len(members))]
+    pair = run.fighters(generation, outcome["creatures"].tolist())
+    arena = open_arena(run.settings.rules, repeating_backend(run, generation))
+    return fight_to_store(arena, pair, outcome, generation)
+
+
+def stored_fights(layout: Layout) -> dict[int, list[Path]]:
+    """By generation."""
+    found: dict[int, list[Path]] = {}
+    for path in layout.trajectories.glob("*.npz"):
+        if match := re.fullmatch(r"([0-9]{4,})-[0-9]+", path.stem):
+            found.setdefault(int(match[1]), []).append(path)
+    return found
+
+
+def repeating_backend(run: Run, generation: int) -> Choice:
+    """Only the backend that fought a fight can repeat it."""
+    then = info.machine_at(run.info, generation)
+    return (
+        "jax" if (then["backend"], then["physics_version"]) == ("jax", PHYSICS_VERSION) else "auto"
+    )
+
+
+def _stored(run: Run, generation: int, fight: int) -> Recording | None:
+    path = run.layout.trajectory(generation, fight)
+    with run.despite_damage("The fight is fought again."):
+        return Recording.load(path) if path.exists() else None
+    return None
+
+
 def replay_logged(run: Run, generation: int, fight: int, backend: Choice = "auto") -> Recording:
     """Fight it again. If the physics has changed or it ends otherwise here, prefer the run's stored
     trajectory, and say so."""
-    layout = Layout(run.path)
-    outcomes = layout.read(generation, "outcomes")["outcomes"]
-    if not 0 <= fight < len(outcomes):
-        raise JaxgeneError(
-            f"generation {generation} has fights 0 to {len(outcomes) - 1}. Pick one."
-        )
+    outcomes = run.read(generation, "outcomes")["outcomes"]
+    fight = whole_number(f"a fight of generation {generation}", fight, 0, len(outcomes) - 1)
     logged = outcomes[fight]
     pair = run.fighters(generation, logged["creatures"].tolist())
-    then = [entry for entry in run.info["history"] if entry["from_generation"] <= generation][-1]
-    stored = layout.trajectory(generation, fight)
+    then, stored = info.machine_at(run.info, generation), _stored(run, generation, fight)
     if then["physics_version"] != PHYSICS_VERSION:
         log.warning(
             "This fight was logged under physics version %s, and this is version %s. %s",
             *(then["physics_version"], PHYSICS_VERSION),
-            "Using the run's stored trajectory." if stored.exists() else "It is fought anew.",
+            "Using the run's stored trajectory." if stored else "It is fought anew.",
         )
-        if stored.exists():
-            return Recording.load(stored)
-    if (
-        backend == "auto"
-        and then["backend"] == "jax"
-        and then["physics_version"] == PHYSICS_VERSION
-    ):
-        backend = "jax"  # only the backend that fought it can repeat it
+        if stored:
+            return stored
+    backend = repeating_backend(run, generation) if backend == "auto" else backend
     arena = open_arena(run.settings.rules, backend)
     trajectory = record_creatures(arena, pair, logged["start"])
     same_time = abs(trajectory.time[-1] - logged["seconds"]) < run.settings.world.time_step / 2
     if same_time and np.array_equal(trajectory.fitness, logged["fitness"]):
         return trajectory
-    ending = pair[logged["winner"]].name + " won" if logged["winner"] >= 0 else "nobody won"
+    winner = one_line(pair[logged["winner"]].name) if logged["winner"] >= 0 else "nobody"
     log.warning(
-        "The replay diverged from the log. On %s (backend %s), %s after %.2f s; on %s: %s. %s",
-        *(then["device"], then["backend"], ending, logged["seconds"]),
+        "The replay diverged from the log. On %s (backend %s), %s won after %.2f s; on %s: %s. %s",
+        *(then["device"], then["backend"], winner, logged["seconds"]),
         *(arena.describe(), trajectory.summary),
-        "Using the run's stored trajectory." if stored.exists() else "This is the diverged fight.",
+        "Using the run's stored trajectory." if stored else "This is the diverged fight.",
     )
-    return Recording.load(stored) if stored.exists() else trajectory
+    return stored or trajectory
 
 
 def champion_fight(run: Run, generation: int, backend: Choice = "auto") -> Recording:
     """A generation's champion in its best fight: as stored, or else fought again here. One that
-    only ever met past champions is shown against itself."""
-    layout, champion = Layout(run.path), run.metrics[generation]["champion"]
-    outcomes, members = layout.read(generation, "outcomes")["outcomes"], run.population(generation)
-    fight = best_fight(outcomes, champion, len(members))
-    numbers = [champion] * 2 if fight is None else outcomes["creatures"][fight].tolist()
-    pair = run.fighters(generation, numbers)
-    if fight is not None and layout.trajectory(generation, fight).exists():
-        stored = Recording.load(layout.trajectory(generation, fight))
-        return dataclasses.replace(stored, names=tuple(creature.name for creature in pair))
-    arena = open_arena(run.settings.rules, backend)
-    return record_creatures(arena, pair, outcomes["start"][fight or 0])
+    only ever met past champions, or whose history is lost, is shown against itself."""
+    pair, start = [run.champion(generation)] * 2, np.zeros(3, np.float32)
+    with run.despite_damage():
+        arrays = run.read(generation, "outcomes", "operator")
+        outcomes, champion = arrays["outcomes"], run.metrics[generation]["champion"]
+        if (fight := best_fight(outcomes, champion, len(arrays["operator"]))) is not None:
+            pair = run.fighters(generation, outcomes["creatures"][fight].tolist())
+            start = outcomes["start"][fight]
+            if stored := _stored(run, generation, fight):
+                return dataclasses.replace(stored, names=tuple(creature.name for creature in pair))
+    return record_creatures(open_arena(run.settings.rules, backend), pair, start)

@@ -1,111 +1,43 @@
 """Reading a run folder. Needs no JAX, and works while training goes on."""
 
+import contextlib
 import csv
 import dataclasses
-import json
+import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from jaxgene.arena.outcome import Table, columns
-from jaxgene.core import files
-from jaxgene.core.errors import JaxgeneError
+from jaxgene.core import checksums, files
+from jaxgene.core.errors import DamageError, JaxgeneError, one_line, whole_number
+from jaxgene.core.layout import Layout, destination
 from jaxgene.evolution.member import OPERATORS
 from jaxgene.genome.creature import Creature, read_creature
 from jaxgene.genome.encode import decode
-from jaxgene.runs import storage
-from jaxgene.settings import Settings
+from jaxgene.runs import history, info, storage
 
-FORMAT_VERSION = 1
+log = logging.getLogger(__name__)
 TABLES = ("metrics", "creatures", "fights")
-
-
-def simulated(row: dict[str, Any]) -> int:
-    """A generation's distinct fights. Rows from before those were counted give all of them."""
-    return row.get("fights_simulated", row["fights"])
-
-
-class Layout:
-    """Where things are in a run folder."""
-
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
-        self.config = self.path / "config.toml"
-        self.info = self.path / "run.json"
-        self.metrics = self.path / "metrics.jsonl"
-        self.checkpoints = self.path / "checkpoints"
-        self.trajectories = self.path / "trajectories"
-
-    def champion(self, generation: int) -> Path:
-        return self.path / "champions" / f"{generation:04d}.json"
-
-    def opponent(self, number: int) -> Path:
-        return self.path / "opponents" / f"{number}.json"
-
-    def history(self, generation: int) -> Path:
-        return self.path / "history" / f"{generation:04d}.npz"
-
-    def trajectory(self, generation: int, fight: int) -> Path:
-        return self.trajectories / f"{generation:04d}-{fight}.npz"
-
-    def read_metrics(self) -> list[dict[str, Any]]:
-        """The rows of generations 0, 1, 2 and on. One that is torn or damaged is taken from the
-        history, which holds a copy."""
-        try:
-            lines = self.metrics.read_bytes().splitlines()
-        except FileNotFoundError:
-            lines = []
-        except OSError as error:
-            raise JaxgeneError(f"cannot read {self.metrics}: {error.strerror}.") from None
-        rows: dict[int, dict[str, Any]] = {}
-        for line in lines:
-            try:
-                row = json.loads(line)
-                rows[row["generation"]] = row
-            except (ValueError, KeyError, TypeError):
-                continue
-        whole: list[dict[str, Any]] = []
-        while (generation := len(whole)) in rows or self.history(generation).exists():
-            whole.append(
-                rows.get(generation) or json.loads(self.read(generation)["metrics"].item())
-            )
-        return whole
-
-    def read(self, generation: int, *names: str) -> dict[str, np.ndarray]:
-        return files.read_arrays(self.history(generation), FORMAT_VERSION, names)
-
-    def read_info(self) -> dict[str, Any]:
-        info = files.read_json(self.info)
-        if not (isinstance(info, dict) and "version" in info):
-            raise JaxgeneError(f"{self.info} is damaged. Restore it from a copy.")
-        files.check_version(info["version"], FORMAT_VERSION, self.info)
-        for entry in info.get("history", ()):
-            entry.setdefault("backend", "jax")  # the only one under physics version 1
-            entry.setdefault("breeding_version", 1)
-        return info
 
 
 class Run:
     """A run folder, as it stood when opened. A generation of -1 is the latest."""
 
     def __init__(self, path: str | Path) -> None:
-        self.path, self._layout = Path(path), Layout(path)
-        if not self._layout.config.is_file():
-            raise JaxgeneError(
-                f"{path} is not a run folder: it has no config.toml. Check the path."
-            )
-        self.info = self._layout.read_info()
-        self.settings = Settings.load(self._layout.config)
-        self.metrics = self._layout.read_metrics()
+        self.path, self.label = files.resolved(path), str(path)  # the label is for people
+        self.layout = Layout(self.path)
+        self.info, self.settings = info.read(self.layout)
+        self.metrics = history.read_rows(self.layout, self.info["version"] > 1)
+        self._named: set[str] = set()
 
     def __repr__(self) -> str:
-        return f"<Run {self.path}: {self.generations} generations>"
+        return f"<Run {one_line(self.label)}: {self.generations} generations>"
 
     @property
     def name(self) -> str:
-        return self.path.resolve().name
+        return one_line(self.path.name)
 
     @property
     def generations(self) -> int:
@@ -115,16 +47,26 @@ class Run:
     @property
     def fights_so_far(self) -> np.ndarray:
         """How many had been simulated by the end of each generation."""
-        return np.cumsum([simulated(row) for row in self.metrics], dtype=int)
+        return np.cumsum([history.simulated(row) for row in self.metrics], dtype=int)
 
     def champion(self, generation: int = -1) -> Creature:
         generation = self.index(generation)
-        stored = read_creature(self._layout.champion(generation))
-        return Creature(stored.genotype, f"{self.name}@{generation}", "", stored.body, self.path)
+        path, known = self.layout.champion(generation), {}
+        with contextlib.suppress(DamageError):
+            known = history.checksums_beside(self.layout, generation)
+        with self.despite_damage("It is rebuilt from the history."):
+            self.check(path, known)
+            return self._at_home(read_creature(path), generation)
+        member = self.metrics[generation]["champion"]
+        return self._at_home(self.population(generation)[member], generation)
+
+    def _at_home(self, champion: Creature, generation: int) -> Creature:
+        name = f"{self.name}@{generation}"
+        return Creature(champion.genotype, name, "", champion.body, self.path)
 
     def population(self, generation: int = -1) -> list[Creature]:
         generation = self.index(generation)
-        genotypes = decode(self._layout.read(generation, "genotypes")["genotypes"].tobytes())
+        genotypes = decode(self.read(generation, "genotypes")["genotypes"].tobytes())
         return [
             Creature(genotype, f"{self.name}@{generation}:{i}", "", self.settings.body, self.path)
             for i, genotype in enumerate(genotypes)
@@ -135,7 +77,7 @@ class Run:
         generation = self.index(generation)
         if "cells" not in self.metrics[generation]:
             return {}
-        names = self._layout.read(generation, "cells")["cells"].astype(str).tolist()
+        names = self.read(generation, "cells")["cells"].astype(str).tolist()
         return {
             name: dataclasses.replace(member, name=f"{self.name}@{generation}:{name}")
             for name, member in zip(names, self.population(generation), strict=True)
@@ -152,7 +94,7 @@ class Run:
 
     def export(self, name: str, path: str | Path, generation: int | None = None) -> None:
         """Write that table as CSV, a generation at a time."""
-        with files.replacing(Path(path)) as draft, draft.open("w", newline="") as file:
+        with files.replacing(destination(path)) as draft, draft.open("w", newline="") as file:
             writer = csv.writer(file)
             for k, part in enumerate(self._parts(name, generation)):
                 writer.writerows([part] * (k == 0))
@@ -163,16 +105,21 @@ class Run:
     def _parts(self, name: str, generation: int | None) -> Iterator[Table]:
         if name not in TABLES:
             raise JaxgeneError(f"there is no table {name!r}. Choose from: {', '.join(TABLES)}.")
-        wanted = range(self.index(-1) + 1) if generation is None else [self.index(generation)]
-        return map((self._row, self._creatures, self._fights)[TABLES.index(name)], wanted)
+        part, whole = (self._row, self._creatures, self._fights)[TABLES.index(name)], 0
+        if generation is not None:
+            yield part(self.index(generation))
+            return
+        for generation in range(self.index(-1) + 1):
+            with self.despite_damage():
+                yield part(generation)
+                whole += 1
+        if not whole:
+            raise DamageError(f"{self.path} has lost all of its history. Restore it from a copy.")
 
     def fighters(self, generation: int, numbers: Sequence[int]) -> list[Creature]:
         """The creatures that a generation's `fights` table calls by these numbers."""
         generation, members = self.index(generation), self.population(generation)
-        guests = []
-        if min(numbers, default=0) < 0:
-            stored = self._layout.read(generation, "guest_genotypes", "guest_labels")
-            guests = storage.creatures_from(stored["guest_genotypes"], stored["guest_labels"])
+        guests = self._guests(generation) if min(numbers, default=0) < 0 else []
         return [
             self.champion(n - len(members))
             if n >= len(members)
@@ -185,8 +132,43 @@ class Run:
     @property
     def opponents(self) -> list[Creature]:
         """The fixed opponents, as they were when the run began."""
-        count = len(self.settings.opponents)
-        return [read_creature(self._layout.opponent(k)) for k in range(count)]
+        return [self._opponent(number) for number in range(len(self.settings.opponents))]
+
+    def _opponent(self, number: int) -> Creature:
+        path, known = self.layout.opponent(number), self.info.get("files", {})
+        try:
+            self.check(path, known)
+            return read_creature(path)
+        except DamageError:
+            with contextlib.suppress(DamageError):
+                for guest in self._guests(0):
+                    if checksums.of(guest.to_json().encode()) == known.get(self.layout.name(path)):
+                        return guest
+            raise
+
+    def _guests(self, generation: int) -> list[Creature]:
+        stored = self.read(generation, "guest_genotypes", "guest_labels")
+        return storage.creatures_from(stored["guest_genotypes"], stored["guest_labels"])
+
+    def read(self, generation: int, *names: str, optional: str = "") -> storage.Arrays:
+        """Arrays of a generation's history."""
+        return history.read(self.layout, generation, *names, optional=optional)
+
+    def check(self, path: Path, known: dict[str, str]) -> None:
+        """Raises `DamageError` if its checksum is among those `known`, and does not match."""
+        expected = known.get(self.layout.name(path))
+        if expected and checksums.of(files.read_bytes(path)) != expected:
+            raise DamageError(f"{path} has changed since it was written. Restore it from a copy.")
+
+    @contextlib.contextmanager
+    def despite_damage(self, outcome: str = "What it held is left out.") -> Iterator[None]:
+        """A damaged file ends the block, and is named once."""
+        try:
+            yield
+        except DamageError as error:
+            if str(error) not in self._named:
+                self._named.add(str(error))
+                log.warning("%s. %s", str(error).rpartition(". ")[0], outcome)
 
     def _row(self, generation: int) -> Table:
         row = self.metrics[generation]  # which lacks the columns that were added since
@@ -194,10 +176,10 @@ class Run:
 
     def _creatures(self, generation: int) -> Table:
         names = ("parents", "operator", "unchanged", "fitness", "spheres", "live_neurons")
-        stored = self._layout.read(generation, *names)
+        stored = self.read(generation, *names, optional="cells")
         parents = stored.pop("parents")
-        if "cells" in self.metrics[generation]:
-            stored["cell"] = self._layout.read(generation, "cells")["cells"].astype(str)
+        if "cells" in stored:
+            stored["cell"] = stored.pop("cells").astype(str)
         return {
             "generation": np.full(len(parents), generation),
             "member": np.arange(len(parents)),
@@ -208,7 +190,7 @@ class Run:
         }
 
     def _fights(self, generation: int) -> Table:
-        stored = self._layout.read(generation)
+        stored = self.read(generation, "outcomes", optional="scores")
         outcomes, numbers = stored["outcomes"], np.arange(len(stored["outcomes"]))
         a, b = stored.get("scores", outcomes["fitness"]).T.astype(float)
         table = {"generation": np.full_like(numbers, generation), "fight": numbers}
@@ -216,6 +198,7 @@ class Run:
 
     def index(self, generation: int) -> int:
         """The generation's number, counting from the end if negative. It must exist."""
+        generation = whole_number("generation", generation, -(2**63), 2**63)
         if not self.generations:
             raise JaxgeneError(
                 f"{self.path} has not finished a generation yet. Wait, or resume it."

@@ -100,28 +100,23 @@ class Team:
         while self._unwritten:
             runner, result, timings = self._unwritten[0]
             assert runner.writer
-            _keep_trajectory(runner.writer, self._arena, result, runner.lineage.complete)
+            fights = _fights_to_store(runner.lineage, self._arena, result)
             rows.append(measure(result) | timings)
             with undisturbed():
                 del self._unwritten[0]  # a write that fails is not tried again
-                runner.writer.commit(result, rows[-1])
+                runner.writer.commit(result, rows[-1], fights)
                 runner.written = runner.lineage
         return rows
 
 
-def _keep_trajectory(writer: Writer, arena: Arena, result: Result, last: bool) -> None:
-    """Store the champion's best fight, now and then and at the end, to be watched anywhere."""
-    every, generation = writer.settings.output.trajectory_every, result.generation
-    if not every or ((generation + 1) % every and not last):
-        return
+def _fights_to_store(lineage: Lineage, arena: Arena, result: Result) -> dict[int, bytes]:
+    """The champion's best fight, now and then and at the end, to be watched anywhere."""
+    every, generation = lineage.settings.output.trajectory_every, result.generation
+    if not every or ((generation + 1) % every and not lineage.complete):
+        return {}
     fight = replays.best_fight(result.outcomes, result.champion, len(result.members))
-    if fight is not None:
-        outcome = result.outcomes[fight]
-        pair = [
-            dataclasses.replace(result.members[n], name=f"member {n} of generation {generation}")
-            if n >= 0
-            else result.guests[-1 - n]
-            for n in outcome["creatures"].tolist()
-        ]
-        trajectory = replays.record_creatures(arena, pair, outcome["start"])
-        trajectory.write_arrays(writer.layout.trajectory(generation, fight))
+    if fight is None:
+        return {}
+    outcome = result.outcomes[fight]
+    pair = [result.members[n] if n >= 0 else result.guests[-1 - n] for n in outcome["creatures"]]
+    return {fight: replays.fight_to_store(arena, pair, outcome, generation)}

@@ -1,45 +1,36 @@
 """Writing a run folder so that it can be cut off at any moment.
 
-A generation exists once its history file does, and its champion is written before that. Its row of
-metrics and its checkpoint follow, and a resume makes good whatever of those is missing.
+A run exists once `run.json` does, and a generation once its history file does. Its champion and
+stored fight are written before that. Its row of metrics and its checkpoint follow, and a resume
+makes good whatever is missing.
 """
 
 import contextlib
-import dataclasses
-import json
 import logging
 import os
-import platform
 import time
-from collections.abc import Sequence
-from importlib import metadata
 from typing import Any
 
-import numpy as np
-
-import jaxgene
-from jaxgene.arena.world import PHYSICS_VERSION
-from jaxgene.core import files
+from jaxgene.core import checksums, files
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.evolution.breed import BREEDING_VERSION
+from jaxgene.core.layout import Layout
 from jaxgene.evolution.built_in import strategy_for
 from jaxgene.evolution.generation import Lineage, Result, begin, name_of
 from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.paper import Paper
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategy import Strategy
-from jaxgene.genome.creature import Creature
-from jaxgene.phenotype.develop import grow
-from jaxgene.runs import checkpoints, names, storage
+from jaxgene.runs import admission, history, info, integrity, replays, storage
+from jaxgene.runs.checkpoints import Checkpoints
+from jaxgene.runs.history import Row, simulated
 from jaxgene.runs.jobs import Job
 from jaxgene.runs.lock import lock
-from jaxgene.runs.run import FORMAT_VERSION, Layout, Run, simulated
-from jaxgene.settings import OutputSettings
+from jaxgene.runs.run import Run
+from jaxgene.settings import Settings
+from jaxgene.settings.unused import warn_of_idle
 
 log = logging.getLogger(__name__)
 _CHECKPOINT_TIME_SHARE = 0.02
-_MAY_CHANGE = {"generations", "fights", *OutputSettings.model_fields}
-_OWN_BEFORE_CONFIG = {".lock", "run.json", "checkpoints", "damaged-checkpoints", "opponents"}
 
 
 class Writer:
@@ -48,196 +39,119 @@ class Writer:
     def __init__(self, job: Job, strategy: Strategy, resume: bool, runs: int, workers: int) -> None:
         """`runs` train side by side, and share the time that is set aside for checkpoints.
         `workers` make the founders."""
-        path, settings = job.out, job.settings
-        self.layout, self.settings = Layout(path), settings
-        self._job, self._strategy, self._workers = job, strategy_for(strategy, settings), workers
+        self.layout, self.settings = Layout(job.out), job.settings
+        self._job, self._workers = job, workers
+        self._strategy = strategy_for(strategy, job.settings)
         given = vars(strategy) if isinstance(strategy, Paper) else {"strategy": strategy}
         self._custom = {role: name_of(thing) for role, thing in given.items() if thing is not None}
-        self._checkpoints = checkpoints.Checkpoints(
-            self.layout.checkpoints, settings.output.keep_checkpoints
-        )
+        self._checkpoints = Checkpoints(self.layout.checkpoints)
         self._saved, self._next_save = -1, 0.0
         self._time_share = _CHECKPOINT_TIME_SHARE / runs
         self._board: Any = None
-        self._check(resume)
+        run = admission.admit(job, self._custom, resume)
         # Founders are found before the folder is made, so that a bad one leaves nothing behind.
-        self._opponents = self._find_opponents()
-        first = None if self.layout.config.exists() else self._begin()
-        self._lock = lock(path)
-        try:
-            self._check(resume)
-            self._first = first if not self.layout.config.exists() else None
-        except BaseException:
-            self.close()
-            raise
-
-    def _check(self, resume: bool) -> None:
-        path = self.layout.path
-        if not self.layout.config.exists():
-            strangers = [p.name for p in path.glob("*") if p.name not in _OWN_BEFORE_CONFIG]
-            if any(not name.startswith(".") for name in strangers) or (
-                any((path / name).exists() for name in ("checkpoints", "opponents"))
-                and not (path / ".lock").exists()
-            ):
-                raise JaxgeneError(
-                    f"{path} holds files that are not a run's. Choose another --out."
-                )
-            return
-        if not resume:
-            raise JaxgeneError(
-                f"{path} already holds a run. Add --resume to go on with it, or choose "
-                "another --out."
-            )
-        run = Run(path)
-        changes = run.settings.differences(self.settings).items()
-        found = [
-            f"{k} is {old!r}, not {new!r}" for k, (old, new) in changes if k not in _MAY_CHANGE
-        ]
-        if run.info["custom"] != self._custom:
-            found.append(f"the Python functions are {run.info['custom']}, not {self._custom}")
-        if found:
-            raise JaxgeneError(
-                f"{path} was started with other settings: there, {'; '.join(found)}. Resume "
-                "without those changes, or start a new run from it with `jaxgene branch`."
-            )
-
-    def _find_opponents(self) -> Sequence[Creature]:
-        given = self._job.opponents
-        if self.layout.config.exists():
-            stored = Run(self.layout.path).opponents
-            if given and [c.genotype for c in given] != [c.genotype for c in stored]:
-                raise JaxgeneError(
-                    f"{self.layout.path} was started with other opponents of those names. Resume "
-                    "without giving them."
-                )
-            return stored
-        opponents = given or [names.load(name) for name in self.settings.opponents]
-        for creature in opponents:
-            grow(creature)
-        return opponents
+        self._opponents = admission.opponents_of(job, run)
+        self._first = None if run else self._begin()
+        with lock(self.layout) as held:
+            self._run = admission.admit(job, self._custom, resume)  # as it is under the lock
+            self._lock = held.pop_all()
 
     def _begin(self) -> Snapshot:
-        settings = self.settings
-        given = self._job.founders or [c for n in settings.founders for c in names.load_all(n)]
-        for creature in given:
-            grow(dataclasses.replace(creature, body=settings.body))
+        warn_of_idle(self.settings, self._custom)
+        given = [creature.genotype for creature in admission.founders_of(self._job)]
         with contextlib.closing(Nursery(self._workers)) as nursery:
-            founders = nursery.found(settings, [creature.genotype for creature in given])
-        return begin(settings, self._strategy, founders, self._opponents)
+            founders = nursery.found(self.settings, given)
+        return begin(self.settings, self._strategy, founders, self._opponents)
 
     def start(self, machine: dict[str, str]) -> Lineage | None:
         """The generation to fight next, or None if the run has all that were asked for. `machine`
         names the device and the backend."""
-        info = {"version": FORMAT_VERSION, "custom": self._custom, "history": []}
-        rows: list[dict[str, Any]] = []
-        if snapshot := self._first:
-            for number, opponent in enumerate(self._opponents):
-                opponent.save(self.layout.opponent(number))
-            self.checkpoint(snapshot)
-        else:
-            info, rows = self.layout.read_info(), self.layout.read_metrics()
-            if self.settings.ends_at(len(rows), sum(map(simulated, rows))):
-                self._write_metrics(rows)
-                if not self.settings.ends_at(len(rows) - 1, sum(map(simulated, rows[:-1]))):
-                    self.settings.save(self.layout.config)
-                return None
-            snapshot = self._restore(len(rows))
-            self._rewind(rows, snapshot.generation)
-        self._note_machine(info, snapshot.generation, machine)
-        self.settings.save(self.layout.config)
-        self._next_save = 0.0
+        run, self._run, settings = self._run, None, self.settings
+        rows = run.metrics if run else []
+        new = {"version": info.FORMAT_VERSION, "custom": self._custom, "history": []}
+        known = run.info if run else new
+        if run and _ends(settings, rows):
+            if _ends(settings, rows[:-1]):
+                log.warning("%s already has %d generations.", self.layout.path, len(rows))
+                settings = run.settings
+            self._tidy(run, len(rows))
+            self._describe(known, settings, len(rows))
+            return None
+        snapshot = self._restore(run) if run else self._first or self._begin()
+        if run:
+            self._tidy(run, snapshot.generation)
+        known = info.with_machine(known, snapshot.generation, machine, self.layout.path)
+        self._describe(known, settings, snapshot.generation)
+        self.checkpoint(snapshot)
+        self._first, self._next_save = None, 0.0
         spent = sum(map(simulated, rows[: snapshot.generation]))
-        return Lineage(self.settings, self._strategy, snapshot, self._opponents, spent)
+        return Lineage(settings, self._strategy, snapshot, self._opponents, spent)
 
-    def _restore(self, fought: int) -> Snapshot:
-        if snapshot := self._checkpoints.restore(self.settings, fought):
+    def _describe(self, known: info.Info, settings: Settings, generation: int) -> None:
+        layout = self.layout
+        kept = {layout.opponent(k): c.to_json().encode() for k, c in enumerate(self._opponents)}
+        more = {
+            "seeds": sorted({*known.get("seeds", ()), *self._job.seeds}),
+            "checksums_from": min(known.get("checksums_from", generation), generation),
+            "files": {layout.name(path): checksums.of(data) for path, data in kept.items()},
+        }
+        info.write(layout, known | more, settings)
+        for path, data in kept.items():
+            files.write(path, data)
+
+    def _restore(self, run: Run) -> Snapshot:
+        if snapshot := self._checkpoints.restore(self.settings, run.generations):
             self._saved = snapshot.generation
             return snapshot
-        if not fought:
+        if not run.generations:
             return self._begin()
         if not isinstance(self._strategy, Paper):
             raise JaxgeneError(
-                f"{self.layout.path} has no usable checkpoint, and only that holds the state of "
+                f"{run.path} has no usable checkpoint, and only that holds the state of "
                 f"{name_of(self._strategy)}. Restore one from a copy, or start a new run."
             )
-        log.warning("No checkpoint is usable. Going on from generation %d's history.", fought - 1)
-        run, generation = Run(self.layout.path), fought - 1
+        generation = run.generations - 1
+        log.warning("No checkpoint is usable. Going on from generation %d's history.", generation)
         past = range(generation)[0 if self._strategy.remembers(self.settings) else -1 :]
         champions = storage.genotypes_of([run.champion(g) for g in past])
-        arrays = self.layout.read(generation) | {"champions": champions}
-        return storage.paper_snapshot(generation, arrays, self.settings.body)
+        arrays = run.read(generation, "genotypes", "parents", "operator", "unchanged")
+        return storage.paper_snapshot(
+            generation, arrays | {"champions": champions}, run.settings.body
+        )
 
-    def _rewind(self, rows: list[dict[str, Any]], generation: int) -> None:
-        """Drop what came after the checkpoint, newest first. It is about to be fought again."""
-        self._write_metrics(rows[:generation])
-        with files.writing(self.layout.path):
-            for later in reversed(range(generation, len(rows) + 1)):
-                stored = self.layout.trajectories.glob(f"{later:04d}-*.npz")
-                for path in (self.layout.history(later), self.layout.champion(later), *stored):
+    def _tidy(self, run: Run, count: int) -> None:
+        """Mend the first `count` generations. Later ones go, newest first, to be fought again."""
+        layout, stored = self.layout, replays.stored_fights(self.layout)
+        integrity.mend(run, count)
+        files.write(layout.metrics, history.metrics_file(run.metrics[:count]))
+        with files.writing(layout.path):
+            for later in reversed(range(count, run.generations + 1)):
+                for path in (layout.history(later), layout.champion(later), *stored.get(later, ())):
                     path.unlink(missing_ok=True)
-            for pattern in (".*.partial.*", "*/.*.partial.*"):
-                for path in self.layout.path.glob(pattern):
-                    if path.parent.name != "analysis" and path.suffix != ".html":
+            for folder in ("history", "champions", "opponents", "trajectories", "."):
+                for path in (layout.path / folder).glob(".*"):
+                    if files.DRAFT.fullmatch(path.name) and path.suffix != ".html":  # a report's
                         path.unlink(missing_ok=True)
+        self._checkpoints.tidy()
 
-    def _write_metrics(self, rows: list[dict[str, Any]]) -> None:
-        files.write(self.layout.metrics, "".join(json.dumps(row) + "\n" for row in rows))
-
-    def _note_machine(self, info: dict[str, Any], generation: int, machine: dict[str, str]) -> None:
-        now = {
-            **machine,
-            "physics_version": PHYSICS_VERSION,
-            "breeding_version": BREEDING_VERSION,
-            "jaxgene": jaxgene.__version__,
-            "python": platform.python_version(),
-            **{name: metadata.version(name) for name in ("jax", "jaxlib", "numpy", "brax")},
-        }
-        history = [entry for entry in info["history"] if entry["from_generation"] < generation]
-        last = history[-1] if history else {}
-        # The kernel gives the same bits everywhere; the JAX engine's follow the machine.
-        deciding = ("device", "jaxlib") if now["backend"] == last.get("backend") == "jax" else ()
-        changes = [
-            f"{key.replace('_', ' ')} {last[key]}, and now with {now[key]}"
-            for key in ("physics_version", "breeding_version", "backend", *deciding)
-            if last and last[key] != now[key]
-        ]
-        if changes:
-            log.warning(
-                "%s last ran with %s. It goes on, but not as it would have then.",
-                *(self.layout.path, "; with ".join(changes)),
-            )
-        if any(last.get(key) != value for key, value in now.items()):
-            history.append({"from_generation": generation, **now})
-        files.write(self.layout.info, json.dumps(info | {"history": history}, indent=2) + "\n")
-
-    def commit(self, result: Result, row: dict[str, Any]) -> None:
-        generation, members = result.generation, result.members
-        champion = members[result.champion].genotype
-        name = f"champion {generation} of seed {self.settings.seed}"
-        Creature(champion, name, body=self.settings.body).save(self.layout.champion(generation))
-        line = json.dumps(row)
-        history = storage.members_to_arrays(members) | {
-            "version": FORMAT_VERSION,
-            "metrics": np.bytes_(line),
-            "outcomes": result.outcomes,
-            "fitness": result.fitness.astype(np.float32),
-            "spheres": np.array([member.phenotype.size for member in members], np.int16),
-            "live_neurons": np.array([len(m.phenotype.neurons) for m in members], np.int16),
-        }
-        if result.scores is not None:
-            history["scores"] = result.scores
-        if result.cells is not None:
-            history["cells"] = np.array(result.cells, "S")
-        if result.guests:
-            history["guest_genotypes"] = storage.genotypes_of(result.guests)
-            history["guest_labels"] = storage.labels_of(result.guests)
-        files.write_arrays(self.layout.history(generation), history)
-        with files.writing(self.layout.metrics), self.layout.metrics.open("a") as file:
-            file.write(line + "\n")
-            file.flush()
-            os.fsync(file.fileno())
+    def commit(self, result: Result, row: Row, fights: dict[int, bytes]) -> None:
+        """`fights` are the trajectories to store, by their numbers."""
+        layout, generation = self.layout, result.generation
+        champion = result.members[result.champion].genotype
+        beside = {layout.trajectory(generation, number): data for number, data in fights.items()}
+        beside[layout.champion(generation)] = history.champion_file(
+            champion, generation, self.settings
+        )
+        for path, data in beside.items():
+            files.write(path, data)
         if self.settings.output.tensorboard:
             self._log_scalars(row)
+        named = {layout.name(path): data for path, data in beside.items()}
+        files.write(layout.history(generation), history.to_bytes(result, row, named))
+        with files.writing(layout.metrics), layout.metrics.open("ab") as file:
+            file.write(history.metrics_file([row]))
+            file.flush()
+            os.fsync(file.fileno())
         if time.monotonic() >= self._next_save:
             self.checkpoint(result.snapshot)
 
@@ -245,21 +159,28 @@ class Writer:
         """`commit` does this as often as it can within a small share of the run's time."""
         if snapshot.generation != self._saved:
             started = time.monotonic()
-            self._checkpoints.save(snapshot)
+            self._checkpoints.save(snapshot, self.settings.output.keep_checkpoints)
             self._saved = snapshot.generation
             self._next_save = started + (time.monotonic() - started) / self._time_share
 
-    def _log_scalars(self, row: dict[str, Any]) -> None:
+    def _log_scalars(self, row: Row) -> None:
         from tensorboardX import SummaryWriter
 
         folder, step = self.layout.path / "tensorboard", row["generation"]
         with files.writing(folder):
-            self._board = self._board or SummaryWriter(str(folder.resolve()), purge_step=step)
+            # A file is named by the second in which it began, which two resumes can share.
+            self._board = self._board or SummaryWriter(
+                str(folder), purge_step=step, filename_suffix=f".{step:08d}"
+            )
             for name, value in row.items():
                 self._board.add_scalar(name, value, step)
             self._board.flush()
 
     def close(self) -> None:
-        if self._board:
-            self._board.close()
-        self._lock.close()
+        with self._lock:
+            if self._board:
+                self._board.close()
+
+
+def _ends(settings: Settings, rows: list[Row]) -> bool:
+    return settings.ends_at(len(rows), sum(map(simulated, rows)))

@@ -10,6 +10,7 @@ from jaxgene.arena.settings import ArenaSettings, Physics, Rules
 from jaxgene.arena.world import WorldSettings
 from jaxgene.core import files
 from jaxgene.core.errors import suggest
+from jaxgene.core.layout import destination
 from jaxgene.core.schema import Schema, setting, spelling
 from jaxgene.genome.settings import BodySettings, MutationSettings
 from jaxgene.settings.selection import SelectionSettings
@@ -78,7 +79,7 @@ class Settings(Schema):
     @classmethod
     def load(cls, path: str | Path, **changes: Any) -> Self:
         """Read an experiment file. `changes` override it, before anything is checked."""
-        data = files.read_toml(Path(path))
+        data = files.read_toml(files.resolved(path))
         version = next((value for key, value in data.items() if spelling(key) == "version"), 0)
         files.check_version(version, FORMAT_VERSION, path)
         names = _replaced(changes)
@@ -89,8 +90,11 @@ class Settings(Schema):
         origin = f"{path} with the given changes" if changes else str(path)
         return cls.parse(data | changes, origin)
 
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump())
+
     def save(self, path: str | Path) -> None:
-        files.write(Path(path), tomli_w.dumps(self.model_dump()))
+        files.write(destination(path), self.to_toml())
 
     def flat(self) -> dict[str, Any]:
         """Every setting by its name alone."""

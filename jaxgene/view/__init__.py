@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 
@@ -19,13 +21,12 @@ def parse_size(text: str) -> tuple[int, int]:
 
 
 def _checked(size: tuple[int, int]) -> tuple[int, int]:
-    if not all(64 <= side <= 4096 and side % 2 == 0 for side in size):
+    if np.shape(size) != (2,) or not all(side in range(64, 4097, 2) for side in size):
         raise JaxgeneError(f"width and height must be even and from 64 to 4096, not {size}.")
-    return size
+    return int(size[0]), int(size[1])
 
 
-def write_fight(trajectory: "Recording", path: Path, size: tuple[int, int]) -> None:
-    ending = path.suffix.lower()
+def write_fight(trajectory: "Recording", path: Path, ending: str, size: tuple[int, int]) -> None:
     if ending == ".html":
         from jaxgene.view.page import replay_page
 

@@ -3,13 +3,14 @@
 import io
 import textwrap
 from collections.abc import Hashable
-from html import escape
 from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
 
 from jaxgene.core import files
+from jaxgene.core.errors import one_line
+from jaxgene.core.layout import destination
 from jaxgene.genome.creature import Creature, short, short_source, source_name
 from jaxgene.genome.genotype import Genotype, Input, Node
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
@@ -130,9 +131,9 @@ def draw(creature: Creature) -> Figure:
         axes.text(x, y, "\n".join(lines), size=size, va="top", **style)  # type: ignore[arg-type]
         return y + len(lines) * size / 72 * 1.25 + 0.06
 
-    y = write(creature.name, 0.2, 15, weight="bold")
+    y = write(one_line(creature.name), 0.2, 15, weight="bold")
     y = write(f"{formulas.headline(summary)}. Grey parts are not grown, or reach no motor.", y, 9)
-    y = write(creature.about, y, 9) + 0.1
+    y = write(one_line(creature.about), y, 9) + 0.1
     write("Genotype", y, 11, _BODY[0] + 0.5, weight="bold")
     y = write("Body", y, 11, weight="bold")
     axes.imshow(
@@ -155,12 +156,12 @@ def draw(creature: Creature) -> Figure:
 
 def write_anatomy(creature: Creature, path: Path) -> None:
     ending, buffer = files.ending(path, ENDINGS), io.BytesIO()
+    path = destination(path)
     with matplotlib.rc_context({"text.parse_math": False}):  # a name is never TeX
         figure = draw(creature)
         figure.savefig(buffer, format="png" if ending == ".html" else ending[1:], dpi=figure.dpi)
     if ending == ".html":
-        text = f"<pre>{escape(formulas.describe(creature))}</pre>"
-        content = page.image(buffer.getvalue(), "Body, genotype and brain") + text
-        files.write(path, page.page(creature.name, f"<main>{content}</main>"))
+        shown = {"sheet": buffer.getvalue(), "description": formulas.describe(creature)}
+        files.write(path, page.render("anatomy", name=creature.name, **shown))
     else:
         files.write(path, buffer.getvalue())

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from jaxgene.core.errors import printable
+from jaxgene.core.errors import one_line, printable
 from jaxgene.genome.creature import Creature, short
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
 from jaxgene.phenotype.circuit import Address, Cell, Wire, grow_circuit
@@ -96,7 +96,12 @@ def headline(summary: dict[str, Any]) -> str:
 
 def describe(creature: Creature) -> str:
     summary = summarise(creature)
-    lines = [f"{creature.name}: {headline(summary)}", *filter(None, [creature.about]), "", "Body"]
+    lines = [
+        f"{one_line(creature.name)}: {headline(summary)}",
+        *filter(None, [creature.about]),
+        "",
+        "Body",
+    ]
     for i, sphere in enumerate(summary["spheres"]):
         joint = f"on {sphere['parent']} by link {short(sphere['link'])}" if i else "the root"
         lines.append(f"  {i:2}  {sphere['radius']:.3f} m  node {short(sphere['node'])}, {joint}")

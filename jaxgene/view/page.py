@@ -1,79 +1,60 @@
 """Self-contained HTML: the page's frame, and fights packed for `viewer.js`."""
 
 import base64
+import functools
 import io
-import json
 import math
-from collections.abc import Iterable, Sequence
-from html import escape
 from pathlib import Path
 from typing import Any
 
+import jinja2
 import numpy as np
+from markupsafe import Markup
 from PIL import Image
 
 from jaxgene.arena.recording import Recording
+from jaxgene.core.errors import printable
 from jaxgene.genome.neurons import SENSORS
 from jaxgene.view.render import COLOURS
 from jaxgene.view.scene import Scene
 
 _HERE = Path(__file__).parent
 _POSE_BYTES, _SIGNAL_BYTES = 10, 10  # of a sphere, in each frame
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 
-def page(title: str, body: str, fights: list[dict[str, Any]] | None = None) -> str:
-    """`body` is HTML. With `fights`, its element of class `viewer` plays them."""
-    scripts = ""
-    if fights:
-        data = json.dumps(fights, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
-        scripts = (
-            f'<script type="application/json" id="fights">{data}</script>\n'
-            f"<script>{(_HERE / 'viewer.js').read_text('utf-8')}</script>"
-        )
-    return f"""<!doctype html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
-<link rel="icon" href="data:,"><title>{escape(title)}</title>
-<style>{(_HERE / "page.css").read_text("utf-8")}</style></head>
-<body>{body}
-{scripts}</body></html>
-"""
+def render(template: str, **values: Any) -> str:
+    """With `fights`, its element of class `viewer` plays them."""
+    return printable(templates().get_template(f"{template}.html").render(values))
 
 
-def viewer(extra_class: str = "") -> str:
-    return (_HERE / "viewer.html").read_text("utf-8").replace("{class}", extra_class)
+@functools.cache
+def templates() -> jinja2.Environment:
+    made = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        trim_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    made.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    made.filters["address"] = _address
+    made.globals["asset"] = lambda name: Markup((_HERE / name).read_text("utf-8"))
+    return made
 
 
-def replay_page(fight: Recording) -> str:
-    return page(" against ".join(fight.names), viewer("whole"), [pack_fight(fight, 680_000)])
-
-
-def inline_replay(fight: Recording) -> str:
-    """In a frame of its own, so that a notebook may show several."""
-    frame = 'sandbox="allow-scripts" style="width:100%;height:480px;border:0"'
-    return f'<iframe {frame} srcdoc="{escape(replay_page(fight))}"></iframe>'
-
-
-def image(picture: Image.Image | bytes, alt: str) -> str:
+def _address(picture: Image.Image | bytes) -> str:
     if isinstance(picture, Image.Image):
         buffer = io.BytesIO()
         picture.save(buffer, "PNG")
         picture = buffer.getvalue()
-    return f'<img alt="{escape(alt)}" src="data:image/png;base64,{_base64(picture)}">'
+    return f"data:image/png;base64,{_base64(picture)}"
 
 
-def text(words: str) -> str:
-    return f"<p>{escape(words)}</p>"
+def replay_page(fight: Recording) -> str:
+    return render("replay", fights=[pack_fight(fight, 680_000)])
 
 
-def table(head: list[str], rows: Iterable[Sequence[Any]]) -> str:
-    def row(cells: Sequence[Any], tag: str) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(str(cell))}</{tag}>' for cell in cells)}</tr>"
-
-    body = "".join(row(cells, "td") for cells in rows)
-    return f'<div class="scroll"><table>{row(head, "th")}{body}</table></div><p></p>'
+def inline_replay(fight: Recording) -> str:
+    return render("inline", page=replay_page(fight))
 
 
 def pack_fight(fight: Recording, budget: int, signals: bool = True) -> dict[str, Any]:

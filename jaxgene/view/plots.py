@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from jaxgene.core.errors import printable
 from jaxgene.runs.run import Run
 
 Findings = dict[str, Any]
@@ -181,7 +182,11 @@ def groups(runs: Sequence[Run], found: Findings) -> Figure:
                 for name in ("decided_share", "mean_spheres", "mean_live_neurons", "body_diversity")
             ]
             for axes, (x, y) in zip(panels, series, strict=True):
-                name = textwrap.fill(label, 60) if i == members[0] and axes is panels[0] else None
+                name = (
+                    textwrap.fill(printable(label), 60)
+                    if i == members[0] and axes is panels[0]
+                    else None
+                )
                 axes.plot(
                     x, y, color=f"C{k}", lw=1, alpha=0.8, label=name, marker="o" * (len(x) == 1)
                 )

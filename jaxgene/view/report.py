@@ -1,11 +1,9 @@
 """The report: one page on a run, or on how several compare."""
 
 from collections.abc import Sequence
-from html import escape
 from typing import Any
 
 import numpy as np
-import tomli_w
 
 from jaxgene.analysis import family
 from jaxgene.analysis.progress import spread
@@ -20,69 +18,42 @@ from jaxgene.view.zoo_map import zoo_map
 
 _GALLERY, _PEDIGREE_DEPTH = 12, 30
 _FIGHT_BYTES = 5_000_000  # shared among the gallery
+_CYCLING = {
+    "share": "Results that no ladder explains",
+    "triples": "Trios that beat each other in a ring",
+}
 
 
 def report_page(runs: Sequence[Run], found: dict[str, Any], backend: Choice = "auto") -> str:
-    if len(runs) > 1:
-        title, cards = f"{len(runs)} runs", [(run, run.generations - 1) for run in runs]
-    else:
-        title = runs[0].name
-        cards = [(runs[0], generation) for generation in spread(runs[0].generations, _GALLERY)]
-    zoo = len(runs) == 1 and runs[0].settings.selection.scheme == "zoo"
-    chart, fights = zoo_map(runs[0], backend) if zoo else ("", [])
-    champions, theirs = _gallery(cards, len(runs) > 1, len(fights), backend)
-    gallery, fights = f"{chart}{champions}{page.viewer()}", fights + theirs
-    sections = _several(runs, found, gallery) if len(runs) > 1 else _one(runs[0], found, gallery)
-    return page.page(
-        f"jaxgene: {title}", f"<main><h1>{escape(title)}</h1>{''.join(sections)}</main>", fights
-    )
+    return _one(runs[0], found, backend) if len(runs) == 1 else _several(runs, found, backend)
 
 
-def _one(run: Run, found: dict[str, Any], gallery: str) -> list[str]:
-    table, progress, line = run.table("metrics"), found["progress"], family.family_line(run)
+def _one(run: Run, found: dict[str, Any], backend: Choice) -> str:
+    progress, line = found["progress"], family.family_line(run)
     champion = formulas.summarise(run.champion())
-    return [
-        page.text(
-            f"Generations: {run.generations}. Population: {len(run.population())}. Fights: "
-            f"{run.fights_so_far[-1]:,} simulated, and {table['invalid'].sum():,} invalid. Time: "
-            f"{table['seconds'].sum() / 60:.1f} minutes on {run.info['history'][-1]['device']}, "
-            "counting any runs that shared its batches."
-        ),
-        gallery,
-        "<h2>The run</h2>",
-        _figure(plots.curves(run), "Fitness, decided fights, size, neurons, diversity and speed"),
-        "<h2>Progress</h2>",
-        page.text(
-            f"Champions sampled: {len(progress['generations'])}. Each two fought "
-            f"{progress['starts']} times, over both seats. Steady progress fills the CIAO plot "
-            "with blue; cycling shows as bands. A panel is a fixed set of champions from other "
-            "runs. Armour alone draws many fights, so the dashed lines show how the same bodies do "
-            "when they are held still."
-        ),
-        _figure(plots.progress(progress), "CIAO plot, master tournament, ratings and panels"),
-        page.table(
-            ["Sign of cycling", "Measured", "From noise alone", "Its 95th percentile"],
-            [
-                [label, *(f"{value:.1%}" for value in progress["cyclic"][name].values())]
-                for name, label in (
-                    ("share", "Results that no ladder explains"),
-                    ("triples", "Trios that beat each other in a ring"),
-                )
-            ],
-        ),
-        "<h2>Behaviour</h2>",
-        _figure(plots.behaviour(found["behaviour"]), "Speed, tracking, wiring and crippled share"),
-        "<h2>The last champion and its family</h2>",
-        _plain("\n".join([formulas.headline(champion), *formulas.motor_lines(champion)])),
-        _figure(plots.pedigree(family.ancestors(run, _PEDIGREE_DEPTH), line), "Family tree"),
-        page.table(
-            ["Creature", "Made by", "Spheres", "Live neurons", "What changed"],
-            map(_step, reversed(line)),
-        ),
-        "<h2>Settings</h2><details><summary>config.toml</summary>",
-        _plain(tomli_w.dumps(run.settings.model_dump())),
-        "</details>",
-    ]
+    zoo, fights = zoo_map(run, backend) if run.settings.selection.scheme == "zoo" else (None, [])
+    shown = [(run, g, f"Generation {g}") for g in spread(run.generations, _GALLERY)]
+    figures = {
+        "curves": plots.curves(run),
+        "progress": plots.progress(progress),
+        "behaviour": plots.behaviour(found["behaviour"]),
+        "pedigree": plots.pedigree(family.ancestors(run, _PEDIGREE_DEPTH), line),
+    }
+    return page.render(
+        "run",
+        **_gallery(shown, fights, backend),
+        run=run,
+        metrics=run.table("metrics"),
+        zoo=zoo,
+        progress=progress,
+        figures={name: plots.png(figure) for name, figure in figures.items()},
+        cycling=[
+            [label, *(f"{value:.1%}" for value in progress["cyclic"][name].values())]
+            for name, label in _CYCLING.items()
+        ],
+        champion=[formulas.headline(champion), *formulas.motor_lines(champion)],
+        family=map(_step, reversed(line)),
+    )
 
 
 def _step(step: dict[str, Any]) -> list[Any]:
@@ -103,7 +74,7 @@ def _record(panel: dict[str, Any]) -> str:
     return f"{moving} ({still})"
 
 
-def _several(runs: Sequence[Run], found: dict[str, Any], gallery: str) -> list[str]:
+def _several(runs: Sequence[Run], found: dict[str, Any], backend: Choice) -> str:
     versus, wins = found["progress"], np.array(found["progress"]["wins"])
     rows = [
         [
@@ -130,67 +101,29 @@ def _several(runs: Sequence[Run], found: dict[str, Any], gallery: str) -> list[s
         ]
         for duel in versus["head_to_head"]
     ]
-    numbers = range(1, len(runs) + 1)
-    return [
-        page.table(
-            [
-                "Run",
-                "Settings",
-                "Generations",
-                "Panel 1: % won-drawn-lost (held still)",
-                "Panel 2",
-                "Dominant",
-                "Cyclic (noise)",
-                "Won to lost",
-            ],
-            rows,
-        ),
-        _figure(plots.groups(runs, found), "Each run's curves, coloured by its settings"),
-        "<h2>Head to head</h2>",
-        page.text(
-            f"Each run's last three champions after {versus['fights_each']:,} fights. Each two "
-            f"runs fought {versus['fights_a_pair']} times; a row holds that run's wins."
-        ),
-        page.table(
-            [
-                "Group",
-                "Against",
-                "Won-drawn-lost",
-                "Share of decided fights",
-                "95% interval over seeds",
-            ],
-            duels,
-        )
-        * bool(duels),
-        page.table(
-            ["Run", *map(str, numbers)],
-            ([n, *row] for n, row in zip(numbers, wins.tolist(), strict=True)),
-        ),
-        gallery,
-    ]
+    shown = [(run, run.generations - 1, f"{k + 1}. {run.name}") for k, run in enumerate(runs)]
+    return page.render(
+        "runs",
+        **_gallery(shown, [], backend),
+        rows=rows,
+        curves=plots.png(plots.groups(runs, found)),
+        versus=versus,
+        duels=duels,
+        wins=[[n, *row] for n, row in enumerate(wins.tolist(), 1)],
+    )
 
 
 def _gallery(
-    cards: list[tuple[Run, int]], named: bool, first: int, backend: Choice
-) -> tuple[str, list[dict[str, Any]]]:
-    buttons, fights = [], []
-    for k, (run, generation) in enumerate(cards):
+    shown: list[tuple[Run, int, str]], before: list[dict[str, Any]], backend: Choice
+) -> dict[str, Any]:
+    """The cards of these champions, and the page's fights: those `before`, and then theirs."""
+    cards, fights = [], list(before)
+    for run, generation, label in shown:
         body = grow(run.champion(generation))
-        fight = replays.champion_fight(run, generation, backend)
-        fights.append(page.pack_fight(fight, min(_FIGHT_BYTES // len(cards), 400_000)))
-        label = f"{k + 1}. {run.name}" if named else f"Generation {generation}"
-        picture = page.image(portrait(standing(body), (260, 190)), "")
-        buttons.append(
-            f'<button class="card" data-fight="{first + k}">{picture}{escape(label)}'
-            f"<br>spheres: {len(body)}</button>"
+        picture = portrait(standing(body), (260, 190))
+        cards.append(
+            {"fight": len(fights), "picture": picture, "label": label, "spheres": len(body)}
         )
-    note = page.text("Pick a champion to play its best fight of that generation.")
-    return f'<h2>Champions</h2>{note}<div class="gallery">{"".join(buttons)}</div>', fights
-
-
-def _plain(text: str) -> str:
-    return f"<pre>{escape(text)}</pre>"
-
-
-def _figure(figure: Any, alt: str) -> str:
-    return page.image(plots.png(figure), alt)
+        fight = replays.champion_fight(run, generation, backend)
+        fights.append(page.pack_fight(fight, min(_FIGHT_BYTES // len(shown), 400_000)))
+    return {"cards": cards, "fights": fights}

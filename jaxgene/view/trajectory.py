@@ -1,25 +1,31 @@
 """The recorded fight that users get, which can draw itself."""
 
+import logging
 from pathlib import Path
 
 from jaxgene.arena.recording import Recording
 from jaxgene.core import files
+from jaxgene.core.layout import destination
 from jaxgene.view import write_fight
 
+log = logging.getLogger(__name__)
+DEFAULT_SIZE = (640, 360)
 ENDINGS = (".html", ".mp4", ".gif", ".png", ".npz")
 
 
 class Trajectory(Recording):
     """A fight's arrays, frame by frame. It plays inline in a notebook."""
 
-    def save(self, path: str | Path, *, size: tuple[int, int] = (640, 360)) -> None:
+    def save(self, path: str | Path, *, size: tuple[int, int] = DEFAULT_SIZE) -> None:
         """Write `.npz`, `.html`, `.mp4`, `.gif` or `.png`, as the name's ending says. `size` is
         that of a video, or of each frame of a picture."""
-        path = Path(path)
-        if files.ending(path, ENDINGS) == ".npz":
-            self.write_arrays(path)
+        ending = files.ending(path, ENDINGS)
+        if ending in (".html", ".npz") and size is not DEFAULT_SIZE:
+            log.warning("A size has no effect on a %s file.", ending)
+        if ending == ".npz":
+            files.write(destination(path), self.to_npz())
         else:
-            write_fight(self, path, size)
+            write_fight(self, destination(path), ending, size)
 
     def _repr_html_(self) -> str:
         from jaxgene.view.page import inline_replay

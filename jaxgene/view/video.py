@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from rich.progress import track
 from scipy.ndimage import maximum_filter1d
 
 from jaxgene.arena.recording import Recording
+from jaxgene.core.errors import JaxgeneError, printable
 from jaxgene.view.render import COLOURS, Camera, Spheres
 from jaxgene.view.scene import Scene, smooth
 
@@ -64,7 +66,7 @@ def _font(size: int) -> ImageFont.FreeTypeFont:
 
 def _fitted(text: str, font: ImageFont.FreeTypeFont, width: float) -> str:
     """Shortened in the middle, since names often differ only at the end."""
-    whole = text = " ".join(text.split())
+    whole = text = printable(" ".join(text.split()))
     kept = len(whole) // 2
     while kept > 1 and font.getlength(text) > width:
         kept -= 1
@@ -72,12 +74,19 @@ def _fitted(text: str, font: ImageFont.FreeTypeFont, width: float) -> str:
     return text
 
 
+def _ffmpeg() -> str:
+    with contextlib.suppress(RuntimeError):
+        if program := shutil.which(imageio_ffmpeg.get_ffmpeg_exe()):
+            return program
+    raise JaxgeneError("an .mp4 needs ffmpeg, which was not found. Install it, or write a .gif.")
+
+
 def write_mp4(fight: Recording, path: Path, size: Size) -> None:
     # Not through imageio's writer, which forks: that can hang once JAX has started its threads.
     rate = 25
     source = f"-f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {rate} -i -"
     coding = "-c:v libx264 -crf 20 -pix_fmt yuv420p -movflags +faststart -loglevel error -y"
-    command = [imageio_ffmpeg.get_ffmpeg_exe(), *source.split(), *coding.split(), path.resolve()]
+    command = [_ffmpeg(), *source.split(), *coding.split(), "-f", "mp4", str(path)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as ffmpeg:
         assert ffmpeg.stdin
         with contextlib.suppress(BrokenPipeError):  # its own message says more

@@ -1,13 +1,15 @@
 """Process-wide settings of JAX, which only this backend needs."""
 
+import contextlib
 import logging
 import os
 import threading
+from pathlib import Path
 from typing import Any
 
 import jax
 import jaxlib.version
-from jax._src import xla_bridge
+from jax._src import compilation_cache, xla_bridge
 
 from jaxgene.backends.devices import cache_folder, is_nvidia, share_gpus
 
@@ -50,6 +52,22 @@ def prepare(quiet: bool = False) -> None:
     folder = cache_folder()
     if folder and not jax.config.jax_compilation_cache_dir:  # type: ignore[attr-defined]
         jax.config.update("jax_compilation_cache_dir", str(folder))
+        _drop_broken_entries(folder)
+
+
+def _drop_broken_entries(folder: Path) -> None:
+    """JAX writes an entry in place, and never replaces one that a full disk or a kill cut short."""
+    for path in folder.glob("*-cache"):
+        sound = path.with_name(f"{path.name}-sound")
+        with contextlib.suppress(OSError):
+            if sound.exists() and sound.stat().st_mtime_ns >= path.stat().st_mtime_ns:
+                continue
+            try:
+                compilation_cache.decompress_executable(path.read_bytes())
+            except Exception:  # of whichever library JAX compresses with
+                path.unlink()
+            else:
+                sound.touch()
 
 
 def compiler_options(device: Any) -> dict[str, Any]:
