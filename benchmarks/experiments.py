@@ -29,7 +29,7 @@ SWEEPS = (
     ("judged", f"{_RECIPE} {_seeds(600, 16)}"),
     ("judged", f"paper --fights 20000 {_seeds(700, 16)}"),
     ("judged", f"zoo {_seeds(700, 3)}"),
-    ("long", f"long --vary min_exposure=0,0.25 {_seeds(0, 3)}"),
+    ("long", f"long --vary min_exposure=0,0.3 {_seeds(0, 3)}"),
 )
 _PAPER = (findings.sixty, findings.early, findings.late, findings.fighters)
 _ARMS = (arms.arms, arms.eras, arms.screening, arms.arms_race)

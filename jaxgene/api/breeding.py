@@ -48,7 +48,7 @@ def anatomy(creature: Named, *, settings: SettingsLike = None, **changes: Any) -
 
 def random_creature(seed: int, *, settings: SettingsLike = None, **changes: Any) -> Creature:
     """A small valid creature, of the kind that founds a run."""
-    _, chosen = names.gather([], settings, changes, ("body",))
+    _, chosen = names.gather([], settings, changes, ("body", "founder_spheres"))
     made = breed.random_founder(chosen, _stream(seed, "random"))
     return Creature(made.genotype, f"random {seed}", body=made.body)
 

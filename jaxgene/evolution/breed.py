@@ -23,19 +23,20 @@ BREEDING_VERSION = 2
 # No parent for a random founder, one to mutate, or a primary and a secondary to cross.
 Mating = tuple[Creature, ...]
 _FOUNDING_TRIES = 2000
-# Given smaller founders, a run often settles at once on a root between two wheels, and stays there.
-_FOUNDER_SPHERES = 5
 
 
 def random_founder(settings: Settings, rng: Random) -> Member:
-    for _ in range(_FOUNDING_TRIES):
+    # Given under five, a run often settles at once on a root between two wheels, and stays there.
+    fewest = min(settings.selection.founder_spheres, settings.body.max_spheres)
+    tries = _FOUNDING_TRIES << max(fewest - 5, 0)  # each further sphere about halves the chance
+    for _ in range(tries):
         member = Member(random_genotype(rng, settings.body), body=settings.body)
         with contextlib.suppress(InvalidBodyError):
-            if member.phenotype.size >= min(_FOUNDER_SPHERES, settings.body.max_spheres):
+            if member.phenotype.size >= fewest:
                 return member
     raise JaxgeneError(
-        f"none of {_FOUNDING_TRIES} random genotypes grew a valid body. Raise max_spheres or "
-        "max_neurons, or widen the range from min_radius to max_radius."
+        f"none of {tries:,} random genotypes grew a valid body. Raise max_spheres or "
+        "max_neurons, lower founder_spheres or min_exposure, or widen the range of radii."
     )
 
 

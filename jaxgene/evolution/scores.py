@@ -7,13 +7,15 @@ from jaxgene.evolution.answers import array_of
 from jaxgene.evolution.schemes import Contest, Fitness
 
 _SPITE = 0.5
+_LEAN, _NEAR = 20, 0.1  # the most points that a draw moves; m, under which gaps count as alike
 _PRIOR_FIGHTS = 6  # a mean fitness is shrunk as if by this many fights at the population's mean
 
 
 def score_seats(fitness: Fitness | None, outcomes: np.ndarray, contest: Contest) -> np.ndarray:
-    """[F, 2] by the user's function, or else the paper's."""
+    """[F, 2] by the user's function, or else by the setting `scoring`."""
     if fitness is None:
-        return outcomes["fitness"].astype(float)
+        own = outcomes["fitness"].astype(float)
+        return own if contest.settings.selection.scoring == "paper" else _margins(own, outcomes)
     scores = array_of(fitness(outcomes.copy(), contest))
     numbers = scores.shape == (len(outcomes), 2) and scores.dtype.kind in "biuf"
     if not (numbers and np.isfinite(scores).all()):
@@ -22,6 +24,15 @@ def score_seats(fitness: Fitness | None, outcomes: np.ndarray, contest: Contest)
             "for each seat of each fight."
         )
     return scores.astype(float)
+
+
+def _margins(fitness: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """Most fights between strong creatures are draws, and the paper's fitness tells those apart
+    only by who closed in. This also counts keeping the enemy off."""
+    gaps = np.maximum(np.nan_to_num(outcomes["closest"].astype(float)), 0)
+    lean = _LEAN * (gaps[:, ::-1] - gaps) / (gaps.sum(axis=1, keepdims=True) + _NEAR)
+    winner = outcomes["winner"][:, None]
+    return np.where(winner < 0, fitness + lean, np.where(winner == (1, 0), fitness / 2, fitness))
 
 
 def duel_scores(fitness: Fitness | None, outcomes: np.ndarray, contest: Contest) -> np.ndarray:

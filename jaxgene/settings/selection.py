@@ -14,6 +14,12 @@ class SelectionSettings(Schema):
         "round robins but draws parents at random; heats after which the worse half stop; or a "
         "map whose cells each keep their best.",
     )
+    scoring: Literal["paper", "margin"] = setting(
+        "paper", "Under margin, a draw leans to whoever came closer, and a loser keeps only half."
+    )
+    founder_spheres: int = setting(
+        5, "Fewest spheres of a random founder, if max_spheres allows.", ge=1, le=10
+    )
     tournament_size: int = setting(4, "Creatures that compete to be one parent.", ge=2, le=64)
     mutation_share: float = setting(0.5, "Parents that mutate; the rest cross.", ge=0, le=1)
     breeding_tries: int = setting(

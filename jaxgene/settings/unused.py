@@ -9,7 +9,7 @@ from jaxgene.settings import SECTION_OF, SECTIONS, Settings
 log = logging.getLogger(__name__)
 RULES = ("physics", "body", "world", "arena")  # the parts that bear on a fight
 _PAIRING = ("scheme", "tournament_size", "hall_of_fame")
-_SELECTING = (*_PAIRING, "elite", "fitness_sharing", "islands", "opponent_starts")
+_SELECTING = (*_PAIRING, "scoring", "elite", "fitness_sharing", "islands", "opponent_starts")
 
 
 def warn_of_idle(settings: Settings, custom: Collection[str]) -> None:
@@ -18,10 +18,12 @@ def warn_of_idle(settings: Settings, custom: Collection[str]) -> None:
     idle = {
         "with your own strategy, unless it reads it": _SELECTING * ("strategy" in custom),
         "with your own scheme, unless it reads it": _PAIRING * ("scheme" in custom),
+        "with your own fitness": ("scoring",) * ("fitness" in custom),
         "but under racing": ("heats", "heat_rounds") * (own or selection.scheme != "racing"),
         "but under zoo": ("rivals",) * (own or selection.scheme != "zoo"),
         "on one island": ("migrants", "migration_interval") * (selection.islands == 1),
         "without opponents": ("opponent_starts",) * (not settings.opponents),
+        "with founders": ("founder_spheres",) * bool(settings.founders),
         "without relaxing": ("relax_tilt", "relax_damping") * (not settings.arena.relax_seconds),
     }
     changed = set(settings.differences(Settings()))
