@@ -1,3 +1,4 @@
+import shutil
 import signal
 
 import pytest
@@ -15,10 +16,19 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all-damage", action="store_true", help="Resume after every damaged file.")
+
+
 @pytest.fixture(scope="session")
 def tiny_run(tmp_path_factory):
     """Six generations of small creatures. Tests must not change it."""
     return jaxgene.evolve(out=tmp_path_factory.mktemp("runs") / "tiny", generations=6, **TINY)
+
+
+@pytest.fixture
+def copy(tiny_run, tmp_path):
+    return shutil.copytree(tiny_run.path, tmp_path / "copy")
 
 
 @pytest.fixture

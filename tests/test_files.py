@@ -1,5 +1,8 @@
 """Experiment and creature files as people save, mistype and damage them."""
 
+import contextlib
+import functools
+import io
 import json
 import re
 
@@ -7,8 +10,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
 
-from jaxgene import Creature, JaxgeneError, Settings, Trajectory, load
+from jaxgene import Creature, JaxgeneError, Settings, Trajectory, fight, load, replay
 from jaxgene.phenotype.develop import grow
 from jaxgene.runs.names import built_in_creatures, built_in_experiments
 from jaxgene.settings import SECTION_OF, SECTIONS
@@ -149,7 +153,7 @@ def test_a_file_that_is_no_creature_is_refused(folder, data, message):
 
 def damaged(text):
     def apply(edits):
-        data = text.encode()
+        data = text if isinstance(text, bytes) else text.encode()
         for place, length, new in edits:
             data = data[:place] + new + data[place + length :]
         return data
@@ -188,10 +192,11 @@ def replace_somewhere(data, value):
 def check_creature(read):
     try:
         made = read()
-        grow(made)
+        score = fight(made, "dummy", starts=1, fight_seconds=0.1, relax_seconds=0.1)
     except JaxgeneError as error:
         assert str(error)
     else:
+        assert score.wins + score.draws + score.losses + score.invalid == 1
         assert (
             Creature.from_dict(json.loads(json.dumps(made.to_dict(), ensure_ascii=False).encode()))
             == made
@@ -205,6 +210,9 @@ def check_settings(read):
         assert "e.toml" in str(error)
     else:
         assert settings.changed() == settings
+        with contextlib.suppress(JaxgeneError):  # such as a cap on spheres that rules it out
+            brief = {"fight_seconds": 0.1, "relax_seconds": 0, "physics": "spheres"}
+            assert not fight(BUGGY, "dummy", starts=1, settings=settings, **brief).losses
 
 
 @given(damaged(json.dumps(BUGGY.to_dict())), damaged(EXPERIMENT), st.data())
@@ -213,6 +221,33 @@ def test_damage_gives_a_valid_result_or_the_projects_error(folder, creature, exp
     check_creature(lambda: Creature.from_dict(replace_somewhere(data, BUGGY.to_dict())))
     check_settings(lambda: Settings.load(saved(folder, "e.toml", experiment)))
     check_settings(lambda: Settings.parse(replace_somewhere(data, CLEAN.model_dump()), "e.toml"))
+
+
+@functools.cache
+def short_fight():
+    return replay("buggy", "worm", fight_seconds=0.1).to_npz()
+
+
+def check_trajectory(path):
+    try:
+        seen = Trajectory.load(path)
+    except JaxgeneError as error:
+        assert "t.npz" in str(error)
+    else:
+        seen.save(path.with_suffix(".html"))
+        assert "<canvas" in path.with_suffix(".html").read_text()
+
+
+@given(st.data())
+def test_a_damaged_trajectory_can_be_watched_or_gives_the_projects_error(folder, data):
+    check_trajectory(saved(folder, "t.npz", data.draw(damaged(short_fight()))))
+    arrays = dict(np.load(io.BytesIO(short_fight())))
+    name = data.draw(st.sampled_from(sorted(arrays)))
+    old, shapes = arrays[name], hnp.array_shapes(min_dims=0, min_side=0)
+    dtype = data.draw(st.just(old.dtype) | hnp.scalar_dtypes())
+    arrays[name] = data.draw(hnp.arrays(dtype, st.just(old.shape) | shapes))
+    np.savez(folder / "t.npz", **arrays)
+    check_trajectory(folder / "t.npz")
 
 
 def test_a_pickle_is_never_loaded(folder):

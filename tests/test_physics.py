@@ -121,7 +121,7 @@ def test_a_wedged_sphere_does_not_wind_up_its_contacts():
     poses = np.zeros((1, 2, 11), np.float32)
     poses[0, :, 2], poses[0, :, 3] = (1, 1 + 0.4 * np.cos(0.7)), 1
     queue = Queue(Batch(pair, np.array([[0, 1]]), poses))
-    _, _, run, tile, _ = record.begin(Settings(gravity=0).rules, devices.local()[0], queue)
+    _, run, tile, _ = record.begin(Settings(gravity=0).rules, devices.local()[0], queue)
     after = run(tile, relaxing=True, steps_per_tick=60)[1]
     most = 10 * 4 * 500 * 4 / 3 * np.pi * 0.2**3  # what gives the ring 10 m/s
     assert after.state.deepest[0, 0] > 0.1

@@ -1,12 +1,16 @@
 """Racing, with made-up fights that the larger root wins."""
 
+import re
+
 import numpy as np
 import pytest
 
 from jaxgene import JaxgeneError, Settings
 from jaxgene.evolution.member import ELITE
+from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.racing import Racing
-from tests.support import ball, bigger_wins, make_believe
+from jaxgene.phenotype.pack import packed
+from tests.support import TINY_FLAGS, ball, bigger_wins, make_believe
 
 
 def race(size, fight=bigger_wins, **changes):
@@ -51,3 +55,31 @@ def test_one_that_breaks_the_physics_ranks_last():
 def test_what_racing_cannot_use_is_refused(other):
     with pytest.raises(JaxgeneError, match="Leave out"):
         Settings(scheme="racing", **other)
+
+
+def test_by_margin_a_draw_favours_who_came_nearer_and_a_near_miss_in_a_loss_counts_half():
+    def ending(winner, fitness):
+        def fight(creatures, seats, starts):
+            made = bigger_wins(creatures, seats, starts)
+            made["winner"] = -1 if winner is None else (seats == winner).argmax(axis=1)
+            made["fitness"] = np.array(fitness)[seats]
+            made["closest"] = np.array([0.3, 0.6])[seats]
+            return made
+
+        return race(2, fight, scoring="margin").fitness
+
+    assert ending(None, [40, 40]) == pytest.approx([46 - 34 / 2, 34 - 46 / 2])
+    assert ending(1, [40, 100]) == pytest.approx([20 - 100 / 2, 100 - 20 / 2])
+
+
+def test_founders_are_as_large_as_asked_within_the_cap():
+    def largest(**changes):
+        return max(packed(c).size for c in Nursery().found(Settings(population=30, **changes)))
+
+    assert largest() <= 5 < largest(founder_spheres=9) <= 9
+    assert largest(founder_spheres=9, max_spheres=3) == 3
+
+
+def test_an_estimate_of_the_end_leaves_out_runs_that_have_not_begun(cli, tmp_path):
+    words = ("train", *TINY_FLAGS, "--fights", 30, "--seeds", 0, 1, "--out", tmp_path)
+    assert max(map(int, re.findall(r"generation \d+/(\d+)", cli(*words)[2]))) < 10

@@ -18,11 +18,6 @@ from tests.support import ROOT, TINY, TINY_FLAGS, reseal, results_of
 FIXTURES = ROOT / "tests" / "fixtures"
 
 
-@pytest.fixture
-def copy(tiny_run, tmp_path):
-    return shutil.copytree(tiny_run.path, tmp_path / "copy")
-
-
 def test_the_folder_holds_every_generation_as_tables(tiny_run):
     metrics, creatures, fights = map(tiny_run.table, ("metrics", "creatures", "fights"))
     assert Settings.load(tiny_run.path / "config.toml") == Settings(generations=6, **TINY)

@@ -11,6 +11,7 @@ from jax import Array
 from jaxgene.arena.arena import Arena, Bouts
 from jaxgene.arena.outcome import VERDICT, judged
 from jaxgene.arena.poses import ANGLES, padded
+from jaxgene.backends.jax.config import own_options
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.phenotype import pack
 
@@ -40,6 +41,7 @@ class PackedFights(NamedTuple):
 Columns = dict[str, Array]
 
 
+@own_options()
 def pack_fights(arena: Arena, bouts: Bouts, swapped: np.ndarray) -> PackedFights:
     batch = arena.place(bouts.creatures, bouts.seats, bouts.starts)
     who, poses = (_by_pair(part, swapped, np) for part in (batch.seats, batch.poses))
@@ -70,10 +72,12 @@ def fight_function(arena: Arena) -> Callable[[PackedFights], Columns]:
     """Under `vmap` it is still one batch."""
 
     @jax.custom_batching.custom_vmap
+    @own_options()
     def batch(fights: PackedFights) -> Columns:
         return _fight(arena, fights)
 
     @batch.def_vmap
+    @own_options()
     def stacked(count: int, mapped: list[PackedFights], fights: PackedFights) -> Any:
         def flatten(part: Array, is_mapped: bool) -> Array:
             part = part if is_mapped else jnp.broadcast_to(part, (count, *part.shape))

@@ -48,6 +48,7 @@ class FightEnv(envs.Env):
     The opponent follows its own brain, or else `opponent_policy`.
     """
 
+    @config.own_options()
     def __init__(
         self,
         body: names.Named,
@@ -105,6 +106,7 @@ class FightEnv(envs.Env):
 
         return system_of(self._pair, self.settings.world)
 
+    @config.own_options()
     def reset(self, rng: Array) -> envs.State:
         pose = jnp.asarray(self._poses)[..., jax.random.randint(rng, (), 0, _STARTS)]
         fight = self._begin(pose).replace(rng=jax.random.key_data(jax.random.fold_in(rng, 1)))
@@ -122,6 +124,11 @@ class FightEnv(envs.Env):
             chosen = self._policy(jnp.nan_to_num(old.opponent_obs), key)
             opponent_action = chosen[0] if isinstance(chosen, tuple) else chosen
         given = [action] if opponent_action is None else [action, opponent_action]
+        return self._step(state, given, rng)
+
+    @config.own_options()
+    def _step(self, state: envs.State, given: list[Array], rng: Array) -> envs.State:
+        old = state.pipeline_state
         fight = self._advance(old.tile, [self._checked(a, side) for side, a in enumerate(given)])
         before, after = old.tile.verdict, fight.tile.verdict
         # These stay set once the fight is over, or a wrapper that repeats actions would lose them.
@@ -168,10 +175,12 @@ class FightEnv(envs.Env):
     def _lanes(self, count: int) -> Lineup:
         return Lineup(*(jnp.repeat(part, count, axis=-1) for part in self._lineup))
 
+    @config.own_options()
     def _begin_lanes(self, pose: Array) -> FightState:
         lineup = self._lanes(pose.shape[-1])._replace(pose=pose)
         return self._observe(lineup, *rollout.begin(self._engine, lineup, self._parameters.world))
 
+    @config.own_options()
     def _advance_lanes(self, tile: Tile, actions: list[Array]) -> FightState:
         lineup = self._lanes(actions[0].shape[-1])
         body = rollout.body_of(lineup.spheres)

@@ -92,7 +92,8 @@ class Training:
             announce(" and ".join(dict.fromkeys(arena.describe() for arena in arenas.values())))
 
         def tell(rows: list[Row]) -> None:
-            report(Step(rows, max(runner.written.last for runner in runners)))
+            begun = (runner.written for runner in runners if runner.written.snapshot.generation)
+            report(Step(rows, max(lineage.last for lineage in begun)))
 
         workers = self._workers if devices.on_cpu() else core_count()  # there, threads are devices
         creatures = sum(runner.lineage.settings.population for runner in runners)

@@ -45,17 +45,20 @@ class JaxBackend:
     def fight(self, batch: Batch) -> Pending:
         return Pending(lambda stop: self._run(batch, stop))
 
+    @config.own_options()
     def trace(self, spheres: Any, neurons: Any, counts: Any, poses: Any) -> dict[str, Any]:
         return traced_fights(self.rules, spheres, neurons, counts, poses)
 
     def record(self, batch: Batch) -> Iterator[Frames]:
         return record(self.rules, self._workers.devices[0], batch)
 
+    @config.own_options()
     def probe(
         self, batch: Batch, commands: np.ndarray, powered: np.ndarray, launch: float
     ) -> Motion:
         return probe(self.rules, batch, commands, powered, launch)
 
+    @config.own_options()
     def _run(
         self, batch: Batch, stop: threading.Event, relaxed: np.ndarray | None = None
     ) -> np.ndarray:

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +69,22 @@ def _drop_broken_entries(folder: Path) -> None:
                 path.unlink()
             else:
                 sound.touch()
+
+
+@contextlib.contextmanager
+def own_options() -> Iterator[None]:
+    """JAX's defaults for this thread, whatever the user's program has set. Also a decorator."""
+    with (
+        jax.enable_x64(False),
+        jax.numpy_rank_promotion("allow"),
+        jax.numpy_dtype_promotion("standard"),
+        jax.default_matmul_precision(None),
+        jax.disable_jit(False),
+        jax.debug_nans(False),  # a fight that breaks the physics is a result
+        jax.debug_infs(False),
+        jax.transfer_guard("allow"),
+    ):
+        yield
 
 
 def compiler_options(device: Any) -> dict[str, Any]:

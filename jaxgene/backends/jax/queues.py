@@ -11,6 +11,7 @@ from jaxgene.arena.backend import Batch
 from jaxgene.arena.outcome import VERDICT
 from jaxgene.arena.poses import padded
 from jaxgene.backends.jax import rollout
+from jaxgene.backends.jax.config import own_options
 from jaxgene.backends.jax.rollout import Lineup
 from jaxgene.genome.settings import MAX_NEURONS
 from jaxgene.phenotype.pack import searches
@@ -81,7 +82,7 @@ def in_threads(
     """If one fails, the rest are told to `stop`."""
     pool = ThreadPoolExecutor(threads)
     try:
-        list(pool.map(function, items))
+        list(pool.map(own_options()(function), items))
     except BaseException:
         stop.set()
         raise

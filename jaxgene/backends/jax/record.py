@@ -9,8 +9,9 @@ import numpy as np
 from jaxgene.arena.backend import Batch, Frames
 from jaxgene.arena.settings import Rules
 from jaxgene.backends.jax import referee, rollout
+from jaxgene.backends.jax.config import own_options
 from jaxgene.backends.jax.queues import Queue, queues_of
-from jaxgene.backends.jax.rollout import Lineup, Parameters, Tile
+from jaxgene.backends.jax.rollout import Parameters, Tile
 from jaxgene.backends.jax.tiles import tile_program
 from jaxgene.genome.neurons import SENSORS
 
@@ -22,14 +23,13 @@ def record(rules: Rules, device: Any, batch: Batch) -> Iterator[Frames]:
         recorded: dict[int, Frames] = {}
         for which, queue in queues_of(batch.only(slice(first, first + _AT_ONCE))):
             while queue.waiting:
-                fights, _, *woken = begin(rules, device, queue)
-                recorded.update(zip(which[fights], _play(len(fights), *woken), strict=True))
+                with own_options():
+                    fights, *woken = begin(rules, device, queue)
+                    recorded.update(zip(which[fights], _play(len(fights), *woken), strict=True))
         yield from (recorded[fight] for fight in sorted(recorded))
 
 
-def begin(
-    rules: Rules, device: Any, queue: Queue
-) -> tuple[np.ndarray, Lineup, Callable, Any, Tile]:
+def begin(rules: Rules, device: Any, queue: Queue) -> tuple[np.ndarray, Callable, Any, Tile]:
     """Wake a tile of the queue's fights, with a function that takes it on by one brain step."""
     program = tile_program(rules.physics, queue)
     advance = program.on(device)
@@ -46,7 +46,7 @@ def begin(
 
     packed, tile = run(program.blank_tile(), max_ticks=0)
     loaded = loaded._replace(flags=loaded.flags.at[rollout.FRESH].set(0))
-    return fights, lineup, run, packed, tile
+    return fights, run, packed, tile
 
 
 def _play(count: int, run: Any, packed: Any, tile: Any) -> list[Frames]:

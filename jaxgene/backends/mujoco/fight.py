@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxgene.arena.arena import Arena
 from jaxgene.backends.jax import brain, referee, rollout
-from jaxgene.backends.jax.config import compiler_options
+from jaxgene.backends.jax.config import compiler_options, own_options
 from jaxgene.backends.jax.engine import State
 from jaxgene.backends.jax.lanes import Quat, Vec
 from jaxgene.backends.jax.program import Shape
@@ -17,6 +17,7 @@ from jaxgene.backends.mujoco.scene import Scene
 from jaxgene.phenotype.pack import Phenotype
 
 
+@own_options()
 def fight_in_mujoco(
     arena: Arena, pair: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
 ) -> np.ndarray:
