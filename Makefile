@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: run test portability lint setup experiments gpu-check
+.PHONY: run test portability mishaps lint setup experiments gpu-check
 
 run: setup
 	$(BIN)/jaxgene train demo --out runs/demo --resume
@@ -11,6 +11,9 @@ test: setup
 
 portability: setup
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m portability
+
+mishaps: setup
+	$(BIN)/python -m benchmarks.mishaps $(MISHAPS)
 
 lint: setup
 	$(BIN)/ruff check .

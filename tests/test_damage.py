@@ -11,7 +11,7 @@ from jaxgene.core import arrays
 from tests.support import FIXTURES, TINY, ZOO, files_of, reseal
 
 KINDS = {
-    "paper": TINY | {"opponents": ["worm"], "opponent_starts": 1, "hall_of_fame": 1},
+    "paper": TINY | {"opponents": ["worm"], "opponent_starts": 1},
     "zoo": ZOO,
 }
 READERS = (
@@ -70,7 +70,7 @@ def test_no_command_fails_unexplained_and_a_resume_is_exact_or_refused(
     for k, (name, damage) in enumerate(cases if every else Random(0).sample(cases, 6)):
         out = shutil.copytree(short, tmp_path / str(k))
         damage(out / name, Random(k))
-        reports = ["report {0} --champions 2 --starts 1 --out {0}.html"] * (every or k == 0)
+        reports = ["report {0} --champions 2 --starts 2 --out {0}.html"] * (every or k == 0)
         for words in (*READERS, *reports):
             code, _, err = cli(*words.format(out).split())
             assert code == 0 or (code == 2 and name in err), (name, damage, words, err)
@@ -84,7 +84,7 @@ def test_no_command_fails_unexplained_and_a_resume_is_exact_or_refused(
 
 def test_verify_repeats_fights_and_finds_results_that_other_rules_gave(copy, cli):
     code, out, _ = cli("verify", copy, "--fights", 30, "--json")
-    assert code == 0 and json.loads(out)["fights_repeated"] == 30
+    assert code == 0 and json.loads(out)[0]["fights_repeated"] == 30
     reseal(copy, friction=0.3)
     code, out, _ = cli("verify", copy)
     assert code == 1 and "does not end as it is logged" in out

@@ -15,7 +15,7 @@ import jaxgene
 from jaxgene import JaxgeneError, Run
 from jaxgene.backends.jax import config
 from jaxgene.runs import orbax_folders
-from tests.support import TINY, TINY_FLAGS, results_of, run_module
+from tests.support import TINY, TINY_FLAGS, results_of
 
 
 @pytest.mark.parametrize("name", ["run[1]", "a*b?", "{x} %s 'q\"", "gs:", "r@1", "n" * 210])
@@ -30,8 +30,8 @@ def test_any_name_resumes_from_its_checkpoint_and_its_champion_loads(
 
 
 def test_a_checkpoint_that_does_not_read_back_is_an_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(orbax_folders, "load", lambda *_: {})
-    with pytest.raises(JaxgeneError, match="read back"):
+    monkeypatch.setattr(orbax_folders, "_checksum", lambda _: os.urandom(8).hex())
+    with pytest.raises(JaxgeneError, match="checksum does not match"):
         jaxgene.evolve(out=tmp_path, generations=1, **TINY)
 
 
@@ -168,8 +168,3 @@ def test_a_null_name_and_utf_32_with_no_mark_load(tmp_path):
         text = json.dumps(worm.to_dict() | {"name": None, "about": None})
         (tmp_path / "w.json").write_bytes(text.encode(encoding))
         assert jaxgene.load(tmp_path / "w.json").genotype == worm.genotype
-
-
-def test_a_sample_of_kills_and_failing_writes_changes_no_file():
-    done = run_module("benchmarks.mishaps", "--kills", 2, "--failures", 2)
-    assert done.returncode == 0 and done.stdout.count(", 0 wrong") == 10, done.stdout + done.stderr

@@ -27,9 +27,6 @@ def stored(tmp_path_factory):
     ("words", "message"),
     [
         ("sweep paper --vary elite=0,1 --vary elite=2 --out {out}", "twice"),
-        ("replay {npz} --friction 0.5 --out {out}.html", "friction"),
-        ("replay {npz} --start 3 --out {out}.html", "start"),
-        ("replay {npz} --any-bearing --out {out}.html", "bearing"),
         ("report {run} --starts 10000000000 --out {out}.html", "1,000"),
         ("report {run} --champions 10000000000 --out {out}.html", "500"),
         ("audit worm --starts 10000000000", "10,000"),
@@ -38,30 +35,35 @@ def stored(tmp_path_factory):
         ("train --threads 10000000000 --out {out}", "4,096"),
     ],
 )
-def test_what_cannot_be_used_is_refused(words, message, cli, stored, tiny_run, tmp_path):
-    code, _, err = cli(*words.format(out=tmp_path / "o", npz=stored, run=tiny_run.path).split())
+def test_what_cannot_be_used_is_refused(words, message, cli, tiny_run, tmp_path):
+    code, _, err = cli(*words.format(out=tmp_path / "o", run=tiny_run.path).split())
     assert code == 2 and message in err and not [*tmp_path.iterdir()]
 
 
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("fight worm dummy --starts 1 --elite 2", "elite has no effect"),
+        ("replay {npz} --friction 0.5 --out {out}/r.html", "friction"),
+        ("replay {npz} --start 3 --out {out}/r.html", "start"),
+        ("replay {npz} --any-bearing --out {out}/r.html", "bearing"),
         ("fight worm dummy --starts 1 --starts 2", "--starts"),
         (f"show {FIXTURES}/clamped_radius.json", "radius"),
         (f"fight {FIXTURES}/clamped_radius.json dummy --starts 1", "radius"),
-        ("train --out {} --founders" + " dummy" * 9, "first 8 of the 9"),
-        ("train --out {} --heats 2", "heats has no effect"),
+        ("train --out {out} --founders" + " dummy" * 9, "first 8 of the 9"),
+        ("train --out {out} --heats 2", "heats has no effect"),
     ],
 )
-def test_what_is_changed_or_left_unused_is_warned_of(words, message, cli, tmp_path):
+def test_what_is_changed_or_left_unused_is_warned_of(words, message, cli, stored, tmp_path):
     training = [*TINY_FLAGS, "--generations", 1] * words.startswith("train")
-    code, _, err = cli(*words.format(tmp_path).split(), *training)
+    code, _, err = cli(*words.format(out=tmp_path, npz=stored).split(), *training)
     assert code == 0 and message in err.replace("radii", "radius")
 
 
 def test_a_hall_of_fame_is_named_when_ones_own_scheme_may_ignore_it(tmp_path, caplog):
-    jaxgene.evolve(out=tmp_path, generations=1, scheme=lambda *_: [[0, 1]], hall_of_fame=1, **TINY)
+    def scheme(*_):
+        return np.array([[0, 1]]), lambda *_: np.arange(8)
+
+    jaxgene.evolve(out=tmp_path, generations=1, scheme=scheme, hall_of_fame=1, **TINY)
     assert "hall_of_fame has no effect with your own scheme" in caplog.text
 
 
@@ -118,10 +120,10 @@ PROGRAM = """
 import jaxgene
 for backend in ("auto", "jax"):
     rules = {"backend": backend, "fight_seconds": 1}
-    print(jaxgene.fight("worm", "dummy", starts=2, **rules).mean_fitness)
-    print(jaxgene.replay("worm", "dummy", **rules).position.sum())
-    fight, packed = jaxgene.fight_function([("worm", "dummy")], starts=1, **rules)
-    print(fight(packed)["fitness_a"])
+    print(jaxgene.fight("buggy", "dummy", starts=2, **rules).mean_fitness)
+    print(jaxgene.replay("buggy", "dummy", **rules).position.sum())
+fight, packed = jaxgene.fight_function([("buggy", "dummy")], starts=1, fight_seconds=1)
+print(fight(packed)["fitness_a"])
 """
 
 

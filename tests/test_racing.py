@@ -73,11 +73,11 @@ def test_by_margin_a_draw_favours_who_came_nearer_and_a_near_miss_in_a_loss_coun
 
 
 def test_founders_are_as_large_as_asked_within_the_cap():
-    def largest(**changes):
-        return max(packed(c).size for c in Nursery().found(Settings(population=30, **changes)))
+    def smallest(**changes):
+        return min(packed(c).size for c in Nursery().found(Settings(population=8, **changes)))
 
-    assert largest() <= 5 < largest(founder_spheres=9) <= 9
-    assert largest(founder_spheres=9, max_spheres=3) == 3
+    assert smallest() == 5 and smallest(founder_spheres=9) == 9
+    assert smallest(founder_spheres=9, max_spheres=3) == 3
 
 
 def test_an_estimate_of_the_end_leaves_out_runs_that_have_not_begun(cli, tmp_path):

@@ -86,6 +86,7 @@ def fight_function(arena: Arena) -> Callable[[PackedFights], Columns]:
         columns = batch(jax.tree.map(flatten, fights, mapped[0]))
         return {k: v.reshape(count, -1) for k, v in columns.items()}, dict.fromkeys(columns, True)
 
+    @own_options()
     @jax.jit
     def fight(fights: PackedFights) -> Columns:
         _check_shapes(fights)
