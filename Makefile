@@ -15,10 +15,12 @@ portability: setup
 mishaps: setup
 	$(BIN)/python -m benchmarks.mishaps $(MISHAPS)
 
-lint: setup
+lint: setup node_modules/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/clang-format --dry-run --Werror jaxgene/backends/kernel/source/* tests/kernel/*
+	npx biome ci .
+	npx tsc
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
@@ -32,4 +34,8 @@ setup: .venv/ready
 
 .venv/ready: pyproject.toml
 	sh scripts/setup.sh
+	touch $@
+
+node_modules/.ready: package.json
+	npm install --no-package-lock --no-audit --no-fund
 	touch $@

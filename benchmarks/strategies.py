@@ -29,12 +29,17 @@ def racing(folder: Path, _: Path) -> None:
         say_duel(duel | {key: names[duel[key]] for key in ("group", "against")})
     for name, runs in zip(JUDGED, groups, strict=True):
         measures = {
-            "unchanged offspring": [run.metrics[-1]["unchanged_share"] for run in runs],
-            "genes over those expressed, mean": [np.mean(_bloat(run)) for run in runs],
+            "unchanged offspring": [_unchanged(run) for run in runs],
+            "genes over those expressed, mean": [float(np.mean(_bloat(run))) for run in runs],
             "  most": [max(_bloat(run)) for run in runs],
         }
         for label, values in measures.items():
             say(f"{name}: {label}: mean, most", (float(np.mean(values)), float(max(values))))
+
+
+def _unchanged(run: Run) -> float:
+    table = run.table("creatures", -1)
+    return table["unchanged"][table["operator"] != "elite"].mean()
 
 
 def _bloat(run: Run) -> list[float]:

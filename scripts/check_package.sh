@@ -24,8 +24,8 @@ jaxgene replay run dummy --out fight.mp4
 jaxgene show hedgehog --out hedgehog.png >/dev/null
 python -c "
 from importlib import metadata, resources
-from jaxgene.analysis.progress import panel
-assert panel() and resources.files('jaxgene').joinpath('py.typed').is_file()
+from jaxgene.analysis.panels import panel
+assert panel(1) and panel(2) and resources.files('jaxgene').joinpath('py.typed').is_file()
 assert any(file.name == 'LICENSE' for file in metadata.files('jaxgene'))"
 
 env/bin/pip install --quiet --disable-pip-version-check --force-reinstall --no-deps "git+file://$checkout"

@@ -96,6 +96,10 @@ def test_a_bad_experiment_names_the_file_the_field_and_the_mend(folder, text, me
         Settings.load(saved(folder, "e.toml", text))
 
 
+def test_an_empty_experiment_is_named(folder, caplog):
+    assert Settings.load(saved(folder, "e.toml", "")) == Settings() and "nothing" in caplog.text
+
+
 def test_flags_override_a_file_before_it_is_checked(folder):
     assert (
         Settings.load(saved(folder, "e.toml", "population = 3"), tournament_size=2).population == 3

@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pytest
 
-from jaxgene import JaxgeneError, Settings
+from jaxgene import JaxgeneError, Settings, evolve
 from jaxgene.evolution.member import ELITE
 from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.racing import Racing
 from jaxgene.phenotype.pack import packed
-from tests.support import TINY_FLAGS, ball, bigger_wins, make_believe
+from tests.support import TINY, TINY_FLAGS, ball, bigger_wins, make_believe
 
 
 def race(size, fight=bigger_wins, **changes):
@@ -29,6 +29,11 @@ def test_the_worse_half_stop_and_the_best_are_kept_and_breed():
     assert [m.operator == ELITE for m in following] == [True] * 12 + [False] * 108
     assert following[0].parents[0] == result.champion
     assert np.mean([m.parents[0] for m in following[12:]]) > 70
+
+
+def test_an_elite_does_not_count_as_an_unchanged_offspring(tmp_path):
+    changes = {"scheme": "racing", "clean_variation": True, "elite": 4, "generations": 2}
+    assert evolve(out=tmp_path, **changes, **TINY).metrics[1]["unchanged_share"] == 0
 
 
 def test_a_loss_costs_half_of_the_winners_score():

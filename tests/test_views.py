@@ -1,5 +1,4 @@
 import dataclasses
-import itertools
 import json
 import shutil
 import subprocess
@@ -8,18 +7,16 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 import jaxgene
-from jaxgene.analysis import family, panels
+from jaxgene.analysis import panels
 from jaxgene.analysis.compare import compare
 from jaxgene.view import formulas, page
 from jaxgene.view.plots import binned
+from tests.browser import PHONE, browser_tab, fits, picture
 from tests.support import TINY, ZOO, ball, cart, creature, link, node, random_creatures, wire
 
 NAME = "</script><b>x"
-QUIET = "disable-gpu disable-quic no-first-run disable-background-networking"
-QUIET += " disable-component-update disable-sync"
 
 
 @pytest.fixture(scope="module")
@@ -35,33 +32,8 @@ def small_panel(monkeypatch):
 
 @pytest.fixture
 def visit():
-    """Opens a file. The test fails on any console error, and on any request but for that file."""
-    program = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    if not program:
-        pytest.skip("no Chromium on PATH")
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(
-            executable_path=program, args=[f"--{flag}" for flag in QUIET.split()]
-        )
-        tab, problems = browser.new_page(has_touch=True), []
-        tab.on(
-            "console",
-            lambda message: message.type in ("error", "warning") and problems.append(message.text),
-        )
-        tab.on("pageerror", lambda error: problems.append(error))
-        tab.on("request", lambda r: r.url.startswith(("file:", "data:")) or problems.append(r.url))
+    with browser_tab() as tab:
         yield lambda path: tab.goto(path.as_uri()) and tab
-        browser.close()
-    assert not problems
-
-
-def picture(tab):
-    tab.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
-    return tab.evaluate("document.querySelector('.scene').toDataURL()")
 
 
 def test_the_replay_page_plays_and_obeys_its_controls(fight, tmp_path, visit):
@@ -81,7 +53,7 @@ def test_the_replay_page_plays_and_obeys_its_controls(fight, tmp_path, visit):
             tab.mouse.move(200, 130),
             tab.mouse.up(),
         ),
-        lambda: tab.mouse.wheel(0, 120),
+        lambda: (tab.keyboard.down("Control"), tab.mouse.wheel(0, 120), tab.keyboard.up("Control")),
         lambda: tab.keyboard.press("a"),
         lambda: (tab.uncheck(".follow"), tab.keyboard.press("End")),
         lambda: tab.check(".follow"),
@@ -89,7 +61,10 @@ def test_the_replay_page_plays_and_obeys_its_controls(fight, tmp_path, visit):
     for action in actions:
         action()
         seen.append(picture(tab))
-    assert len(set(seen)) == len(seen) and tab.inner_text(".result") == fight.summary
+    assert (
+        len(set(seen)) == len(seen)
+        and tab.inner_text(".result") == f"{fight.summary}: its sphere 3 touched the root."
+    )
 
     assert tab.locator(".inspector").is_hidden()
     for x in range(500, 800, 20):
@@ -97,6 +72,11 @@ def test_the_replay_page_plays_and_obeys_its_controls(fight, tmp_path, visit):
         if tab.locator(".inspector").is_visible():
             break
     assert ": " in tab.inner_text(".inspector p")
+    tab.click(".close")
+    tab.keyboard.press("n")
+    assert tab.inner_text(".inspector p") == f"{NAME}: sphere 1"
+    rows = [row.split("\n")[:2] for row in tab.locator(".brain li").all_inner_texts()]
+    assert rows[0] == ["motor", "1.00 of top speed"] and rows[-1] == ["neuron k", "1.00"]
     tab.select_option(".speed", "0.1")
     tab.click(".play")
     tab.wait_for_function("() => document.querySelector('.scrub').value > 0.01")
@@ -117,6 +97,8 @@ def test_the_largest_replay_is_under_a_megabyte(fight):
     rng, frames = np.random.default_rng(0), 30_001
     shapes = {"position": (3,), "orientation": (4,), "sensors": (9,), "motor_command": ()}
     large = {name: rng.random((frames, 64, *shape), np.float32) for name, shape in shapes.items()}
+    large |= {"neurons": np.broadcast_to(rng.random(2048), (frames, 2048))}
+    large |= {"neuron_sphere": (63,) * 2048, "neuron_id": ("n" * 32,) * 2048}
     large |= {name: np.resize(getattr(fight, name), 64) for name in ("radius", "side", "parent")}
     text = page.replay_page(dataclasses.replace(fight, time=np.arange(frames) / 50, **large))
     assert 500_000 < len(text.encode()) < 1_000_000
@@ -198,7 +180,17 @@ def test_the_report_opens_and_plays_its_gallery(
     assert tab.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     last = picture(tab)
     tab.locator(".card").first.click()
-    assert "@0:" in tab.locator(".name").first.inner_text() and picture(tab) != last
+    assert tab.locator(".name").first.inner_text() == "<b>x@0" and picture(tab) != last
+    tab.keyboard.press(" ")
+    tab.keyboard.press("n")
+    assert tab.inner_text(".play") == "Play" and tab.locator(".inspector").is_visible()
+    tab.hover(".scene")
+    top = tab.evaluate("scrollY")
+    tab.mouse.wheel(0, 200)
+    tab.wait_for_function("top => scrollY > top", arg=top)
+    tab.set_viewport_size(PHONE)
+    assert fits(tab) and tab.locator(".scrub").bounding_box()["width"] > 150
+    assert "too early" in tab.inner_text(".verdict") and tab.locator(".family li").count() > 1
 
     monkeypatch.setattr("jaxgene.arena.arena.Arena.fight", None)  # it is all in the cache now
     found = json.loads(cli("report", run, "--json")[1])["progress"]
@@ -240,19 +232,6 @@ def test_a_report_compares_runs_by_their_settings_at_equal_fights(
 def test_long_curves_are_averaged_and_short_ones_kept():
     assert binned(np.array([0, 2, 4, 6, 8, 10]), 3).tolist() == [1, 5, 9]
     assert binned(np.array([3, 1]), 3).tolist() == [3, 1]
-
-
-def test_the_family_line_follows_primary_parents(tiny_run):
-    line = family.family_line(tiny_run)
-    assert [step["generation"] for step in line] == list(range(6))
-    genotypes = [tiny_run.population(s["generation"])[s["member"]].genotype for s in line]
-    assert genotypes[-1] == tiny_run.champion().genotype
-    assert [bool(step["changes"]) for step in line[1:]] == [
-        a != b for a, b in itertools.pairwise(genotypes)
-    ]
-    assert family.changes(cart().genotype, cart(0.5).genotype) == [
-        "node left, neuron k (constant) parameters: [1.0] → [0.5]"
-    ]
 
 
 def test_a_result_of_the_cross_table_plays_its_fight(tmp_path, visit):

@@ -1,79 +1,99 @@
-"""The last champion's line of descent, and what changed at each step."""
+"""The last champion's line of descent, and the steps in it that mattered."""
 
-from typing import Any
+import itertools
+from typing import NamedTuple
 
-from jaxgene.genome.creature import short, short_source
-from jaxgene.genome.genotype import Genotype, Input
+from jaxgene.analysis import panels
+from jaxgene.analysis.knockouts import chance_of_fall
+from jaxgene.analysis.progress import cached, spread
+from jaxgene.backends import Choice, open_arena
+from jaxgene.genome.creature import Creature, dummy
+from jaxgene.genome.neurons import SENSORS
+from jaxgene.phenotype.circuit import grow_circuit
+from jaxgene.phenotype.develop import grow
+from jaxgene.phenotype.pack import packed
 from jaxgene.runs.run import Run
 
+_SHOWN = 12
+_SIGNIFICANCE = 0.01  # of each step, so that about one line in ten has a false star
 
-def family_line(run: Run) -> list[dict[str, Any]]:
-    """Oldest first, by primary parents for as far as they are known.
-    `secondary` is a crossover's other parent."""
-    member, steps, genotypes = run.metrics[-1]["champion"], [], []
-    kept = ("generation", "member", "operator", "secondary", "spheres", "live_neurons")
+
+class Milestone(NamedTuple):
+    generation: int
+    member: int
+    creature: Creature
+    changes: list[str]  # since the one before
+    won: float  # shares of its fights against `dummy` and panel 1
+    lost: float
+    mattered: bool  # it does better there than the one before, beyond chance
+
+
+def family_line(run: Run) -> list[tuple[int, int]]:
+    """Generations and members, oldest first, by primary parents for as far as they are known.
+    Those that are the same creature as their parent are left out."""
+    member, line, oldest = run.metrics[-1]["champion"], [], []
     with run.despite_damage("The family is followed no further."):
         for generation in reversed(range(run.generations)):
-            row = {
-                k: values[member].item() for k, values in run.table("creatures", generation).items()
-            }
-            genotypes.append(run.population(generation)[member].genotype)
-            steps.append({name: row[name] for name in kept})
-            if (member := row["primary"]) < 0:
+            stored = run.read(generation, "parents", "unchanged")
+            oldest = [(generation, member)]
+            if (parent := int(stored["parents"][member, 0])) < 0:
                 break
-    for step, child, parent in zip(steps, genotypes, [*genotypes[1:], None], strict=False):
-        step |= {"has_parent": bool(parent), "changes": changes(parent, child) if parent else []}
-    return steps[::-1]
+            line += oldest * (not stored["unchanged"][member])
+            member = parent
+    return sorted({*line, *oldest})
 
 
-def ancestors(run: Run, depth: int) -> list[tuple[int, int, int, bool]]:
-    """(generation, member, its parent, whether primary) for the last champion's whole pedigree."""
-    members, edges = {run.metrics[-1]["champion"]}, []
-    with run.despite_damage("The family is followed no further."):
-        for generation in range(run.generations - 1, max(run.generations - 1 - depth, 0), -1):
-            table = run.table("creatures", generation)
-            found = [
-                (generation, member, int(table[role][member]), role == "primary")
-                for member in sorted(members)
-                for role in ("primary", "secondary")
-                if table[role][member] >= 0
-            ]
-            edges += found
-            members = {parent for _, _, parent, _ in found}
-    return edges
+def milestones(run: Run, starts: int, backend: Choice = "auto") -> list[Milestone]:
+    """Evenly along the line."""
+    line = family_line(run)
+    line = [line[k] for k in spread(len(line), _SHOWN)] if line else []
+    creatures = [run.population(generation)[member] for generation, member in line]
+    judges = [dummy(), *panels.panel(1)]
 
+    def compute() -> list[tuple[float, float, bool]]:
+        ours, theirs = ([packed(c) for c in side] for side in (creatures, judges))
+        met = panels.meet(open_arena(run.settings.rules, backend), ours, theirs, starts)
+        steps = itertools.pairwise(met["lead"])
+        chances = [1, *(chance_of_fall(later, earlier[None])[0] for earlier, later in steps)]
+        return [
+            (float(own["won"].mean()), float(own["lost"].mean()), bool(chance < _SIGNIFICANCE))
+            for own, chance in zip(met, chances, strict=True)
+        ]
 
-def changes(parent: Genotype, child: Genotype) -> list[str]:
-    found = []
-    if parent.root_radius != child.root_radius:
-        found.append(f"root radius {parent.root_radius:g} → {child.root_radius:g}")
-    return (
-        found
-        + _genes("node", parent.nodes, child.nodes)
-        + _genes("link", parent.links, child.links)
+    results = (
+        cached(run, "family", [*creatures, *judges], (starts, backend), compute) if line else []
     )
+    return [
+        Milestone(*line[k], creature, changes(creatures[k - 1], creature) if k else [], *results[k])
+        for k, creature in enumerate(creatures)
+    ]
 
 
-def _genes(kind: str, before: tuple[Any, ...], after: tuple[Any, ...]) -> list[str]:
-    old, new = ({gene.id: gene for gene in genes} for genes in (before, after))
-
-    def name(gene: Any) -> str:
-        return f"{kind} {short(gene.id)}" + (f" ({gene.type})" if hasattr(gene, "type") else "")
-
-    found = [f"{name(gene)} removed" for gene in before if gene.id not in new]
-    found += [f"{name(gene)} added" for gene in after if gene.id not in old]
-    for gene in (gene for gene in after if old.get(gene.id, gene) != gene):
-        for field, was, now in zip(gene._fields, old[gene.id], gene, strict=True):
-            if field == "neurons":
-                found += _genes(f"{name(gene)}, neuron", was, now)
-            elif was != now:
-                found.append(f"{name(gene)} {field}: {_value(was)} → {_value(now)}")
-    return found
+def changes(parent: Creature, child: Creature) -> list[str]:
+    """In plain words."""
+    (old, was_felt), (new, felt) = ((packed(c), _senses(c)) for c in (parent, child))
+    found = _counted(new.size - old.size, "sphere") or ["reshaped"] * (
+        _shape(parent) != _shape(child)
+    )
+    found += _counted(len(new.neurons) - len(old.neurons), "neuron")
+    found += [f"now senses {name}" for name in sorted(felt - was_felt)]
+    found += [f"no longer senses {name}" for name in sorted(was_felt - felt)]
+    return found or ["brain retuned" if old.digest != new.digest else "the same"]
 
 
-def _value(value: Any) -> str:
-    if isinstance(value, Input):
-        return f"{value.weight:g} * {short_source(value)}"
-    if isinstance(value, tuple):
-        return f"[{', '.join(map(_value, value))}]"
-    return short(str(value))
+def _counted(gain: int, thing: str) -> list[str]:
+    plural = "s" * (abs(gain) > 1)
+    return [f"{abs(gain)} {thing}{plural} {'more' if gain > 0 else 'fewer'}"] * bool(gain)
+
+
+def _shape(creature: Creature) -> list[tuple]:
+    return [(sphere.radius, sphere.position) for sphere in grow(creature)]
+
+
+def _senses(creature: Creature) -> set[str]:
+    read = {s[1] for cell in grow_circuit(grow(creature)).values() for s in cell.sources if s}
+    kinds = {"root": "the enemy's root", "enemy": "the enemy's body", "joint": "its joints"}
+    return {
+        next((words for key, words in kinds.items() if key in name), name)
+        for name in read.intersection(SENSORS)
+    }

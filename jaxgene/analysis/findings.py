@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from jaxgene.analysis import verdict
 from jaxgene.analysis.compare import compare
 from jaxgene.analysis.progress import measure_behaviour, measure_progress
 from jaxgene.backends import Choice
@@ -20,20 +21,24 @@ def study(
     each = [_study_one(run, champions, starts, backend) for run in runs]
     if len(runs) == 1:
         return {"version": FORMAT_VERSION, **each[0]}
+    versus = compare(runs, starts, backend=backend)
     return {
         "version": FORMAT_VERSION,
+        "verdict": verdict.of_several(versus),
         "runs": each,
-        "progress": compare(runs, starts, backend=backend),
+        "progress": versus,
     }
 
 
 def _study_one(run: Run, champions: int, starts: int, backend: Choice) -> dict[str, Any]:
     print(f"Measuring {one_line(run.label)}...", file=sys.stderr)
+    progress = measure_progress(run, champions, starts, backend)
     return {
         "run": run.label,
+        "verdict": verdict.of_one(progress),
         "generations": run.generations,
         "settings": run.settings.model_dump(),
         "last": run.metrics[-1],
-        "progress": measure_progress(run, champions, starts, backend),
+        "progress": progress,
         "behaviour": measure_behaviour(run, champions, starts, backend),
     }

@@ -47,7 +47,7 @@ def knock_out(
     before = panels.meet(arena, [whole], others, _WHOLE * starts)["lead"][0]
     after = panels.meet(arena, maimed, others, starts)["lead"]
     worth = (before.mean() - after.mean(axis=(1, 2))).round(2).tolist()
-    works = (_chance(before, after) < _SIGNIFICANCE).tolist()
+    works = (chance_of_fall(before, after) < _SIGNIFICANCE).tolist()
     return Knockouts(
         dict(zip(spheres, worth, strict=False)),
         dict(zip(neurons, worth[len(spheres) :], strict=True)),
@@ -56,7 +56,7 @@ def knock_out(
     )
 
 
-def _chance(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+def chance_of_fall(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """Of so large a fall by luck, in a t-test within opponents. `before` is [opponents, starts],
     and `after` [knockouts, opponents, starts]."""
     squares = before.var(axis=-1).sum() * before.shape[-1] + after.var(-1).sum(-1) * after.shape[-1]

@@ -140,6 +140,25 @@ def _senseless(arrays: dict[str, np.ndarray]) -> str:
     return next((f"its {name} is impossible" for name, sound in holds.items() if not sound), "")
 
 
+def other_way_round(fight: Recording) -> Recording:
+    """The same fight, with the second creature listed first."""
+    order = np.argsort(-fight.side, kind="stable")
+    place, parent = np.argsort(order), fight.parent[order]
+    framed = ("position", "orientation", "motor_command", "sensors")
+    return dataclasses.replace(
+        fight,
+        **{name: getattr(fight, name)[:, order] for name in framed},
+        radius=fight.radius[order],
+        mass=fight.mass[order],
+        parent=np.where(parent < 0, -1, place[parent]),
+        side=1 - fight.side[order],
+        winner=fight.winner if fight.winner < 0 else 1 - fight.winner,
+        fitness=fight.fitness[::-1],
+        names=fight.names[::-1],
+        neuron_sphere=tuple(place[list(fight.neuron_sphere)].tolist()),
+    )
+
+
 def record(
     arena: Arena, pair: Sequence[Phenotype], start: np.ndarray, *, swap: bool = False
 ) -> Recording:

@@ -26,6 +26,8 @@ COMMANDS = {
     "show": ("reading", "Show a creature's body, genotype and brain."),
     "export": ("reading", "Write a creature as .json or MJCF (.xml), or a run's table as .csv."),
     "report": ("reading", "Write one page on a run, or compare several."),
+    "studio": ("watching", "Watch runs, stage fights and design creatures in a browser."),
+    "status": ("watching", "Say whether a run is going, and how far it has got."),
     "verify": ("reading", "Check every file of a run, and repeat some of its fights."),
     "doctor": ("machine", "Say what runs here and how fast, and what to install for more."),
     "list": ("reading", "List the built-in creatures and experiments."),

@@ -19,15 +19,19 @@ def define_show(parser: flags.Parser) -> None:
 
 
 def run_show(arguments: Namespace) -> None:
+    from jaxgene.phenotype.develop import grow, warn_of_clamping
     from jaxgene.runs.names import gather
     from jaxgene.view import formulas
 
-    [creature], _ = gather([arguments.a], arguments.settings, flags.changes(arguments), ["body"])
+    changes = flags.changes(arguments)
+    [creature], _ = gather([arguments.a], arguments.settings, changes, ["body"], checked=False)
     if arguments.out:
         from jaxgene.view.anatomy import write_anatomy
 
         write_anatomy(creature, arguments.out)
         flags.say(f"Wrote {arguments.out}", aside=True)
+    warn_of_clamping([creature])
+    grow(creature)  # an invalid body is drawn, and then refused
     if arguments.json:
         flags.print_json(formulas.summarise(creature))
     else:
@@ -162,8 +166,7 @@ def run_list(arguments: Namespace) -> None:
             for name, path in names.built_in_creatures().items()
         },
         "experiments": {
-            name: " ".join(line[2:] for line in path.read_text().splitlines() if line[:1] == "#")
-            for name, path in names.built_in_experiments().items()
+            name: names.about(path) for name, path in names.built_in_experiments().items()
         },
     }
     if arguments.json:

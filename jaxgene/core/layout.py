@@ -16,6 +16,7 @@ class Layout:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.lock = path / ".lock"
+        self.stop = path / ".stop"  # asks its trainer to stop, on whichever host that is
         self.config = path / "config.toml"
         self.info = path / "run.json"
         self.info_copy = path / "history" / "run.json"

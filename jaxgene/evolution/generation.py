@@ -1,7 +1,6 @@
 """One generation of any strategy: ask, have it fought and tell, until the strategy ends it."""
 
 import contextlib
-import math
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -39,11 +38,7 @@ class Lineage(NamedTuple):
 
     @property
     def last(self) -> int:
-        """Its last generation. Under a budget, if those to come take as many fights as so far."""
-        total, done = self.settings.generations, self.snapshot.generation
-        if self.settings.fights and self.simulated:
-            total = min(total, math.ceil(self.settings.fights * done / self.simulated))
-        return max(total, done) - 1
+        return self.settings.last_generation(self.snapshot.generation, self.simulated)
 
 
 class Result(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from jaxgene.evolution.generation import Result
-from jaxgene.evolution.member import COPY, Member, transcript_of
+from jaxgene.evolution.member import COPY, ELITE, Member, transcript_of
 from jaxgene.genome.encode import link_id
 from jaxgene.phenotype import pack
 from jaxgene.phenotype.quaternions import z_axis
@@ -38,7 +38,7 @@ def measure(result: Result) -> dict[str, Any]:
         "body_diversity": body_diversity(members),
         "gene_diversity": gene_diversity(members),
         "copied": sum(member.operator == COPY for member in members),
-        "unchanged_share": np.mean([member.unchanged for member in members]),
+        "unchanged_share": np.mean([m.unchanged for m in members if m.operator != ELITE] or [0]),
     }
     if result.cells is not None:
         row["cells"] = sum(map(bool, result.cells))

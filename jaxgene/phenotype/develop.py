@@ -1,6 +1,7 @@
 """Development: following a genotype's links to grow a body."""
 
 import functools
+import itertools
 import logging
 import math
 from collections.abc import Iterable
@@ -14,6 +15,7 @@ from jaxgene.genome.settings import (
     MAX_LINKS,
     MAX_NODE_NEURONS,
     MAX_NODES,
+    MAX_SPHERES,
     BodySettings,
 )
 from jaxgene.phenotype.exposure import exposure
@@ -23,6 +25,7 @@ Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # w first
 _IDENTITY = (1.0, 0.0, 0.0, 0.0)
 _REMEMBERED_BODIES = 4096
+_SLACK = 1e-9  # m, of rounding
 
 
 class InvalidBodyError(JaxgeneError):
@@ -83,6 +86,7 @@ def _grow_body(
     max_spheres: int,
     least: float,
     most: float,
+    checked: bool = True,
 ) -> list[_Placed]:
     """It is given no brain, so that a child with another brain gets its parent's body."""
     limits = dict(node_limits)
@@ -98,6 +102,8 @@ def _grow_body(
             name, _, child, radius, scale, _, _, _, extremity = link
             if (left != 0 or name in path) if extremity else left <= 0:
                 continue
+            if len(body) == max_spheres and not checked:
+                return body
             if len(body) == max_spheres:
                 raise InvalidBodyError(
                     f"the body grows past max_spheres = {max_spheres}. Lower a node's limit, "
@@ -113,7 +119,8 @@ def _grow_body(
                 py + length * 2 * (y * z - w * x),
                 pz + length * (1 - 2 * (x * x + y * y)),
             )
-            _check_room(body, own, position, radius)
+            if checked:
+                _check_room(body, own, position, radius)
             budget = limits[child] if extremity else min(limits[child], left - 1)
             body.append((child, index, own, budget, radius, link.mount, position, orientation))
     return body
@@ -125,6 +132,23 @@ def grow(creature: Creature) -> tuple[Sphere, ...]:
         return develop(creature.genotype, creature.body)
     except InvalidBodyError as error:
         raise InvalidBodyError(f"{creature.name}: {error}") from None
+
+
+def sketch(creature: Creature) -> tuple[Sphere, ...]:
+    """As it would grow if no rule forbade it, up to the most spheres that any body can have."""
+    genotype, bounds = creature.genotype, (creature.body.min_radius, creature.body.max_radius)
+    nodes, limits = {n.id: n for n in genotype.nodes}, tuple(n[:2] for n in genotype.nodes)
+    body = _grow_body(genotype.root_radius, limits, genotype.links, MAX_SPHERES, *bounds, False)
+    return tuple(Sphere(nodes[placed[0]], *placed[1:]) for placed in body)
+
+
+def overlaps(body: tuple[Sphere, ...]) -> dict[tuple[int, int], float]:
+    """Each two spheres that overlap, and by how many metres."""
+    depths = {
+        (i, j): a.radius + b.radius - math.dist(a.position, b.position)
+        for (i, a), (j, b) in itertools.combinations(enumerate(body), 2)
+    }
+    return {pair: depth for pair, depth in depths.items() if depth > _SLACK}
 
 
 def warn_of_clamping(creatures: Iterable[Creature]) -> None:
@@ -163,7 +187,7 @@ def _check_size(genotype: Genotype) -> None:
 
 def _check_room(body: list[_Placed], path: tuple[str, ...], centre: Vector, radius: float) -> None:
     for _, _, other, _, reach, _, position, _ in body:
-        if math.dist(position, centre) < reach + radius - 1e-9:
+        if math.dist(position, centre) < reach + radius - _SLACK:
             raise InvalidBodyError(
                 f"the sphere at {'/'.join(path)} overlaps the one at "
                 f"{'/'.join(other) or 'the root'}. Shrink one, or move its link."

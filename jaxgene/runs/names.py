@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 PACKAGE = Path(__file__).parent.parent
 _paper = functools.cache(Settings)
 Named = Creature | Run | str | Path
-_IN_RUN = re.compile(
+IN_RUN = re.compile(
     rf"(?P<run>.+)@(?P<generation>-?\d{{1,9}})(:(?P<member>\d{{1,9}}|all|{CELL}))?", re.IGNORECASE
 )
 
@@ -43,6 +43,11 @@ def built_in_experiments() -> dict[str, Path]:
     folder = PACKAGE / "experiments"
     folder = folder if folder.is_dir() else PACKAGE.parent / "experiments"
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def about(experiment: Path) -> str:
+    """A built-in one's comments."""
+    return " ".join(line[2:] for line in experiment.read_text().splitlines() if line[:1] == "#")
 
 
 def exists(name: str | Path) -> bool:
@@ -93,7 +98,7 @@ def load_experiment(name: str | Path, changes: dict[str, Any]) -> Settings:
 
 def find_generation(name: str) -> tuple[Run, int]:
     """`RUN@25`, or `RUN` for its latest."""
-    match = None if exists(name) else _IN_RUN.fullmatch(name)
+    match = None if exists(name) else IN_RUN.fullmatch(name)
     if match and match["member"]:
         raise JaxgeneError(f"{name} is one creature. Name a generation, as RUN@25.")
     run = Run(match["run"] if match else name)
@@ -128,7 +133,7 @@ def load_all(name: Named) -> list[Creature]:
             f"{name!r:.60} is no creature. Give a Creature, a Run, a path or a name."
         )
     name = str(name)
-    if match := None if exists(name) else _IN_RUN.fullmatch(name):
+    if match := None if exists(name) else IN_RUN.fullmatch(name):
         run, generation = find_generation(f"{match['run']}@{match['generation']}")
         if not match["member"]:
             return [run.champion(generation)]
@@ -166,10 +171,12 @@ def gather(
     settings: Settings | str | Path | None,
     changes: dict[str, Any],
     parts: Collection[str] = RULES,
+    checked: bool = True,
 ) -> tuple[list[Creature], Settings]:
     """Load creatures, with the settings that they meet under: those given, or else those of the
     first run named. Each keeps its own body bounds, except where others are asked for.
-    `parts` are those of the settings that the caller uses."""
+    `parts` are those of the settings that the caller uses.
+    Unless `checked`, a body may be invalid."""
     creatures = [load(name) for name in names]
     if settings is None:
         homes = list(settings_at_home(creatures).items())
@@ -196,8 +203,9 @@ def gather(
     for i, creature in enumerate(creatures):
         if bounds and bound(creature.body) != creature.body:
             creatures[i] = dataclasses.replace(creature, body=bound(creature.body))
-        packed(creatures[i])
-    warn_of_clamping(creatures)
+        if checked:
+            packed(creatures[i])
+    warn_of_clamping(creatures if checked else ())
     return creatures, chosen
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from jaxgene.arena.arena import Arena
-from jaxgene.arena.recording import Recording, record
+from jaxgene.arena.recording import Recording, other_way_round, record
 from jaxgene.arena.world import PHYSICS_VERSION
 from jaxgene.backends import Choice, open_arena
 from jaxgene.core.errors import one_line, whole_number
 from jaxgene.core.layout import Layout
-from jaxgene.genome.creature import Creature
+from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
@@ -44,9 +45,9 @@ def record_creatures(
     )
 
 
-def best_fight(outcomes: np.ndarray, member: int, population: int) -> int | None:
-    """Of a member's fights against any but past champions, that with its best score, and among
-    wins, the one in which the loser came closest."""
+def best_fight(outcomes: np.ndarray, member: int, population: float) -> int | None:
+    """Of a member's fights against those numbered below `population`, that with its best score,
+    and among wins, the one in which the loser came closest."""
     own = outcomes["creatures"] == member
     eligible = np.flatnonzero(own.any(axis=1) & (outcomes["creatures"] < population).all(axis=1))
     merit = (outcomes["fitness"] * np.where(own, 1000.0, 1.0)).sum(axis=1)
@@ -129,16 +130,25 @@ def replay_logged(run: Run, generation: int, fight: int, backend: Choice = "auto
     return stored or trajectory
 
 
-def champion_fight(run: Run, generation: int, backend: Choice = "auto") -> Recording:
-    """A generation's champion in its best fight: as stored, or else fought again here. One that
-    only ever met past champions, or whose history is lost, is shown against itself."""
-    pair, start = [run.champion(generation)] * 2, np.zeros(3, np.float32)
+def champion_fight(
+    run: Run, generation: int, backend: Choice = "auto"
+) -> tuple[Recording, list[Creature]]:
+    """A generation's champion, listed first, in its best fight with another: as stored, or else
+    fought again here. Failing that, it fights `dummy`. Also gives the two."""
+    champion, arena = run.champion(generation), open_arena(run.settings.rules, backend)
     with run.despite_damage():
-        arrays = run.read(generation, "outcomes", "operator")
-        outcomes, champion = arrays["outcomes"], run.metrics[generation]["champion"]
-        if (fight := best_fight(outcomes, champion, len(arrays["operator"]))) is not None:
-            pair = run.fighters(generation, outcomes["creatures"][fight].tolist())
-            start = outcomes["start"][fight]
+        outcomes = run.read(generation, "outcomes")["outcomes"]
+        member = run.metrics[generation]["champion"]
+        others = np.flatnonzero((outcomes["creatures"] != member).any(axis=1))
+        if (best := best_fight(outcomes[others], member, math.inf)) is not None:
+            fight = int(others[best])
+            seats = outcomes["creatures"][fight].tolist()
+            seat = seats.index(member)
+            pair = [champion, *run.fighters(generation, [seats[1 - seat]])]
             if stored := _stored(run, generation, fight):
-                return dataclasses.replace(stored, names=tuple(creature.name for creature in pair))
-    return record_creatures(open_arena(run.settings.rules, backend), pair, start)
+                stored = other_way_round(stored) if seat else stored
+                return dataclasses.replace(stored, names=(champion.name, pair[1].name)), pair
+            start = outcomes["start"][fight]
+            return record_creatures(arena, pair, start, swap=bool(seat)), pair
+    pair = [champion, dummy()]
+    return record_creatures(arena, pair, np.zeros(3, np.float32)), pair

@@ -94,6 +94,8 @@ class Training:
         def tell(rows: list[Row]) -> None:
             begun = (runner.written for runner in runners if runner.written.snapshot.generation)
             report(Step(rows, max(lineage.last for lineage in begun)))
+            if sum(writer.asked_to_stop() for writer in self._writers):
+                raise KeyboardInterrupt
 
         workers = self._workers if devices.on_cpu() else core_count()  # there, threads are devices
         creatures = sum(runner.lineage.settings.population for runner in runners)

@@ -54,7 +54,15 @@ class Writer:
         self._first = None if run else self._begin()
         with lock(self.layout) as held:
             self._run = admission.admit(job, self._custom, resume)  # as it is under the lock
+            self.asked_to_stop()  # which was meant for an earlier trainer
             self._lock = held.pop_all()
+
+    def asked_to_stop(self) -> bool:
+        """Takes the request."""
+        with contextlib.suppress(OSError):
+            self.layout.stop.unlink()
+            return True
+        return False
 
     def _begin(self) -> Snapshot:
         warn_of_idle(self.settings, self._custom)

@@ -1,5 +1,7 @@
 """All the settings of an experiment, and its `.toml` file."""
 
+import logging
+import math
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +18,7 @@ from jaxgene.genome.settings import BodySettings, MutationSettings
 from jaxgene.settings.selection import SelectionSettings
 
 FORMAT_VERSION = 1
+log = logging.getLogger(__name__)
 MAX_GENERATIONS = 10_000_000
 MAX_POPULATION = 100_000
 MAX_FIGHTS = 5_000_000  # a generation
@@ -80,6 +83,8 @@ class Settings(Schema):
     def load(cls, path: str | Path, **changes: Any) -> Self:
         """Read an experiment file. `changes` override it, before anything is checked."""
         data = files.read_toml(files.resolved(path))
+        if not data:
+            log.warning("%s sets nothing, so the paper's rules hold.", path)
         version = next((value for key, value in data.items() if spelling(key) == "version"), 0)
         files.check_version(version, FORMAT_VERSION, path)
         names = _replaced(changes)
@@ -113,6 +118,13 @@ class Settings(Schema):
     def ends_at(self, generations: int, fights: int) -> bool:
         """Whether a run is complete after so many generations and simulated fights."""
         return generations >= self.generations or 0 < self.fights <= fights
+
+    def last_generation(self, generations: int, fights: int) -> int:
+        """Of a run that has had so many. Under a budget, if those to come take as many fights."""
+        total = self.generations
+        if self.fights and fights:
+            total = min(total, math.ceil(self.fights * generations / fights))
+        return max(total, generations) - 1
 
     @property
     def rules(self) -> Rules:

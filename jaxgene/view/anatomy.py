@@ -15,10 +15,10 @@ from jaxgene.genome.creature import Creature, short, short_source, source_name
 from jaxgene.genome.genotype import Genotype, Input, Node
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
 from jaxgene.phenotype.circuit import grow_circuit
-from jaxgene.phenotype.develop import Sphere, grow
+from jaxgene.phenotype.develop import Sphere, overlaps, sketch
 from jaxgene.view import formulas, page
 from jaxgene.view.graphs import Arrow, Box, Graph
-from jaxgene.view.render import portrait
+from jaxgene.view.labels import numbered
 from jaxgene.view.scene import standing
 
 ENDINGS = (".png", ".svg", ".pdf", ".html")
@@ -116,7 +116,7 @@ def _neural_graphs(body: tuple[Sphere, ...]) -> dict[str, Graph]:
 
 
 def draw(creature: Creature) -> Figure:
-    body, summary = grow(creature), formulas.summarise(creature)
+    body, summary = sketch(creature), formulas.summarise(creature)
     genotype, brains = (
         genotype_graph(creature.genotype, body),
         _neural_graphs(body),
@@ -133,12 +133,12 @@ def draw(creature: Creature) -> Figure:
 
     y = write(one_line(creature.name), 0.2, 15, weight="bold")
     y = write(f"{formulas.headline(summary)}. Grey parts are not grown, or reach no motor.", y, 9)
-    y = write(one_line(creature.about), y, 9) + 0.1
+    y = write(one_line(creature.about), y, 9)
+    y = write(formulas.problem(creature), y, 10, color="#b3261e", weight="bold") + 0.1
     write("Genotype", y, 11, _BODY[0] + 0.5, weight="bold")
     y = write("Body", y, 11, weight="bold")
-    axes.imshow(
-        portrait(standing(body), (720, 510)), extent=(0.25, 0.25 + _BODY[0], y + _BODY[1], y)
-    )
+    picture = numbered(standing(body), (720, 510), {i for pair in overlaps(body) for i in pair})
+    axes.imshow(picture, extent=(0.25, 0.25 + _BODY[0], y + _BODY[1], y))
     genotype.draw(axes, _BODY[0] + 0.45, y)
     y = write("Motors", y + max(_BODY[1], genotype.height) + 0.2, 11, weight="bold")
     for line in formulas.motor_lines(summary) or ["none"]:

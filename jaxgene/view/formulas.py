@@ -7,7 +7,7 @@ from jaxgene.core.errors import one_line, printable
 from jaxgene.genome.creature import Creature, short
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
 from jaxgene.phenotype.circuit import Address, Cell, Wire, grow_circuit
-from jaxgene.phenotype.develop import grow
+from jaxgene.phenotype.develop import InvalidBodyError, develop, overlaps, sketch
 
 _DEEPEST = 6  # neurons nested in one formula
 
@@ -54,8 +54,21 @@ def motor_formula(cells: dict[Address, Cell], sphere: int) -> str:
     return "; where ".join(parts[:2]) + "".join(f"; {part}" for part in parts[2:])
 
 
+def problem(creature: Creature) -> str:
+    """Why its body is invalid, if it is, with the spheres' numbers."""
+    if found := overlaps(sketch(creature)):
+        pairs = [f"{i or 'the root'} and {j} by {100 * d:.2g} cm" for (i, j), d in found.items()]
+        more = f", and {len(pairs) - 4} more pairs" * (len(pairs) > 4)
+        return f"Spheres overlap: {', '.join(pairs[:4])}{more}. Shrink or move one of each pair."
+    try:
+        develop(creature.genotype, creature.body)
+    except InvalidBodyError as error:
+        return f"It is invalid: {error}"
+    return ""
+
+
 def summarise(creature: Creature) -> dict[str, Any]:
-    body = grow(creature)
+    body = sketch(creature)
     cells = grow_circuit(body)
     return {
         "name": creature.name,

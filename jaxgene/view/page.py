@@ -1,4 +1,4 @@
-"""Self-contained HTML: the page's frame, and fights packed for `viewer.js`."""
+"""Self-contained HTML: the page's frame, and fights packed for `js/fight.js`."""
 
 import base64
 import functools
@@ -14,12 +14,12 @@ from PIL import Image
 
 from jaxgene.arena.recording import Recording
 from jaxgene.core.errors import printable
-from jaxgene.genome.neurons import SENSORS
-from jaxgene.view.render import COLOURS
-from jaxgene.view.scene import Scene
+from jaxgene.genome.neurons import MOTOR, SENSORS
+from jaxgene.view.scene import Scene, ending
 
 _HERE = Path(__file__).parent
 _POSE_BYTES, _SIGNAL_BYTES = 10, 10  # of a sphere, in each frame
+_LABEL_BYTES = 50  # of a neuron
 
 
 def render(template: str, **values: Any) -> str:
@@ -37,8 +37,16 @@ def templates() -> jinja2.Environment:
     )
     made.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     made.filters["address"] = _address
-    made.globals["asset"] = lambda name: Markup((_HERE / name).read_text("utf-8"))
+    made.globals |= {"style": Markup((_HERE / "page.css").read_text("utf-8")), "modules": modules}
     return made
+
+
+def modules(package: Path = _HERE) -> dict[str, str]:
+    """An import map's entries for a package's scripts, so that a page is one file with no build."""
+    return {
+        f"{package.name}/{path.name}": f"data:text/javascript;base64,{_base64(path.read_bytes())}"
+        for path in sorted(package.glob("js/*.js"))
+    }
 
 
 def _address(picture: Image.Image | bytes) -> str:
@@ -61,20 +69,21 @@ def pack_fight(fight: Recording, budget: int, signals: bool = True) -> dict[str,
     """Rounded, and thinned to as many frames as fit in `budget` bytes. The viewer interpolates."""
     scene = Scene.of(fight)
     count = len(scene.time)
-    stride = math.ceil(
-        count * (len(fight.radius) * (_POSE_BYTES + _SIGNAL_BYTES * signals) + 20) / budget
-    )
+    labelled = len(fight.neuron_id) * signals
+    frame = len(fight.radius) * (_POSE_BYTES + _SIGNAL_BYTES * signals) + labelled + 20
+    stride = math.ceil(count * frame / max(budget - _LABEL_BYTES * labelled, budget // 4))
     frames = sorted({*range(0, count, stride), count - 1})
-    read = np.concatenate([fight.sensors, fight.motor_command[..., None]], axis=-1)[frames]
+    read = np.concatenate([fight.sensors[frames], fight.motor_command[frames, :, None]], axis=-1)
+    read = np.hstack([read.reshape(len(frames), -1), fight.neurons[frames, :labelled]])
     return {
         "names": fight.names,
-        "summary": fight.summary,
+        "ending": ending(fight),
         "touch": scene.touch,
         "radius": fight.radius.astype(float).round(4).tolist(),
         "side": fight.side.tolist(),
         "parent": fight.parent.tolist(),
-        "colours": COLOURS.tolist(),
-        "signalNames": [*SENSORS, "motor"],
+        "signalNames": [*SENSORS, MOTOR],
+        "neurons": list(zip(fight.neuron_sphere, fight.neuron_id, strict=True))[:labelled],
         "time": scene.time[frames].round(4).tolist(),
         "target": _rounded(scene.target[frames], "<u2", (0,)),
         "position": _rounded(scene.position[frames], "<u2", (0, 1)),

@@ -1,4 +1,4 @@
-"""A ray tracer for spheres on a floor, in NumPy. `viewer.js` draws the same scene in a browser."""
+"""A ray tracer for spheres on a floor, in NumPy. `js/scene.js` draws the same in a browser."""
 
 import math
 from typing import NamedTuple
@@ -46,6 +46,12 @@ class Camera:
         room = np.array([0.44 * self.width, 0.37 * self.height]) / self._focal
         needed = ((abs(local[..., :2]) + radius[:, None]) / room).max(axis=-1) - local[..., 2]
         return needed.max(axis=-1)
+
+    def discs(self, spheres: Spheres, target: np.ndarray, distance: float) -> np.ndarray:
+        """[S, 3] each sphere's x, y and radius in the picture that `draw` gives."""
+        x, y, depth = ((spheres.position - target) @ self._axes.T + (0, 0, distance)).T
+        scaled = np.column_stack([x, y, spheres.radius]) * self._focal / depth[:, None]
+        return scaled + np.array([self.width / 2, self.height / 2, 0])
 
     def draw(self, spheres: Spheres, target: np.ndarray, distance: float) -> Image.Image:
         eye = (target - self._axes[2] * distance).astype(np.float32)
@@ -125,10 +131,15 @@ def _matrix(quaternion: np.ndarray) -> np.ndarray:
 
 
 def portrait(spheres: Spheres, size: tuple[int, int]) -> Image.Image:
-    """One body, from the side that shows the most of it."""
+    camera, target, distance = sitting(spheres, size)
+    return camera.draw(spheres, target, distance)
+
+
+def sitting(spheres: Spheres, size: tuple[int, int]) -> tuple[Camera, np.ndarray, float]:
+    """The camera, target and distance that show the most of one body."""
     target = (spheres.position.min(axis=0) + spheres.position.max(axis=0)) / 2
     flat = spheres.position[:, :2] - spheres.position[:, :2].mean(axis=0)
     x, y = np.linalg.eigh(flat.T @ flat)[1][:, 0]
     camera = Camera(size, math.atan2(-abs(y), x * (-1 if y > 0 else 1)) + math.pi + 0.35, 0.55)
     distance = camera.distance_to_fit(spheres.position, spheres.radius, target)
-    return camera.draw(spheres, target, float(distance))
+    return camera, target, float(distance)

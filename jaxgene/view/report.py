@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import to_hex
 
 from jaxgene.analysis import family
 from jaxgene.analysis.progress import spread
@@ -11,12 +12,12 @@ from jaxgene.backends import Choice
 from jaxgene.phenotype.develop import grow
 from jaxgene.runs import replays
 from jaxgene.runs.run import Run
-from jaxgene.view import formulas, page, plots
+from jaxgene.view import charts, formulas, page
 from jaxgene.view.render import portrait
 from jaxgene.view.scene import standing
 from jaxgene.view.zoo_map import zoo_map
 
-_GALLERY, _PEDIGREE_DEPTH = 12, 30
+_GALLERY = 12
 _FIGHT_BYTES = 5_000_000  # shared among the gallery
 _CYCLING = {
     "share": "Results that no ladder explains",
@@ -29,15 +30,14 @@ def report_page(runs: Sequence[Run], found: dict[str, Any], backend: Choice = "a
 
 
 def _one(run: Run, found: dict[str, Any], backend: Choice) -> str:
-    progress, line = found["progress"], family.family_line(run)
+    progress = found["progress"]
     champion = formulas.summarise(run.champion())
     zoo, fights = zoo_map(run, backend) if run.settings.selection.scheme == "zoo" else (None, [])
     shown = [(run, g, f"Generation {g}") for g in spread(run.generations, _GALLERY)]
     figures = {
-        "curves": plots.curves(run),
-        "progress": plots.progress(progress),
-        "behaviour": plots.behaviour(found["behaviour"]),
-        "pedigree": plots.pedigree(family.ancestors(run, _PEDIGREE_DEPTH), line),
+        "curves": charts.curves(run),
+        "progress": charts.progress(progress),
+        "behaviour": charts.behaviour(found["behaviour"]),
     }
     return page.render(
         "run",
@@ -46,24 +46,18 @@ def _one(run: Run, found: dict[str, Any], backend: Choice) -> str:
         metrics=run.table("metrics"),
         zoo=zoo,
         progress=progress,
-        figures={name: plots.png(figure) for name, figure in figures.items()},
+        figures=figures,
+        sentences=found["verdict"],
         cycling=[
             [label, *(f"{value:.1%}" for value in progress["cyclic"][name].values())]
             for name, label in _CYCLING.items()
         ],
         champion=[formulas.headline(champion), *formulas.motor_lines(champion)],
-        family=map(_step, reversed(line)),
+        family=[
+            step._asdict() | {"picture": portrait(standing(grow(step.creature)), (260, 190))}
+            for step in family.milestones(run, progress["starts"], backend)
+        ],
     )
-
-
-def _step(step: dict[str, Any]) -> list[Any]:
-    mate = f" with {step['generation'] - 1}:{step['secondary']}" if step["secondary"] >= 0 else ""
-    name, changes = (
-        f"{step['generation']}:{step['member']}",
-        "; ".join(step["changes"]) or "nothing",
-    )
-    changes = changes if step["has_parent"] else ""
-    return [name, step["operator"] + mate, step["spheres"], step["live_neurons"], changes]
 
 
 def _record(panel: dict[str, Any]) -> str:
@@ -106,7 +100,9 @@ def _several(runs: Sequence[Run], found: dict[str, Any], backend: Choice) -> str
         "runs",
         **_gallery(shown, [], backend),
         rows=rows,
-        curves=plots.png(plots.groups(runs, found)),
+        curves=charts.groups(runs, found),
+        legend=[(label, to_hex(f"C{k}")) for k, label in enumerate(versus["groups"])],
+        sentences=found["verdict"],
         versus=versus,
         duels=duels,
         wins=[[n, *row] for n, row in enumerate(wins.tolist(), 1)],
@@ -124,6 +120,6 @@ def _gallery(
         cards.append(
             {"fight": len(fights), "picture": picture, "label": label, "spheres": len(body)}
         )
-        fight = replays.champion_fight(run, generation, backend)
+        fight, _ = replays.champion_fight(run, generation, backend)
         fights.append(page.pack_fight(fight, min(_FIGHT_BYTES // len(shown), 400_000)))
     return {"cards": cards, "fights": fights}

@@ -9,6 +9,8 @@ from jaxgene.arena.recording import Recording
 from jaxgene.phenotype.develop import Sphere
 from jaxgene.view.render import Spheres
 
+RULE = "The first to touch the other's dark root wins."
+
 
 class Scene(NamedTuple):
     """A fight's finite frames."""
@@ -40,6 +42,15 @@ def _touch(fight: Recording) -> tuple[int, ...]:
     root = int(np.flatnonzero(fight.side != fight.winner)[0])
     gap = np.linalg.norm(fight.position[-1] - fight.position[-1, root], axis=1) - fight.radius
     return int(np.where(fight.side == fight.winner, gap, np.inf).argmin()), root
+
+
+def ending(fight: Recording) -> str:
+    """How it ended, and why."""
+    if fight.winner < 0:
+        cause = "the physics broke" if fight.invalid else "no root was touched first"
+        return f"{fight.summary}: {cause}."
+    number = _touch(fight)[0] - np.flatnonzero(fight.side == fight.winner)[0]
+    return f"{fight.summary}: its {f'sphere {number}' if number else 'root'} touched the root."
 
 
 def standing(body: tuple[Sphere, ...]) -> Spheres:

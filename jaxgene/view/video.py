@@ -1,7 +1,6 @@
 """A fight as `.mp4`, `.gif`, or a `.png` of key frames."""
 
 import contextlib
-import functools
 import shutil
 import subprocess
 import sys
@@ -9,17 +8,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import imageio_ffmpeg
-import matplotlib
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 from rich.console import Console
 from rich.progress import track
 from scipy.ndimage import maximum_filter1d
 
 from jaxgene.arena.recording import Recording
-from jaxgene.core.errors import JaxgeneError, printable
-from jaxgene.view.render import COLOURS, Camera, Spheres
-from jaxgene.view.scene import Scene, smooth
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.view import labels
+from jaxgene.view.render import GOLD, Camera, Spheres
+from jaxgene.view.scene import RULE, Scene, ending, smooth
 
 Size = tuple[int, int]
 _HOLD = 1.2  # seconds on the last frame
@@ -39,13 +38,16 @@ class Film:
         pose = (scene.position[t], scene.orientation[t], fight.radius)
         spheres = Spheres(*pose, fight.side, fight.parent < 0, scene.touch if last else ())
         picture = self._camera.draw(spheres, scene.target[t], self._distance[t])
-        width, height = picture.size
-        pen, font, edge = ImageDraw.Draw(picture), _font(max(height // 22, 10)), height // 40
-        for side, (x, anchor) in enumerate([(edge, "la"), (width - edge, "ra")]):
-            name, colour = _fitted(fight.names[side], font, 0.47 * width), COLOURS[side, 1]
-            pen.text((x, edge), name, tuple(colour.astype(int)), font, anchor)
-        caption = _fitted(fight.summary, font, 0.95 * width) if last else f"{scene.time[t]:.1f} s"
-        pen.text((edge, height - edge), caption, (30, 34, 40), font, "ld")
+        discs = self._camera.discs(spheres, scene.target[t], self._distance[t])
+        (width, height), pen = picture.size, ImageDraw.Draw(picture)
+        for i in spheres.glowing:
+            labels.ring(pen, discs[i], tuple(GOLD.astype(int)))
+        size, edge = max(height // 24, 10), height // 40
+        labels.name_bodies(picture, discs, fight.side, fight.names, size)
+        caption = ending(fight) if last else f"{scene.time[t]:.1f} s. {RULE}"
+        face = labels.font(max(size * 4 // 5, 10))
+        caption = labels.fitted(caption, face, 0.96 * width)
+        pen.text((edge, height - edge), caption, labels.INK, face, "ld")
         return picture
 
     def frames(self, rate: int) -> Iterator[Image.Image]:
@@ -55,23 +57,6 @@ class Film:
             print(f"Drawing {len(times)} frames...", file=sys.stderr)
         bar = track(times, "Drawing", console=Console(stderr=True), disable=not sys.stderr.isatty())
         return map(self.frame, bar)
-
-
-@functools.cache
-def _font(size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(
-        Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans-Bold.ttf"), size
-    )
-
-
-def _fitted(text: str, font: ImageFont.FreeTypeFont, width: float) -> str:
-    """Shortened in the middle, since names often differ only at the end."""
-    whole = text = printable(" ".join(text.split()))
-    kept = len(whole) // 2
-    while kept > 1 and font.getlength(text) > width:
-        kept -= 1
-        text = f"{whole[:kept]}…{whole[-kept:]}"
-    return text
 
 
 def _ffmpeg() -> str:

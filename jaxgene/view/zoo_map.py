@@ -31,9 +31,14 @@ def zoo_map(run: Run, backend: Choice = "auto") -> tuple[dict[str, Any], list[di
         fight = replays.record_creatures(arena, pair, np.zeros(3, np.float32))
         fights.append(page.pack_fight(fight, min(_FIGHT_BYTES // len(names), 150_000), False))
         cards[name] = {"fight": k, "picture": portrait(standing(grow(pair[0])), (112, 84))}
-    bodies = itertools.product(_counts(cells.SPHERES, 2), _counts(cells.LIMBS, 1))
-    axes = {"heights": _spans(cells.HEIGHT), "paces": _spans(cells.PACE), "bodies": list(bodies)}
-    return {"names": cells.NAMES, "cards": cards, **axes}, fights
+    return {"cards": cards, **axes()}, fights
+
+
+def axes() -> dict[str, Any]:
+    """The cells' names, row by row, and the headings of the rows and columns."""
+    bodies = list(itertools.product(_counts(cells.SPHERES, 2), _counts(cells.LIMBS, 1)))
+    heights, paces = _spans(cells.HEIGHT), _spans(cells.PACE)
+    return {"names": cells.NAMES, "heights": heights, "paces": paces, "bodies": bodies}
 
 
 def _spans(edges: Sequence[float]) -> list[str]:

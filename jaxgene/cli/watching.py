@@ -1,0 +1,53 @@
+"""`jaxgene status` and `studio`."""
+
+import dataclasses
+import datetime
+from argparse import Namespace
+
+from jaxgene.cli import flags
+from jaxgene.core.errors import one_line
+from jaxgene.runs.names import is_run, run_folders
+from jaxgene.runs.run import Run
+from jaxgene.runs.status import Status, status_of
+
+
+def define_status(parser: flags.Parser) -> None:
+    parser.add_argument("run", metavar="RUN", help="A run, or a folder of runs.")
+    flags.add_json(parser)
+
+
+def run_status(arguments: Namespace) -> None:
+    found = [status_of(Run(path)) for path in run_folders([arguments.run])]
+    if not arguments.json:
+        flags.say("\n".join(map(_describe, found)))
+    elif is_run(arguments.run):
+        flags.print_json(dataclasses.asdict(found[0]))
+    else:
+        flags.print_json({"runs": list(map(dataclasses.asdict, found))})
+
+
+def _describe(status: Status) -> str:
+    head = f"{one_line(status.run)} is {status.state}"
+    if not status.champion:
+        return f"{head}, and has not finished a generation."
+    left = datetime.timedelta(seconds=round(status.seconds_left or 0))
+    return (
+        f"{head}: generation {status.generation} of {status.last_generation}, "
+        f"{status.fights:,} fights at {status.fights_per_second:,.0f} a second"
+        + f", {left} left" * (status.state != "complete")
+        + ".\n  Champion {name}: spheres {spheres}, live neurons {live_neurons}".format(
+            **status.champion
+        )
+    )
+
+
+def define_studio(parser: flags.Parser) -> None:
+    parser.add_argument("folder", nargs="?", default=".", help="Of your runs. Default: this one.")
+    parser.add_argument("--port", type=int, default=8765, help="0 takes a free one. Default: 8765")
+    parser.add_argument("--no-browser", action="store_true", help="Only print the address.")
+
+
+def run_studio(arguments: Namespace) -> None:
+    from jaxgene.studio.server import serve
+
+    serve(arguments.folder, arguments.port, browser=not arguments.no_browser)

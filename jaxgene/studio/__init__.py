@@ -1,0 +1,1 @@
+"""The studio: a local web app to watch runs, stage fights and design creatures."""

@@ -1,0 +1,103 @@
+"""The studio's page and routes. Each route is a function of the folder and a JSON request."""
+
+import json
+import secrets
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pydantic
+from markupsafe import Markup
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.genome.neurons import NEURON_TYPES, SENSORS, SPINAL_CHANNELS, WEIGHT_LIMIT
+from jaxgene.genome.settings import SCALE_RANGE
+from jaxgene.studio import fights, runs, trainers, workshop
+from jaxgene.studio.folder import Folder
+from jaxgene.studio.guard import Guard
+from jaxgene.view import page
+
+_HERE = Path(__file__).parent
+_ROUTES: dict[str, Callable[..., Any]] = {
+    function.__name__: function
+    for function in (
+        *(runs.catalogue, runs.runs, runs.run, runs.population),
+        *(fights.series, fights.fight, fights.champion, fights.export),
+        *(workshop.creature, workshop.body, workshop.mutants, workshop.save),
+        *(trainers.plan, trainers.start, trainers.stop, trainers.resume),
+    )
+}
+_AT_ONCE = 16  # requests, which then wait for each other
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_CHECKED = pydantic.ConfigDict(arbitrary_types_allowed=True, str_max_length=4096)
+
+
+def application(folder: Folder, token: str) -> Starlette:
+    routes = {name: pydantic.validate_call(config=_CHECKED)(f) for name, f in _ROUTES.items()}
+    room = threading.BoundedSemaphore(_AT_ONCE)
+
+    async def call(request: Request) -> Response:
+        if not (function := routes.get(request.path_params["name"])):
+            return _json({"error": "There is no such route."}, 404)
+        if not room.acquire(blocking=False):
+            return _json({"error": "The studio is busy. Try again in a moment."}, 429)
+        try:
+            return await run_in_threadpool(_answer, function, folder, await request.body())
+        finally:
+            room.release()
+
+    return Starlette(
+        routes=[Route("/", _page), Route("/api/{name}", call, methods=["POST"])],
+        middleware=[Middleware(Guard, token=token)],
+    )
+
+
+def _answer(function: Callable[..., Any], folder: Folder, body: bytes) -> Response:
+    try:
+        result = function(folder, **pydantic.TypeAdapter(dict[str, Any]).validate_json(body))
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        return _json({"error": f"{'.'.join(map(str, first['loc'][:1]))}: {first['msg']}."}, 400)
+    except (JaxgeneError, OSError) as error:  # an answer to a sound request, so not an HTTP error
+        text = str(error).replace(f"{folder.path}/", "")
+        return _json({"error": text, "exists": isinstance(error, workshop.ExistsError)})
+    if isinstance(result, bytes):
+        return Response(result, headers=_HEADERS, media_type="application/octet-stream")
+    return _json(result)
+
+
+def _json(value: Any, status: int = 200) -> Response:
+    """In ASCII, since a file's name need not be valid text."""
+    return Response(json.dumps(value, allow_nan=False), status, _HEADERS, "application/json")
+
+
+def _page(_: Request) -> Response:
+    nonce = secrets.token_urlsafe(16)
+    types = {
+        name: {"inputs": kind.inputs, "parameters": [p._asdict() for p in kind.parameters]}
+        for name, kind in NEURON_TYPES.items()
+    }
+    rules = {"neurons": types, "sensors": SENSORS, "channels": SPINAL_CHANNELS}
+    text = page.render(
+        "studio",
+        nonce=nonce,
+        own_style=Markup((_HERE / "studio.css").read_text("utf-8")),
+        imports=page.modules() | page.modules(_HERE),
+        rules=rules | {"weight": WEIGHT_LIMIT, "scale": SCALE_RANGE},
+    )
+    policy = (
+        f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'unsafe-inline'; "
+        "img-src data:; connect-src 'self'; frame-ancestors 'none'; base-uri 'none'"
+    )
+    return HTMLResponse(text, headers=_HEADERS | {"Content-Security-Policy": policy})

@@ -1,0 +1,104 @@
+"""Routes that fight. They take turns, which bounds what they take from a run."""
+
+import dataclasses
+import tempfile
+import threading
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from jaxgene.api import fighting
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.genome.creature import Creature, dummy
+from jaxgene.genome.neurons import MOTOR
+from jaxgene.phenotype.circuit import grow_circuit
+from jaxgene.phenotype.develop import grow
+from jaxgene.runs import names, replays
+from jaxgene.studio.folder import Fighter, Folder
+from jaxgene.studio.runs import opened
+from jaxgene.view import page
+from jaxgene.view.trajectory import Trajectory
+
+MAX_STARTS = 256
+_MOST_STEPS, _MOST_VIDEO_SECONDS = 600_000, 60
+_FIGHT_BYTES = 2_000_000
+_Start = Annotated[int, Field(ge=0, lt=MAX_STARTS)]
+_turn = threading.Lock()
+
+
+def warm_up() -> None:
+    """JAX starts, and the kernel is loaded or built, before anyone is waiting."""
+    with _turn:
+        fighting.fight(dummy(), dummy(), starts=1, fight_seconds=0.1)
+
+
+def series(
+    folder: Folder,
+    a: Fighter,
+    b: Fighter,
+    starts: Annotated[int, Field(ge=1, le=MAX_STARTS)],
+    any_bearing: bool = False,
+) -> dict[str, Any]:
+    pair, settings = names.gather([folder.creature(a), folder.creature(b)], None, {})
+    if starts * settings.arena.fight_seconds / settings.world.time_step > _MOST_STEPS:
+        raise JaxgeneError("these fights are long. Ask for fewer starts, or use `jaxgene fight`.")
+    with _turn:
+        score = fighting.fight(*pair, starts=starts, any_bearing=any_bearing)
+    return dataclasses.asdict(score) | {"names": [creature.name for creature in pair]}
+
+
+def fight(
+    folder: Folder, a: Fighter, b: Fighter, start: _Start = 0, any_bearing: bool = False
+) -> dict[str, Any]:
+    pair = [folder.creature(a), folder.creature(b)]
+    return page.pack_fight(_replay(pair, start, any_bearing), _FIGHT_BYTES) | _wiring(pair)
+
+
+def champion(folder: Folder, name: str, generation: int) -> dict[str, Any]:
+    run = opened(folder, name)
+    with _turn:
+        seen, pair = replays.champion_fight(run, run.index(generation))
+    return page.pack_fight(seen, _FIGHT_BYTES) | _wiring(pair)
+
+
+def export(
+    folder: Folder,
+    a: Fighter,
+    b: Fighter,
+    ending: Literal["html", "mp4"],
+    start: _Start = 0,
+    any_bearing: bool = False,
+) -> bytes:
+    """For the browser to save."""
+    seen = _replay([folder.creature(a), folder.creature(b)], start, any_bearing)
+    if ending == "html":
+        return page.replay_page(seen).encode()
+    if seen.time[-1] > _MOST_VIDEO_SECONDS:
+        raise JaxgeneError("this fight is too long to film here. Use `jaxgene replay`.")
+    with _turn, tempfile.TemporaryDirectory(prefix=".video-", dir=folder.path) as name:
+        seen.save(path := Path(name, "fight.mp4"))
+        return path.read_bytes()
+
+
+def _replay(pair: list[Creature], start: int, any_bearing: bool) -> Trajectory:
+    with _turn:
+        return fighting.replay(*pair, start=start, any_bearing=any_bearing)
+
+
+def _wiring(pair: list[Creature]) -> dict[str, Any]:
+    """The `Cell`s of `brain.js`."""
+    bodies = [grow(creature) for creature in pair]
+    wiring = {
+        f"{first + sphere}.{name}": {
+            "kind": cell.neuron.type if cell.neuron else MOTOR,
+            "inputs": [
+                (f"{first + wire.source[0]}.{wire.source[1]}", wire.weight)
+                for wire in cell.wires
+                if wire.source
+            ],
+        }
+        for first, body in zip((0, len(bodies[0])), bodies, strict=True)
+        for (sphere, name), cell in grow_circuit(body, live_only=False).items()
+    }
+    return {"wiring": wiring}

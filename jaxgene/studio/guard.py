@@ -1,0 +1,51 @@
+"""Who may ask the studio for anything, and how much they may send."""
+
+import secrets
+from urllib.parse import urlsplit
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from jaxgene.core.files import MAX_TEXT_BYTES
+
+_LOCAL = ("127.0.0.1", "localhost", "::1")  # at any port, since a tunnel may change it
+
+
+class Guard:
+    """The token is in each request's address. A cookie would go to every other local port too."""
+
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app, self._token = app, token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await send({"type": "websocket.close"})
+        elif refusal := self._refusal(Request(scope)):
+            await JSONResponse({"error": refusal[1]}, refusal[0])(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
+
+    def _refusal(self, request: Request) -> tuple[int, str] | None:
+        headers, token = request.headers, request.query_params.get("token", "")
+        host, length = headers.get("host", ""), headers.get("content-length", "")
+        if not _is_local(host):
+            return 403, "The studio answers only at localhost. Reach it through an SSH tunnel."
+        own, site = f"http://{host}", headers.get("sec-fetch-site", "none")
+        if headers.get("origin", own) != own or site not in ("none", "same-origin"):
+            return 403, "The studio refuses other sites' pages. Paste its address into a new tab."
+        if not secrets.compare_digest(token.encode(errors="replace"), self._token.encode()):
+            return 403, (
+                "The token is missing or old. Open the whole address that `jaxgene studio` "
+                "printed. Your draft is kept."
+            )
+        if request.method == "POST" and not (length.isdecimal() and int(length) <= MAX_TEXT_BYTES):
+            return 413, f"A request must state its length, of at most {MAX_TEXT_BYTES >> 20} MB."
+        return None
+
+
+def _is_local(host: str) -> bool:
+    try:
+        return urlsplit(f"//{host}").hostname in _LOCAL
+    except ValueError:
+        return False

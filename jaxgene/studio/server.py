@@ -1,0 +1,51 @@
+"""Listening, on this machine only."""
+
+import contextlib
+import os
+import secrets
+import socket
+import threading
+import webbrowser
+
+import uvicorn
+
+from jaxgene.core.errors import JaxgeneError, one_line, whole_number
+from jaxgene.studio import fights
+from jaxgene.studio.app import application
+from jaxgene.studio.folder import Folder
+
+_HOST = "127.0.0.1"
+
+
+def serve(path: str, port: int, browser: bool) -> None:
+    """Until Ctrl-C."""
+    folder, token = Folder(path), secrets.token_urlsafe(24)
+    try:
+        listener = socket.create_server((_HOST, whole_number("--port", port, 0, 65_535)))
+    except OSError as error:
+        raise JaxgeneError(
+            f"cannot listen on port {port} ({os.strerror(error.errno or 0)}). Perhaps a "
+            "studio is already running. Choose another with --port, or any free one with --port 0."
+        ) from None
+    with listener:
+        address = f"http://{_HOST}:{listener.getsockname()[1]}/?token={token}"
+        print(f"The studio of {one_line(str(folder.path))} is at\n  {address}")
+        print("Ctrl-C ends it. Runs that it started go on.", flush=True)
+        threading.Thread(target=fights.warm_up, daemon=True).start()
+        if browser:
+            threading.Thread(target=_browse, args=[address], daemon=True).start()
+        config = uvicorn.Config(
+            application(folder, token),
+            log_level="warning",
+            lifespan="off",
+            timeout_graceful_shutdown=1,
+        )
+        with contextlib.suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def _browse(address: str) -> None:
+    """A browser that runs in the terminal would take it over, and cannot show the page."""
+    with contextlib.suppress(webbrowser.Error):
+        if type(found := webbrowser.get()) is not webbrowser.GenericBrowser:
+            found.open(address)

@@ -1,0 +1,171 @@
+"""The report's charts. Each is a picture of its own, so that a phone can stack them, and has a
+caption that explains its terms."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from jaxgene.runs.run import Run
+from jaxgene.view import plots
+from jaxgene.view.plots import Findings
+
+# By title: the caption, and the label of each column of metrics. The studio shows them too.
+CURVES = {
+    "Fitness a fight": (
+        "100 for a win, and otherwise points for coming closer. Opponents evolve too, so it can "
+        "stay level while all get better.",
+        {"mean_fitness": "mean", "champion_fitness": "champion"},
+    ),
+    "Share of fights decided": (
+        "Those in which a root was touched before the time ran out.",
+        {"decided_share": "decided"},
+    ),
+    "Spheres": ("In a body.", {"mean_spheres": "mean", "champion_spheres": "champion"}),
+    "Live neurons": (
+        "Those whose output reaches a motor.",
+        {"mean_live_neurons": "mean", "champion_live_neurons": "champion"},
+    ),
+    "Diversity": (
+        "How much two members differ, in shape and in their genes. At 0 all are alike.",
+        {"body_diversity": "bodies, m", "gene_diversity": "genes"},
+    ),
+    "Fights a second": ("Larger bodies and more draws take longer.", {"fights_per_second": "rate"}),
+}
+_PANEL = {
+    "panel": "Panel 1 is ten fixed, modest champions of other runs. Dashed: the same body with its "
+    "motors held still, since armour alone draws many fights.",
+    "panel_2": "Panel 2 is eight strong champions of other runs.",
+}
+
+
+class Chart(NamedTuple):
+    title: str
+    caption: str
+    picture: bytes
+
+
+class _Charts(list[Chart]):
+    @contextlib.contextmanager
+    def drawing(self, title: str, caption: str) -> Iterator[Axes]:
+        figure, [axes] = plots.grid(1, 1, 2.7, 3.6)
+        axes.set_title(title, size=11, pad=20)
+        yield axes
+        self.append(Chart(title, caption, plots.png(figure, 160)))
+
+    def lines(self, title: str, caption: str, x: list, series: dict, share: bool = True) -> None:
+        with self.drawing(title, caption) as axes:
+            plots.lines(axes, x, series, share)
+
+
+def curves(run: Run) -> list[Chart]:
+    charts, table = _Charts(), run.table("metrics")
+    for title, (caption, columns) in CURVES.items():
+        series = {label: plots.binned(table[name], 400) for name, label in columns.items()}
+        x = plots.binned(table["generation"], 400).tolist()
+        charts.lines(title, caption, x, series, "Share" in title)
+    return charts
+
+
+def progress(found: Findings) -> list[Chart]:
+    charts, x = _Charts(), found["generations"]
+    earned = {f"panel {found[key]['version']}": found[key]["earned"] for key in _PANEL}
+    caption = (
+        "The best sign of progress: the share of fights won against champions of other runs, less "
+        "the share that the same body wins by standing still."
+    )
+    with charts.drawing("Wins earned against strangers", caption) as axes:
+        plots.lines(axes, x, earned, True)
+        axes.set_ylim(min(-0.03, *(min(y) - 0.03 for y in earned.values())))
+    for key, caption in _PANEL.items():
+        record, results = found[key], ("won", "drawn", "lost")
+        with charts.drawing(f"Against panel {record['version']}", caption) as axes:
+            plots.lines(axes, x, {name: record[name] for name in results}, True)
+            for k, name in enumerate(results):
+                axes.plot(x, record["motionless"][name], "--", color=f"C{k}", lw=0.8, alpha=0.6)
+    caption = (
+        "A CIAO plot, for current individual against ancestral opponents. Blue is a win for the "
+        "later one. Steady progress fills it with blue, and cycling shows as bands."
+    )
+    with charts.drawing("Against earlier champions", caption) as axes:
+        axes.figure.colorbar(plots.ciao(axes, found), label="wins less losses")
+    caption = (
+        "Each champion's score against the others, with a draw as a half. A star is a dominant "
+        "one: it beats every starred one before it."
+    )
+    with charts.drawing("Against all the other champions", caption) as axes:
+        plots.lines(axes, x, {"": found["master"]}, True)
+        dominant = [found["master"][x.index(g)] for g in found["dominance"]]
+        axes.plot(found["dominance"], dominant, "*", color="C1", ms=12, zorder=10)
+    caption = (
+        "From those fights, as in chess, with 95% intervals. A lead of 200 scores three to one."
+    )
+    with charts.drawing("Elo rating", caption) as axes:
+        elo, high = found["ratings"]["elo"], found["ratings"]["high"]
+        axes.errorbar(x, elo, np.subtract(high, elo), fmt="o-", ms=3, lw=1.2)
+    return charts
+
+
+def behaviour(found: Findings) -> list[Chart]:
+    charts, best, everyone = _Charts(), found["champions"], found["populations"]
+    x, sampled = best["generations"], everyone["generations"]
+    caption = "How fast the champion closes on the dummy, a sphere that never moves."
+    charts.lines("Speed, m/s", caption, x, {"": best["speed"]}, False)
+    charts.lines(
+        "Hits on the dummy",
+        "When it starts facing the dummy, facing any way, and that with no sense of the enemy. A "
+        "gap between the last two means that it steers.",
+        x,
+        {
+            "facing": best["hit_rate"],
+            "any way": best["tracking"],
+            "blind": best["tracking_blinded"],
+        },
+    )
+    caption = "The share of directions from which the champion's root can be reached. 0 is armour."
+    charts.lines("Exposure of the root", caption, x, {"": best["exposure"]})
+    charts.lines(
+        "Wiring between spheres",
+        "The share of a generation with a motor that listens to the root, to a child sphere, or to "
+        "a spinal channel, which a parent sphere sends down.",
+        sampled,
+        {route: everyone[route] for route in ("root", "child", "spinal")},
+    )
+    caption = "Those of a generation that never come a tenth of the way to the dummy."
+    charts.lines("Share that is crippled", caption, sampled, {"": everyone["crippled_share"]})
+    return charts
+
+
+def groups(runs: Sequence[Run], found: Findings) -> list[Chart]:
+    """A line a run, coloured by its group."""
+    tables, own = [run.table("metrics") for run in runs], found["runs"]
+    sampled = [np.array(one["progress"]["fights_so_far"]) for one in own]
+    series = {
+        ("Wins earned against panel 1", "Beyond those of the same body held still."): [
+            (x, one["progress"]["panel"]["earned"]) for x, one in zip(sampled, own, strict=True)
+        ],
+        ("Hits on the dummy", "A still sphere, from a start that faces any way."): [
+            (x, one["behaviour"]["champions"]["tracking"])
+            for x, one in zip(sampled, own, strict=True)
+        ],
+    }
+    for title in ("Share of fights decided", "Spheres", "Live neurons"):
+        caption, [name, *_] = CURVES[title]
+        series[title, caption] = [
+            (plots.binned(run.fights_so_far), plots.binned(table[name]))
+            for run, table in zip(runs, tables, strict=True)
+        ]
+    series["Diversity of bodies, m", "How much two members differ in shape."] = [
+        (plots.binned(run.fights_so_far), plots.binned(table["body_diversity"]))
+        for run, table in zip(runs, tables, strict=True)
+    ]
+    charts = _Charts()
+    for (title, caption), lines in series.items():
+        with charts.drawing(title, caption) as axes:
+            axes.set_xlabel("thousand simulated fights")
+            for k, members in enumerate(found["progress"]["groups"].values()):
+                for x, y in (lines[i] for i in members):
+                    axes.plot(x / 1000, y, f"C{k % 10}{'o' * (len(x) == 1)}-", lw=1, alpha=0.8)
+    return charts

@@ -1,0 +1,167 @@
+// Spheres on a floor, on a 2D canvas, which needs no graphics driver. It looks as `render.py` does.
+import { axesOf, clamp, distance, dot, mean, plus, TURN } from "view/vectors.js";
+
+/** @typedef {{centre: number[], turn: number[], radius: number, side: number, root: boolean}} Sphere */
+/** @typedef {Sphere & {i: number, x: number, y: number, size: number, order: number}} Disc */
+/** @typedef {ReturnType<import("view/camera.js").Camera["lens"]>} Lens */
+
+export const [INK, GOLD, ALARM] = ["#1e2228", "#ffd700", "#b3261e"];
+const [LIGHT, NEAR] = [[-0.3, -0.35, 0.887], 0.1];
+// By side: the limbs, then the root.
+const COLOURS = [
+  ["250,190,120", "220,60,20"],
+  ["150,200,245", "20,80,205"],
+];
+const RIM = Array.from({ length: 16 }, (_, k) => [Math.cos((k * TURN) / 16), Math.sin((k * TURN) / 16), 0]);
+
+export class Scene {
+  /** @type {Disc[]} from back to front */
+  discs = [];
+
+  /** @param {HTMLCanvasElement} canvas @param {import("view/camera.js").Camera} camera */
+  constructor(canvas, camera) {
+    this.canvas = canvas;
+    this.camera = camera;
+    this.pen = canvas.getContext("2d", { alpha: false });
+  }
+
+  /** Aim at one body, so that it fills the picture. @param {Sphere[]} spheres */
+  frame(spheres) {
+    const along = (k, sign) => Math.max(...spheres.map((s) => sign * s.centre[k] + s.radius));
+    const target = [0, 1, 2].map((k) => (along(k, 1) - along(k, -1)) / 2);
+    const reach = Math.max(0.3, ...spheres.map((s) => distance(s.centre, target) + s.radius));
+    Object.assign(this.camera, { target, distance: 4.9 * reach });
+  }
+
+  /** @param {Sphere[]} spheres */
+  draw(spheres, width = this.canvas.clientWidth, height = this.canvas.clientHeight) {
+    const { canvas, pen } = this;
+    const [across, down] = [width, height].map((length) => Math.round(length * devicePixelRatio));
+    if (canvas.width !== across || canvas.height !== down) [canvas.width, canvas.height] = [across, down];
+    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    pen.fillStyle = "#e6e9ed";
+    pen.fillRect(0, 0, width, height);
+    const lens = this.camera.lens(width, height);
+    this.drawFloor(lens);
+    this.drawShadows(lens, spheres);
+    this.discs = spheres
+      .flatMap((sphere, i) => {
+        const point = lens.local(sphere.centre);
+        const [x, y] = lens.screen(point);
+        const [size, order] = [(lens.focal * sphere.radius) / point[2], dot(point, point) - sphere.radius ** 2];
+        return point[2] > sphere.radius ? [{ ...sphere, i, x, y, size, order }] : [];
+      })
+      .sort((a, b) => b.order - a.order);
+    for (const disc of this.discs) this.drawSphere(lens, disc);
+  }
+
+  /** The sphere at a point of the picture, or -1. */
+  under(x, y) {
+    return this.discs.findLast((disc) => Math.hypot(disc.x - x, disc.y - y) < disc.size + 2)?.i ?? -1;
+  }
+
+  /** Over everything, so that it shows where a hidden sphere is. */
+  ring(sphere, colour, gap = 2) {
+    const disc = this.discs.find(({ i }) => i === sphere);
+    if (!disc) return;
+    Object.assign(this.pen, { strokeStyle: colour, lineWidth: 3 });
+    this.pen.beginPath();
+    this.pen.arc(disc.x, disc.y, disc.size + gap, 0, TURN);
+    this.pen.stroke();
+  }
+
+  write(text, x, y, colour = INK) {
+    const font = "bold 13px system-ui, sans-serif";
+    Object.assign(this.pen, { font, textAlign: "center", textBaseline: "middle", lineJoin: "round" });
+    Object.assign(this.pen, { strokeStyle: "#fff", lineWidth: 3, fillStyle: colour });
+    this.pen.strokeText(text, x, y);
+    this.pen.fillText(text, x, y);
+  }
+
+  /** Each name above its body. If the two would meet, the second is lifted. @param {string[]} names */
+  name(names) {
+    let taken = { x: -Infinity, y: 0, half: 0 };
+    names.forEach((name, side) => {
+      const own = this.discs.filter((disc) => disc.side === side);
+      if (!own.length) return;
+      const text = name.length > 23 ? `${name.slice(0, 10)}…${name.slice(-12)}` : name;
+      const half = 4.2 * text.length;
+      const x = clamp(mean(own.map((disc) => disc.x)), half, this.canvas.clientWidth - half);
+      let y = Math.max(Math.min(...own.map((disc) => disc.y - disc.size)) - 12, 26);
+      if (Math.abs(x - taken.x) < half + taken.half && Math.abs(y - taken.y) < 16) y = taken.y - 16;
+      this.write(text, x, y, `rgb(${COLOURS[side][1]})`);
+      taken = { x, y, half };
+    });
+  }
+
+  /** Lines a metre apart, which fade with distance from the target. @param {Lens} lens */
+  drawFloor(lens) {
+    const { pen, camera } = this;
+    const reach = Math.ceil(clamp((1.5 * camera.distance) / camera.zoom, 3, 16));
+    const [x, y] = camera.target.map(Math.round);
+    const bands = [1, 2, 3, 4].map(() => new Path2D());
+    for (let i = -reach; i <= reach; i++)
+      for (let j = -reach; j <= reach; j++) {
+        const band = bands[Math.floor((4 * distance([x + i, y + j], camera.target)) / reach)];
+        if (!band) continue;
+        const corner = [
+          lens.local([x + i + 1, y + j, 0]),
+          lens.local([x + i, y + j, 0]),
+          lens.local([x + i, y + j + 1, 0]),
+        ];
+        if (corner.some((point) => point[2] < NEAR)) continue;
+        band.moveTo(...lens.screen(corner[0]));
+        for (const point of corner.slice(1)) band.lineTo(...lens.screen(point));
+      }
+    bands.forEach((band, k) => {
+      Object.assign(pen, { lineWidth: 1, strokeStyle: `rgba(120,128,142,${0.5 - 0.13 * k})` });
+      pen.stroke(band);
+    });
+  }
+
+  /** @param {Lens} lens @param {Sphere[]} spheres */
+  drawShadows(lens, spheres) {
+    const { pen } = this;
+    pen.beginPath();
+    for (const { centre, radius } of spheres) {
+      const foot = plus(centre, LIGHT, -centre[2] / LIGHT[2]);
+      const rim = RIM.map((way) => lens.local(plus(foot, way, radius)));
+      if (rim.some((point) => point[2] < NEAR)) continue;
+      pen.moveTo(...lens.screen(rim[0]));
+      for (const point of rim) pen.lineTo(...lens.screen(point));
+    }
+    pen.fillStyle = "rgba(30,34,40,0.27)";
+    pen.fill();
+  }
+
+  /** @param {Lens} lens @param {Disc} disc */
+  drawSphere(lens, { x, y, size, turn, side, root }) {
+    const { pen } = this;
+    const fill = (style) => {
+      pen.beginPath();
+      pen.arc(x, y, size, 0, TURN);
+      pen.fillStyle = style;
+      pen.fill();
+    };
+    fill(`rgb(${COLOURS[side][Number(root)]})`);
+    pen.save();
+    pen.clip();
+    pen.fillStyle = root ? "#fff" : "rgba(0,0,0,0.38)";
+    for (const axis of axesOf(turn)) {
+      // Of the two spots on each axis, one faces the camera.
+      const [u, v, depth] = lens.turned(axis);
+      const out = depth < 0 ? 0.94 * size : -0.94 * size;
+      pen.beginPath();
+      pen.ellipse(x + out * u, y + out * v, 0.34 * size * Math.abs(depth), 0.34 * size, Math.atan2(v, u), 0, TURN);
+      pen.fill();
+    }
+    pen.restore();
+    const [u, v] = lens.turned(LIGHT).map((k) => 0.55 * size * k);
+    const light = pen.createRadialGradient(x + u, y + v, 0, x + u, y + v, 1.6 * size);
+    light.addColorStop(0, "rgba(255,255,255,0.45)");
+    light.addColorStop(0.3, "rgba(255,255,255,0)");
+    light.addColorStop(0.35, "rgba(0,0,0,0)");
+    light.addColorStop(1, "rgba(0,0,0,0.5)");
+    fill(light);
+  }
+}

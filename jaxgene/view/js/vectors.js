@@ -1,0 +1,22 @@
+// Arithmetic on arrays of numbers.
+
+/** @typedef {number[]} Vector */
+
+export const TURN = 2 * Math.PI;
+/** @type {(a: Vector, b: Vector) => number} */
+export const dot = (a, b) => a.reduce((sum, x, i) => sum + x * b[i], 0);
+/** @type {(a: Vector, b: Vector, k?: number) => Vector} a + k b */
+export const plus = (a, b, k = 1) => a.map((x, i) => x + k * b[i]);
+/** @type {(a: Vector, b: Vector) => number} */
+export const distance = (a, b) => Math.hypot(...plus(a, b, -1));
+/** @type {(x: number, low: number, high: number) => number} */
+export const clamp = (x, low, high) => Math.min(Math.max(x, low), high);
+/** @type {(values: Vector) => number} */
+export const mean = (values) => values.reduce((a, b) => a + b) / values.length;
+
+/** @type {(quaternion: Vector) => Vector[]} its frame's x, y and z axes */
+export const axesOf = ([w, a, b, c]) => [
+  [1 - 2 * (b * b + c * c), 2 * (a * b + w * c), 2 * (a * c - w * b)],
+  [2 * (a * b - w * c), 1 - 2 * (a * a + c * c), 2 * (b * c + w * a)],
+  [2 * (a * c + w * b), 2 * (b * c - w * a), 1 - 2 * (a * a + b * b)],
+];

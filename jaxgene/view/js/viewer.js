@@ -1,0 +1,154 @@
+// Plays fights in the markup of `viewer.html`.
+import { Brain } from "view/brain.js";
+import { Camera, orbit } from "view/camera.js";
+import { sphereName } from "view/dom.js";
+import { Fight } from "view/fight.js";
+import { GOLD, INK, Scene } from "view/scene.js";
+import { clamp } from "view/vectors.js";
+
+const FRAME = 30; // milliseconds, at least, since a run may be training on the same cores
+
+export class Viewer {
+  camera = new Camera();
+  time = 0;
+  playing = false;
+  stale = true;
+  /** @type {Fight} */
+  fight;
+  /** @type {Brain} of the chosen sphere, if there is one */
+  brain;
+
+  /** @param {HTMLElement} box */
+  constructor(box) {
+    this.box = box;
+    this.scene = new Scene(this.part(".scene"), this.camera);
+    const redraw = () => {
+      this.stale = true;
+    };
+    orbit(this.scene.canvas, this.camera, redraw, (x, y) => this.choose(this.scene.under(x, y)));
+    new ResizeObserver(redraw).observe(this.scene.canvas);
+    this.part(".follow").onchange = redraw;
+    this.part(".play").onclick = () => this.press(" ");
+    this.part(".in").onclick = () => this.press("+");
+    this.part(".out").onclick = () => this.press("-");
+    this.part(".next").onclick = () => this.press("n");
+    this.part(".close").onclick = () => this.press("escape");
+    this.part(".scrub").oninput = ({ target }) => this.pauseAt(Number(target.value) + 1e-6);
+    /** @type {GlobalEventHandlers} */
+    const listener = box.classList.contains("whole") ? document : box;
+    listener.onkeydown = (event) => {
+      const native =
+        event.key === " " && /** @type {Element} */ (event.target).matches("button, select, summary, .follow");
+      if (native || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (this.press(event.key.toLowerCase())) event.preventDefault();
+    };
+    let last = performance.now();
+    const tick = (now) => {
+      if (now - last >= FRAME || (this.stale && !this.playing)) {
+        this.advance(clamp((now - last) / 1000, 0, 0.1));
+        last = now;
+      }
+      if (box.isConnected) requestAnimationFrame(tick);
+    };
+    requestAnimationFrame(tick);
+  }
+
+  /** @returns {any} */
+  part(selector) {
+    return this.box.querySelector(selector);
+  }
+
+  load(packed) {
+    this.fight = new Fight(packed);
+    this.box.querySelectorAll(".name").forEach((label, side) => {
+      label.textContent = packed.names[side];
+    });
+    this.box.classList.toggle("senseless", !packed.signals);
+    this.part(".scrub").max = this.fight.duration;
+    this.part(".follow").checked = true;
+    this.camera.zoom = 1;
+    this.choose(-1);
+    this.seek(0);
+    this.play(!matchMedia("(prefers-reduced-motion: reduce)").matches);
+  }
+
+  get ended() {
+    return !this.fight || this.time >= this.fight.duration;
+  }
+
+  seek(to) {
+    this.time = clamp(to, 0, this.fight.duration);
+    this.part(".scrub").value = this.time;
+    this.part(".clock").textContent = `${this.time.toFixed(2)} s`;
+    const result = this.ended ? this.fight.packed.ending : "";
+    if (this.part(".result").textContent !== result) this.part(".result").textContent = result;
+    this.stale = true;
+  }
+
+  play(on) {
+    if (on && this.ended) this.seek(0);
+    this.playing = on;
+    this.part(".play").textContent = on ? "Pause" : "Play";
+  }
+
+  pauseAt(time) {
+    if (!this.fight) return;
+    this.play(false);
+    this.seek(time);
+  }
+
+  /** Show a sphere's brain, or with -1 none. */
+  choose(sphere) {
+    const shown = sphere >= 0 && Boolean(this.fight.signals);
+    if (!shown && this.part(".inspector").contains(document.activeElement)) this.box.focus();
+    this.part(".inspector").hidden = !shown;
+    this.part(".next").textContent = shown ? "Next sphere" : "Brain";
+    this.brain = shown ? new Brain(this.part(".brain"), this.fight, sphere) : undefined;
+    this.stale = true;
+    if (!shown) return;
+    const { names, side } = this.fight.packed;
+    this.part(".inspector p").textContent = `${names[side[sphere]]}: ${sphereName(this.fight.number(sphere))}`;
+  }
+
+  /** Says whether the key is one of its own. */
+  press(key) {
+    const speed = this.part(".speed");
+    const pace = (by) => {
+      speed.selectedIndex = clamp(speed.selectedIndex + by, 0, speed.length - 1);
+    };
+    const action = {
+      " ": () => this.play(!this.playing),
+      arrowleft: () => this.pauseAt(this.time - 0.04),
+      arrowright: () => this.pauseAt(this.time + 0.04),
+      home: () => this.pauseAt(0),
+      end: () => this.pauseAt(Infinity),
+      ">": () => pace(1),
+      "<": () => pace(-1),
+      f: () => this.part(".follow").click(),
+      n: () => this.choose(((this.brain?.sphere ?? 0) + 1) % this.fight.count),
+      escape: () => this.choose(-1),
+    }[key];
+    if (!this.fight) return false;
+    action?.();
+    this.stale = true;
+    return Boolean(action) || this.camera.press(key);
+  }
+
+  advance(seconds) {
+    if (this.playing) this.seek(this.time + seconds * Number(this.part(".speed").value));
+    if (this.stale && this.fight) this.draw();
+    this.stale = false;
+    if (!this.playing || !this.ended) return;
+    this.play(false);
+  }
+
+  draw() {
+    const { spheres, target, spread, frame } = this.fight.at(this.time);
+    if (this.part(".follow").checked) Object.assign(this.camera, { target, distance: 3.7 * Math.max(spread, 1) });
+    this.scene.draw(spheres);
+    if (this.ended) for (const sphere of this.fight.packed.touch) this.scene.ring(sphere, GOLD);
+    if (this.brain) this.scene.ring(this.brain.sphere, INK, 5);
+    this.scene.name(this.fight.packed.names);
+    this.brain?.show(frame, this.time);
+  }
+}

@@ -1,0 +1,66 @@
+"""Words and marks on a rendered picture."""
+
+import functools
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from jaxgene.core.errors import printable
+from jaxgene.view.render import COLOURS, Spheres, sitting
+
+INK, ALARM = (30, 34, 40), (179, 38, 30)
+
+
+@functools.cache
+def font(size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(
+        Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans-Bold.ttf"), size
+    )
+
+
+def fitted(text: str, face: ImageFont.FreeTypeFont, width: float) -> str:
+    """Shortened in the middle, since names often differ only at the end."""
+    whole = text = printable(" ".join(text.split()))
+    kept = min(len(whole) // 2, 100)
+    while kept > 1 and face.getlength(text) > width:
+        kept -= 1
+        text = f"{whole[:kept]}…{whole[-kept:]}"
+    return text
+
+
+def ring(pen: ImageDraw.ImageDraw, disc: np.ndarray, colour: tuple[int, ...]) -> None:
+    """Over everything, so that it shows where a hidden sphere is."""
+    x, y, radius = disc.tolist()
+    pen.ellipse((x - radius, y - radius, x + radius, y + radius), None, colour, 3)
+
+
+def name_bodies(
+    picture: Image.Image, discs: np.ndarray, side: np.ndarray, names: Sequence[str], size: int
+) -> None:
+    """Each name above its body. If the two would meet, the second is lifted."""
+    pen, face, taken = ImageDraw.Draw(picture), font(size), None
+    for k, name in enumerate(names):
+        own, text = discs[side == k], fitted(name, face, 0.45 * picture.width)
+        half = face.getlength(text) / 2 + 2
+        x = float(np.clip(own[:, 0].mean(), half, picture.width - half))
+        y = max(float((own[:, 1] - own[:, 2]).min()) - 2, 2.6 * size)
+        if taken and abs(x - taken[0]) < half + taken[2] and abs(y - taken[1]) < 1.3 * size:
+            y = taken[1] - 1.3 * size
+        colour, taken = tuple(COLOURS[k, 1].astype(int)), (x, y, half)
+        pen.text((x, y), text, colour, face, "md", stroke_width=2, stroke_fill="white")
+
+
+def numbered(spheres: Spheres, size: tuple[int, int], marked: Collection[int]) -> Image.Image:
+    """A portrait with each sphere's number, even where another hides it."""
+    camera, target, distance = sitting(spheres, size)
+    picture = camera.draw(spheres, target, distance)
+    pen, face = ImageDraw.Draw(picture), font(size[1] // 26)
+    discs = camera.discs(spheres, target, distance)
+    for i in marked:
+        ring(pen, discs[i], ALARM)
+    for i, (x, y, _) in enumerate(discs.tolist()):
+        pen.text((x, y), str(i or "root"), INK, face, "mm", stroke_width=2, stroke_fill="white")
+    return picture
