@@ -22,6 +22,14 @@ jaxgene fight run dummy --json | python -m json.tool >/dev/null
 jaxgene replay run@1 --fight 0 --out fight.html
 jaxgene replay run dummy --out fight.mp4
 jaxgene show hedgehog --out hedgehog.png >/dev/null
+jaxgene studio . --port 0 --no-browser >address &
+until grep -q token= address; do kill -0 $! && sleep 0.2; done
+python -c "
+import sys, urllib.request
+page = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(sys.argv[1]).read()
+assert b'studio/workshop.js' in page and b'view/viewer.js' in page and b'.bench' in page
+" "$(grep -o 'http.*' address)"
+kill $!
 python -c "
 from importlib import metadata, resources
 from jaxgene.analysis.panels import panel

@@ -196,3 +196,13 @@ def corrupted_requests(count):
             if k % 9 == 8
             else asked
         )
+
+
+def picture(tab, canvas=".scene"):
+    tab.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    return tab.evaluate("canvas => document.querySelector(canvas).toDataURL()", canvas)
+
+
+def fits(tab):
+    """Whether the page needs no scrolling sideways."""
+    return tab.evaluate("document.documentElement.scrollWidth <= innerWidth")

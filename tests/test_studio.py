@@ -8,13 +8,13 @@ import pytest
 from playwright.sync_api import expect
 
 import jaxgene
+from benchmarks.browser import CHROMIUM, DESKTOP, PHONE, browser_tab, studio_of
 from jaxgene.phenotype.pack import packed
-from tests.browser import DESKTOP, PHONE, browser_tab, fits, picture
-from tests.studio import studio_of
-from tests.support import TINY, ZOO, cart
+from tests.support import TINY, ZOO, cart, fits, picture
 
 NAME = "<img src=x onerror=alert(1)>"
 expect.set_options(timeout=60_000)
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
 
 
 @pytest.fixture(scope="module")
@@ -178,12 +178,12 @@ def test_a_run_is_started_watched_stopped_and_resumed(tab, studio):
     box(tab, "Folder for the run").fill("zoo")
     expect(problem(tab)).to_contain_text("Choose another")
     box(tab, "Folder for the run").fill(name)
-    press(tab, "Add to founders")
+    box(tab, "Founders").select_option("buggy")
     expect(problem(tab)).to_contain_text("max_spheres")
-    press(tab, "Remove buggy")
+    press(tab, "Add another to founders")
     for role in ("Founders", "Opponents"):
         box(tab, role).select_option("cart.json")
-        press(tab, f"Add to {role.lower()}")
+    press(tab, "Remove buggy")
     box(tab, "Generations").fill("100000")
     words = f"--out {name} --generations 100000 --founders cart.json --opponents cart.json"
     expect(tab.locator("pre")).to_have_text(f"jaxgene train tiny.toml {words}")

@@ -8,7 +8,7 @@ import time
 import pytest
 
 import jaxgene
-from tests.studio import studio_of
+from benchmarks.browser import studio_of
 from tests.support import TINY, cart, results_of, start, wait_for
 
 CART = cart().to_dict()
@@ -102,10 +102,10 @@ def test_the_size_and_cost_of_a_request_are_bounded(studio):
     for body in ("", "[]", "[" * 100_000, '{"draft": 1}', '{"folder": "/", "draft": {}}'):
         assert studio.request(path, body)[0] == 400
     assert "256" in studio.ask("series", a="worm", b="worm", starts=257)["error"]
-    slow = TINY | {"fight_seconds": 600, "population": 4, "max_spheres": 1, "generations": 1}
+    slow = TINY | {"fight_seconds": 600, "founders": "dummy", "population": 4, "generations": 1}
     jaxgene.evolve(out=studio.folder / "slow", trajectory_every=0, **slow)
     assert "fewer starts" in studio.ask("series", a="slow", b="slow", starts=256)["error"]
-    assert "too long" in studio.ask("export", a="slow", b="slow", ending="mp4")["error"]
+    assert "too long" in studio.ask("export", a="slow@0:0", b="dummy", ending="mp4")["error"]
     assert (
         "experiment file"
         in studio.ask("start", order={"name": "x", "experiment": "paper", "changes": {"out": 1}})[

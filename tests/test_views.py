@@ -9,12 +9,24 @@ import pytest
 from PIL import Image
 
 import jaxgene
+from benchmarks.browser import CHROMIUM, PHONE, browser_tab
 from jaxgene.analysis import panels
 from jaxgene.analysis.compare import compare
 from jaxgene.view import formulas, page
 from jaxgene.view.plots import binned
-from tests.browser import PHONE, browser_tab, fits, picture
-from tests.support import TINY, ZOO, ball, cart, creature, link, node, random_creatures, wire
+from tests.support import (
+    TINY,
+    ZOO,
+    ball,
+    cart,
+    creature,
+    fits,
+    link,
+    node,
+    picture,
+    random_creatures,
+    wire,
+)
 
 NAME = "</script><b>x"
 
@@ -32,6 +44,8 @@ def small_panel(monkeypatch):
 
 @pytest.fixture
 def visit():
+    if not CHROMIUM:
+        pytest.skip("no Chromium on PATH")
     with browser_tab() as tab:
         yield lambda path: tab.goto(path.as_uri()) and tab
 
@@ -63,7 +77,8 @@ def test_the_replay_page_plays_and_obeys_its_controls(fight, tmp_path, visit):
         seen.append(picture(tab))
     assert (
         len(set(seen)) == len(seen)
-        and tab.inner_text(".result") == f"{fight.summary}: its sphere 3 touched the root."
+        and tab.inner_text(".result")
+        == f"{fight.summary}: its sphere 3 touched the root (in gold)."
     )
 
     assert tab.locator(".inspector").is_hidden()

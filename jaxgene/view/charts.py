@@ -15,8 +15,8 @@ from jaxgene.view.plots import Findings
 # By title: the caption, and the label of each column of metrics. The studio shows them too.
 CURVES = {
     "Fitness a fight": (
-        "100 for a win, and otherwise points for coming closer. Opponents evolve too, so it can "
-        "stay level while all get better.",
+        "100 for a win, or points for coming closer; in a race or a zoo, less half of the "
+        "opponent's. Opponents evolve too, so it can stay level while all get better.",
         {"mean_fitness": "mean", "champion_fitness": "champion"},
     ),
     "Share of fights decided": (

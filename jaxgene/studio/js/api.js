@@ -4,6 +4,8 @@ const offline = document.getElementById("offline");
 const LOST =
   "The connection to the studio is lost. Check that it, and any tunnel, is still running. Your draft is kept.";
 
+export const isOffline = () => Boolean(offline.textContent);
+
 export class Refusal extends Error {
   /** The file to be saved is there already. */
   exists = false;
@@ -68,7 +70,7 @@ export async function repeat(element, milliseconds, action) {
 /** Once the server can be reached again. @param {Element} element */
 export function whenBack(element, action) {
   repeat(element, 1000, async () => {
-    if (!offline.textContent) return;
+    if (!isOffline()) return;
     await ask("creature", { source: "dummy" }).then(action, () => {});
   });
 }

@@ -1,5 +1,5 @@
 // What several screens show.
-import { Camera } from "view/camera.js";
+import { Camera, SLANT } from "view/camera.js";
 import { html } from "view/dom.js";
 import { Scene } from "view/scene.js";
 import { Viewer } from "view/viewer.js";
@@ -45,7 +45,7 @@ export function creatureMenu(catalogue, value, onchange, first = []) {
 
 /** @param {import("view/scene.js").Sphere[]} spheres */
 export function portrait(spheres, width = 160, height = 116) {
-  const scene = new Scene(html("canvas"), new Camera());
+  const scene = new Scene(html("canvas"), new Camera(SLANT));
   scene.frame(spheres);
   scene.draw(spheres, width, height);
   return scene.canvas;
@@ -77,7 +77,7 @@ export function scoreboard(score, play) {
       { class: "score" },
       html("b", {}, `${names[0]} won ${wins}, drew ${draws} and lost ${losses}.`),
       broken,
-      " Pick a fight to watch it.",
+      " Pick a win (W), draw (D) or loss (L) to watch it.",
     ),
     html("div", { class: "starts" }, buttons),
   ];

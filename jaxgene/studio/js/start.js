@@ -7,11 +7,13 @@ const NUMBERS = { generations: "Generations", fights: "Or stop after fights", po
 
 export function start(root, values, catalogue) {
   const [problem, objection, about, command] = [problemBox(), problemBox(), note(""), html("pre")];
-  const chosen = { founders: values.getAll("founder"), opponents: [] };
+  const chosen = { founders: [], opponents: [] };
+  const menus = {};
   const order = () => {
     const given = Object.entries(numbers).filter(([, input]) => input.value !== "");
     const changes = Object.fromEntries(given.map(([key, input]) => [key, Number(input.value)]));
-    return { order: { name: name.value, experiment: experiment.value, ...chosen, changes } };
+    const roles = Object.entries(chosen).map(([role, names]) => [role, [...names, menus[role].value].filter(Boolean)]);
+    return { order: { name: name.value, experiment: experiment.value, ...Object.fromEntries(roles), changes } };
   };
   const preview = oneAtATime(() =>
     reporting(problem, async () => {
@@ -38,14 +40,18 @@ export function start(root, values, catalogue) {
         ...chosen[role].map((each, k) => button(`${each} ×`, drop(k), { "aria-label": `Remove ${each}` })),
       );
     };
-    const menu = creatureMenu(catalogue, "buggy", null);
+    const menu = creatureMenu(catalogue, values.get(role.slice(0, -1)) ?? "", preview, [["", "none"]]);
     const add = () => {
-      chosen[role].push(menu.value);
+      if (menu.value) chosen[role].push(menu.value);
+      menu.value = "";
       draw();
-      preview();
+      menu.focus();
     };
-    draw();
-    return [row(field(title, menu), button("Add", add, { "aria-label": `Add to ${role}` }), list), note(text)];
+    menus[role] = menu;
+    return [
+      row(list, field(title, menu), button("Add another", add, { "aria-label": `Add another to ${role}` })),
+      note(text),
+    ];
   }
 
   let count = 1;

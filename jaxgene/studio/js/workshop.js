@@ -1,12 +1,12 @@
 // Designing a creature.
-import { ask, oneAtATime, reporting, whenBack } from "studio/api.js";
+import { ask, isOffline, oneAtATime, reporting, whenBack } from "studio/api.js";
 import { litter, testFight } from "studio/bench.js";
 import { Draft } from "studio/draft.js";
 import * as genes from "studio/genes.js";
 import { brainPanel, shapePanel } from "studio/panels.js";
-import { address, button, creatureMenu, DRAFT, field, problemBox, row, select } from "studio/parts.js";
+import { address, button, creatureMenu, DRAFT, field, note, problemBox, row, select } from "studio/parts.js";
 import { saveDialog } from "studio/saving.js";
-import { Camera, orbit } from "view/camera.js";
+import { Camera, orbit, SLANT } from "view/camera.js";
 import { html, sphereName } from "view/dom.js";
 import { ALARM, INK, Scene } from "view/scene.js";
 
@@ -20,7 +20,7 @@ export function workshop(root, values, catalogue) {
     tabindex: 0,
     "aria-label": "The body. W, A, S and D turn it.",
   });
-  const scene = new Scene(canvas, new Camera());
+  const scene = new Scene(canvas, new Camera(SLANT));
   /** @type {{spheres: genes.Part[], overlapping: number[]}} */
   let body = { spheres: [], overlapping: [] };
   let [path, rebuild] = [[], true];
@@ -44,7 +44,7 @@ export function workshop(root, values, catalogue) {
     const numbers = body.spheres.map((_, i) => [String(i), sphereName(i)]);
     const add = () =>
       edit((creature) => {
-        path = genes.addPart(creature, body.spheres, part);
+        path = genes.addPart(creature, body.spheres, body.spheres[picked()]);
       });
     const buttons = row(
       field(
@@ -92,9 +92,13 @@ export function workshop(root, values, catalogue) {
       scene.frame(body.spheres);
       draw();
       if (sent !== JSON.stringify(draft.creature)) return; // there is another turn to come
+      panel.inert = false;
       if (rebuild) drawPanel();
       rebuild = false;
       test.again(!grown.problem);
+    }).then(() => {
+      // With no connection, its controls would edit genes that are gone.
+      panel.inert = rebuild && isOffline();
     }),
   );
 
@@ -148,15 +152,26 @@ export function workshop(root, values, catalogue) {
     html(
       "div",
       { class: "halves" },
-      html("section", {}, html("h2", {}, "Body"), canvas, invalid, panel),
+      html(
+        "section",
+        {},
+        html("h2", {}, "Body"),
+        html("div", { class: "stand" }, canvas, invalid),
+        note("Click a sphere to pick it. Drag to look around."),
+        panel,
+      ),
       html("div", {}, test.element, litter(draft, adopt)),
     ),
   );
+  panel.onchange = ({ target }) => {
+    if (target.ariaLabel === "Repeat") changed(); // which alters the spheres to pick from
+  };
   // Letting go of a slider ends its step of undo.
   panel.onpointerup = () => {
     draft.gesture = "";
   };
-  root.onkeydown = (event) => {
+  document.onkeydown = (event) => {
+    if (!root.isConnected || document.querySelector("dialog")) return;
     if (event.target === canvas && !event.ctrlKey && scene.camera.press(event.key.toLowerCase())) draw();
     if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
     event.preventDefault();

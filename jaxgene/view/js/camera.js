@@ -2,13 +2,18 @@
 import { clamp, distance, dot, plus } from "view/vectors.js";
 
 const FOCAL = 2.2; // in picture heights
+/** A yaw from which neither a left and a right part, nor a front and a back one, hide each other. */
+export const SLANT = 2.4;
 
 export class Camera {
-  yaw = 1.35;
   pitch = 0.42;
   zoom = 1;
   target = [0, 0, 0];
   distance = 5;
+
+  constructor(yaw = 1.35) {
+    this.yaw = yaw;
+  }
 
   move(yaw, pitch, zoom) {
     this.yaw += yaw;
