@@ -3,8 +3,8 @@ BIN := .venv/bin
 .PHONY: run test portability mishaps lint setup experiments gpu-check
 
 run: setup
-	$(BIN)/jaxgene train demo --out runs/demo --resume
-	$(BIN)/jaxgene report runs/demo --champions 10
+	$(BIN)/jaxgene train racing --seed 502 --out runs/racing --resume
+	$(BIN)/jaxgene report runs/racing --champions 10
 
 test: setup
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "not portability"

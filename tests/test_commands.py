@@ -88,9 +88,9 @@ def test_the_readmes_commands_work(cli, tmp_path, monkeypatch):
     for line in lines:
         line = line.replace("python -m jaxgene.train", "jaxgene train").removeprefix(".venv/bin/")
         program, *words = shlex.split(line, comments=True) or [""]
-        if program == "jaxgene":
+        if program == "jaxgene" and words[0] != "studio":  # which would not return
             extra = {
-                "train": [*TINY_FLAGS, "--generations", 2],
+                "train": [*TINY_FLAGS, "--generations", 2, "--elite", 1],
                 "audit": ["--starts", 2, "--fight-seconds", 0.2],
             }
             code, _, err = cli(*words, *extra.get(words[0], []))
@@ -98,7 +98,7 @@ def test_the_readmes_commands_work(cli, tmp_path, monkeypatch):
             ran.add(words[0])
     assert (
         ran >= {"train", "fight", "replay", "report"}
-        and (tmp_path / "runs/demo/report.html").exists()
+        and (tmp_path / "runs/racing/report.html").exists()
     )
 
 

@@ -50,7 +50,8 @@ def ending(fight: Recording) -> str:
         cause = "the physics broke" if fight.invalid else "no root was touched first"
         return f"{fight.summary}: {cause}."
     number = _touch(fight)[0] - np.flatnonzero(fight.side == fight.winner)[0]
-    return f"{fight.summary}: its {f'sphere {number}' if number else 'root'} touched the root (in gold)."
+    part = f"sphere {number}" if number else "root"
+    return f"{fight.summary}: its {part} touched the root (in gold)."
 
 
 def standing(body: tuple[Sphere, ...]) -> Spheres:
