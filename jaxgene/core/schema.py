@@ -1,5 +1,6 @@
 """The base of settings and file schemas: forgiving about spelling, strict about meaning."""
 
+import functools
 import re
 import typing
 from typing import Any, Literal, Self
@@ -10,6 +11,7 @@ import pydantic
 from jaxgene.core.errors import DamageError, JaxgeneError, suggest
 
 
+@functools.lru_cache(4096)
 def spelling(word: str) -> str:
     """What is left of a key or choice once case, hyphens and underscores are ignored."""
     return re.sub(r"[-_ ]", "", word).lower()

@@ -38,7 +38,9 @@ def measure(result: Result) -> dict[str, Any]:
         "body_diversity": body_diversity(members),
         "gene_diversity": gene_diversity(members),
         "copied": sum(member.operator == COPY for member in members),
-        "unchanged_share": np.mean([m.unchanged for m in members if m.operator != ELITE] or [False]),
+        "unchanged_share": np.mean(
+            [m.unchanged for m in members if m.operator != ELITE] or [False]
+        ),
     }
     if result.cells is not None:
         row["cells"] = sum(map(bool, result.cells))

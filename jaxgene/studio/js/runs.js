@@ -5,6 +5,8 @@ import { gallery } from "studio/gallery.js";
 import { address, button, counted, newViewer, note, problemBox } from "studio/parts.js";
 import { html } from "view/dom.js";
 
+const SPARING = 70; // milliseconds between pictures, since the browser may share its cores with the run
+
 const badge = (state) => html("span", { class: `state ${state}` }, state);
 
 function progress({ state, generation, last_generation, fights, fights_per_second, seconds_left, champion }) {
@@ -108,6 +110,7 @@ export function run(root, values) {
       said.textContent = status.problem ?? status.said ?? "";
       if (command.textContent !== (status.command ?? "")) command.textContent = status.command;
       if (!status.champion) return;
+      viewer.rest = status.state === "running" ? SPARING : 0;
       if (status.generation !== latest) {
         latest = status.generation;
         bar.value = (latest + 1) / (status.last_generation + 1);

@@ -2,13 +2,22 @@
 import { distance, dot, mean, plus } from "view/vectors.js";
 
 function unpack({ low, step, bytes, data }) {
-  const raw = Uint8Array.from(atob(data), (c) => c.charCodeAt(0));
+  // Loops, which are many times faster than `from` with a function.
+  const text = atob(data);
+  const raw = new Uint8Array(text.length);
+  for (let i = 0; i < raw.length; i++) raw[i] = text.charCodeAt(i);
   const whole = bytes === 2 ? new Uint16Array(raw.buffer) : raw;
-  return Float32Array.from(whole, (x, i) => low[i % low.length] + x * step[i % low.length]);
+  const values = new Float32Array(whole.length);
+  for (let i = 0; i < values.length; i++) values[i] = low[i % low.length] + whole[i] * step[i % low.length];
+  return values;
 }
 
 /** @type {(table: Float32Array, width: number, index: number) => number[]} */
-const row = (table, width, index) => Array.from(table.subarray(index * width, (index + 1) * width));
+function row(table, width, index) {
+  const values = [];
+  for (let k = 0; k < width; k++) values.push(table[index * width + k]);
+  return values;
+}
 
 export class Fight {
   constructor(packed) {

@@ -14,6 +14,20 @@ const COLOURS = [
 ];
 const RIM = Array.from({ length: 16 }, (_, k) => [Math.cos((k * TURN) / 16), Math.sin((k * TURN) / 16), 0]);
 
+/** A lit sphere, drawn once, since gradients are slow without a graphics driver. */
+function ball(colour) {
+  const pen = new OffscreenCanvas(256, 256).getContext("2d");
+  const light = pen.createRadialGradient(110, 72, 0, 110, 72, 205);
+  light.addColorStop(0, "rgba(255,255,255,0.45)");
+  light.addColorStop(0.3, "rgba(255,255,255,0)");
+  light.addColorStop(0.35, "rgba(0,0,0,0)");
+  light.addColorStop(1, "rgba(0,0,0,0.5)");
+  pen.arc(128, 128, 127, 0, TURN);
+  for (pen.fillStyle of [`rgb(${colour})`, light]) pen.fill();
+  return pen.canvas.transferToImageBitmap();
+}
+const BALLS = COLOURS.map((side) => side.map(ball));
+
 export class Scene {
   /** @type {Disc[]} from back to front */
   discs = [];
@@ -39,6 +53,7 @@ export class Scene {
     const [across, down] = [width, height].map((length) => Math.round(length * devicePixelRatio));
     if (canvas.width !== across || canvas.height !== down) [canvas.width, canvas.height] = [across, down];
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    pen.imageSmoothingQuality = "medium";
     pen.fillStyle = "#e6e9ed";
     pen.fillRect(0, 0, width, height);
     const lens = this.camera.lens(width, height);
@@ -137,15 +152,7 @@ export class Scene {
   /** @param {Lens} lens @param {Disc} disc */
   drawSphere(lens, { x, y, size, turn, side, root }) {
     const { pen } = this;
-    const fill = (style) => {
-      pen.beginPath();
-      pen.arc(x, y, size, 0, TURN);
-      pen.fillStyle = style;
-      pen.fill();
-    };
-    fill(`rgb(${COLOURS[side][Number(root)]})`);
-    pen.save();
-    pen.clip();
+    pen.drawImage(BALLS[side][Number(root)], x - size, y - size, 2 * size, 2 * size);
     pen.fillStyle = root ? "#fff" : "rgba(0,0,0,0.38)";
     for (const axis of axesOf(turn)) {
       // Of the two spots on each axis, one faces the camera.
@@ -155,13 +162,5 @@ export class Scene {
       pen.ellipse(x + out * u, y + out * v, 0.34 * size * Math.abs(depth), 0.34 * size, Math.atan2(v, u), 0, TURN);
       pen.fill();
     }
-    pen.restore();
-    const [u, v] = lens.turned(LIGHT).map((k) => 0.55 * size * k);
-    const light = pen.createRadialGradient(x + u, y + v, 0, x + u, y + v, 1.6 * size);
-    light.addColorStop(0, "rgba(255,255,255,0.45)");
-    light.addColorStop(0.3, "rgba(255,255,255,0)");
-    light.addColorStop(0.35, "rgba(0,0,0,0)");
-    light.addColorStop(1, "rgba(0,0,0,0.5)");
-    fill(light);
   }
 }

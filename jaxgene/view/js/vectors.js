@@ -4,11 +4,19 @@
 
 export const TURN = 2 * Math.PI;
 /** @type {(a: Vector, b: Vector) => number} */
-export const dot = (a, b) => a.reduce((sum, x, i) => sum + x * b[i], 0);
+export function dot(a, b) {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
+  return sum;
+}
 /** @type {(a: Vector, b: Vector, k?: number) => Vector} a + k b */
 export const plus = (a, b, k = 1) => a.map((x, i) => x + k * b[i]);
 /** @type {(a: Vector, b: Vector) => number} */
-export const distance = (a, b) => Math.hypot(...plus(a, b, -1));
+export function distance(a, b) {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += (a[i] - b[i]) ** 2;
+  return Math.sqrt(sum);
+}
 /** @type {(x: number, low: number, high: number) => number} */
 export const clamp = (x, low, high) => Math.min(Math.max(x, low), high);
 /** @type {(values: Vector) => number} */

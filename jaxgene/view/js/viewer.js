@@ -6,13 +6,13 @@ import { Fight } from "view/fight.js";
 import { GOLD, INK, Scene } from "view/scene.js";
 import { clamp } from "view/vectors.js";
 
-const FRAME = 30; // milliseconds, at least, since a run may be training on the same cores
-
 export class Viewer {
   camera = new Camera();
   time = 0;
   playing = false;
   stale = true;
+  /** Milliseconds to wait between two pictures. */
+  rest = 0;
   /** @type {Fight} */
   fight;
   /** @type {Brain} of the chosen sphere, if there is one */
@@ -44,11 +44,11 @@ export class Viewer {
     };
     let last = performance.now();
     const tick = (now) => {
-      if (now - last >= FRAME || (this.stale && !this.playing)) {
-        this.advance(clamp((now - last) / 1000, 0, 0.1));
-        last = now;
-      }
-      if (box.isConnected) requestAnimationFrame(tick);
+      this.advance(clamp((now - last) / 1000, 0, 0.2));
+      last = now;
+      if (!box.isConnected) return;
+      if (this.rest) setTimeout(requestAnimationFrame, this.rest, tick);
+      else requestAnimationFrame(tick);
     };
     requestAnimationFrame(tick);
   }
