@@ -48,7 +48,7 @@ sys.exit("jax" in sys.modules)"""
         ("train --out r --population many", "population: must be a valid integer"),
         ("train --out r --seeds 1 1", "each seed once"),
         ("train missing.toml --out r", "no file, folder or built-in experiment"),
-        ("fight dummy dummy --starts 0", "above 0"),
+        ("fight dummy dummy --starts 0", "from 1 to"),
         ("fight . dummy", "not a run folder"),
         ("replay dummy dummy --out f.avi", "end the name in .html"),
         ("replay dummy --out f.html", "either two creatures"),
@@ -90,7 +90,7 @@ def test_the_readmes_commands_work(cli, tmp_path, monkeypatch):
         program, *words = shlex.split(line, comments=True) or [""]
         if program == "jaxgene" and words[0] != "studio":  # which would not return
             extra = {
-                "train": [*TINY_FLAGS, "--generations", 2, "--elite", 1],
+                "train": [*TINY_FLAGS, "--generations", 2, *["--elite", 1] * ("racing" in words)],
                 "audit": ["--starts", 2, "--fight-seconds", 0.2],
             }
             code, _, err = cli(*words, *extra.get(words[0], []))

@@ -16,7 +16,7 @@ import numpy as np
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution import breed
 from jaxgene.evolution.breed import Mating
-from jaxgene.evolution.member import COPY, Member, transcript_of
+from jaxgene.evolution.member import COPY, CROSSOVER, Member, transcript_of
 from jaxgene.genome.encode import Transcript, read_link, read_node
 from jaxgene.genome.genotype import Genotype
 from jaxgene.phenotype.pack import Phenotype, from_bytes, packed
@@ -55,8 +55,9 @@ class Order:
             phenotype = from_bytes(*arrays) if arrays else packed(mating[0])
             fields = {"operator": operator, "unchanged": not arrays, "body": settings.body}
             transcript = Transcript(*genes)
+            sources = mating if operator == CROSSOVER else mating[:1]  # a cross may give way
             born.append(
-                Member.made(transcript=transcript, phenotype=phenotype, sources=mating, **fields)
+                Member.made(transcript=transcript, phenotype=phenotype, sources=sources, **fields)
             )
         return born
 
