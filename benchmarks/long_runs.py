@@ -22,6 +22,10 @@ _LATE_CHAMPIONS = 16  # of a run's second half, for cycles
 
 def long(folder: Path, figures: Path) -> None:
     runs = find_runs([folder / "long"])
+    # Runs that are still going are taken as far as all have got.
+    fights = min(runs[0].settings.fights, *(run.fights_so_far[-1] // 10**4 * 10**4 for run in runs))
+    for run in runs:
+        run.settings = run.settings.changed(fights=fights)
     rules: dict[str, list[int]] = {}
     for i, run in enumerate(runs):
         rules.setdefault(f"min_exposure = {run.settings.body.min_exposure:g}", []).append(i)
@@ -48,8 +52,8 @@ def long(folder: Path, figures: Path) -> None:
         )
     for label, members in rules.items():
         decided = np.einsum("aebe->e", wins[members][:, :, members])
-        fights = each * len(members) * (len(members) - 1) / 2
-        say(f"drawn between strangers of one era, {label}", (1 - decided / fights).tolist())
+        fought = each * len(members) * (len(members) - 1) / 2
+        say(f"drawn between strangers of one era, {label}", (1 - decided / fought).tolist())
     for (ours, theirs), names in zip(
         itertools.combinations(rules.values(), 2), itertools.combinations(rules, 2), strict=True
     ):
@@ -60,7 +64,7 @@ def long(folder: Path, figures: Path) -> None:
             (won.sum(), (each - won - beaten).sum(), beaten.sum(), *share),
         )
     _cycles(runs)
-    _draw(curves, rules, runs[0].settings.fights, figures / "long.png")
+    _draw(curves, rules, fights, figures / "long.png")
 
 
 def _generation(run: Run, share: float) -> int:
