@@ -161,7 +161,7 @@ def with_entry(stored, name, header, zeros):
 
 @pytest.mark.parametrize(
     ("shape", "megabytes", "message"),
-    [((101 << 18,), 101, "limit of 100 MB"), ((10**6, 10**6, 3), 1, "damaged")],
+    [((101 << 18,), 101, "limit of 100 MB"), ((10**9,), 1, "claims more than it holds")],
 )
 def test_a_trajectory_that_would_fill_the_memory_is_refused(
     shape, megabytes, message, stored, tmp_path

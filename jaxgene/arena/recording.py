@@ -82,7 +82,7 @@ class Recording:
     @classmethod
     def load(cls, path: str | Path) -> Self:
         path = files.resolved(path)
-        arrays = read_arrays(path, FORMAT_VERSION, list(_ARRAYS))
+        arrays = read_arrays(path, FORMAT_VERSION, list(_ARRAYS), foreign=True)
         if problem := _misshapen(arrays) or _senseless(arrays):
             raise DamageError(f"{path} is not a trajectory: {problem}. Record the fight again.")
         values: dict[str, Any] = {}

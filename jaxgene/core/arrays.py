@@ -2,6 +2,7 @@
 
 import errno
 import io
+import math
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,12 +37,17 @@ def is_as_written(data: bytes) -> bool:
     return data[-checksums.LENGTH :] == checksums.of(data[: -checksums.LENGTH]).encode()
 
 
-def read_arrays(path: Path, version: int, names: Sequence[str] = ()) -> dict[str, np.ndarray]:
-    """All the arrays, or those of the `names` that it has."""
+def read_arrays(
+    path: Path, version: int, names: Sequence[str] = (), foreign: bool = False
+) -> dict[str, np.ndarray]:
+    """All the arrays, or those of the `names` that it has. One that may be `foreign` to a run has
+    its shapes checked first, since NumPy reserves whatever memory they claim."""
     with files.reading(path), path.open("rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:  # type: ignore[arg-type]
                 _check_size(archive.zip, path)
+                for entry in archive.zip.infolist() if foreign else ():  # type: ignore[union-attr]
+                    _check_shape(archive.zip, entry)
                 files.check_version(archive["version"].item(), version, path)
                 wanted = (name for name in names or archive.files if name in archive.files)
                 return {name: np.asarray(archive[name]) for name in wanted}
@@ -65,3 +71,12 @@ def _check_size(archive: Any, path: Path) -> None:
             f"{path} inflates to {size >> 20:,} MB, over the limit of {MAX_INFLATED_BYTES >> 20} "
             f"MB or {MAX_INFLATION} times its size. It is not jaxgene's, or it is damaged."
         )
+
+
+def _check_shape(archive: Any, entry: zipfile.ZipInfo) -> None:
+    npy = np.lib.format
+    with archive.open(entry) as file:
+        first = npy.read_magic(file) == (1, 0)
+        shape, _, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(file)
+    if math.prod(shape) * dtype.itemsize > entry.file_size:
+        raise ValueError(f"{entry.filename} claims more than it holds")
