@@ -49,12 +49,12 @@ def arms(folder: Path, figures: Path) -> None:
     for run, f in zip(runs, found, strict=True):
         table = run.table("metrics")
         panel.plot(
-            f["generations"], f["panel"]["earned"], lw=1.2, label=f"seed {run.settings.seed}"
+            f["generations"], f["panel"]["score"], lw=1.2, label=f"seed {run.settings.seed}"
         )
         spheres.plot(table["mean_spheres"], lw=1)
         diversity.plot(table["body_diversity"], lw=0.7)
     for axes, title in (
-        (panel, "Wins earned against panel 1"),
+        (panel, "Score against the panel"),
         (spheres, "Mean spheres"),
         (diversity, "Diversity of bodies, m"),
     ):
