@@ -48,9 +48,7 @@ def arms(folder: Path, figures: Path) -> None:
     figure, (panel, spheres, diversity) = plots.grid(1, 3)
     for run, f in zip(runs, found, strict=True):
         table = run.table("metrics")
-        panel.plot(
-            f["generations"], f["panel"]["score"], lw=1.2, label=f"seed {run.settings.seed}"
-        )
+        panel.plot(f["generations"], f["panel"]["score"], lw=1.2, label=f"seed {run.settings.seed}")
         spheres.plot(table["mean_spheres"], lw=1)
         diversity.plot(table["body_diversity"], lw=0.7)
     for axes, title in (

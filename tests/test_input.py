@@ -127,6 +127,7 @@ print(fight(packed)["fitness_a"])
 """
 
 
+@pytest.mark.portability
 def test_the_users_jax_options_change_no_result(tmp_path, capsys):
     (tmp_path / "program.py").write_text(PROGRAM)
     env = os.environ | {f"JAX_{name.upper()}": str(value) for name, value in ODD_OPTIONS.items()}
@@ -135,6 +136,7 @@ def test_the_users_jax_options_change_no_result(tmp_path, capsys):
     assert (done.stdout, done.stderr) == (capsys.readouterr().out, "")
 
 
+@pytest.mark.portability
 def test_the_environment_steps_alike_with_64_bit_numbers_on():
     def observed():
         env = jaxgene.FightEnv(cart())

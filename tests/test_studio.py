@@ -31,7 +31,9 @@ def studio(tiny_run, tmp_path_factory):
         yield opened
 
 
-@pytest.fixture(params=[DESKTOP, PHONE], ids=["desktop", "phone"])
+@pytest.fixture(
+    params=[DESKTOP, pytest.param(PHONE, marks=pytest.mark.portability)], ids=["desktop", "phone"]
+)
 def tab(request, studio):
     with browser_tab(studio.home, request.param) as opened:
         opened.goto(studio.address)

@@ -78,15 +78,21 @@ export function brainPanel(creature, part, edit) {
   };
   /** An input's source and weight. With `none`, it may have neither. */
   const wire = (label, owner, input, set, none = "") => {
-    const onchange = ({ target }) =>
-      edit(() => set(target.value ? { source: target.value, weight: input?.weight || 1 } : null));
+    const onchange = ({ target: { value: source } }) => {
+      if (!input || !source) return edit(() => set(source ? { source, weight: 1 } : null));
+      // In place, and with no new panel, so that a weight that is being typed is not lost.
+      const weight = input.weight || 1;
+      edit(() => Object.assign(input, { source, weight }), owner);
+      times.lastChild.value = weight;
+    };
     const menu = select(
       { "": none ? [["", none]] : [], ...Object.fromEntries(groups) },
       { value: input?.source ?? "", onchange, "aria-label": owner },
     );
     const limit = genes.RULES.weight;
     const weigh = (weight) => Object.assign(input, { weight });
-    return row(field(label, menu), input && number(owner, "times", input.weight, -limit, limit, weigh));
+    const times = input && number(owner, "times", input.weight, -limit, limit, weigh);
+    return row(field(label, menu), times);
   };
   const cell = (neuron) => {
     const name = short(neuron.id);
