@@ -1,14 +1,18 @@
 """The studio's guards, its routes, and `jaxgene status`."""
 
+import http.client
 import json
 import shutil
 import socket
 import time
+from types import SimpleNamespace
 
 import pytest
 
 import jaxgene
 from benchmarks.browser import studio_of
+from jaxgene.studio import trainers
+from jaxgene.studio.folder import Folder
 from tests.support import TINY, cart, results_of, start, wait_for
 
 CART = cart().to_dict()
@@ -157,3 +161,26 @@ def test_status_tells_running_from_stopped_and_complete_and_only_reads(cli, tmp_
     assert (done["state"], done["generation"], done["seconds_left"]) == ("complete", 5, 0)
     assert jaxgene.load(done["champion"]["name"]) == tiny_run.champion()
     assert "is complete: generation 5 of 5" in cli("status", tiny_run.path)[1]
+
+
+def test_too_many_requests_at_once_are_turned_away(studio):
+    path = f"/api/runs?{studio.query}"
+    links = [http.client.HTTPConnection("127.0.0.1", studio.port) for _ in range(17)]
+    for link in links:
+        link.request("POST", path, headers={"Content-Length": "2"})
+    try:
+        until(lambda: studio.request(path, "{}")[0] == 429)
+    finally:
+        for link in links:
+            link.send(b"{}")
+            link.getresponse().read()
+            link.close()
+    assert studio.request(path, "{}")[0] == 200
+
+
+def test_a_ninth_trainer_is_refused(tmp_path, monkeypatch):
+    going = {tmp_path / str(k): SimpleNamespace(poll=lambda: None) for k in range(8)}
+    monkeypatch.setattr(trainers, "_started", going)
+    with pytest.raises(jaxgene.JaxgeneError, match="8 runs going"):
+        trainers.start(Folder(tmp_path), trainers.Order(name="new", experiment="demo"))
+    assert not [*tmp_path.iterdir()]
