@@ -81,8 +81,11 @@ FN void store(float* to, const Real& x, int count) {
     for (int j = 0; j < count; j++) to[j] = j < WIDTH ? lane(x, j) : 0.f;
 }
 // Each lane's entry of a table of `rows`.
-FN Real look_up(const Real* rows, int, Bits index) {
-    return load<Real>(WIDTH, [&](int j) { return ((const float*)rows)[index[j]]; });
+FN Real look_up(const Real* rows, int, const Bits& index) {
+    Real found = 0.f;
+#pragma unroll  // left to itself, Clang loops over 32 lanes, and spills the vector for each
+    for (int j = 0; j < WIDTH; j++) found[j] = ((const float*)rows)[lane(index, j)];
+    return found;
 }
 
 #if defined(__AVX512F__)
