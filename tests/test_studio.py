@@ -153,6 +153,21 @@ def test_a_creature_is_built_from_nothing_wired_mended_and_saved(tab, studio):
     assert packed(jaxgene.load(studio.folder / f"{name.replace(' ', '-')}.json")).size == 2
 
 
+def test_an_edit_does_not_fight_before_it_is_checked(tab):
+    go(tab, "Workshop")
+    press(tab, "Add a part to it")
+    expect(box(tab, "Picked").locator("option")).to_have_count(2)
+    with tab.expect_request(
+        lambda asked: "api/fight" in asked.url and "buggy" in asked.post_data
+    ) as checked:
+        box(tab, "Opponent").select_option("buggy")
+    tab.route(re.compile("api/body"), lambda _: None)  # never answered
+    box(tab, "Radius").fill("12")
+    with tab.expect_request(re.compile("api/fight")) as next_fight:
+        box(tab, "Opponent").select_option("dummy")
+    assert next_fight.value.post_data_json["a"] == checked.value.post_data_json["a"]
+
+
 def test_an_evolved_creature_is_opened_and_bred_by_eye(tab):
     def draft():
         return jaxgene.Creature.from_dict(
@@ -212,11 +227,16 @@ def test_no_edit_is_lost_with_the_connection_or_the_studio(tmp_path):
         spheres = box(tab, "Picked").locator("option")
         with studio_of(tmp_path) as studio:
             tab.goto(f"{studio.address}#workshop")
-            expect(spheres).to_have_count(1)
+            expect(tab.locator(".score")).to_be_visible()
             tab.context.set_offline(True)
             press(tab, "Add a part to it")
             expect(problem(tab)).to_contain_text("connection to the studio is lost")
+            # A test fight, not the page's own probe, is first to find the connection back.
+            tab.route(re.compile("api/creature"), lambda probe: probe.abort("internetdisconnected"))
             tab.context.set_offline(False)
+            with tab.expect_response(re.compile("api/series")):
+                box(tab, "Opponent").select_option("buggy")
+            tab.unroute_all(behavior="wait")
             expect(spheres).to_have_count(2)
         press(tab, "Add a part to it")
         with studio_of(tmp_path, studio.port) as again:

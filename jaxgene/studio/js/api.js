@@ -4,7 +4,14 @@ const offline = document.getElementById("offline");
 const LOST =
   "The connection to the studio is lost. Check that it, and any tunnel, is still running. Your draft is kept.";
 
+let losses = 0;
+
 export const isOffline = () => Boolean(offline.textContent);
+
+function setBanner(text) {
+  offline.textContent = text;
+  if (text) losses++;
+}
 
 export class Refusal extends Error {
   /** The file to be saved is there already. */
@@ -21,10 +28,10 @@ export async function ask(route, request = {}) {
     response = await fetch(`api/${route}${location.search}`, { method: "POST", body: JSON.stringify(request) });
     answer = await (response.headers.get("content-type") === "application/json" ? response.json() : response.blob());
   } catch {
-    offline.textContent = LOST;
+    setBanner(LOST);
     throw Object.assign(new Refusal(LOST), { offline: true });
   }
-  offline.textContent = response.status === 403 ? answer.error : "";
+  setBanner(response.status === 403 ? answer.error : "");
   if (response.ok && !answer?.error) return answer;
   const message = answer.error ?? "The studio failed. Its terminal says how.";
   throw Object.assign(new Refusal(message), { exists: answer.exists, offline: response.status === 403 });
@@ -67,10 +74,14 @@ export async function repeat(element, milliseconds, action) {
   } while (element.isConnected);
 }
 
-/** Once the server can be reached again. @param {Element} element */
+/** Once the server can be reached again, even if another request found that out first. @param {Element} element */
 export function whenBack(element, action) {
+  let mended = isOffline() ? -1 : losses;
+  const mend = () => {
+    mended = losses;
+    return action();
+  };
   repeat(element, 1000, async () => {
-    if (!isOffline()) return;
-    await ask("creature", { source: "dummy" }).then(action, () => {});
+    if (mended !== losses) await ask("creature", { source: "dummy" }).then(mend, () => {});
   });
 }

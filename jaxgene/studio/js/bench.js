@@ -3,16 +3,16 @@ import { ask, oneAtATime, reporting } from "studio/api.js";
 import { button, creatureMenu, field, newViewer, note, portrait, problemBox, row, scoreboard } from "studio/parts.js";
 import { html } from "view/dom.js";
 
-/** `again` says that the draft has changed, and whether it can fight. @param {import("studio/draft.js").Draft} draft */
-export function testFight(draft, catalogue) {
+/** `again` takes a copy of a draft that was found valid, or null. The draft itself may be edits ahead of that. */
+export function testFight(catalogue) {
   const [problem, board, viewer] = [problemBox(), html("div"), newViewer()];
-  let [valid, version, timer] = [false, 0, 0];
-  const request = () => ({ a: draft.creature, b: opponent.value });
+  let [fighter, version, timer] = [null, 0, 0];
+  const request = () => ({ a: fighter, b: opponent.value });
   const play = (start) => reporting(problem, async () => viewer.load(await ask("fight", { ...request(), start })));
   const test = oneAtATime(() =>
     reporting(problem, async () => {
       const mine = version;
-      if (!valid) return;
+      if (!fighter) return;
       const fight = await ask("fight", request());
       if (mine !== version) return;
       viewer.load(fight);
@@ -21,14 +21,14 @@ export function testFight(draft, catalogue) {
       if (mine === version) board.replaceChildren(...scoreboard(score, play));
     }),
   );
-  function again(can) {
-    [valid, version] = [can, version + 1];
+  function again(checked) {
+    [fighter, version] = [checked, version + 1];
     viewer.box.classList.add("stale");
-    board.replaceChildren(can ? "" : note("It can fight once its body is valid."));
+    board.replaceChildren(fighter ? "" : note("It can fight once its body is valid."));
     clearTimeout(timer);
     timer = setTimeout(test, 80); // a slider's drag ends first
   }
-  const opponent = creatureMenu(catalogue, "dummy", () => again(valid));
+  const opponent = creatureMenu(catalogue, "dummy", () => again(fighter));
   const parts = [html("h2", {}, "Test fight"), problem, viewer.box, board, row(field("Opponent", opponent))];
   return { element: html("section", { class: "bench" }, parts), again };
 }

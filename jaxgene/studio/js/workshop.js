@@ -13,7 +13,7 @@ import { ALARM, INK, Scene } from "view/scene.js";
 export function workshop(root, values, catalogue) {
   const draft = new Draft(genes.blank());
   const [problem, invalid, saved] = [problemBox(), problemBox(), html("p", { class: "said", role: "status" })];
-  const [panel, test] = [html("div"), testFight(draft, catalogue)];
+  const [panel, test] = [html("div"), testFight(catalogue)];
   const canvas = html("canvas", {
     class: "body",
     role: "img",
@@ -95,7 +95,7 @@ export function workshop(root, values, catalogue) {
       panel.inert = false;
       if (rebuild) drawPanel();
       rebuild = false;
-      test.again(!grown.problem);
+      test.again(grown.problem ? null : JSON.parse(sent));
     }).then(() => {
       // With no connection, its controls would edit genes that are gone.
       panel.inert = rebuild && isOffline();
