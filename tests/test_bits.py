@@ -55,7 +55,8 @@ def test_the_stored_fights_use_every_width_neuron_type_and_sensor_and_split_step
     neurons = np.concatenate([creature.neurons for creature in batch.creatures])
     sensors = (neurons[:, pack.SOURCES] - pack.FIRST_SENSOR) // 32
     assert set(neurons[:, pack.TYPE]) == set(OPCODES.values()) and set(range(9)) < set(sensors.flat)
-    assert set(np.searchsorted(compiler.WIDTHS, batch.sizes.max(axis=1))) == {0, 1, 2}
+    sizes = [arena.place(*check.stored_fights(cut)).sizes.max(axis=1) for cut in check.CUTS]
+    assert set(np.searchsorted(compiler.WIDTHS, sizes).flat) == set(range(len(compiler.WIDTHS)))
     reports = arena.backend.reports(batch)
     verdicts = reports["verdicts"]
     assert (reports["tally"]["substeps"] > verdicts["steps"][:, 0]).any()
@@ -110,7 +111,7 @@ def test_random_fights_and_corrupted_input_pass_the_sanitizers(tmp_path, monkeyp
     arena = open_arena(stress.SETTINGS.rules, "kernel")
     batch = arena.place(*stress.workload(300, 1, 0))
     widths = np.searchsorted(compiler.WIDTHS, batch.sizes.max(axis=1))
-    reports = np.concatenate([arena.backend.reports(batch.only(widths == k)) for k in range(3)])
+    reports = np.concatenate([arena.backend.reports(batch.only(widths == k)) for k in set(widths)])
     assert not reports["verdicts"]["broken"].any() and not reports["verdicts"]["overflow"].any()
     assert reports["tally"]["deepest"].max() < 0.5 and program.used == set(compiler.WIDTHS)
     fought = [program.call(asked, width=8)[0]["fought"].all() for asked in corrupted_requests(400)]

@@ -26,21 +26,24 @@ from jaxgene.phenotype.pack import Phenotype, pack
 
 STORED = Path(__file__).with_name("check.json")
 RULES = Rules("spheres", WorldSettings(), ArenaSettings(fight_seconds=3, start_gap=0.05))
+CUTS = (32, 24)  # the largest body stands for both of the widest vectors
 # By physics version. Never change an entry: a change of results takes a new version.
-DIGESTS = {2: "d5e8b88b04ee8bb1"}
+DIGESTS = {2: "d5e8b88b04ee8bb1 f16550b1e0881e3f"}
 
 
-def stored_fights() -> tuple[list[Phenotype], np.ndarray, np.ndarray]:
+def stored_fights(spheres: int = 32) -> tuple[list[Phenotype], np.ndarray, np.ndarray]:
+    """With each body cut to its first `spheres`."""
     stored = files.read_json(STORED)
     bodies = [grow(Creature.from_dict(data)) for data in stored["creatures"]]
-    creatures = [pack(body, live_only=False) for body in bodies]
+    creatures = [pack(body[:spheres], live_only=False) for body in bodies]
     return creatures, *series(np.array(stored["pairs"]), 1, 0, 15.0, False)
 
 
 def digest(arena: Arena) -> str:
-    """Of every frame and verdict."""
-    fields = (field for frames in arena.record(*stored_fights()) for field in frames[1:])
-    return hashlib.sha256(b"".join(field.tobytes() for field in fields)).hexdigest()[:16]
+    """Of every frame and verdict, for each of the cuts."""
+    films = (arena.record(*stored_fights(cut)) for cut in CUTS)
+    data = (b"".join(field.tobytes() for frames in film for field in frames[1:]) for film in films)
+    return " ".join(hashlib.sha256(each).hexdigest()[:16] for each in data)
 
 
 def verify(library: Library, device: Any) -> None:

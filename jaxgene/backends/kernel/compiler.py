@@ -16,7 +16,7 @@ from jaxgene.backends.kernel import layout
 from jaxgene.core.errors import JaxgeneError
 
 SOURCE = Path(__file__).with_name("source")
-WIDTHS = (8, 16, 32)
+WIDTHS = (8, 16, 24, 32)
 # No fused multiply-add but those that are written, or the bits would follow the compiler.
 EXACT = ("-std=c++20", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing")
 # The vectors are written out. Those that Clang would add only stall on stores.

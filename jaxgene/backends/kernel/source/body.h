@@ -71,9 +71,9 @@ FN void build_tree(Body& body, Bits parent) {
     for (int i = 0; i < body.size; i++) {
         body.moves[i] = where((own & lane(body.ancestry, i)) != 0u, 1.f);
         body.limb_mass = mad(body.moves[i], lane(body.mass, i), body.limb_mass);
-        fixed |= parent == lane(parent, i) ? Bits(1u << i) : Bits(0u);
+        fixed |= bits_where(parent == lane(parent, i), 1u << i);
     }
-    body.partners = body.real ? (own - 1u) & ~fixed : Bits(0u);
+    body.partners = bits_where(body.real, (own - 1u) & ~fixed);
 }
 
 STAGE void build_body(Body& body, const Sphere* spheres, int size, const Orders& o) {

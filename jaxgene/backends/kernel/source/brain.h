@@ -4,7 +4,7 @@
 
 // Rows of `Brain::signals`: zeros, the sensors, the motor neurons, then the other neurons.
 constexpr int SENSOR_ROW = 1, MOTOR_ROW = SENSOR_ROW + SENSOR_COUNT, NEURON_ROW = MOTOR_ROW + 1;
-constexpr int MOST_BLOCKS = MAX_NEURONS / WIDTH;
+constexpr int MOST_BLOCKS = (MAX_NEURONS + WIDTH - 1) / WIDTH;
 
 struct Wires {
     Bits index;  // into the signals
@@ -32,10 +32,10 @@ FN Wires connect(Brain& brain, Bits source, Real weight) {
     Bits sensor = (source - u32(FIRST_SENSOR)) / u32(MAX_SPHERES),
          sphere = (source - u32(FIRST_SENSOR)) % u32(MAX_SPHERES);
     for (u32 k = 0; k < SENSOR_COUNT; k++) brain.sensors_read |= u32(vote(sensor == k) != 0) << k;
-    Bits of_sphere = source == 0u ? Bits(0u) : (sensor + u32(SENSOR_ROW)) * u32(WIDTH) + sphere;
-    return {
-        source < u32(FIRST_NEURON) ? of_sphere : source + u32(NEURON_ROW * WIDTH - FIRST_NEURON),
-        weight};
+    Bits of_sphere = bits_where(source != 0u, (sensor + u32(SENSOR_ROW)) * u32(WIDTH) + sphere);
+    return {bits_where(source < u32(FIRST_NEURON), of_sphere,
+                       source + u32(NEURON_ROW * WIDTH - FIRST_NEURON)),
+            weight};
 }
 
 STAGE void build_brain(Brain& brain, const Sphere* spheres, int size, const Neuron* neurons,
@@ -51,10 +51,8 @@ STAGE void build_brain(Brain& brain, const Sphere* spheres, int size, const Neur
         int filled = least(count - b * WIDTH, WIDTH);
         block.opcodes = 0;
         for (int i = 0; i < filled; i++) block.opcodes |= 1u << own[i].opcode;
-        block.opcode = lane_number() < u32(filled)
-                           ? load<Bits>(
-                                 filled, [&](int i) { return own[i].opcode; })
-                           : Bits(OPCODE_COUNT);
+        Bits opcode = load<Bits>(filled, [&](int i) { return own[i].opcode; });
+        block.opcode = bits_where(lane_number() < u32(filled), opcode, OPCODE_COUNT);
         block.last_input = 0.f;
         for (int k = 0; k < 3; k++) {
             block.inputs[k] =

@@ -70,12 +70,12 @@ FN void find_own(Scene& scene, int k, float horizon) {
     Real reach = mad(horizon, length(state.velocity), body.radius + 0.5f * MARGIN);
     Bits pairs = 0u;
     for (int j = 0; j < body.size - 1; j++)
-        pairs |= within(offset, reach, lane(offset, j), lane(reach, j)) ? Bits(1u << j) : Bits(0u);
+        pairs |= bits_where(within(offset, reach, lane(offset, j), lane(reach, j)), 1u << j);
     Real height = state.centre.z + offset.z - body.radius;
     Mask grounded =
         body.real &
         (mad(horizon, least(state.velocity.z + state.centre_velocity.z, 0.f), height) < MARGIN);
-    pairs = (pairs & body.partners) | (grounded ? Bits(1u) << lane_number() : Bits(0u));
+    pairs = (pairs & body.partners) | bits_where(grounded, Bits(1u) << lane_number());
 
     int count = scene.shared_count;
     for (u32 spheres = vote(pairs != 0u); spheres; spheres &= spheres - 1) {

@@ -8,6 +8,7 @@ namespace {
 
 void fight_in_8(const Batch&, u32, const u32*);
 void fight_in_16(const Batch&, u32, const u32*);
+void fight_in_24(const Batch&, u32, const u32*);
 void fight_in_32(const Batch&, u32, const u32*);
 
 namespace {
@@ -47,7 +48,10 @@ void fight_all(Job& job) {
     for (u32 index; (index = __atomic_fetch_add(&job.next, 1, __ATOMIC_RELAXED)) < job.fights;) {
         const Seat* seats = seats_of(job.batch, index);
         u32 size = most(seats[0].sphere_count, seats[1].sphere_count);
-        auto fight = size <= 8 ? fight_in_8 : size <= 16 ? fight_in_16 : fight_in_32;
+        auto fight = size <= 8    ? fight_in_8
+                     : size <= 16 ? fight_in_16
+                     : size <= 24 ? fight_in_24
+                                  : fight_in_32;
         fight(job.batch, index, cancelled + orders_of(job.batch).ticket % TICKET_SLOTS);
     }
 }

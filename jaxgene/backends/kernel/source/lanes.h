@@ -1,4 +1,5 @@
-// One value a lane, and the few ways in which lanes talk. Only this file knows the hardware.
+// One value a lane, and the few ways in which lanes talk. Only this file and `joined.h` know the
+// hardware.
 //
 // A lane is a sphere of one creature, or a neuron. On a GPU the lanes are a warp's threads; on a
 // CPU they are a vector. A plain `float` is the same in every lane, and only such values steer
@@ -59,9 +60,17 @@ FN void store(float* to, Real x, int count) {
 constexpr int WIDTH = LANES;
 template <class T, int N>
 using Vector = T __attribute__((ext_vector_type(N)));
-using Real = Vector<float, WIDTH>;
-using Bits = Vector<u32, WIDTH>;
-using Mask = Vector<int, WIDTH>;
+#if LANES == 24
+#include "joined.h"
+template <class T>
+using Row = Joined<T>;
+#else
+template <class T>
+using Row = Vector<T, WIDTH>;
+#endif
+using Real = Row<float>;
+using Bits = Row<u32>;
+using Mask = Row<int>;
 
 // Lane j is `read(j)` below `count`, and zero from there on.
 template <class Lanes, class Read>
@@ -114,15 +123,25 @@ FN Vector<float, M> gather_any(Vector<float, N> x, Vector<int, M> from) {
     }
 }
 // Each lane takes the value of the lane that it names.
-FN Real gather(Real x, Bits from) { return gather_any<WIDTH, WIDTH>(x, (Mask)from); }
+FN Real gather(Real x, Bits from) {
+#if LANES == 24
+    auto found = gather_any<32, 32>(widen(x), (Vector<int, 32>)widen(from));
+    return {found.lo, found.hi.lo};
+#else
+    return gather_any<WIDTH, WIDTH>(x, (Mask)from);
+#endif
+}
 #else
 FN Real gather(Real x, Bits from) { return look_up(&x, 1, from); }
 #endif
-FN Bits gather(Bits x, Bits from) { return (Bits)gather((Real)x, from); }
+FN Bits gather(Bits x, Bits from) {
+    return __builtin_bit_cast(Bits, gather(__builtin_bit_cast(Real, x), from));
+}
 
-FN u32 vote(Mask mask) {
-    auto flags = __builtin_convertvector(mask < 0, Vector<bool, WIDTH>);
-    return __builtin_bit_cast(unsigned _BitInt(WIDTH), flags);
+template <int N>
+FN u32 vote(Vector<int, N> mask) {
+    auto flags = __builtin_convertvector(mask < 0, Vector<bool, N>);
+    return __builtin_bit_cast(unsigned _BitInt(N), flags);
 }
 // Joins halves in the order of a warp's butterfly. Lanes without a sphere must hold the value that
 // changes nothing, so that the width changes no result.
@@ -133,9 +152,29 @@ FN float fold(Vector<float, N> x, Join join) {
     else
         return fold<N / 2>(join(x.lo, x.hi), join);
 }
-FN Real fused(Real a, Real b, Real c) { return __builtin_elementwise_fma(a, b, c); }
-FN Real square_root(Real x) { return __builtin_elementwise_sqrt(x); }
-FN Real round_down(Real x) { return __builtin_elementwise_floor(x); }
+template <int N>
+FN Vector<float, N> fused(Vector<float, N> a, Vector<float, N> b, Vector<float, N> c) {
+    return __builtin_elementwise_fma(a, b, c);
+}
+template <int N>
+FN Vector<float, N> square_root(Vector<float, N> x) {
+    return __builtin_elementwise_sqrt(x);
+}
+template <int N>
+FN Vector<float, N> round_down(Vector<float, N> x) {
+    return __builtin_elementwise_floor(x);
+}
+
+#if LANES == 24
+FN u32 vote(Mask mask) { return vote(mask.lo) | vote(mask.hi) << 16; }
+template <class Join>
+FN float fold(Real x, Join join) {
+    return fold<8>(join(join(x.lo.lo, x.hi), x.lo.hi), join);
+}
+FN Real fused(Real a, Real b, Real c) { return {fused(a.lo, b.lo, c.lo), fused(a.hi, b.hi, c.hi)}; }
+FN Real square_root(Real x) { return {square_root(x.lo), square_root(x.hi)}; }
+FN Real round_down(Real x) { return {round_down(x.lo), round_down(x.hi)}; }
+#endif
 
 #endif
 
@@ -165,23 +204,28 @@ FN auto mad(A a, B b, C c) {
     using T = decltype(a * b + c);
     return fused(T(a), T(b), T(c));
 }
+template <class Condition, class T>
+FN T choose(Condition condition, T yes, T no) {
+    return condition ? yes : no;
+}
 // Selects, since each instruction set has its own minimum. If either is NaN, they give `b`.
 template <class A, class B>
 FN auto least(A a, B b) {
     using T = decltype(a + b);
-    return T(a) < T(b) ? T(a) : T(b);
+    return choose(T(a) < T(b), T(a), T(b));
 }
 template <class A, class B>
 FN auto most(A a, B b) {
     using T = decltype(a + b);
-    return T(a) > T(b) ? T(a) : T(b);
+    return choose(T(a) > T(b), T(a), T(b));
 }
 template <class T>
 FN T magnitude(T x) {
     return most(-x, x);
 }
 FN Real clamp(Real x, Real limit) { return least(limit, most(-limit, x)); }
-FN Real where(Mask mask, Real yes, Real no = 0.f) { return mask ? yes : no; }
+FN Real where(Mask mask, Real yes, Real no = 0.f) { return choose(mask, yes, no); }
+FN Bits bits_where(Mask mask, Bits yes, Bits no = 0u) { return choose(mask, yes, no); }
 FN Mask is_lane(int j) { return lane_number() == u32(j); }
 FN Mask has(Bits bits, int j) { return (bits & (1u << j)) != 0u; }
 

@@ -25,7 +25,7 @@ STAGE void sense(const Side& own, const Side& enemy, u32 wanted, Real* readings)
         for (int j = 0; j < enemy.body.size; j++) {
             Vecs apart = lane(others, j) - offset;
             Real square = dot(apart, apart), limit = radius + lane(enemy.body.radius, j);
-            nearest = square < shortest ? Bits(j) : nearest;
+            nearest = bits_where(square < shortest, j, nearest);
             shortest = least(square, shortest);
             clearance = least(mad(-limit, limit, square), clearance);
         }
