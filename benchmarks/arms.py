@@ -1,5 +1,6 @@
 """The measurements behind docs/findings.md: the open question, and the remedies."""
 
+import itertools
 import math
 from pathlib import Path
 
@@ -24,11 +25,10 @@ def arms(folder: Path, figures: Path) -> None:
         for key in ("value", "noise", "noise_high"):
             say(f"cyclic {name}, {key}", (f["cyclic"][name][key] for f in found))
     quarters = np.array_split(np.arange(CHAMPIONS), 4)
-    for part in quarters:
-        span = f"samples {part[0]} to {part[-1]}"
+    for key, part in itertools.product(("score", "earned"), quarters):
         say(
-            f"wins earned against panel 1, {span}",
-            (float(np.array(f["panel"]["earned"])[part].mean()) for f in found),
+            f"panel 1, {key}, samples {part[0]} to {part[-1]}",
+            (float(np.array(f["panel"][key])[part].mean()) for f in found),
         )
     for part, name in ((quarters[0], "first"), (quarters[2], "third")):
         tables = [np.array(f["wins"]) for f in found]
