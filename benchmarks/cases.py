@@ -151,19 +151,21 @@ def flat_worm(engine: str) -> Errors:
 
 
 def entangled(engine: str) -> Errors:
-    """Two hooks dropped across each other, with every motor at full speed."""
-    pair = [chain(*[0.1] * 8, polar=0.5)] * 2
-    motion = simulate(
-        engine, pair, [(0, 0, 1.0, *LYING), (0.4, 0.45, 1.9, 0.5, 0.5, 0.5, -0.5)], 6.0, 1.0
-    )
-    a, b = motion.position[:, 0, 0, :, None], motion.position[:, 0, 1, None]
-    touching = np.linalg.norm(a - b, axis=-1).min(axis=(1, 2)) < 0.202
-    on_floor, between = np.split(faults.penetration(motion.position[:, 0], pair), [16], axis=1)
+    """Two hooks dropped across each other, with every motor at full speed. Rounding decides whether
+    they catch, which two in three do, so this is the worst of several drops."""
+    pair, drops, longest = [chain(*[0.1] * 8, polar=0.5)] * 2, [], 0
+    for x in 0.4 + 1e-5 * np.arange(12):
+        places = [(0, 0, 1.0, *LYING), (x, 0.45, 1.9, 0.5, 0.5, 0.5, -0.5)]
+        position = simulate(engine, pair, places, 6.0, 1.0).position[:, 0]
+        apart = np.linalg.norm(position[:, 0, :, None] - position[:, 1, None], axis=-1)
+        longest = max(longest, (apart.min(axis=(1, 2)) < 0.202).sum())
+        drops.append(np.split(faults.penetration(position, pair), [16], axis=1))
+    on_floor, between = zip(*drops, strict=True)
     return {
-        "deepest between spheres, radii": between.max(),
-        "they stay sunk": float(faults.stays_sunk(between, WORLD.time_step)),
-        "never met": float(touching.sum() < 20),
-        "deepest in the floor, radii": on_floor.max(),
+        "deepest between spheres, radii": np.max(between),
+        "they stay sunk": float(any(faults.stays_sunk(one, WORLD.time_step) for one in between)),
+        "never met": float(longest < 20),
+        "deepest in the floor, radii": np.max(on_floor),
     }
 
 
