@@ -3,6 +3,7 @@
 import errno
 import json
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,8 @@ import jaxgene
 from jaxgene import JaxgeneError, Run, Settings
 from jaxgene.core import checksums
 from jaxgene.core.layout import Layout
-from jaxgene.runs import orbax_folders
+from jaxgene.runs import orbax_folders, writer
+from jaxgene.runs.checkpoints import Checkpoints
 from jaxgene.runs.lock import lock
 from tests.support import ROOT, TINY, TINY_FLAGS, reseal, results_of
 
@@ -112,6 +114,22 @@ def test_old_checkpoints_are_pruned_and_the_history_is_not(copy):
         jaxgene.evolve(out=copy, resume=True, generations=generations, keep_checkpoints=2)
     assert sorted(path.name for path in (copy / "checkpoints").iterdir()) == ["8", "9"]
     assert len(list(copy.glob("history/*.npz"))) == len(list((copy / "champions").iterdir())) == 9
+
+
+@pytest.mark.parametrize(("cost", "expected"), [(6, [0, 1, 3, 5, 7, 8]), (100, [0, 1, 4, 7, 8])])
+def test_a_slow_checkpoint_puts_off_the_next_by_ten_minutes_at_most(
+    tmp_path, monkeypatch, cost, expected
+):
+    saved, metrics = [], tmp_path / "run" / "metrics.jsonl"
+
+    def clock():  # a generation takes 200 s, and a save `cost`
+        generations = metrics.read_text().count("\n") if metrics.exists() else 0
+        return 200 * generations + cost * len(saved)
+
+    monkeypatch.setattr(writer, "time", SimpleNamespace(monotonic=clock))
+    monkeypatch.setattr(Checkpoints, "save", lambda _, state, keep: saved.append(state.generation))
+    jaxgene.evolve(out=metrics.parent, generations=8, **TINY)
+    assert saved == expected
 
 
 @pytest.mark.parametrize("failing", [3, 30, 38, 45, 60])

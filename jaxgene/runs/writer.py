@@ -31,6 +31,7 @@ from jaxgene.settings.unused import warn_of_idle
 
 log = logging.getLogger(__name__)
 _CHECKPOINT_TIME_SHARE = 0.02
+_LONGEST_WAIT = 600  # s, or one save that stalls would put off the next by hours
 
 
 class Writer:
@@ -169,7 +170,8 @@ class Writer:
             started = time.monotonic()
             self._checkpoints.save(snapshot, self.settings.output.keep_checkpoints)
             self._saved = snapshot.generation
-            self._next_save = started + (time.monotonic() - started) / self._time_share
+            wait = (time.monotonic() - started) / self._time_share
+            self._next_save = started + min(wait, _LONGEST_WAIT)
 
     def _log_scalars(self, row: Row) -> None:
         from tensorboardX import SummaryWriter
