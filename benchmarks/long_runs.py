@@ -145,7 +145,7 @@ def _draw(
             axes.plot(curves[title][members].T, color=f"C{k}", lw=0.7, alpha=0.5)
             mean = curves[title][members].mean(axis=0)
             axes.plot(mean, f"C{k}o-", ms=4, label=label if axes is grid[0] else None)
-        axes.set_xticks(range(len(ERAS)), [f"{era * fights / 1000:,.0f}" for era in ERAS])
+        axes.set_xticks(range(len(ERAS)), [f"{era * fights / 1000:,g}" for era in ERAS])
         axes.set(xlabel="thousands of fights", ylim=(0, 1 if title in shares else None))
         axes.set_title(title, size=11)
     figure.legend(loc="outside lower center", ncols=len(rules), frameon=False)
