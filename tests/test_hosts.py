@@ -1,6 +1,7 @@
 """Several hosts, as processes on loopback."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -72,7 +73,8 @@ def test_a_lost_host_ends_the_job_which_then_resumes(tmp_path):
     with first, second:
         try:
             wait_for(first, "generation 1/")
-            second.kill()
+            second.terminate()
+            assert second.wait(60) == 128 + signal.SIGTERM
             assert "host of this job was lost" in first.stderr.read() and first.wait() == 1
         finally:
             first.kill()

@@ -6,7 +6,6 @@ the rest of the outcomes from the others.
 
 import contextlib
 import itertools
-import signal
 import threading
 import time
 from typing import Any
@@ -30,7 +29,7 @@ def join(place: Place) -> None:
         return
     config.prepare()
     jax.config.update("jax_cpu_collectives_implementation", None)  # nothing here needs them
-    handler = signal.getsignal(signal.SIGTERM)
+    jax.config.update("jax_enable_preemption_service", False)  # it takes SIGTERM, and goes on
     jax.distributed.initialize(
         place.coordinator,
         place.total,
@@ -40,7 +39,6 @@ def join(place: Place) -> None:
         coordinator_bind_address=bind_address(place),
         heartbeat_timeout_seconds=round(4 * PATIENCE),
     )
-    signal.signal(signal.SIGTERM, handler)  # JAX takes it over, and would not stop
     threading.Thread(target=_pulse, daemon=True).start()
     jax.local_devices()  # hosts start their devices together, or time out
 

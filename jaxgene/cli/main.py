@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import jaxgene
+from jaxgene.cli.stopping import Stopped, stoppable
 from jaxgene.core.errors import JaxgeneError, printable, suggest
 
 # A command's module has `define_NAME(parser)` and `run_NAME(arguments)`,
@@ -34,10 +35,6 @@ COMMANDS = {
 }
 
 
-class Stopped(KeyboardInterrupt):
-    """Ctrl-C or SIGTERM. The argument is the signal's number."""
-
-
 class _Warnings(logging.Handler):
     """Each is said once, and as plain text."""
 
@@ -52,11 +49,10 @@ class _Warnings(logging.Handler):
 
 
 def main(words: Sequence[str] | None = None) -> NoReturn:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _stop)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    code = run(list(sys.argv[1:] if words is None else words))
+    with stoppable():
+        code = run(list(sys.argv[1:] if words is None else words))
     if code == 0:
         sys.exit(0)
     # A compiling thread, or a wait for a lost host, would hold up an orderly exit.
@@ -105,7 +101,3 @@ def _dispatch(words: list[str]) -> int | None:
         arguments.words = words
         return getattr(module, f"run_{name}")(arguments)
     return None
-
-
-def _stop(number: int, _: object) -> NoReturn:
-    raise Stopped(number)
