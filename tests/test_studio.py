@@ -222,7 +222,7 @@ def test_a_run_is_started_watched_stopped_and_resumed(tab, studio):
 
 
 def test_no_edit_is_lost_with_the_connection_or_the_studio(tmp_path):
-    expected = ("ERR_CONNECTION", "ERR_INTERNET_DISCONNECTED", "ERR_EMPTY_RESPONSE", "403")
+    expected = ("ERR_CONNECTION", "ERR_INTERNET_DISCONNECTED", "ERR_EMPTY_RESPONSE", "403", "503")
     with browser_tab("http://127.0.0.1", expected=expected) as tab:
         spheres = box(tab, "Picked").locator("option")
         with studio_of(tmp_path) as studio:

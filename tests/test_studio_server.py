@@ -3,14 +3,18 @@
 import http.client
 import json
 import shutil
+import signal
 import socket
+import subprocess
+import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
 import jaxgene
-from benchmarks.browser import studio_of
+from benchmarks.browser import Studio, studio_of
 from jaxgene.studio import trainers
 from jaxgene.studio.folder import Folder
 from tests.support import TINY, cart, results_of, start, wait_for
@@ -176,6 +180,30 @@ def test_too_many_requests_at_once_are_turned_away(studio):
             link.getresponse().read()
             link.close()
     assert studio.request(path, "{}")[0] == 200
+
+
+BUSY = """
+import threading
+from jaxgene.cli.main import main
+from jaxgene.studio import app, fights
+fights.warm_up = threading.Event().wait
+app._ROUTES["runs"] = lambda folder: (print("busy", flush=True), threading.Event().wait())
+main(["studio", "--port", "0", "--no-browser"])
+"""
+
+
+def test_ctrl_c_ends_a_busy_studio_with_no_traceback_and_tells_the_page(tmp_path):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", BUSY], cwd=tmp_path, **pipes) as process:
+        try:
+            studio = Studio(tmp_path, next(x.strip() for x in process.stdout if "token=" in x))
+            answer = ThreadPoolExecutor().submit(studio.request, f"/api/runs?{studio.query}", "{}")
+            assert "busy\n" in process.stdout
+            process.send_signal(signal.SIGINT)
+            assert answer.result(60)[0] == 503 and process.wait(60) == 128 + signal.SIGINT
+        finally:
+            process.kill()
+        assert "Traceback" not in process.stderr.read()
 
 
 def test_a_ninth_trainer_is_refused(tmp_path, monkeypatch):

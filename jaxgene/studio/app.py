@@ -1,5 +1,6 @@
 """The studio's page and routes. Each route is a function of the folder and a JSON request."""
 
+import asyncio
 import json
 import secrets
 import threading
@@ -54,6 +55,8 @@ def application(folder: Folder, token: str) -> Starlette:
             return _json({"error": "The studio is busy. Try again in a moment."}, 429)
         try:
             return await run_in_threadpool(_answer, function, folder, await request.body())
+        except asyncio.CancelledError:  # by the server, which has waited long enough to end
+            return _json({"error": "The studio has ended."}, 503)
         finally:
             room.release()
 

@@ -18,7 +18,7 @@ _HOST = "127.0.0.1"
 
 
 def serve(path: str, port: int, browser: bool) -> None:
-    """Until Ctrl-C."""
+    """Until Ctrl-C, which is raised, so that the program ends without waiting for any fight."""
     folder, token = Folder(path), secrets.token_urlsafe(24)
     try:
         listener = socket.create_server((_HOST, whole_number("--port", port, 0, 65_535)))
@@ -40,8 +40,7 @@ def serve(path: str, port: int, browser: bool) -> None:
             lifespan="off",
             timeout_graceful_shutdown=1,
         )
-        with contextlib.suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+        uvicorn.Server(config).run([listener])
 
 
 def _browse(address: str) -> None:

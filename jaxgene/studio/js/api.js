@@ -26,6 +26,7 @@ export async function ask(route, request = {}) {
   let answer;
   try {
     response = await fetch(`api/${route}${location.search}`, { method: "POST", body: JSON.stringify(request) });
+    if (response.status === 503) throw new Error("the studio has ended");
     answer = await (response.headers.get("content-type") === "application/json" ? response.json() : response.blob());
   } catch {
     setBanner(LOST);
