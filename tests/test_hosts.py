@@ -68,13 +68,14 @@ def test_a_sweep_runs_on_two_hosts(tiny_run, tmp_path):
     assert jaxgene.Run(tmp_path / "paper,elite=2").generations == 6
 
 
-def test_a_lost_host_ends_the_job_which_then_resumes(tmp_path):
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143)])
+def test_a_lost_host_ends_the_job_which_then_resumes(tmp_path, number, code):
     first, second = two_hosts(tmp_path / "run", "train", "--generations", 10**6)
     with first, second:
         try:
             wait_for(first, "generation 1/")
-            second.terminate()
-            assert second.wait(60) == 128 + signal.SIGTERM
+            second.send_signal(number)
+            assert second.wait(60) == code
             assert "host of this job was lost" in first.stderr.read() and first.wait() == 1
         finally:
             first.kill()

@@ -34,12 +34,16 @@ PLACES = {
 }
 
 
+def ending(place, number):
+    program = PROGRAM.format(place=place, number=int(number))
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    return done.returncode, done.stderr
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("place", PLACES)
 def test_a_signal_is_obeyed_quietly_where_no_exception_can_pass(place, number):
-    program = PROGRAM.format(place=PLACES[place], number=int(number))
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
-    assert (done.returncode, done.stderr) == (128 + number, b"")
+    assert ending(PLACES[place], number) == (128 + number, b"")
 
 
 def test_a_command_that_ends_on_a_signal_is_not_stopped_again():
@@ -48,6 +52,4 @@ def test_a_command_that_ends_on_a_signal_is_not_stopped_again():
         "    with contextlib.suppress(KeyboardInterrupt): send()\n"
         "    return"
     )
-    program = PROGRAM.format(place=place, number=int(signal.SIGINT))
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert ending(place, signal.SIGINT) == (0, b"")
