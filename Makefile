@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: run test portability mishaps lint setup experiments gpu-check
+.PHONY: run test portability faults lint setup experiments gpu-check
 
 run: setup
 	$(BIN)/jaxgene train racing --seed 502 --out runs/racing --resume
@@ -12,20 +12,20 @@ test: setup
 portability: setup
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m portability
 
-mishaps: setup
-	$(BIN)/python -m benchmarks.mishaps $(MISHAPS)
+faults: setup
+	$(BIN)/python -m tests.support.fault_injection $(FAULTS)
 
 lint: setup node_modules/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/clang-format --dry-run --Werror jaxgene/backends/kernel/source/* tests/kernel/*
+	$(BIN)/clang-format --dry-run --Werror jaxgene/sim/kernel/source/* tests/support/*.h tests/support/*.cpp
 	npx biome ci .
 	npx tsc
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
 experiments: setup
-	$(BIN)/python -m benchmarks.experiments
+	$(BIN)/python -m experiments
 
 gpu-check: setup
 	$(BIN)/python -m benchmarks.gpu_check

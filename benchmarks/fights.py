@@ -17,10 +17,10 @@ import numpy as np
 from benchmarks import peers, tables, workloads
 from benchmarks.workloads import Workload
 from jaxgene import Settings
-from jaxgene.backends import Choice, open_arena
-from jaxgene.backends.jax import config, program
-from jaxgene.backends.jax.queues import size_class
 from jaxgene.core.cores import core_count
+from jaxgene.sim import Choice, open_arena
+from jaxgene.sim.jax import config, program
+from jaxgene.sim.jax.queues import size_class
 
 ENGINES = ("spheres", "spheres_jax", "brax", "mujoco", "ode")
 

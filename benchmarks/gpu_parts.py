@@ -11,10 +11,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks import fights, stress, workloads
+from benchmarks import fights, workloads
+from experiments import stress
 from jaxgene import Run, Settings, prepare
 from jaxgene.api import doctor
-from jaxgene.backends import Choice, devices, open_arena
+from jaxgene.sim import Choice, devices, open_arena
 
 Rows = Iterator[dict[str, Any]]
 _ON_CPU = os.environ | {"JAX_PLATFORMS": "cpu"}

@@ -10,8 +10,8 @@ from typing import Any, get_args
 import jax
 from jax.experimental import topologies
 
-from jaxgene.arena.settings import Physics
-from jaxgene.backends.jax.program import Shape, WholeProgram
+from jaxgene.settings.rules import Physics
+from jaxgene.sim.jax.program import Shape, WholeProgram
 
 _WAITING = ("While", "Conditional", "DeviceToHostCopy", "HostExecuteStart")
 

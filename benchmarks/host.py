@@ -17,8 +17,8 @@ from unittest import mock
 import numpy as np
 
 from jaxgene import Run
-from jaxgene.backends.kernel.library import Library
 from jaxgene.cli.main import run
+from jaxgene.sim.kernel.library import Library
 
 _ROUNDS = 7
 # One brain step and no relaxing leave only the host's work.

@@ -17,10 +17,10 @@ import numpy as np
 from mujoco import rollout
 
 from benchmarks.workloads import Workload
-from jaxgene.arena.arena import Arena
-from jaxgene.arena.settings import Rules
-from jaxgene.backends.mujoco.scene import Scene
 from jaxgene.phenotype.pack import Phenotype, joined_parents
+from jaxgene.settings.rules import Rules
+from jaxgene.sim.arena import Arena
+from jaxgene.sim.mujoco.scene import Scene
 
 
 class Replay(NamedTuple):

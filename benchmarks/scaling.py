@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks import fights
 from benchmarks.workloads import Workload
 from jaxgene import Settings, evolve
-from jaxgene.arena import starts
+from jaxgene.games import starts
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
 

@@ -8,7 +8,7 @@ from benchmarks.workloads import EVOLVED
 from jaxgene.core import files
 from jaxgene.core.arrays import to_npz
 from jaxgene.genome.encode import Transcript, encode
-from jaxgene.runs.names import find_generation
+from jaxgene.store.names import find_generation
 
 if __name__ == "__main__":
     populations = [

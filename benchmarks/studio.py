@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from playwright.sync_api import Page
 
-from benchmarks.browser import Studio, browser_tab, studio_of
 from jaxgene import Run, evolve
+from tests.support.browser import Studio, browser_tab, studio_of
 
 # Milliseconds from a slider's move until the body is drawn anew, and until its fight is playing.
 _EDIT = """async (value) => {

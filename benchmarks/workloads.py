@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxgene.arena import starts
 from jaxgene.core.arrays import read_arrays
+from jaxgene.games import starts
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.encode import decode

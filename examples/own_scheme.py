@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 import jaxgene
-from jaxgene.evolution.schemes import Select
+from jaxgene.evolution.strategies.schemes import Select
 
 
 def truncation(contest: jaxgene.Contest) -> tuple[np.ndarray, Select]:

@@ -20,17 +20,17 @@ if TYPE_CHECKING:
         replay,
     )
     from jaxgene.api.tournaments import Tournament, tournament
-    from jaxgene.backends.pure import PackedFights
     from jaxgene.core.errors import JaxgeneError
-    from jaxgene.env import FightEnv
-    from jaxgene.evolution.schemes import Contest
+    from jaxgene.envs import FightEnv
+    from jaxgene.evolution.strategies.schemes import Contest
     from jaxgene.evolution.strategy import Fights, Generation, Strategy, Turn
     from jaxgene.genome.creature import Creature
     from jaxgene.phenotype.vector import Genes
-    from jaxgene.runs.names import load
-    from jaxgene.runs.run import Run
-    from jaxgene.runs.verify import Verification, verify
     from jaxgene.settings import Settings
+    from jaxgene.sim.pure import PackedFights
+    from jaxgene.store.names import load
+    from jaxgene.store.run import Run
+    from jaxgene.store.verify import Verification, verify
     from jaxgene.view.trajectory import Trajectory
 
 __version__ = "0.1.0"
@@ -74,16 +74,16 @@ _EXPORTS = {
     "api.evolving": "evolve",
     "api.fighting": "Score fight fight_function fight_many knockouts prepare replay",
     "api.tournaments": "Tournament tournament",
-    "backends.pure": "PackedFights",
+    "sim.pure": "PackedFights",
     "core.errors": "JaxgeneError",
-    "env": "FightEnv",
-    "evolution.schemes": "Contest",
+    "envs": "FightEnv",
+    "evolution.strategies.schemes": "Contest",
     "evolution.strategy": "Fights Generation Strategy Turn",
     "genome.creature": "Creature",
     "phenotype.vector": "Genes",
-    "runs.names": "load",
-    "runs.run": "Run",
-    "runs.verify": "Verification verify",
+    "store.names": "load",
+    "store.run": "Run",
+    "store.verify": "Verification verify",
     "settings": "Settings",
     "view.trajectory": "Trajectory",
 }

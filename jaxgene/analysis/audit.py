@@ -7,13 +7,13 @@ import numpy as np
 
 from jaxgene.analysis import faults
 from jaxgene.analysis.behaviour import against_dummy
-from jaxgene.arena import starts as seeded
-from jaxgene.arena.settings import Rules
-from jaxgene.backends import Choice, open_arena
-from jaxgene.backends.jax import config
-from jaxgene.backends.mujoco.fight import fight_in_mujoco
+from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.pack import packed
+from jaxgene.settings.rules import Rules
+from jaxgene.sim import Choice, open_arena
+from jaxgene.sim.jax import config
+from jaxgene.sim.mujoco.fight import fight_in_mujoco
 
 _SHARE = 0.05  # of starts that may sink or gain energy
 _ENERGY_GAIN = 0.01

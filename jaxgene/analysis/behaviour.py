@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxgene.arena import poses
-from jaxgene.arena import starts as seeded
-from jaxgene.arena.arena import Arena
-from jaxgene.arena.settings import MAX_FITNESS
+from jaxgene.games import poses
+from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow, root_exposure
 from jaxgene.phenotype.pack import Phenotype, packed
+from jaxgene.settings.rules import MAX_FITNESS
+from jaxgene.sim.arena import Arena
 
 ROUTES = ("root", "child", "spinal")
 _CRIPPLED = 0.1  # of the way to the dummy

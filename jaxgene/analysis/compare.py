@@ -10,9 +10,9 @@ import numpy as np
 
 from jaxgene.analysis import ratings
 from jaxgene.analysis.progress import cached, win_table
-from jaxgene.backends import Choice
-from jaxgene.runs.run import Run
 from jaxgene.settings import OutputSettings, Settings
+from jaxgene.sim import Choice
+from jaxgene.store.run import Run
 
 log = logging.getLogger(__name__)
 _IGNORED = {"seed", "generations", "fights", *OutputSettings.model_fields}

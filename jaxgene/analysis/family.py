@@ -6,13 +6,13 @@ from typing import NamedTuple
 from jaxgene.analysis import panels
 from jaxgene.analysis.knockouts import chance_of_fall
 from jaxgene.analysis.progress import cached, spread
-from jaxgene.backends import Choice, open_arena
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.genome.neurons import SENSORS
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import packed
-from jaxgene.runs.run import Run
+from jaxgene.sim import Choice, open_arena
+from jaxgene.store.run import Run
 
 _SHOWN = 12
 _SIGNIFICANCE = 0.01  # of each step, so that about one line in ten has a false star

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxgene.arena.arena import Arena
-from jaxgene.arena.motion import Motion
-from jaxgene.arena.poses import padded
-from jaxgene.arena.settings import Rules
-from jaxgene.backends.mujoco.scene import probe_mujoco
+from jaxgene.games.poses import padded
 from jaxgene.phenotype.pack import Phenotype, joined_parents
+from jaxgene.settings.rules import Rules
+from jaxgene.sim.arena import Arena
+from jaxgene.sim.motion import Motion
+from jaxgene.sim.mujoco.scene import probe_mujoco
 
 SUNK_DEPTH, SUNK_SECONDS = 0.1, 0.1  # deeper than this share of the smaller radius, for longer
 _COAST_SECONDS, FLIGHT_SECONDS = 3.0, 2.0

@@ -7,9 +7,9 @@ from typing import Any
 from jaxgene.analysis import verdict
 from jaxgene.analysis.compare import compare
 from jaxgene.analysis.progress import measure_behaviour, measure_progress
-from jaxgene.backends import Choice
 from jaxgene.core.errors import one_line
-from jaxgene.runs.run import Run
+from jaxgene.sim import Choice
+from jaxgene.store.run import Run
 
 FORMAT_VERSION = 1
 

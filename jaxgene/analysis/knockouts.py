@@ -7,11 +7,11 @@ import numpy as np
 from scipy import stats
 
 from jaxgene.analysis import panels
-from jaxgene.arena.arena import Arena
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.circuit import Address, grow_circuit
 from jaxgene.phenotype.develop import Sphere, grow
 from jaxgene.phenotype.pack import pack, packed
+from jaxgene.sim.arena import Arena
 
 # Fights are chaotic, so nearly any knockout changes some result. A part counts only if the loss is
 # beyond chance, which lets about this share of idle parts through.

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene.arena import starts as seeded
-from jaxgene.arena.arena import Arena
 from jaxgene.core import files
+from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.pack import Phenotype, packed
+from jaxgene.sim.arena import Arena
 
 
 @functools.cache

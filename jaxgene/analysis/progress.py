@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from jaxgene.analysis import behaviour, panels, ratings
-from jaxgene.arena import starts as seeded
-from jaxgene.arena.settings import Rules
-from jaxgene.arena.world import PHYSICS_VERSION
-from jaxgene.backends import Choice, open_arena
 from jaxgene.core import checksums, files
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.pack import packed
-from jaxgene.runs.run import Run
 from jaxgene.settings import MAX_FIGHTS
+from jaxgene.settings.rules import Rules
+from jaxgene.settings.world import PHYSICS_VERSION
+from jaxgene.sim import Choice, open_arena
+from jaxgene.store.run import Run
 
 _CACHE_VERSION = 2
 _POPULATIONS = 8  # generations whose every member is tested

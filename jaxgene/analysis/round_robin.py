@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from jaxgene.analysis import ratings
-from jaxgene.arena import starts as seeded
-from jaxgene.arena.arena import Arena
-from jaxgene.arena.outcome import Table, pair_columns
-from jaxgene.arena.recording import Recording
+from jaxgene.games import starts as seeded
+from jaxgene.games.outcomes import Table, pair_columns
 from jaxgene.phenotype.pack import packed
-from jaxgene.runs.entries import Entry
-from jaxgene.runs.replays import record_creatures
+from jaxgene.sim.arena import Arena
+from jaxgene.sim.recording import Recording
+from jaxgene.store.entries import Entry
+from jaxgene.store.replays import record_creatures
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)

@@ -11,9 +11,8 @@ from jaxgene.evolution import breed
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.develop import grow, root_exposure
 from jaxgene.phenotype.pack import packed
-from jaxgene.runs import names
-from jaxgene.runs.jobs import SettingsLike
-from jaxgene.runs.names import Named
+from jaxgene.store import names
+from jaxgene.store.names import Named, SettingsLike
 
 _BREEDING = ("body", "mutation", "breeding_tries", "clean_variation")
 _TRIES = 10  # for an offspring that differs from its parent, each with `breeding_tries` of its own

@@ -10,10 +10,10 @@ from importlib import metadata
 from typing import Any
 
 from jaxgene.api.fighting import fight_many
-from jaxgene.backends import devices, find_kernel, open_arena
-from jaxgene.backends.kernel import check
-from jaxgene.backends.kernel.compiler import KernelError
 from jaxgene.settings import Settings
+from jaxgene.sim import devices, find_kernel, open_arena
+from jaxgene.sim.kernel import check
+from jaxgene.sim.kernel.compiler import KernelError
 
 _SECONDS = 1.5  # batches double until one takes this long
 _PAIR = ("alpha", "beta")

@@ -4,19 +4,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from jaxgene.backends import Choice
 from jaxgene.core.errors import JaxgeneError, one_line
 from jaxgene.core.layout import outside_records
 from jaxgene.evolution.generation import name_of
-from jaxgene.evolution.paper import Paper
-from jaxgene.evolution.schemes import Fitness, Scheme
+from jaxgene.evolution.strategies.paper import Paper
+from jaxgene.evolution.strategies.schemes import Fitness, Scheme
 from jaxgene.evolution.strategy import Strategy
 from jaxgene.genome.creature import Creature
-from jaxgene.runs import names
-from jaxgene.runs.jobs import Job, SettingsLike, resolve_settings
-from jaxgene.runs.names import Named
-from jaxgene.runs.run import Run
-from jaxgene.runs.training import Training
+from jaxgene.sim import Choice
+from jaxgene.store import names
+from jaxgene.store.names import Named, SettingsLike
+from jaxgene.store.run import Run
+from jaxgene.training.jobs import Job, resolve_settings
+from jaxgene.training.loop import Training
 
 
 def evolve(

@@ -7,22 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jaxgene.arena import starts as seeded
-from jaxgene.arena.arena import Bouts
-from jaxgene.arena.outcome import Table, pair_columns
-from jaxgene.backends import Choice, open_arena
 from jaxgene.core.errors import JaxgeneError, whole_number
+from jaxgene.games import starts as seeded
+from jaxgene.games.bouts import Bouts
+from jaxgene.games.outcomes import Table, pair_columns
 from jaxgene.phenotype.pack import packed
-from jaxgene.runs import names, replays
-from jaxgene.runs.jobs import SettingsLike
-from jaxgene.runs.names import Named
-from jaxgene.runs.run import Run
 from jaxgene.settings import MAX_FIGHTS, Settings
+from jaxgene.sim import Choice, open_arena
+from jaxgene.store import names, replays
+from jaxgene.store.names import Named, SettingsLike
+from jaxgene.store.run import Run
 from jaxgene.view.trajectory import Trajectory
 
 if TYPE_CHECKING:
     from jaxgene.analysis.knockouts import Knockouts
-    from jaxgene.backends.pure import Columns, PackedFights
+    from jaxgene.sim.pure import Columns, PackedFights
 
 MAX_STARTS = 1_000_000
 
@@ -44,7 +43,7 @@ class Score:
 
 def prepare() -> None:
     """Tune JAX for the JAX engine. Needed only by a program that starts JAX before it uses that."""
-    from jaxgene.backends.jax import config
+    from jaxgene.sim.jax import config
 
     config.prepare()
 
@@ -130,7 +129,7 @@ def fight_function(
     **changes: Any,
 ) -> "tuple[Callable[[PackedFights], Columns], PackedFights]":
     """`fight_many` in two halves: a pure JAX function, and these fights packed as its argument."""
-    from jaxgene.backends import pure
+    from jaxgene.sim import pure
 
     bouts, swapped, chosen = _line_up(pairs, starts, any_bearing, seed, settings, changes)
     if not len(swapped):

@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from jaxgene.analysis.round_robin import RoundRobin
-from jaxgene.backends import Choice, open_arena
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError, whole_number
 from jaxgene.core.layout import destination
-from jaxgene.runs.entries import enter
-from jaxgene.runs.jobs import SettingsLike
-from jaxgene.runs.names import Named
 from jaxgene.settings import MAX_FIGHTS
+from jaxgene.sim import Choice, open_arena
+from jaxgene.store.entries import enter
+from jaxgene.store.names import Named, SettingsLike
 
 
 class Tournament(RoundRobin):

@@ -88,7 +88,7 @@ def define_audit(parser: flags.Parser) -> None:
 
 
 def run_audit(arguments: Namespace) -> None:
-    from jaxgene.runs.names import gather
+    from jaxgene.store.names import gather
 
     [creature], settings = gather([arguments.a], arguments.settings, flags.changes(arguments))
     from jaxgene.analysis.audit import audit, describe

@@ -10,10 +10,10 @@ from typing import Any, NoReturn
 
 from pydantic.fields import FieldInfo
 
-from jaxgene.backends import CHOICES
 from jaxgene.core.errors import JaxgeneError, printable, suggest
 from jaxgene.settings import SECTIONS, Settings
 from jaxgene.settings.unused import RULES
+from jaxgene.sim import CHOICES
 
 log = logging.getLogger(__name__)
 _PREFIX = "setting:"

@@ -7,7 +7,7 @@ from statistics import median
 from rich import progress as rich
 from rich.console import Console
 
-from jaxgene.runs.training import Step
+from jaxgene.training.loop import Step
 
 
 class Progress:

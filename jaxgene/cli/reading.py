@@ -8,7 +8,7 @@ from jaxgene.cli import flags
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import destination
-from jaxgene.runs.run import TABLES
+from jaxgene.store.run import TABLES
 
 
 def define_show(parser: flags.Parser) -> None:
@@ -20,7 +20,7 @@ def define_show(parser: flags.Parser) -> None:
 
 def run_show(arguments: Namespace) -> None:
     from jaxgene.phenotype.develop import grow, warn_of_clamping
-    from jaxgene.runs.names import gather
+    from jaxgene.store.names import gather
     from jaxgene.view import formulas
 
     changes = flags.changes(arguments)
@@ -51,10 +51,10 @@ def define_export(parser: flags.Parser) -> None:
 
 
 def run_export(arguments: Namespace) -> None:
-    from jaxgene.backends.mujoco.mjcf import to_mjcf
     from jaxgene.phenotype.develop import grow
     from jaxgene.phenotype.pack import pack
-    from jaxgene.runs.names import gather
+    from jaxgene.sim.mujoco.mjcf import to_mjcf
+    from jaxgene.store.names import gather
 
     ending = files.ending(arguments.out, (".json", ".xml", ".csv"))
     if ending == ".csv":
@@ -75,7 +75,7 @@ def run_export(arguments: Namespace) -> None:
 
 
 def _export_table(arguments: Namespace) -> None:
-    from jaxgene.runs import names
+    from jaxgene.store import names
 
     if arguments.settings or flags.changes(arguments):
         raise JaxgeneError("a run's tables are as they were logged. Leave out the settings.")
@@ -104,7 +104,7 @@ def define_report(parser: flags.Parser) -> None:
 
 
 def run_report(arguments: Namespace) -> None:
-    from jaxgene.runs.names import find_runs
+    from jaxgene.store.names import find_runs
 
     out = arguments.out or arguments.runs[0] / "report.html"
     files.ending(out, (".html",))
@@ -135,8 +135,8 @@ def define_verify(parser: flags.Parser) -> None:
 
 
 def run_verify(arguments: Namespace) -> int:
-    from jaxgene.runs.names import run_folders
-    from jaxgene.runs.verify import verify
+    from jaxgene.store.names import run_folders
+    from jaxgene.store.verify import verify
 
     options = {"fights": arguments.fights, "seed": arguments.seed}
     found = [verify(path, **options) for path in run_folders(arguments.runs)]
@@ -158,7 +158,7 @@ def define_list(parser: flags.Parser) -> None:
 
 
 def run_list(arguments: Namespace) -> None:
-    from jaxgene.runs import names
+    from jaxgene.store import names
 
     listing = {
         "creatures": {

@@ -73,7 +73,7 @@ def run_train(arguments: Namespace) -> None:
 
 
 def run_branch(arguments: Namespace) -> None:
-    from jaxgene.runs import names
+    from jaxgene.store import names
 
     out, changes = _out(arguments), flags.changes(arguments)
     if "founders" in changes:
@@ -96,7 +96,7 @@ def run_branch(arguments: Namespace) -> None:
 
 def _branch_begun(out: Path, source: str) -> Settings | None:
     """The settings of the run in `out`, or of its first seed, if it is a branch of that source."""
-    from jaxgene.runs import names
+    from jaxgene.store import names
 
     first = names.run_folders([out])[0]
     settings = names.load_experiment(first, {}) if names.is_run(first) else None
@@ -108,7 +108,7 @@ def _branch_begun(out: Path, source: str) -> Settings | None:
 
 
 def run_sweep(arguments: Namespace) -> None:
-    from jaxgene.runs.jobs import jobs_for
+    from jaxgene.training.jobs import jobs_for
 
     axes, given = [], set(map(spelling, flags.changes(arguments)))
     for text in arguments.vary:
@@ -138,10 +138,10 @@ def run_sweep(arguments: Namespace) -> None:
 
 def _train(arguments: Namespace, plans: dict[Path, tuple[Any, Any]], opponents: Any = None) -> None:
     """`plans` are the settings and the changes to them, by folder."""
-    from jaxgene.backends import cluster
     from jaxgene.cli.progress import Progress
-    from jaxgene.runs.jobs import jobs_for
-    from jaxgene.runs.training import Training
+    from jaxgene.training import cluster
+    from jaxgene.training.jobs import jobs_for
+    from jaxgene.training.loop import Training
 
     place = cluster.find(arguments.slurm, arguments.coordinator, arguments.hosts, arguments.host_id)
     leader = place is None or place.number == 0
@@ -158,7 +158,7 @@ def _train(arguments: Namespace, plans: dict[Path, tuple[Any, Any]], opponents: 
         jobs, arguments.resume, None, leader, arguments.backend, arguments.threads
     ) as training:
         if place:
-            from jaxgene.backends import hosts
+            from jaxgene.training import hosts
 
             hosts.join(place)
         try:

@@ -6,9 +6,9 @@ from argparse import Namespace
 
 from jaxgene.cli import flags
 from jaxgene.core.errors import one_line
-from jaxgene.runs.names import is_run, run_folders
-from jaxgene.runs.run import Run
-from jaxgene.runs.status import Status, status_of
+from jaxgene.store.names import is_run, run_folders
+from jaxgene.store.run import Run
+from jaxgene.store.status import Status, status_of
 
 
 def define_status(parser: flags.Parser) -> None:

@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxgene.arena import outcome, starts
-from jaxgene.arena.arena import Bouts
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution import answers
 from jaxgene.evolution.member import ELITE, FOUNDER, OTHER, Member
 from jaxgene.evolution.nursery import Nursery, WorkerLostError
-from jaxgene.evolution.paper import Paper
 from jaxgene.evolution.scores import rank_members
 from jaxgene.evolution.snapshot import Snapshot
+from jaxgene.evolution.strategies.paper import Paper
 from jaxgene.evolution.strategy import Fights, Generation, Strategy, Turn
+from jaxgene.games import outcomes as outcome
+from jaxgene.games import starts
+from jaxgene.games.bouts import Bouts
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_FIGHTS, Settings

@@ -4,7 +4,7 @@ import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.answers import array_of
-from jaxgene.evolution.schemes import Contest, Fitness
+from jaxgene.evolution.strategies.schemes import Contest, Fitness
 
 _SPITE = 0.5
 _LEAN, _NEAR = 20, 0.1  # the most points that a draw moves; m, under which gaps count as alike

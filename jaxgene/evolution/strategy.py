@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from jaxgene.arena.outcome import OUTCOME, Table
 from jaxgene.evolution import breed
 from jaxgene.evolution.member import Member
 from jaxgene.evolution.nursery import Nursery
+from jaxgene.games.outcomes import OUTCOME, Table
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
 

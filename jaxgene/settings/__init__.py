@@ -8,14 +8,14 @@ from typing import Any, Self
 import pydantic
 import tomli_w
 
-from jaxgene.arena.settings import ArenaSettings, Physics, Rules
-from jaxgene.arena.world import WorldSettings
 from jaxgene.core import files
 from jaxgene.core.errors import suggest
 from jaxgene.core.layout import destination
 from jaxgene.core.schema import Schema, setting, spelling
 from jaxgene.genome.settings import BodySettings, MutationSettings
+from jaxgene.settings.rules import ArenaSettings, Physics, Rules
 from jaxgene.settings.selection import SelectionSettings
+from jaxgene.settings.world import WorldSettings
 
 FORMAT_VERSION = 1
 log = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from jaxgene.genome.creature import Creature, dummy
 from jaxgene.genome.neurons import MOTOR
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
-from jaxgene.runs import names, replays
+from jaxgene.store import names, replays
 from jaxgene.studio.folder import Fighter, Folder
 from jaxgene.studio.runs import opened
 from jaxgene.view import page

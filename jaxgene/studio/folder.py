@@ -10,8 +10,8 @@ from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout
 from jaxgene.genome.creature import Creature
-from jaxgene.runs import names
 from jaxgene.settings import Settings
+from jaxgene.store import names
 
 LOG = ".studio.log"  # in a run's folder: the command that the studio gave, and then what it printed
 _MOST_FOLDERS, _MOST_FILES = 5000, 1000  # that are searched, and listed

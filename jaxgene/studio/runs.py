@@ -13,11 +13,11 @@ from pydantic import NonNegativeInt
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout
-from jaxgene.evolution import cells
+from jaxgene.evolution.strategies import cells
 from jaxgene.genome.creature import Creature
-from jaxgene.runs import history, names
-from jaxgene.runs.run import Run
-from jaxgene.runs.status import status_of
+from jaxgene.store import history, names
+from jaxgene.store.run import Run
+from jaxgene.store.status import status_of
 from jaxgene.studio import trainers
 from jaxgene.studio.folder import Folder
 from jaxgene.studio.workshop import spheres_of

@@ -13,10 +13,11 @@ import pydantic
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout, outside_records
-from jaxgene.runs import admission, names
-from jaxgene.runs.jobs import Job
-from jaxgene.runs.lock import is_locked
+from jaxgene.store import names
+from jaxgene.store.lock import is_locked
 from jaxgene.studio.folder import LOG, Folder
+from jaxgene.training import validation
+from jaxgene.training.jobs import Job
 
 _MOST = 8  # trainers at once
 _NUMBERS = ("generations", "fights", "population", "seed")  # the settings that the page offers
@@ -70,9 +71,9 @@ def _words(folder: Folder, order: Order) -> list[str]:
     given = {"founders": order.founders, "opponents": order.opponents}
     named = {role: [folder.source(n) for n in given[role] or getattr(own, role)] for role in given}
     job = Job(out, own.changed(**order.changes, **named))
-    admission.admit(job, {}, False)
-    admission.founders_of(job)
-    admission.opponents_of(job, None)
+    validation.admit(job, {}, False)
+    validation.founders_of(job)
+    validation.opponents_of(job, None)
     words = ["train", _word(order.experiment), "--out", _word(folder.name_of(out))]
     for name, value in order.changes.items():
         words += [f"--{name}", str(value)]

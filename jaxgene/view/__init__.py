@@ -10,7 +10,7 @@ from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 
 if TYPE_CHECKING:
-    from jaxgene.arena.recording import Recording
+    from jaxgene.sim.recording import Recording
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from jaxgene.runs.run import Run
+from jaxgene.store.run import Run
 from jaxgene.view import plots
 from jaxgene.view.plots import Findings
 

@@ -12,9 +12,9 @@ import numpy as np
 from markupsafe import Markup
 from PIL import Image
 
-from jaxgene.arena.recording import Recording
 from jaxgene.core.errors import printable
 from jaxgene.genome.neurons import MOTOR, SENSORS
+from jaxgene.sim.recording import Recording
 from jaxgene.view.scene import Scene, ending
 
 _HERE = Path(__file__).parent

@@ -8,10 +8,10 @@ from matplotlib.colors import to_hex
 
 from jaxgene.analysis import family
 from jaxgene.analysis.progress import spread
-from jaxgene.backends import Choice
 from jaxgene.phenotype.develop import grow
-from jaxgene.runs import replays
-from jaxgene.runs.run import Run
+from jaxgene.sim import Choice
+from jaxgene.store import replays
+from jaxgene.store.run import Run
 from jaxgene.view import charts, formulas, page
 from jaxgene.view.render import portrait
 from jaxgene.view.scene import standing

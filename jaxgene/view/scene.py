@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from jaxgene.arena.recording import Recording
 from jaxgene.phenotype.develop import Sphere
+from jaxgene.sim.recording import Recording
 from jaxgene.view.render import Spheres
 
 RULE = "The first to touch the other's dark root wins."

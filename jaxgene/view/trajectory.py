@@ -3,9 +3,9 @@
 import logging
 from pathlib import Path
 
-from jaxgene.arena.recording import Recording
 from jaxgene.core import files
 from jaxgene.core.layout import destination
+from jaxgene.sim.recording import Recording
 from jaxgene.view import write_fight
 
 log = logging.getLogger(__name__)

@@ -14,8 +14,8 @@ from rich.console import Console
 from rich.progress import track
 from scipy.ndimage import maximum_filter1d
 
-from jaxgene.arena.recording import Recording
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.sim.recording import Recording
 from jaxgene.view import labels
 from jaxgene.view.render import GOLD, Camera, Spheres
 from jaxgene.view.scene import RULE, Scene, ending, smooth

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene.backends import Choice, open_arena
-from jaxgene.evolution import cells
+from jaxgene.evolution.strategies import cells
 from jaxgene.genome.creature import dummy
 from jaxgene.phenotype.develop import grow
-from jaxgene.runs import replays
-from jaxgene.runs.run import Run
+from jaxgene.sim import Choice, open_arena
+from jaxgene.store import replays
+from jaxgene.store.run import Run
 from jaxgene.view import page
 from jaxgene.view.render import portrait
 from jaxgene.view.scene import standing

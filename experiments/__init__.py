@@ -1,0 +1,1 @@
+"""The built-in experiments, and the scripts that measure the findings of the manual."""

@@ -1,1 +1,0 @@
-"""Fights, whatever runs them: rules, starts, placing, outcomes and recordings. No JAX."""

@@ -1,0 +1,1 @@
+"""The built-in strategies, which decide who fights and who breeds."""

@@ -1,0 +1,60 @@
+"""How fights ended: the records that a run stores, and the columns that users read."""
+
+import numpy as np
+
+Table = dict[str, np.ndarray]  # columns of equal length
+
+# Of each seat, up to the last good step.
+MEASURES = (
+    "work",  # J, done by the motors; braking counts for nothing
+    "path",  # m, travelled by the centre of mass
+    "displacement",  # m, of that from where it woke
+    "closest",  # m, that any of its surfaces came to that of the enemy's root
+    "contact_seconds",  # touching the opponent
+    "airborne_seconds",  # with no sphere touching the floor
+    "mean_height",  # m, of the centre of mass
+)
+# One record a fight. Fields of two are by seat.
+OUTCOME = np.dtype(
+    [
+        ("creatures", "<i4", 2),
+        ("start", "<f4", 3),
+        ("winner", "i1"),  # the seat; -1 for a draw or an invalid fight
+        ("broken", "?", 2),  # this creature broke the physics, so the fight is invalid
+        ("fitness", "<f4", 2),
+        ("seconds", "<f4"),
+        ("overflow", "<i4"),  # contacts that found no slot
+        *((name, "<f4", 2) for name in MEASURES),
+    ]
+)
+
+
+def columns(outcomes: np.ndarray) -> Table:
+    """With seat 0 as `a`. Measures that the records lack, under physics version 1, are NaN."""
+    table = {}
+    for k, seat in enumerate("ab"):
+        table[seat] = outcomes["creatures"][:, k]
+        table[f"fitness_{seat}"] = outcomes["fitness"][:, k]
+        table[f"broken_{seat}"] = outcomes["broken"][:, k]
+        table[f"turn_{seat}"] = outcomes["start"][:, k]
+    table["offset"] = outcomes["start"][:, 2]
+    table |= {name: outcomes[name] for name in ("winner", "seconds", "overflow")}
+    unmeasured = np.full((len(outcomes), 2), np.nan, np.float32)
+    for name in MEASURES:
+        values = outcomes[name] if name in (outcomes.dtype.names or ()) else unmeasured
+        table |= {f"{name}_a": values[:, 0], f"{name}_b": values[:, 1]}
+    return {name: column.copy() for name, column in table.items()}
+
+
+def pair_columns(outcomes: np.ndarray, starts: int, swapped: np.ndarray) -> Table:
+    """For `starts` fights of each pair in turn, with the first of the pair as `a`, also where it
+    was `swapped` into seat 1."""
+    pair, start = np.divmod(np.arange(len(outcomes)), starts)
+    table = columns(outcomes)
+    for a in [name for name in table if name == "a" or name.endswith("_a")]:
+        b = a[:-1] + "b"
+        table[a], table[b] = (np.where(swapped, table[x], table[y]) for x, y in ((b, a), (a, b)))
+    table["winner"] = np.where(
+        swapped & (table["winner"] >= 0), 1 - table["winner"], table["winner"]
+    )
+    return {"pair": pair, "start": start, "swapped": swapped, **table}

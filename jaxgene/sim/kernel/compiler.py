@@ -1,0 +1,110 @@
+"""Compiling the kernel, with compilers that pip brings."""
+
+import importlib.util
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import jax
+
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.sim.kernel import layout
+
+SOURCE = Path(__file__).with_name("source")
+WIDTHS = (8, 16, 24, 32)
+# No fused multiply-add but those that are written, or the bits would follow the compiler.
+EXACT = ("-std=c++20", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing")
+# The vectors are written out. Those that Clang would add only stall on stores.
+_SPEED = ("-O3", "-fno-slp-vectorize", "-fno-vectorize", "-fno-exceptions", "-fno-rtti")
+_CLANG = (*EXACT, *_SPEED, "-g0", "-Wall", "-Wextra", "-Wno-psabi")
+_LIBRARY = ("-fPIC", "-fvisibility=hidden", "-fno-stack-protector")
+_ENDINGS = {"windows": ".dll", "macos": ".dylib", "linux": ".so"}
+
+
+class KernelError(JaxgeneError):
+    """The kernel cannot be used here."""
+
+
+def native_flags() -> list[str]:
+    """Every Arm processor has the same vectors, so only x86 is asked what it can do."""
+    x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return ["-march=native", "-mprefer-vector-width=512"] if x86 else []
+
+
+def clang(folder: Path, *arguments: object) -> str:
+    """Zig's Clang, with the kernel's flags and headers. All that it writes stays in `folder`."""
+    caches = dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), str(folder / "zig"))
+    if not importlib.util.find_spec("ziglang"):
+        raise KernelError("its compiler is missing. Install it with `pip install ziglang`")
+    command = [sys.executable, "-P", "-m", "ziglang", "cc", *_CLANG, *includes(folder), *arguments]
+    return _run(command, folder, caches)
+
+
+def includes(folder: Path) -> list[str]:
+    return [f"-I{path}" for path in (folder, SOURCE, jax.ffi.include_dir())]
+
+
+def write_header(folder: Path) -> None:
+    (folder / "layout.h").write_text(layout.header())
+
+
+def build_for_cpu(folder: Path, flags: Sequence[str], system: str | None = None) -> Path:
+    """A library with a fight for each width. `flags` choose the processor, or another `system`."""
+    system = system or {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
+    write_header(folder)
+    units = {
+        f"width{lanes}.o": [f"-DLANES={lanes}", SOURCE / "width.cpp"] for lanes in WIDTHS[::-1]
+    }
+    units["cpu.o"] = [SOURCE / "cpu.cpp"]
+
+    def compile_unit(name: str) -> None:
+        clang(folder, *flags, *_LIBRARY, "-c", *units[name], "-o", name)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(compile_unit, units))
+    library = folder / f"kernel{_ENDINGS[system]}"
+    # The process already has a C library, and Zig would spend seconds on building its own.
+    bare = ["-nostdlib"] if system == "linux" else []
+    clang(folder, *flags, *bare, "-shared", *units, "-o", library)
+    return library
+
+
+def build_for_cuda(folder: Path, capability: str, *flags: str) -> tuple[Path, str]:
+    """A library for cards of a compute capability such as "9.0", and what nvcc said."""
+    nvcc = find_nvcc()
+    write_header(folder)
+    library, options = folder / "kernel.so", "-fPIC,-fvisibility=hidden"
+    command = [nvcc, "-std=c++20", "-O3", "-fmad=false", f"-arch=sm_{capability.replace('.', '')}"]
+    command += [*includes(folder), f"-L{nvcc.parent.parent / 'lib'}", "-Xcompiler", options, *flags]
+    return library, _run([*command, "-shared", SOURCE / "cuda.cu", "-o", library], folder, {})
+
+
+def find_nvcc() -> Path:
+    """That of `jax[cuda13]`, which matches the driver that JAX needs, or else the system's."""
+    spec = importlib.util.find_spec("nvidia")
+    folders = [Path(p, "cu13", "bin") for p in (spec and spec.submodule_search_locations) or ()]
+    found = shutil.which("nvcc", path=os.pathsep.join([*map(str, folders), *os.get_exec_path()]))
+    if not found:
+        raise KernelError("nvcc is missing. Install it with `pip install '.[cuda]'`")
+    return Path(found)
+
+
+def _run(command: Sequence[object], folder: Path, variables: dict[str, str]) -> str:
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=folder,
+        env=os.environ | variables,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    if done.returncode:
+        raise KernelError(f"its compiler failed:\n{done.stdout.strip()[-2000:]}\n")
+    return done.stdout

@@ -1,0 +1,1 @@
+"""The run folder: reading it, writing its files and checking them."""

@@ -1,0 +1,111 @@
+"""Checkpoints. Step g holds the strategy's state as generation g begins.
+
+Only NumPy arrays and JSON are stored, so a checkpoint opens on any device.
+"""
+
+import logging
+import shutil
+from pathlib import Path
+
+from jaxgene.core import checksums, files
+from jaxgene.core.errors import DamageError, JaxgeneError
+from jaxgene.evolution.snapshot import Snapshot
+from jaxgene.settings import Settings
+from jaxgene.store import orbax_folders, storage
+
+log = logging.getLogger(__name__)
+_CHECKSUMS = "checksums.json"  # of the other files, but in a checkpoint of version 1
+_UNFINISHED = ".orbax-checkpoint-tmp"  # being written, or deleted
+
+
+class Checkpoints:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def steps(self) -> list[int]:
+        names = (path.name for path in self._folder.glob("*"))
+        return sorted(int(name) for name in names if name.isascii() and name.isdigit())
+
+    def save(self, snapshot: Snapshot, keep: int) -> None:
+        """Older checkpoints go only once this one is on the disk."""
+        target = self._folder / str(snapshot.generation)
+        draft = target.with_suffix(_UNFINISHED)
+        with files.writing(target):
+            contents = orbax_folders.write(
+                {"snapshot": storage.as_array(storage.to_bytes(snapshot))}
+            )
+            sums = {name: checksums.of(data) for name, data in contents.items()}
+            contents[_CHECKSUMS] = checksums.sealed(sums, indent=2)
+            self.tidy()
+            files.make_folder(self._folder)
+            for name, data in contents.items():
+                (draft / name).parent.mkdir(parents=True, exist_ok=True)
+                (draft / name).write_bytes(data)
+            for path in (*draft.rglob("*"), draft):
+                files.flush(path)
+            if target.exists():
+                self._delete(snapshot.generation)
+            draft.rename(target)
+            files.flush(self._folder)
+            for step in self.steps()[:-keep]:
+                self._delete(step)
+
+    def tidy(self) -> None:
+        for leftover in self._folder.glob(f"*{_UNFINISHED}*"):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+    def _delete(self, step: int) -> None:
+        """Renamed first, so that a half-deleted checkpoint is never taken for a damaged one."""
+        shutil.rmtree((self._folder / str(step)).rename(self._folder / f"{step}{_UNFINISHED}-old"))
+
+    def restore(self, settings: Settings, latest: int) -> Snapshot | None:
+        """The newest sound checkpoint up to step `latest`. Newer ones are set aside."""
+        for step in reversed(self.steps()):
+            if faults := self.faults(step, latest):
+                self.set_aside(step, faults)
+                continue
+            arrays = self._read(step)
+            if "snapshot" in arrays:
+                return storage.from_bytes(step, arrays["snapshot"].tobytes())
+            return storage.paper_snapshot(step, arrays, settings.body)
+        return None
+
+    def faults(self, step: int, latest: int, listed: bool = False) -> dict[Path, str]:
+        """What is wrong with it, by file. With `listed`, it must have its list of checksums."""
+        folder = self._folder / str(step)
+        contents = orbax_folders.contents_of(folder)
+        if step > latest:
+            return {folder: "the history before it is missing"}
+        if _CHECKSUMS not in contents and not listed:
+            try:
+                self._read(step)
+            except DamageError as error:
+                return {folder: str(error)}
+            return {}
+        sums = checksums.unsealed(contents.get(_CHECKSUMS, b""))
+        return {
+            folder / name: "it has changed" if name in contents else "it is missing"
+            for name, expected in (sums or {_CHECKSUMS: ""}).items()
+            if name not in contents or checksums.of(contents[name]) != expected
+        }
+
+    def _read(self, step: int) -> storage.Arrays:
+        folder = self._folder / str(step)
+        contents = orbax_folders.contents_of(folder)
+        try:
+            return orbax_folders.read(contents, folder)
+        except JaxgeneError:
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}".splitlines()[0][:120]
+            raise DamageError(f"Orbax cannot read {folder}: {cause}") from None
+
+    def set_aside(self, step: int, faults: dict[Path, str]) -> None:
+        folder, (path, cause) = self._folder.with_name("damaged-checkpoints"), min(faults.items())
+        with files.writing(folder):
+            folder.mkdir(exist_ok=True)
+            count = len(list(folder.iterdir()))
+            aside = (self._folder / str(step)).rename(folder / f"{step}-{count}")
+        log.warning(
+            "Checkpoint %d is damaged (%s: %s). It is now %s.", step, path.name, cause, aside
+        )

@@ -1,0 +1,99 @@
+"""A generation's own file, from which its champion and its row of metrics can be rebuilt."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from jaxgene.core import checksums, files
+from jaxgene.core.arrays import read_arrays, to_npz
+from jaxgene.core.errors import DamageError
+from jaxgene.core.layout import Layout
+from jaxgene.evolution.generation import Result
+from jaxgene.genome.creature import Creature
+from jaxgene.genome.genotype import Genotype
+from jaxgene.settings import Settings
+from jaxgene.store import storage
+
+FORMAT_VERSION = 1
+Row = dict[str, Any]
+
+
+def to_bytes(result: Result, row: Row, beside: dict[str, bytes]) -> bytes:
+    """`beside` are the generation's other files, by name, whose checksums it keeps."""
+    members = result.members
+    arrays = storage.members_to_arrays(members) | {
+        "version": FORMAT_VERSION,
+        "metrics": np.bytes_(json.dumps(row)),
+        "files": np.bytes_(json.dumps({name: checksums.of(data) for name, data in beside.items()})),
+        "outcomes": result.outcomes,
+        "fitness": result.fitness.astype(np.float32),
+        "spheres": np.array([member.phenotype.size for member in members], np.int16),
+        "live_neurons": np.array([len(m.phenotype.neurons) for m in members], np.int16),
+    }
+    if result.scores is not None:
+        arrays["scores"] = result.scores
+    if result.cells is not None:
+        arrays["cells"] = np.array(result.cells, "S")
+    if result.guests:
+        arrays["guest_genotypes"] = storage.genotypes_of(result.guests)
+        arrays["guest_labels"] = storage.labels_of(result.guests)
+    return to_npz(arrays)
+
+
+def read(layout: Layout, generation: int, *names: str, optional: str = "") -> storage.Arrays:
+    path = layout.history(generation)
+    arrays = read_arrays(path, FORMAT_VERSION, (*names, optional))
+    for name in set(names) - set(arrays):
+        raise DamageError(f"{path} is damaged: it has no {name}. Restore it from a copy.")
+    return arrays
+
+
+def row_of(layout: Layout, generation: int) -> Row:
+    return json.loads(read(layout, generation, "metrics")["metrics"].item())
+
+
+def checksums_beside(layout: Layout, generation: int) -> dict[str, str]:
+    """Those of its champion and its stored fight. An older history has none."""
+    return json.loads(
+        read(layout, generation, optional="files").get("files", np.array("{}")).item()
+    )
+
+
+def champion_file(genotype: Genotype, generation: int, settings: Settings) -> bytes:
+    name = f"champion {generation} of seed {settings.seed}"
+    return Creature(genotype, name, body=settings.body).to_json().encode()
+
+
+def simulated(row: Row) -> int:
+    """A generation's distinct fights. Rows from before those were counted give all of them."""
+    return row["fights_simulated" if "fights_simulated" in row else "fights"]
+
+
+def read_rows(layout: Layout, sealed: bool) -> list[Row]:
+    """Of generations 0, 1, 2 and on. One that `metrics.jsonl` has lost comes from its history."""
+    lines = files.read_bytes(layout.metrics).splitlines(True) if layout.metrics.is_file() else []
+    parsed = map(checksums.unsealed if sealed else _unchecked, lines)
+    found = {row["generation"]: row for row in parsed if row}
+    rows: list[Row] = []
+    while (generation := len(rows)) in found or layout.history(generation).exists():
+        rows.append(found.get(generation) or row_of(layout, generation))
+    if len(rows) + 1 in found or layout.history(len(rows) + 1).exists():
+        raise DamageError(
+            f"{layout.path} has lost generation {len(rows)}, from both {layout.metrics.name} and "
+            f"{layout.name(layout.history(len(rows)))}. Restore either from a copy."
+        )
+    return rows
+
+
+def _unchecked(line: bytes) -> Row | None:
+    try:
+        row = json.loads(line)
+        whole = all(type(row[key]) is int for key in ("generation", "fights", "champion"))
+    except (ValueError, KeyError, TypeError):
+        return None
+    return {key: value for key, value in row.items() if key != "checksum"} if whole else None
+
+
+def metrics_file(rows: list[Row]) -> bytes:
+    return b"".join(map(checksums.sealed, rows))

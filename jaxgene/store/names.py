@@ -1,0 +1,216 @@
+"""Finding creatures and experiments by name, and the settings that creatures fight under."""
+
+import dataclasses
+import functools
+import logging
+import os
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxgene.core import files
+from jaxgene.core.errors import JaxgeneError, suggest
+from jaxgene.core.layout import Layout
+from jaxgene.core.schema import spelling
+from jaxgene.evolution.strategy import CELL
+from jaxgene.genome.creature import Creature, read_creature
+from jaxgene.genome.settings import BodySettings
+from jaxgene.phenotype.develop import warn_of_clamping
+from jaxgene.phenotype.pack import packed
+from jaxgene.settings import SECTION_OF, Settings
+from jaxgene.settings.unused import RULES, warn_of_others
+from jaxgene.store import info
+from jaxgene.store.run import Run
+
+log = logging.getLogger(__name__)
+PACKAGE = Path(__file__).parent.parent
+_paper = functools.cache(Settings)
+Named = Creature | Run | str | Path
+SettingsLike = Settings | str | Path | None
+IN_RUN = re.compile(
+    rf"(?P<run>.+)@(?P<generation>-?\d{{1,9}})(:(?P<member>\d{{1,9}}|all|{CELL}))?", re.IGNORECASE
+)
+
+
+@functools.cache
+def built_in_creatures() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((PACKAGE / "creatures").glob("*.json"))}
+
+
+@functools.cache
+def built_in_experiments() -> dict[str, Path]:
+    # A wheel carries the checkout's folder inside the package.
+    folder = PACKAGE / "experiments"
+    folder = folder if folder.is_dir() else PACKAGE.parent / "experiments"
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def about(experiment: Path) -> str:
+    """A built-in one's comments."""
+    return " ".join(line[2:] for line in experiment.read_text().splitlines() if line[:1] == "#")
+
+
+def exists(name: str | Path) -> bool:
+    try:
+        return files.resolved(name).exists()
+    except (OSError, JaxgeneError):
+        return False
+
+
+def is_run(name: str | Path) -> bool:
+    return exists(name) and Layout(files.resolved(name)).holds_run
+
+
+def _is_built_in(name: str | Path, choices: dict[str, Path]) -> bool:
+    """A file or a run of a built-in's name is taken in its place, but no other folder is."""
+    if not exists(name):
+        return True
+    if spelling(str(name)) not in map(spelling, choices):
+        return False
+    path = files.resolved(name)
+    if path.is_dir() and not (is_run(path) or Layout(path).config.exists()):
+        return True
+    if isinstance(name, str):
+        log.warning("%s is taken for %s, and not for the built-in one.", name, path)
+    return False
+
+
+def _built_in(name: str, choices: dict[str, Path], kind: str) -> Path:
+    for choice, path in choices.items():
+        if spelling(choice) == spelling(name):
+            return path
+    raise JaxgeneError(
+        f"there is no file, folder or built-in {kind} {name!r}. {suggest(name, choices)}"
+    )
+
+
+def load_experiment(name: str | Path, changes: dict[str, Any]) -> Settings:
+    """A file, a run's own settings, a folder's `config.toml`, or a built-in experiment."""
+    if not isinstance(name, str | os.PathLike):
+        raise JaxgeneError(f"{name!r:.60} is no experiment. Give Settings, a path or a name.")
+    if _is_built_in(name, choices := built_in_experiments()):
+        return Settings.load(_built_in(str(name), choices, "experiment"), **changes)
+    layout = Layout(files.resolved(name))
+    if layout.holds_run:
+        return info.read(layout)[1].changed(**changes)
+    return Settings.load(layout.config if layout.path.is_dir() else name, **changes)
+
+
+def find_generation(name: str) -> tuple[Run, int]:
+    """`RUN@25`, or `RUN` for its latest."""
+    match = None if exists(name) else IN_RUN.fullmatch(name)
+    if match and match["member"]:
+        raise JaxgeneError(f"{name} is one creature. Name a generation, as RUN@25.")
+    run = Run(match["run"] if match else name)
+    return run, run.index(int(match["generation"]) if match else -1)
+
+
+def run_folders(folders: Sequence[str | Path]) -> list[Path]:
+    """Each folder, or the runs that `--seeds` or a sweep made inside it."""
+    paths: dict[Path, Path] = {}
+    for folder in map(Path, folders):
+        real = files.resolved(folder)
+        inside = sorted([*real.glob("*/"), *real.glob("*/*/")]) if exists(real) else []
+        found = [] if is_run(real) else [folder / p.relative_to(real) for p in inside if is_run(p)]
+        for path in found or [folder]:
+            paths.setdefault(files.resolved(path), path)
+    return list(paths.values())
+
+
+def find_runs(folders: Sequence[str | Path]) -> list[Run]:
+    runs = [Run(path) for path in run_folders(folders)]
+    for run in runs:
+        run.index(-1)
+    return runs
+
+
+def load_all(name: Named) -> list[Creature]:
+    """As `load`, and `RUN@25:all` is that whole generation."""
+    if isinstance(name, Creature | Run):
+        return [name.champion() if isinstance(name, Run) else name]
+    if not isinstance(name, str | os.PathLike):
+        raise JaxgeneError(
+            f"{name!r:.60} is no creature. Give a Creature, a Run, a path or a name."
+        )
+    name = str(name)
+    if match := None if exists(name) else IN_RUN.fullmatch(name):
+        run, generation = find_generation(f"{match['run']}@{match['generation']}")
+        if not match["member"]:
+            return [run.champion(generation)]
+        member = match["member"].lower()
+        if re.fullmatch(CELL, member):
+            if member not in (held := run.cells(generation)):
+                advice = suggest(member, held) if held else "That generation has none."
+                raise JaxgeneError(f"{name}: nobody holds that cell. {advice}")
+            return [held[member]]
+        members = run.population(generation)
+        if member == "all":
+            return members
+        if int(member) >= len(members):
+            raise JaxgeneError(f"{name}: choose a member from 0 to {len(members) - 1}.")
+        return [members[int(member)]]
+    if _is_built_in(name, choices := built_in_creatures()):
+        return [read_creature(_built_in(name, choices, "creature"))]
+    path = files.resolved(name)
+    if path.is_dir():
+        return [Run(path).champion()]
+    at_home = path.parent.name == "champions" and is_run(path.parent.parent)
+    return [dataclasses.replace(read_creature(path), home=path.parent.parent if at_home else None)]
+
+
+def load(name: Named) -> Creature:
+    """A creature from a `.json` file, `RUN`, `RUN@25`, `RUN@25:17` or a built-in name."""
+    creatures = load_all(name)
+    if len(creatures) > 1:
+        raise JaxgeneError(f"{name} is a whole generation. Name one member, as RUN@25:17.")
+    return creatures[0]
+
+
+def gather(
+    names: Sequence[Named],
+    settings: SettingsLike,
+    changes: dict[str, Any],
+    parts: Collection[str] = RULES,
+    checked: bool = True,
+) -> tuple[list[Creature], Settings]:
+    """Load creatures, with the settings that they meet under: those given, or else those of the
+    first run named. Each keeps its own body bounds, except where others are asked for.
+    `parts` are those of the settings that the caller uses.
+    Unless `checked`, a body may be invalid."""
+    creatures = [load(name) for name in names]
+    if settings is None:
+        homes = list(settings_at_home(creatures).items())
+        chosen = homes[0][1] if homes else _paper()
+        chosen = chosen.changed(**changes) if changes else chosen
+        for home, theirs in homes[1:]:
+            if theirs.rules != homes[0][1].rules:
+                differing = homes[0][1].differences(theirs)
+                keys = [k for k in differing if SECTION_OF.get(k, k) in theirs.rules._fields]
+                log.warning(
+                    "%s evolved in another arena (%s); using the settings of %s.",
+                    *(home, ", ".join(keys), homes[0][0]),
+                )
+        asked = {spelling(name) for name in changes}
+        bounds = {k: value for k, value in chosen.body if asked & {spelling(k), "body"}}
+    else:
+        if isinstance(settings, Settings):
+            chosen = settings.changed(**changes) if changes else settings
+        else:
+            chosen = load_experiment(settings, changes)
+        bounds = chosen.body.model_dump()
+    warn_of_others(changes, parts)
+    bound = functools.cache(lambda body: BodySettings(**body.model_dump() | bounds))
+    for i, creature in enumerate(creatures):
+        if bounds and bound(creature.body) != creature.body:
+            creatures[i] = dataclasses.replace(creature, body=bound(creature.body))
+        if checked:
+            packed(creatures[i])
+    warn_of_clamping(creatures if checked else ())
+    return creatures, chosen
+
+
+def settings_at_home(creatures: Sequence[Creature]) -> dict[Path, Settings]:
+    """Those of each run that one of the creatures is from."""
+    homes = dict.fromkeys(creature.home for creature in creatures)
+    return {home: info.read(Layout(home))[1] for home in homes if home}

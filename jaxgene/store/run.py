@@ -1,0 +1,211 @@
+"""Reading a run folder. Needs no JAX, and works while training goes on."""
+
+import contextlib
+import csv
+import dataclasses
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from jaxgene.core import checksums, files
+from jaxgene.core.errors import DamageError, JaxgeneError, one_line, whole_number
+from jaxgene.core.layout import Layout, destination
+from jaxgene.evolution.member import OPERATORS
+from jaxgene.games.outcomes import Table, columns
+from jaxgene.genome.creature import Creature, read_creature
+from jaxgene.genome.encode import decode
+from jaxgene.store import history, info, storage
+
+log = logging.getLogger(__name__)
+TABLES = ("metrics", "creatures", "fights")
+
+
+class Run:
+    """A run folder, as it stood when opened. A generation of -1 is the latest."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path, self.label = files.resolved(path), str(path)  # the label is for people
+        self.layout = Layout(self.path)
+        self.info, self.settings = info.read(self.layout)
+        self.metrics = history.read_rows(self.layout, self.info["version"] > 1)
+        self._named: set[str] = set()
+
+    def __repr__(self) -> str:
+        return f"<Run {one_line(self.label)}: {self.generations} generations>"
+
+    @property
+    def name(self) -> str:
+        return one_line(self.path.name)
+
+    @property
+    def generations(self) -> int:
+        """How many have been fought."""
+        return len(self.metrics)
+
+    @property
+    def fights_so_far(self) -> np.ndarray:
+        """How many had been simulated by the end of each generation."""
+        return np.cumsum([history.simulated(row) for row in self.metrics], dtype=int)
+
+    def champion(self, generation: int = -1) -> Creature:
+        generation = self.index(generation)
+        path, known = self.layout.champion(generation), {}
+        with contextlib.suppress(DamageError):
+            known = history.checksums_beside(self.layout, generation)
+        with self.despite_damage("It is rebuilt from the history."):
+            self.check(path, known)
+            return self._at_home(read_creature(path), generation)
+        member = self.metrics[generation]["champion"]
+        return self._at_home(self.population(generation)[member], generation)
+
+    def _at_home(self, champion: Creature, generation: int) -> Creature:
+        name = f"{self.name}@{generation}"
+        return Creature(champion.genotype, name, "", champion.body, self.path)
+
+    def population(self, generation: int = -1) -> list[Creature]:
+        generation = self.index(generation)
+        genotypes = decode(self.read(generation, "genotypes")["genotypes"].tobytes())
+        return [
+            Creature(genotype, f"{self.name}@{generation}:{i}", "", self.settings.body, self.path)
+            for i, genotype in enumerate(genotypes)
+        ]
+
+    def cells(self, generation: int = -1) -> dict[str, Creature]:
+        """The creature in each cell of a zoo, by the cell's name. Other runs have none."""
+        generation = self.index(generation)
+        if "cells" not in self.metrics[generation]:
+            return {}
+        names = self.read(generation, "cells")["cells"].astype(str).tolist()
+        return {
+            name: dataclasses.replace(member, name=f"{self.name}@{generation}:{name}")
+            for name, member in zip(names, self.population(generation), strict=True)
+            if name
+        }
+
+    def table(self, name: str, generation: int | None = None) -> Table:
+        """`metrics`, `creatures` or `fights` as columns, of one generation or of all.
+
+        The result goes straight into `pandas.DataFrame`.
+        """
+        parts = list(self._parts(name, generation))
+        return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+
+    def export(self, name: str, path: str | Path, generation: int | None = None) -> None:
+        """Write that table as CSV, a generation at a time."""
+        with files.replacing(destination(path)) as draft, draft.open("w", newline="") as file:
+            writer = csv.writer(file)
+            for k, part in enumerate(self._parts(name, generation)):
+                writer.writerows([part] * (k == 0))
+                writer.writerows(
+                    zip(*(column.astype(str) for column in part.values()), strict=True)
+                )
+
+    def _parts(self, name: str, generation: int | None) -> Iterator[Table]:
+        if name not in TABLES:
+            raise JaxgeneError(f"there is no table {name!r}. Choose from: {', '.join(TABLES)}.")
+        part, whole = (self._row, self._creatures, self._fights)[TABLES.index(name)], 0
+        if generation is not None:
+            yield part(self.index(generation))
+            return
+        for generation in range(self.index(-1) + 1):
+            with self.despite_damage():
+                yield part(generation)
+                whole += 1
+        if not whole:
+            raise DamageError(f"{self.path} has lost all of its history. Restore it from a copy.")
+
+    def fighters(self, generation: int, numbers: Sequence[int]) -> list[Creature]:
+        """The creatures that a generation's `fights` table calls by these numbers."""
+        generation, members = self.index(generation), self.population(generation)
+        guests = self._guests(generation) if min(numbers, default=0) < 0 else []
+        return [
+            self.champion(n - len(members))
+            if n >= len(members)
+            else members[n]
+            if n >= 0
+            else guests[-1 - n]
+            for n in map(int, numbers)
+        ]
+
+    @property
+    def opponents(self) -> list[Creature]:
+        """The fixed opponents, as they were when the run began."""
+        return [self._opponent(number) for number in range(len(self.settings.opponents))]
+
+    def _opponent(self, number: int) -> Creature:
+        path, known = self.layout.opponent(number), self.info.get("files", {})
+        try:
+            self.check(path, known)
+            return read_creature(path)
+        except DamageError:
+            with contextlib.suppress(DamageError):
+                for guest in self._guests(0):
+                    if checksums.of(guest.to_json().encode()) == known.get(self.layout.name(path)):
+                        return guest
+            raise
+
+    def _guests(self, generation: int) -> list[Creature]:
+        stored = self.read(generation, "guest_genotypes", "guest_labels")
+        return storage.creatures_from(stored["guest_genotypes"], stored["guest_labels"])
+
+    def read(self, generation: int, *names: str, optional: str = "") -> storage.Arrays:
+        """Arrays of a generation's history."""
+        return history.read(self.layout, generation, *names, optional=optional)
+
+    def check(self, path: Path, known: dict[str, str]) -> None:
+        """Raises `DamageError` if its checksum is among those `known`, and does not match."""
+        expected = known.get(self.layout.name(path))
+        if expected and checksums.of(files.read_bytes(path)) != expected:
+            raise DamageError(f"{path} has changed since it was written. Restore it from a copy.")
+
+    @contextlib.contextmanager
+    def despite_damage(self, outcome: str = "What it held is left out.") -> Iterator[None]:
+        """A damaged file ends the block, and is named once."""
+        try:
+            yield
+        except DamageError as error:
+            if str(error) not in self._named:
+                self._named.add(str(error))
+                log.warning("%s. %s", str(error).rpartition(". ")[0], outcome)
+
+    def _row(self, generation: int) -> Table:
+        row = self.metrics[generation]  # which lacks the columns that were added since
+        return {name: np.array([row.get(name, np.nan)]) for name in self.metrics[-1]}
+
+    def _creatures(self, generation: int) -> Table:
+        names = ("parents", "operator", "unchanged", "fitness", "spheres", "live_neurons")
+        stored = self.read(generation, *names, optional="cells")
+        parents = stored.pop("parents")
+        if "cells" in stored:
+            stored["cell"] = stored.pop("cells").astype(str)
+        return {
+            "generation": np.full(len(parents), generation),
+            "member": np.arange(len(parents)),
+            "primary": parents[:, 0],
+            "secondary": parents[:, 1],
+            **stored,
+            "operator": np.array(OPERATORS)[stored["operator"]],
+        }
+
+    def _fights(self, generation: int) -> Table:
+        stored = self.read(generation, "outcomes", optional="scores")
+        outcomes, numbers = stored["outcomes"], np.arange(len(stored["outcomes"]))
+        a, b = stored.get("scores", outcomes["fitness"]).T.astype(float)
+        table = {"generation": np.full_like(numbers, generation), "fight": numbers}
+        return table | columns(outcomes) | {"score_a": a, "score_b": b}
+
+    def index(self, generation: int) -> int:
+        """The generation's number, counting from the end if negative. It must exist."""
+        generation = whole_number("generation", generation, -(2**63), 2**63)
+        if not self.generations:
+            raise JaxgeneError(
+                f"{self.path} has not finished a generation yet. Wait, or resume it."
+            )
+        if not -self.generations <= generation < self.generations:
+            raise JaxgeneError(
+                f"{self.path} has no generation {generation}. Choose from 0 to "
+                f"{self.generations - 1}."
+            )
+        return generation % self.generations

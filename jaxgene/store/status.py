@@ -1,0 +1,42 @@
+"""How far a run has got. It only reads."""
+
+import dataclasses
+from statistics import median
+
+from jaxgene.store.lock import is_locked
+from jaxgene.store.run import Run
+
+_RECENT = 9  # generations, whose median gives the rate
+
+
+@dataclasses.dataclass(frozen=True)
+class Status:
+    run: str
+    state: str  # "running", "stopped" or "complete"
+    generation: int | None  # the latest that has been fought
+    last_generation: int | None  # under a budget of fights, an estimate
+    fights: int  # simulated so far
+    fights_per_second: float | None = None
+    seconds_left: float | None = None  # of training, at that rate
+    champion: dict[str, str | float] | None = None
+
+
+def status_of(run: Run) -> Status:
+    fights = int(run.fights_so_far[-1]) if run.generations else 0
+    complete = run.settings.ends_at(run.generations, fights)
+    state = "complete" if complete else "running" if is_locked(run.layout) else "stopped"
+    last = run.settings.last_generation(run.generations, fights)
+    if not run.generations:
+        return Status(run.label, state, None, None if run.settings.fights else last, 0)
+    recent, latest = run.metrics[-_RECENT:], run.generations - 1
+    champion = {key: recent[-1][f"champion_{key}"] for key in ("spheres", "live_neurons")}
+    return Status(
+        run.label,
+        state,
+        latest,
+        last,
+        fights,
+        fights_per_second=median(row["fights_per_second"] for row in recent),
+        seconds_left=median(row["seconds"] for row in recent) * (last - latest),
+        champion={"name": f"{run.label}@{latest}", **champion},
+    )

@@ -1,0 +1,90 @@
+"""Creatures and snapshots as arrays of numbers, for the history, checkpoints and other hosts."""
+
+import io
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jaxgene.evolution.member import Member, transcript_of
+from jaxgene.evolution.snapshot import Snapshot
+from jaxgene.evolution.strategies.paper import crown
+from jaxgene.genome.creature import Creature
+from jaxgene.genome.encode import decode, encode
+from jaxgene.genome.settings import BodySettings
+
+Arrays = dict[str, np.ndarray]
+
+
+def as_array(data: bytes) -> np.ndarray:
+    return np.frombuffer(data, np.uint8)
+
+
+def genotypes_of(creatures: Sequence[Creature]) -> np.ndarray:
+    return as_array(encode(map(transcript_of, creatures)))
+
+
+def labels_of(creatures: Sequence[Creature]) -> np.ndarray:
+    """JSON: the distinct names, descriptions and bounds, and which each creature has."""
+    kinds: dict[tuple[str, str, BodySettings], int] = {}
+    which = [kinds.setdefault((c.name, c.about, c.body), len(kinds)) for c in creatures]
+    table = [(name, about, body.model_dump()) for name, about, body in kinds]
+    return as_array(json.dumps([table, which]).encode())
+
+
+def creatures_from(genotypes: np.ndarray, labels: np.ndarray) -> list[Creature]:
+    table, which = json.loads(labels.tobytes())
+    kinds = [(name, about, BodySettings(**body)) for name, about, body in table]
+    return [Creature(g, *kinds[k]) for g, k in zip(decode(genotypes.tobytes()), which, strict=True)]
+
+
+def members_to_arrays(members: Sequence[Member]) -> Arrays:
+    return {
+        "genotypes": genotypes_of(members),
+        "parents": np.array([member.parents for member in members], np.int32).reshape(-1, 2),
+        "operator": np.array([member.operator for member in members], np.int8),
+        "unchanged": np.array([member.unchanged for member in members], bool),
+    }
+
+
+def _members(creatures: Sequence[Creature], arrays: Any, crowned: Sequence[int]) -> list[Member]:
+    columns = (arrays[name].tolist() for name in ("operator", "parents", "unchanged"))
+    return [
+        Member.of(creature, operator=operator, parents=(a, b), unchanged=same, crowned=when)
+        for creature, when, operator, (a, b), same in zip(creatures, crowned, *columns, strict=True)
+    ]
+
+
+def to_bytes(snapshot: Snapshot) -> bytes:
+    """An `.npz` file. Orbax itself stores no empty array, and none of text or records."""
+    creatures, buffer = snapshot.creatures, io.BytesIO()
+    arrays: dict[str, Any] = members_to_arrays(creatures) | {
+        "labels": labels_of(creatures),
+        "crowned": np.array([member.crowned for member in creatures], np.int32),
+        "tree": as_array(json.dumps([snapshot.tree, len(snapshot.arrays)]).encode()),
+    }
+    np.savez(buffer, *snapshot.arrays, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def from_bytes(generation: int, data: bytes) -> Snapshot:
+    with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+        tree, count = json.loads(arrays["tree"].tobytes())
+        creatures = creatures_from(arrays["genotypes"], arrays["labels"])
+        members = _members(creatures, arrays, arrays["crowned"].tolist())
+        return Snapshot(generation, tree, members, [arrays[f"arr_{k}"] for k in range(count)])
+
+
+def paper_snapshot(generation: int, arrays: Arrays, body: BodySettings) -> Snapshot:
+    """The paper's strategy, from a generation's members and its latest `champions`. A checkpoint
+    of format 1 holds just those, and so does the history."""
+    members, champions = (
+        [Creature(genotype, body=body) for genotype in decode(arrays[name].tobytes())]
+        for name in ("genotypes", "champions")
+    )
+    state = {
+        "members": _members(members, arrays, [-1] * len(members)),
+        "champions": [crown(c, g) for g, c in enumerate(champions, generation - len(champions))],
+    }
+    return Snapshot.of(generation, state, Member.of)

@@ -1,0 +1,1 @@
+"""The loop that fills run folders, for one run or several, on one host or several."""

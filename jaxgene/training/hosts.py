@@ -1,0 +1,119 @@
+"""Several hosts, through `jax.distributed`.
+
+Every host runs the same evolution from the same seed, fights its share of each batch, and learns
+the rest of the outcomes from the others.
+"""
+
+import contextlib
+import itertools
+import threading
+import time
+from typing import Any
+
+import jax
+from jax._src import distributed
+
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.sim.jax import config
+from jaxgene.training.cluster import Place
+
+PATIENCE = 30.0  # seconds without a pulse after which a host counts as lost
+_PIECE = 1 << 21  # bytes; gRPC takes 4 MB at once
+_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+_exchanges = itertools.count()
+
+
+def join(place: Place) -> None:
+    """Join the job, unless this process already has."""
+    if jax.distributed.is_initialized():
+        return
+    config.prepare()
+    jax.config.update("jax_cpu_collectives_implementation", None)  # nothing here needs them
+    jax.config.update("jax_enable_preemption_service", False)  # it takes SIGTERM, and goes on
+    jax.distributed.initialize(
+        place.coordinator,
+        place.total,
+        place.number,
+        local_device_ids=[],  # all that this process can see; under Slurm, JAX would take just one
+        cluster_detection_method="deactivate" if place.coordinator else "slurm",
+        coordinator_bind_address=bind_address(place),
+        heartbeat_timeout_seconds=round(4 * PATIENCE),
+    )
+    threading.Thread(target=_pulse, daemon=True).start()
+    jax.local_devices()  # hosts start their devices together, or time out
+
+
+def bind_address(place: Place) -> str | None:
+    """None is every interface. A host's own name will not do: Debian maps it to 127.0.1.1."""
+    local = place.coordinator and place.coordinator.rpartition(":")[0] in _LOOPBACK
+    return place.coordinator if local else None
+
+
+def rank() -> tuple[int, int]:
+    """This host's number as it joined, and how many hosts there are."""
+    return distributed.global_state.process_id, distributed.global_state.num_processes
+
+
+def exchange(message: bytes) -> list[bytes]:
+    """Every host's message, in the hosts' order. Every host must call this.
+
+    They go through the coordinator's store. A collective would need equal devices on each host,
+    and would wait behind the fights.
+    """
+    me, total = rank()
+    if total == 1:
+        return [message]
+    client, turn = _client(), next(_exchanges)
+    pieces = [message[at : at + _PIECE] for at in range(0, len(message) + 1, _PIECE)]
+    try:
+        for k, piece in enumerate(pieces):
+            client.key_value_set_bytes(f"jaxgene/{turn}/{me}/{k}", b"." + piece)
+        messages = [message if host == me else _receive(turn, host) for host in range(total)]
+        client.key_value_delete(f"jaxgene/{turn - 1}/{me}")  # all have read it, to have come here
+    except jax.errors.JaxRuntimeError as error:
+        raise HostLostError(0) from error
+    return messages
+
+
+def _client() -> Any:
+    return distributed.global_state.client
+
+
+def _receive(turn: int, host: int) -> bytes:
+    """However long it takes, so long as that host lives. The last piece is the short one."""
+    pieces: list[bytes] = []
+    pulse, heard = None, time.monotonic()
+    while not pieces or len(pieces[-1]) == _PIECE:
+        if piece := _get(f"jaxgene/{turn}/{host}/{len(pieces)}"):
+            pieces.append(piece[1:])
+        elif (now := _get(f"jaxgene/pulse/{host}")) != pulse:
+            pulse, heard = now, time.monotonic()
+        elif time.monotonic() - heard > PATIENCE:
+            raise HostLostError(host)
+    return b"".join(pieces)
+
+
+def _get(key: str) -> bytes | None:
+    try:
+        return _client().blocking_key_value_get_bytes(key, 500)
+    except jax.errors.JaxRuntimeError as error:
+        if "DEADLINE_EXCEEDED" not in str(error):
+            raise
+        return None
+
+
+def _pulse() -> None:
+    client, key = _client(), f"jaxgene/pulse/{rank()[0]}"
+    with contextlib.suppress(jax.errors.JaxRuntimeError):  # the coordinator has gone
+        for beat in itertools.count():
+            client.key_value_set_bytes(key, b"beat %d" % beat, allow_overwrite=True)
+            time.sleep(PATIENCE / 10)
+
+
+class HostLostError(JaxgeneError):
+    """The job cannot go on, but its checkpoint is whole."""
+
+    exit_code = 1
+
+    def __init__(self, host: int) -> None:
+        super().__init__(f"a host of this job was lost (number {host}). Start all of them again.")

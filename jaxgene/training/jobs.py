@@ -1,0 +1,73 @@
+"""Working out which runs a command means, and their settings."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.layout import Layout
+from jaxgene.core.schema import spelling
+from jaxgene.genome.creature import Creature
+from jaxgene.settings import Settings
+from jaxgene.store import info, names
+from jaxgene.store.names import SettingsLike
+
+MAX_SEEDS = 500  # each holds a file open
+
+
+class Job(NamedTuple):
+    out: Path  # resolved
+    settings: Settings
+    # Creatures that were given as such, and so cannot be found by the names in the settings.
+    founders: Sequence[Creature] | None = None
+    opponents: Sequence[Creature] | None = None
+    seeds: Sequence[int] = ()  # of all the runs that were asked for together
+
+
+def resolve_settings(
+    settings: SettingsLike, out: Path, resume: bool, changes: dict[str, Any]
+) -> Settings:
+    """Those given, or else those of the run being resumed, or else the paper's; then `changes`."""
+    if settings is None and resume and Layout(out).holds_run:
+        settings = info.read(Layout(out))[1]
+    if settings is None or isinstance(settings, Settings):
+        return (settings or Settings()).changed(**changes)
+    return names.load_experiment(settings, changes)
+
+
+def started_seeds(out: Path) -> list[int]:
+    numbers = (re.fullmatch(r"seed-(0|[1-9][0-9]*)", path.name) for path in out.glob("seed-*"))
+    return sorted(int(n[1]) for n in numbers if n and Layout(out / n[0]).holds_run)
+
+
+def jobs_for(
+    settings: SettingsLike,
+    out: Path,
+    resume: bool,
+    changes: dict[str, Any],
+    seeds: Sequence[int] | None,
+) -> list[Job]:
+    """One run in `out`, or one in `out/seed-N` for each seed. A resume finds the seeds itself,
+    those that never began included."""
+    started = started_seeds(out)
+    if seeds is None and not (resume and started):
+        return [Job(out, resolve_settings(settings, out, resume, changes))]
+    if seeds is None:
+        asked = (info.read(Layout(out / f"seed-{seed}"))[0].get("seeds", ()) for seed in started)
+        seeds = sorted(set(started).union(*asked))
+    if "seed" in map(spelling, changes) or len(set(seeds)) < len(seeds):
+        raise JaxgeneError("give each seed once, with --seeds, and leave out --seed.")
+    if len(seeds) > MAX_SEEDS:
+        raise JaxgeneError(f"at most {MAX_SEEDS} seeds can train together. Split them up.")
+    if Layout(out).holds_run:
+        raise JaxgeneError(f"{out} holds a single run. Choose another --out for --seeds.")
+    jobs = []
+    for seed in seeds:
+        # A seed that is added later takes after those that are there.
+        model = out / f"seed-{seed if seed in started or not started else started[0]}"
+        chosen = resolve_settings(settings, model, resume, changes | {"seed": seed})
+        jobs.append(Job(out / f"seed-{seed}", chosen, seeds=seeds))
+    if len({job.settings.rules for job in jobs}) > 1:
+        raise JaxgeneError(f"the runs in {out} have different arenas. Resume each by itself.")
+    return jobs

@@ -1,0 +1,201 @@
+"""The training loop: one or more runs side by side, on one or more hosts."""
+
+import contextlib
+import gc
+import json
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from jaxgene.core.cores import core_count
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.evolution.generation import Lineage
+from jaxgene.evolution.nursery import Nursery
+from jaxgene.evolution.strategies.built_in import strategy_for
+from jaxgene.evolution.strategies.paper import Paper
+from jaxgene.evolution.strategy import Strategy
+from jaxgene.genome.creature import Creature
+from jaxgene.settings import Settings
+from jaxgene.settings.rules import Rules
+from jaxgene.sim import Choice, check_choice, open_arena
+from jaxgene.sim.arena import Hosts
+from jaxgene.store import storage
+from jaxgene.training.groups import Row, Runner, Team
+from jaxgene.training.jobs import Job
+from jaxgene.training.signals import undisturbed
+from jaxgene.training.timing import Stopwatch
+from jaxgene.training.writer import Writer
+
+
+class Step(NamedTuple):
+    rows: list[Row]  # of the generations that were fought together
+    last: int  # the generation that will end the training; under a budget of fights, an estimate
+
+
+class Training:
+    """Opens the run folders, and refuses what it must, before JAX is started.
+
+    Only the `leader`, host 0, touches the folders.
+    """
+
+    def __init__(
+        self,
+        jobs: Sequence[Job],
+        resume: bool,
+        strategy: Strategy | None = None,
+        leader: bool = True,
+        backend: Choice = "auto",
+        threads: int | None = None,
+    ) -> None:
+        self._jobs, self._strategy, self._backend = jobs, strategy or Paper(), backend
+        self._threads, self._workers = threads, min(threads or core_count(), core_count())
+        for job in jobs:
+            check_choice(backend, job.settings.physics)
+        self._writers: list[Writer] = []
+        with contextlib.ExitStack() as stack:
+            for job in jobs if leader else ():
+                self._writers.append(Writer(job, self._strategy, resume, len(jobs), self._workers))
+                stack.callback(self._writers[-1].close)
+            self._stack = stack.pop_all()
+
+    def __enter__(self) -> "Training":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def run(
+        self,
+        report: Callable[[Step], None],
+        announce: Callable[[str], None] = lambda device: None,
+    ) -> None:
+        """Fight every generation that is left. The leader reports each batch's metrics."""
+        from jaxgene.sim import devices
+        from jaxgene.training import hosts
+
+        # Arenas come first, so that a backend can set JAX up, and a run can record which it is.
+        rules, sharing = self._shared_rules(), Hosts(*hosts.rank(), hosts.exchange)
+        arenas = {
+            each: open_arena(each, self._backend, self._threads, sharing)
+            for each in dict.fromkeys(rules)
+        }
+        started = {}
+        with undisturbed():
+            for i, writer in enumerate(self._writers):
+                machine = {
+                    "device": devices.device_kind(),
+                    "backend": arenas[rules[i]].backend.name,
+                }
+                started[i] = writer.start(machine)
+        runners = [
+            Runner(lineage, self._writers[i] if self._writers else None, lineage)
+            for i, lineage in self._share({i: x for i, x in started.items() if x}).items()
+        ]
+        if runners and self._writers:
+            announce(" and ".join(dict.fromkeys(arena.describe() for arena in arenas.values())))
+
+        def tell(rows: list[Row]) -> None:
+            begun = (runner.written for runner in runners if runner.written.snapshot.generation)
+            report(Step(rows, max(lineage.last for lineage in begun)))
+            if sum(writer.asked_to_stop() for writer in self._writers):
+                raise KeyboardInterrupt
+
+        workers = self._workers if devices.on_cpu() else core_count()  # there, threads are devices
+        creatures = sum(runner.lineage.settings.population for runner in runners)
+        with contextlib.closing(Nursery(workers)) as nursery, _collecting_less(creatures):
+            _take_turns(
+                [
+                    Team(
+                        team,
+                        arenas[team[0].lineage.settings.rules],
+                        nursery,
+                        Stopwatch(arenas.values()),
+                        tell,
+                    )
+                    for team in _teams(runners)
+                ]
+            )
+
+    def _shared_rules(self) -> list[Rules]:
+        from jaxgene.training import hosts
+
+        mine = json.dumps([job.settings.model_dump() for job in self._jobs])
+        return [Settings(**values).rules for values in json.loads(hosts.exchange(mine.encode())[0])]
+
+    def _share(self, mine: dict[int, Lineage]) -> dict[int, Lineage]:
+        """Host 0's lineages, on every host: the others may not see its disk."""
+        from jaxgene.training import hosts
+
+        if hosts.rank()[1] == 1:
+            return mine
+        index = [
+            (
+                i,
+                x.snapshot.generation,
+                x.settings.model_dump(),
+                x.simulated,
+                [c.to_dict() for c in x.opponents],
+            )
+            for i, x in mine.items()
+        ]
+        shared = {}
+        for i, generation, values, spent, others in json.loads(
+            hosts.exchange(json.dumps(index).encode())[0]
+        ):
+            data = hosts.exchange(storage.to_bytes(mine[i].snapshot) if mine else b"")[0]
+            snapshot, opponents = (
+                storage.from_bytes(generation, data),
+                map(Creature.from_dict, others),
+            )
+            settings = Settings(**values)
+            strategy = strategy_for(self._strategy, settings)
+            shared[i] = Lineage(settings, strategy, snapshot, [*opponents], spent)
+        return shared
+
+
+def _teams(runners: list[Runner]) -> list[list[Runner]]:
+    """Those of one arena share batches. There are two teams if there can be, so that one fights
+    while the other breeds."""
+    teams: dict[Rules, list[Runner]] = {}
+    for runner in runners:
+        teams.setdefault(runner.lineage.settings.rules, []).append(runner)
+    if len(teams) == 1 < len(runners):
+        return [runners[0::2], runners[1::2]]
+    return list(teams.values())
+
+
+def _take_turns(teams: list[Team]) -> None:
+    """In a fixed order, which every host follows alike. However it ends, all are saved."""
+    waiting = deque(team.turns() for team in teams)
+    try:
+        while waiting:
+            if next(waiting[0], "over"):
+                waiting.popleft()
+            else:
+                waiting.rotate(-1)
+    except BaseException:
+        with undisturbed():
+            for turns in waiting:
+                turns.close()
+            for team in teams:
+                with contextlib.suppress(JaxgeneError):  # the disk may be what failed
+                    team.save()
+        raise
+    for team in teams:
+        team.save()
+
+
+@contextlib.contextmanager
+def _collecting_less(creatures: int) -> Iterator[None]:
+    """Python would search all of JAX's objects for garbage every few generations, and a large
+    population several times in each."""
+    ours, thresholds = not gc.get_freeze_count(), gc.get_threshold()
+    if ours:
+        gc.freeze()
+    gc.set_threshold(thresholds[0] and max(thresholds[0], 4 * creatures))  # 0 is off
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        if ours:
+            gc.unfreeze()

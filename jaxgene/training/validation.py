@@ -1,0 +1,101 @@
+"""Whether a job may have its folder, and the creatures that it starts from."""
+
+import dataclasses
+import logging
+from collections.abc import Sequence
+
+from jaxgene.core import checksums, files
+from jaxgene.core.errors import DamageError, JaxgeneError
+from jaxgene.core.layout import Layout
+from jaxgene.genome.creature import Creature
+from jaxgene.phenotype.develop import grow, warn_of_clamping
+from jaxgene.settings import OutputSettings
+from jaxgene.store import info, names
+from jaxgene.store.run import Run
+from jaxgene.training.jobs import Job
+
+log = logging.getLogger(__name__)
+_MAY_CHANGE = {"generations", "fights", *OutputSettings.model_fields}
+
+
+def admit(job: Job, custom: dict[str, str], resume: bool) -> Run | None:
+    """The run that it goes on with, or None for a new one. `custom` names its Python functions."""
+    path, layout = job.out, Layout(job.out)
+    if not layout.holds_run:
+        with files.writing(path):
+            for found in sorted(path.glob("*")):
+                if found.name[0] != "." or (found == layout.lock and found.stat().st_size):
+                    raise JaxgeneError(
+                        f"{path} holds files that are not a run's, such as {found.name}. Choose "
+                        "another --out."
+                    )
+        return None
+    run = Run(path)
+    if not resume:
+        raise JaxgeneError(
+            f"{path} already holds a run. Add --resume to go on with it, or choose another --out."
+        )
+    if run.info["custom"] is None:
+        raise JaxgeneError(
+            f"{layout.info} is damaged or missing, and a run this old has no copy of it. Restore "
+            "it, or start a new run from this one with `jaxgene branch`."
+        )
+    if cause := info.config_fault(layout, run.info, run.settings):
+        mend = "Delete it to have it written again" if run.info["version"] > 1 else "Restore it"
+        raise JaxgeneError(
+            f"{layout.config} is not as the run wrote it: {cause}. {mend}, and give any changes "
+            "as flags."
+        )
+    changes = run.settings.differences(job.settings).items()
+    differences = [f"{k} is {a!r}, not {b!r}" for k, (a, b) in changes if k not in _MAY_CHANGE]
+    if run.info["custom"] != custom:
+        differences.append(f"the Python functions are {run.info['custom']}, not {custom}")
+    if differences:
+        raise JaxgeneError(
+            f"{path} was started with other settings: there, {'; '.join(differences)}. Resume "
+            "without those changes, or start a new run from it with `jaxgene branch`."
+        )
+    return run
+
+
+def opponents_of(job: Job, run: Run | None) -> Sequence[Creature]:
+    """A run's own copies, if it has got as far as keeping them."""
+    try:
+        opponents = run.opponents if run else _named_opponents(job)
+    except DamageError as damage:
+        if not run:
+            raise
+        opponents, known = _named_opponents(job), run.info.get("files", {})
+        for number, creature in enumerate(opponents):
+            name = run.layout.name(run.layout.opponent(number))
+            if checksums.of(creature.to_json().encode()) != known.get(name):
+                raise damage from None
+    if job.opponents and [c.genotype for c in job.opponents] != [c.genotype for c in opponents]:
+        raise JaxgeneError(
+            f"{job.out} was started with other opponents of those names. Resume without giving "
+            "them."
+        )
+    return opponents
+
+
+def _named_opponents(job: Job) -> Sequence[Creature]:
+    opponents = job.opponents or [names.load(name) for name in job.settings.opponents]
+    for creature in opponents:
+        grow(creature)
+    warn_of_clamping(opponents)
+    return opponents
+
+
+def founders_of(job: Job) -> list[Creature]:
+    settings = job.settings
+    given = job.founders or [c for name in settings.founders for c in names.load_all(name)]
+    if len(given) > settings.population:
+        log.warning(
+            "Only the first %d of the %d founders fit in the population. Raise it to use them all.",
+            *(settings.population, len(given)),
+        )
+    founders = [dataclasses.replace(c, body=settings.body) for c in given[: settings.population]]
+    for creature in founders:
+        grow(creature)
+    warn_of_clamping(founders)
+    return founders

@@ -1,0 +1,197 @@
+"""Writing a run folder so that it can be cut off at any moment.
+
+A run exists once `run.json` does, and a generation once its history file does. Its champion and
+stored fight are written before that. Its row of metrics and its checkpoint follow, and a resume
+makes good whatever is missing.
+"""
+
+import contextlib
+import logging
+import os
+import time
+from typing import Any
+
+from jaxgene.core import checksums, files
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.layout import Layout
+from jaxgene.evolution.generation import Lineage, Result, begin, name_of
+from jaxgene.evolution.nursery import Nursery
+from jaxgene.evolution.snapshot import Snapshot
+from jaxgene.evolution.strategies.built_in import strategy_for
+from jaxgene.evolution.strategies.paper import Paper
+from jaxgene.evolution.strategy import Strategy
+from jaxgene.settings import Settings
+from jaxgene.settings.unused import warn_of_idle
+from jaxgene.store import history, info, integrity, replays, storage
+from jaxgene.store.checkpoints import Checkpoints
+from jaxgene.store.history import Row, simulated
+from jaxgene.store.lock import lock
+from jaxgene.store.run import Run
+from jaxgene.training import validation
+from jaxgene.training.jobs import Job
+
+log = logging.getLogger(__name__)
+_CHECKPOINT_TIME_SHARE = 0.02
+_LONGEST_WAIT = 600  # s, or one save that stalls would put off the next by hours
+
+
+class Writer:
+    """Holds the folder's lock from its creation until `close`."""
+
+    def __init__(self, job: Job, strategy: Strategy, resume: bool, runs: int, workers: int) -> None:
+        """`runs` train side by side, and share the time that is set aside for checkpoints.
+        `workers` make the founders."""
+        self.layout, self.settings = Layout(job.out), job.settings
+        self._job, self._workers = job, workers
+        self._strategy = strategy_for(strategy, job.settings)
+        given = vars(strategy) if isinstance(strategy, Paper) else {"strategy": strategy}
+        self._custom = {role: name_of(thing) for role, thing in given.items() if thing is not None}
+        self._checkpoints = Checkpoints(self.layout.checkpoints)
+        self._saved, self._next_save = -1, 0.0
+        self._time_share = _CHECKPOINT_TIME_SHARE / runs
+        self._board: Any = None
+        run = validation.admit(job, self._custom, resume)
+        # Founders are found before the folder is made, so that a bad one leaves nothing behind.
+        self._opponents = validation.opponents_of(job, run)
+        self._first = None if run else self._begin()
+        with lock(self.layout) as held:
+            self._run = validation.admit(job, self._custom, resume)  # as it is under the lock
+            self.asked_to_stop()  # which was meant for an earlier trainer
+            self._lock = held.pop_all()
+
+    def asked_to_stop(self) -> bool:
+        """Takes the request."""
+        with contextlib.suppress(OSError):
+            self.layout.stop.unlink()
+            return True
+        return False
+
+    def _begin(self) -> Snapshot:
+        warn_of_idle(self.settings, self._custom)
+        given = [creature.genotype for creature in validation.founders_of(self._job)]
+        with contextlib.closing(Nursery(self._workers)) as nursery:
+            founders = nursery.found(self.settings, given)
+        return begin(self.settings, self._strategy, founders, self._opponents)
+
+    def start(self, machine: dict[str, str]) -> Lineage | None:
+        """The generation to fight next, or None if the run has all that were asked for. `machine`
+        names the device and the backend."""
+        run, self._run, settings = self._run, None, self.settings
+        rows = run.metrics if run else []
+        new = {"version": info.FORMAT_VERSION, "custom": self._custom, "history": []}
+        known = run.info if run else new
+        if run and _ends(settings, rows):
+            if _ends(settings, rows[:-1]):
+                log.warning("%s already has %d generations.", self.layout.path, len(rows))
+                settings = run.settings
+            self._tidy(run, len(rows))
+            self._describe(known, settings, len(rows))
+            return None
+        snapshot = self._restore(run) if run else self._first or self._begin()
+        if run:
+            self._tidy(run, snapshot.generation)
+        known = info.with_machine(known, snapshot.generation, machine, self.layout.path)
+        self._describe(known, settings, snapshot.generation)
+        self.checkpoint(snapshot)
+        self._first, self._next_save = None, 0.0
+        spent = sum(map(simulated, rows[: snapshot.generation]))
+        return Lineage(settings, self._strategy, snapshot, self._opponents, spent)
+
+    def _describe(self, known: info.Info, settings: Settings, generation: int) -> None:
+        layout = self.layout
+        kept = {layout.opponent(k): c.to_json().encode() for k, c in enumerate(self._opponents)}
+        more = {
+            "seeds": sorted({*known.get("seeds", ()), *self._job.seeds}),
+            "checksums_from": min(known.get("checksums_from", generation), generation),
+            "files": {layout.name(path): checksums.of(data) for path, data in kept.items()},
+        }
+        info.write(layout, known | more, settings)
+        for path, data in kept.items():
+            files.write(path, data)
+
+    def _restore(self, run: Run) -> Snapshot:
+        if snapshot := self._checkpoints.restore(self.settings, run.generations):
+            self._saved = snapshot.generation
+            return snapshot
+        if not run.generations:
+            return self._begin()
+        if not isinstance(self._strategy, Paper):
+            raise JaxgeneError(
+                f"{run.path} has no usable checkpoint, and only that holds the state of "
+                f"{name_of(self._strategy)}. Restore one from a copy, or start a new run."
+            )
+        generation = run.generations - 1
+        log.warning("No checkpoint is usable. Going on from generation %d's history.", generation)
+        past = range(generation)[0 if self._strategy.remembers(self.settings) else -1 :]
+        champions = storage.genotypes_of([run.champion(g) for g in past])
+        arrays = run.read(generation, "genotypes", "parents", "operator", "unchanged")
+        return storage.paper_snapshot(
+            generation, arrays | {"champions": champions}, run.settings.body
+        )
+
+    def _tidy(self, run: Run, count: int) -> None:
+        """Mend the first `count` generations. Later ones go, newest first, to be fought again."""
+        layout, stored = self.layout, replays.stored_fights(self.layout)
+        integrity.mend(run, count)
+        files.write(layout.metrics, history.metrics_file(run.metrics[:count]))
+        with files.writing(layout.path):
+            for later in reversed(range(count, run.generations + 1)):
+                for path in (layout.history(later), layout.champion(later), *stored.get(later, ())):
+                    path.unlink(missing_ok=True)
+            for folder in ("history", "champions", "opponents", "trajectories", "."):
+                for path in (layout.path / folder).glob(".*"):
+                    if files.DRAFT.fullmatch(path.name) and path.suffix != ".html":  # a report's
+                        path.unlink(missing_ok=True)
+        self._checkpoints.tidy()
+
+    def commit(self, result: Result, row: Row, fights: dict[int, bytes]) -> None:
+        """`fights` are the trajectories to store, by their numbers."""
+        layout, generation = self.layout, result.generation
+        champion = result.members[result.champion].genotype
+        beside = {layout.trajectory(generation, number): data for number, data in fights.items()}
+        beside[layout.champion(generation)] = history.champion_file(
+            champion, generation, self.settings
+        )
+        for path, data in beside.items():
+            files.write(path, data)
+        if self.settings.output.tensorboard:
+            self._log_scalars(row)
+        named = {layout.name(path): data for path, data in beside.items()}
+        files.write(layout.history(generation), history.to_bytes(result, row, named))
+        with files.writing(layout.metrics), layout.metrics.open("ab") as file:
+            file.write(history.metrics_file([row]))
+            file.flush()
+            os.fsync(file.fileno())
+        if time.monotonic() >= self._next_save:
+            self.checkpoint(result.snapshot)
+
+    def checkpoint(self, snapshot: Snapshot) -> None:
+        """`commit` does this as often as it can within a small share of the run's time."""
+        if snapshot.generation != self._saved:
+            started = time.monotonic()
+            self._checkpoints.save(snapshot, self.settings.output.keep_checkpoints)
+            self._saved = snapshot.generation
+            wait = (time.monotonic() - started) / self._time_share
+            self._next_save = started + min(wait, _LONGEST_WAIT)
+
+    def _log_scalars(self, row: Row) -> None:
+        from tensorboardX import SummaryWriter
+
+        folder, step = self.layout.path / "tensorboard", row["generation"]
+        with files.writing(folder):
+            # A file is named by the second in which it began, which two resumes can share.
+            self._board = self._board or SummaryWriter(
+                str(folder), purge_step=step, filename_suffix=f".{step:08d}"
+            )
+            for name, value in row.items():
+                self._board.add_scalar(name, value, step)
+            self._board.flush()
+
+    def close(self) -> None:
+        with self._lock:
+            if self._board:
+                self._board.close()
+
+
+def _ends(settings: Settings, rows: list[Row]) -> bool:
+    return settings.ends_at(len(rows), sum(map(simulated, rows)))

@@ -1,0 +1,90 @@
+"""Racing, with made-up fights that the larger root wins."""
+
+import re
+
+import numpy as np
+import pytest
+
+from jaxgene import JaxgeneError, Settings, evolve
+from jaxgene.evolution.member import ELITE
+from jaxgene.evolution.nursery import Nursery
+from jaxgene.evolution.strategies.racing import Racing
+from jaxgene.phenotype.pack import packed
+from tests.support import TINY, TINY_FLAGS, ball, bigger_wins, make_believe
+
+
+def race(size, fight=bigger_wins, **changes):
+    settings = Settings(population=size, scheme="racing", tournament_size=2, **changes)
+    founders = [ball(0.08 + k / 1000) for k in range(size)]
+    return make_believe(Racing(), fight, 1, settings, founders)[0]
+
+
+def test_the_worse_half_stop_and_the_best_are_kept_and_breed():
+    result = race(120, elite=12)
+    heats, final = np.split(result.outcomes["creatures"], [120 + 60 + 30])
+    counts = np.bincount(heats.ravel())
+    assert np.bincount(counts).tolist() == [0, 0, 60, 0, 30, 0, 30] and len(final) == 30
+    assert result.champion == final.max() > 110 and (counts[final] == 6).all()
+    following = result.snapshot.state()["members"]
+    assert [m.operator == ELITE for m in following] == [True] * 12 + [False] * 108
+    assert following[0].parents[0] == result.champion
+    assert np.mean([m.parents[0] for m in following[12:]]) > 70
+
+
+def test_an_elite_does_not_count_as_an_unchanged_offspring(tmp_path):
+    changes = {"scheme": "racing", "clean_variation": True, "elite": 4, "generations": 2}
+    assert evolve(out=tmp_path, **changes, **TINY).metrics[1]["unchanged_share"] == 0
+
+
+def test_a_loss_costs_half_of_the_winners_score():
+    assert race(2).fitness.tolist() == [-50, 100]
+
+
+@pytest.mark.parametrize("size", [2, 3, 5, 7])
+def test_everyone_fights_in_a_small_or_odd_field_and_never_itself(size):
+    fought = race(size, heats=5).outcomes["creatures"]
+    assert set(fought.flat) == set(range(size)) and (fought[:, 0] != fought[:, 1]).all()
+
+
+def test_one_that_breaks_the_physics_ranks_last():
+    def biggest_breaks(creatures, seats, starts):
+        made = bigger_wins(creatures, seats, starts)
+        made["broken"] = seats == 7
+        return made
+
+    result = race(8, biggest_breaks)
+    assert 7 not in [result.champion, *(m.parents[0] for m in result.snapshot.state()["members"])]
+
+
+@pytest.mark.parametrize("other", [{"islands": 2}, {"hall_of_fame": 1}, {"opponents": ["worm"]}])
+def test_what_racing_cannot_use_is_refused(other):
+    with pytest.raises(JaxgeneError, match="Leave out"):
+        Settings(scheme="racing", **other)
+
+
+def test_by_margin_a_draw_favours_who_came_nearer_and_a_near_miss_in_a_loss_counts_half():
+    def ending(winner, fitness):
+        def fight(creatures, seats, starts):
+            made = bigger_wins(creatures, seats, starts)
+            made["winner"] = -1 if winner is None else (seats == winner).argmax(axis=1)
+            made["fitness"] = np.array(fitness)[seats]
+            made["closest"] = np.array([0.3, 0.6])[seats]
+            return made
+
+        return race(2, fight, scoring="margin").fitness
+
+    assert ending(None, [40, 40]) == pytest.approx([46 - 34 / 2, 34 - 46 / 2])
+    assert ending(1, [40, 100]) == pytest.approx([20 - 100 / 2, 100 - 20 / 2])
+
+
+def test_founders_are_as_large_as_asked_within_the_cap():
+    def smallest(**changes):
+        return min(packed(c).size for c in Nursery().found(Settings(population=8, **changes)))
+
+    assert smallest() == 5 and smallest(founder_spheres=9) == 9
+    assert smallest(founder_spheres=9, max_spheres=3) == 3
+
+
+def test_an_estimate_of_the_end_leaves_out_runs_that_have_not_begun(cli, tmp_path):
+    words = ("train", *TINY_FLAGS, "--fights", 30, "--seeds", 0, 1, "--out", tmp_path)
+    assert max(map(int, re.findall(r"generation \d+/(\d+)", cli(*words)[2]))) < 10

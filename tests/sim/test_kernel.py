@@ -1,0 +1,237 @@
+"""The kernel's boundary, its cache, and the choice of a backend."""
+
+import functools
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import types
+
+import numpy as np
+import pytest
+
+import jaxgene
+from jaxgene import JaxgeneError, Settings
+from jaxgene import sim as backends
+from jaxgene.games.starts import series
+from jaxgene.phenotype import pack
+from jaxgene.settings.world import MAX_STEPS, MAX_SWEEPS
+from jaxgene.sim import devices, open_arena
+from jaxgene.sim.backend import Batch
+from jaxgene.sim.kernel import cache, check, compiler
+from jaxgene.sim.kernel.backend import KernelBackend
+from jaxgene.sim.kernel.layout import Mode
+from jaxgene.sim.kernel.request import request
+from tests.support import TINY, ball, cart, command, corrupted_requests, packed, run_module
+
+FIGHT = ("jaxgene", "fight", "alpha", "beta", "--starts", "2", "--backend", "kernel")
+
+
+def call(asked):
+    asked.orders["ticket"] = 1 << 30
+    return backends.find_kernel().library.load(asked, devices.local()[0])()[0]
+
+
+@pytest.fixture
+def batch():
+    pair = [packed(cart()), packed(ball())]
+    return open_arena(Settings().rules).place(pair, *series(np.array([[0, 1]]), 1, 0, 0, False))
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "value"),
+    [
+        ("spheres", pack.PARENT, 1),  # itself
+        ("spheres", pack.MOTOR_SOURCE, pack.FIRST_SENSOR + 4),  # of a fifth sphere
+        ("spheres", pack.MOTOR_SOURCE, pack.FIRST_NEURON + 2),
+        ("neurons", pack.TYPE, 24),
+        ("neurons", pack.SOURCES, 1e9),
+    ],
+)
+def test_an_index_out_of_bounds_is_refused(batch, table, column, value):
+    arrays = {name: getattr(batch.creatures[0], name).copy() for name in ("spheres", "neurons")}
+    arrays[table][1, column] = value
+    spoilt = batch._replace(creatures=[pack.from_arrays(**arrays), batch.creatures[1]])
+    with pytest.raises(JaxgeneError, match="refused"):
+        open_arena(Settings().rules, "kernel").backend.fight(spoilt).result()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("max_steps", MAX_STEPS + 1),
+        ("solver_sweeps", MAX_SWEEPS + 1),
+        ("steps_per_tick", 0),
+        ("sphere_room", 3),
+        ("fights", 257),
+        ("seats_at", 2**32 - 1),
+        ("frames", 2**31),
+        ("mode", 4),
+    ],
+)
+def test_orders_out_of_bounds_are_refused(batch, name, value):
+    asked = request(Settings(fight_seconds=0.1).rules, batch, Mode.record, 6)
+    assert call(asked)["fought"].all()
+    asked.orders[name] = value
+    assert not call(asked)["fought"].any()
+
+
+def test_corrupted_input_is_fought_or_refused():
+    assert 0.1 < np.mean([call(asked)["fought"].all() for asked in corrupted_requests(200)]) < 0.9
+
+
+def test_the_longest_settings_are_within_the_kernels_bounds():
+    assert Settings(fight_seconds=600, time_step=1e-4).rules.steps(600) == MAX_STEPS
+
+
+def test_ctrl_c_ends_fights_that_would_take_hours(batch):
+    rules = Settings(fight_seconds=600, time_step=1e-4).rules
+    idle = Batch([packed(ball())], np.zeros((5000, 2), int), batch.poses.repeat(5000, axis=0))
+    pending = open_arena(rules, "kernel").backend.fight(idle)
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        pending.result()
+    assert isinstance(pending._future.exception(timeout=60), JaxgeneError)  # none was finished
+    assert jaxgene.fight(cart(), ball(), starts=1, jitter=0).starts == 1
+
+
+def test_several_devices_share_a_batch_in_several_launches(monkeypatch):
+    arena = open_arena(check.RULES, "kernel")
+    batch, shared = arena.place(*check.stored_fights()), open_arena(check.RULES, "kernel").backend
+    expected = arena.backend.fight(batch).result()
+    monkeypatch.setattr("jaxgene.sim.kernel.backend._LAUNCH", 2)
+    monkeypatch.setattr(shared, "_devices", devices.local()[:1] * 2)
+    assert isinstance(shared, KernelBackend)
+    assert shared.fight(batch).result().tobytes() == expected.tobytes()
+
+
+def entries(folder):
+    return sorted(folder.glob("*/kernel-*"))
+
+
+def test_the_cache_survives_a_kill_two_builds_at_once_and_damage(tmp_path):
+    """With no compiler on the path, and a home that cannot be written."""
+    env = os.environ | {"JAXGENE_CACHE": str(tmp_path), "PATH": "", "HOME": os.devnull}
+    options = {"env": env, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command(*FIGHT), start_new_session=True, **options) as killed:
+        while not list(tmp_path.glob("*/building-*/cpu.o")):
+            assert killed.poll() is None
+            time.sleep(0.02)
+        os.killpg(killed.pid, signal.SIGKILL)
+    [abandoned] = tmp_path.glob("*/building-*")
+    assert not entries(tmp_path)
+
+    both = [subprocess.Popen(command(*FIGHT), **options) for _ in range(2)]
+    said = {process.communicate()[0] for process in both}
+    assert len(said) == 1 and said.copy().pop().startswith("alpha against beta")
+    built = {path: path.stat().st_mtime_ns for path in entries(tmp_path)}
+    assert {run_module(*FIGHT, env=env).stdout} == said
+    assert built and built == {path: path.stat().st_mtime_ns for path in entries(tmp_path)}
+
+    for path in built:
+        path.write_bytes(path.read_bytes()[:5000])
+    os.utime(abandoned, (0, 0))
+    assert {run_module(*FIGHT, env=env).stdout} == said
+    assert all(path.stat().st_size > 5000 for path in entries(tmp_path)) and not abandoned.exists()
+
+
+def test_it_is_built_for_this_process_alone_where_there_can_be_no_cache():
+    env = {k: v for k, v in os.environ.items() if k not in ("JAXGENE_CACHE", "XDG_CACHE_HOME")}
+    done = run_module(*FIGHT, env=env | {"HOME": os.devnull})
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_each_processor_has_its_own_entries(tmp_path, monkeypatch):
+    monkeypatch.setenv("JAXGENE_CACHE", str(tmp_path))
+    here, info = devices.cache_folder(), devices._cpu_info
+    monkeypatch.setattr(devices, "_cpu_info", lambda key: info(key) + " more" * (key == "flags"))
+    assert devices.cache_folder() != here
+
+
+@pytest.fixture
+def fresh(tmp_path, monkeypatch):
+    """As in a new process with an empty cache, but for the JAX engine's own."""
+    monkeypatch.setattr(cache, "_key", lambda device: f"{os.getpid()}{tmp_path.name}")
+    monkeypatch.setattr(backends, "find_kernel", functools.cache(backends.find_kernel.__wrapped__))
+    backends._give_way.cache_clear()
+
+
+def no_compiler(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ziglang", None)
+
+
+def failing_compiler(monkeypatch):
+    monkeypatch.setattr(compiler, "native_flags", lambda: ["-march=nonesuch"])
+
+
+def other_rounding(monkeypatch):
+    flags = [*compiler.native_flags(), "-O1", "-ffp-contract=fast"]
+    monkeypatch.setattr(compiler, "native_flags", lambda: flags)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (no_compiler, "pip install"),
+        (failing_compiler, "nonesuch"),
+        (other_rounding, "stored fights"),
+    ],
+)
+def test_auto_says_once_why_it_takes_jax_and_kernel_is_an_error(
+    fresh, spoil, reason, monkeypatch, caplog
+):
+    spoil(monkeypatch)
+    assert [open_arena(Settings().rules).backend.name for _ in range(2)] == ["jax", "jax"]
+    assert len(caplog.records) == 1 and reason in caplog.text
+    with pytest.raises(JaxgeneError, match=reason):
+        open_arena(Settings().rules, "kernel")
+    assert not list(devices.cache_folder().glob(f"kernel-{cache._key(None)}-*"))
+
+
+def test_auto_takes_jax_for_brax_and_on_a_tpu_without_a_word(fresh, monkeypatch, caplog):
+    assert open_arena(Settings(physics="brax").rules).backend.name == "jax"
+    client = types.SimpleNamespace(platform_version="libtpu")
+    tpu = types.SimpleNamespace(platform="tpu", device_kind="TPU v5", client=client)
+    monkeypatch.setattr(devices, "local", lambda: [tpu])
+    assert open_arena(Settings().rules).backend.name == "jax" and not caplog.records
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"backend": "kernal"}, "Did you mean 'kernel'"),
+        ({"backend": "kernel", "physics": "brax"}, "no brax"),
+    ],
+)
+def test_an_impossible_backend_is_refused_before_anything_is_written(tmp_path, options, message):
+    with pytest.raises(JaxgeneError, match=message):
+        jaxgene.evolve(out=tmp_path / "run", **options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_run_records_what_fought_it_and_replays_on_that(tmp_path, caplog):
+    jaxgene.evolve(out=tmp_path, generations=1, backend="jax", **TINY)
+    run = jaxgene.evolve(out=tmp_path, generations=2, resume=True)
+    assert [entry["backend"] for entry in run.info["history"]] == ["jax", "kernel"]
+    assert "last ran with backend jax, and now with kernel" in caplog.text
+    for generation in (0, 1):
+        fights = run.table("fights", generation)
+        k = int(fights["fitness_a"].argmax())
+        assert (
+            jaxgene.replay(f"{tmp_path}@{generation}", fight=k).fitness[0] == fights["fitness_a"][k]
+        )
+    assert len(caplog.records) == 1
+
+
+def test_the_kernel_leaves_jax_as_the_user_set_it():
+    program = (
+        "import os, jax, jaxgene; jax.config.update('jax_enable_x64', True);"
+        "before = dict(jax.config.values);"
+        "print(jaxgene.fight('alpha', 'beta', starts=2)); assert 'XLA_FLAGS' not in os.environ;"
+        "assert before == jax.config.values"
+    )
+    env = {k: v for k, v in os.environ.items() if k != "XLA_FLAGS"}
+    done = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True)
+    assert (done.stdout.strip(), done.stderr) == (str(jaxgene.fight("alpha", "beta", starts=2)), "")

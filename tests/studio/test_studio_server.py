@@ -1,0 +1,214 @@
+"""The studio's guards, its routes, and `jaxgene status`."""
+
+import http.client
+import json
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import pytest
+
+import jaxgene
+from jaxgene.studio import trainers
+from jaxgene.studio.folder import Folder
+from tests.support import TINY, cart, results_of, start, wait_for
+from tests.support.browser import Studio, studio_of
+
+CART = cart().to_dict()
+
+
+@pytest.fixture(scope="module")
+def studio(tiny_run, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside")
+    shutil.copytree(tiny_run.path, outside / "secret")
+    shutil.copytree(tiny_run.path, outside / "home" / "tiny")
+    cart().save(outside / "secret.json")
+    (outside / "home" / "door").symlink_to(outside)
+    (outside / "home" / "alias.json").symlink_to(outside / "secret.json")
+    (outside / "home" / "leak.toml").write_text('founders = ["../secret.json"]')
+    jaxgene.Settings(**TINY).save(outside / "home" / "tiny.toml")
+    with studio_of(outside / "home") as opened:
+        yield opened
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def test_only_its_own_page_with_the_token_is_answered(studio):
+    good = f"/api/runs?{studio.query}"
+    assert studio.request(good, "{}", Origin=studio.home)[0] == 200
+    assert studio.request(good, "{}", Host="localhost:9", Origin="http://localhost:9")[0] == 200
+    for path in ("/", "/?token=", "/?token=%C3%A9", f"/?{studio.query}x", "/api/runs"):
+        assert studio.request(path)[0] == studio.request(path, "{}")[0] == 403
+    for headers in (
+        {"Origin": "http://127.0.0.1:9"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Sec-Fetch-Site": "same-site"},
+        {"Host": "rebound.invalid"},
+        {"Host": "["},
+    ):
+        assert studio.request(good, "{}", **headers)[0] == 403
+    assert studio.request(good)[0] == 405
+
+
+def test_it_listens_on_loopback_only_and_names_a_busy_port(studio, cli):
+    with socket.create_server(("127.0.0.2", studio.port)):  # which it would hold, if on all
+        code, _, err = cli("studio", studio.folder, "--port", studio.port, "--no-browser")
+    assert code == 2 and f"port {studio.port}" in err and "--port 0" in err
+
+
+@pytest.mark.parametrize("way", ["..", "door", "{}", "tiny/../.."])
+def test_nothing_outside_its_folder_is_read_or_written(way, studio):
+    way, before = way.format(studio.folder.parent), sorted(studio.folder.parent.iterdir())
+    order = {"name": "new", "experiment": "paper"}
+    for route, values in (
+        ("creature", {"source": f"{way}/secret.json"}),
+        ("creature", {"source": "alias.json"}),
+        ("fight", {"a": "dummy", "b": f"{way}/secret@1:2"}),
+        ("run", {"name": f"{way}/secret"}),
+        ("population", {"name": f"{way}/secret", "generation": 0}),
+        ("stop", {"name": f"{way}/secret"}),
+        ("resume", {"name": f"{way}/secret"}),
+        ("save", {"draft": CART, "name": f"{way}/new.json"}),
+        ("save", {"draft": CART, "name": "alias.json", "replace": True}),
+        ("start", {"order": order | {"name": f"{way}/new"}}),
+        ("start", {"order": order | {"experiment": f"{way}/secret"}}),
+        ("start", {"order": order | {"experiment": "leak.toml"}}),
+        ("start", {"order": order | {"opponents": [f"{way}/secret"]}}),
+    ):
+        assert "outside the studio's folder" in studio.ask(route, **values)["error"]
+    assert sorted(studio.folder.parent.iterdir()) == before
+    assert "secret" not in json.dumps([studio.ask("catalogue"), studio.ask("runs")])
+
+
+def test_no_file_is_replaced_unasked_and_no_record_at_all(studio):
+    assert studio.ask("save", draft=CART, name="mine") == "mine.json"
+    other = cart(0.5).to_dict()
+    assert studio.ask("save", draft=other, name="mine.json")["exists"]
+    assert jaxgene.load(studio.folder / "mine.json") == cart()
+    assert studio.ask("save", draft=other, name="mine", replace=True) == "mine.json"
+    assert jaxgene.load(studio.folder / "mine.json") == cart(0.5)
+    assert "records" in studio.ask("save", draft=CART, name="tiny/run.json", replace=True)["error"]
+    for name in ("tiny", "", "mine.json", "tiny/history/x"):
+        assert studio.ask("start", order={"name": name, "experiment": "paper"})["error"]
+
+
+def test_the_size_and_cost_of_a_request_are_bounded(studio):
+    path = f"/api/body?{studio.query}"
+    assert studio.request(path, "", **{"Content-Length": str(5 << 20)})[0] == 413
+    assert studio.request(path, "0\r\n\r\n", **{"Transfer-Encoding": "chunked"})[0] == 413
+    for body in ("", "[]", "[" * 100_000, '{"draft": 1}', '{"folder": "/", "draft": {}}'):
+        assert studio.request(path, body)[0] == 400
+    assert "256" in studio.ask("series", a="worm", b="worm", starts=257)["error"]
+    slow = TINY | {"fight_seconds": 600, "founders": "dummy", "population": 4, "generations": 1}
+    jaxgene.evolve(out=studio.folder / "slow", trajectory_every=0, **slow)
+    assert "fewer starts" in studio.ask("series", a="slow", b="slow", starts=256)["error"]
+    assert "too long" in studio.ask("export", a="slow@0:0", b="dummy", ending="mp4")["error"]
+    assert (
+        "experiment file"
+        in studio.ask("start", order={"name": "x", "experiment": "paper", "changes": {"out": 1}})[
+            "error"
+        ]
+    )
+
+
+def test_its_fights_are_those_of_the_command_line(studio):
+    found = studio.ask("series", a="tiny@2:1", b=CART, starts=6)
+    score = jaxgene.fight(f"{studio.folder}/tiny@2:1", cart(), starts=6)
+    assert (found["results"], found["mean_fitness"]) == (list(score.results), score.mean_fitness)
+    wiring = studio.ask("fight", a="dummy", b=CART)["wiring"]
+    assert wiring["2.motor"]["inputs"] == [["2.k", 1]] and wiring["2.k"]["kind"] == "constant"
+
+
+def test_a_run_outlives_its_studio_stops_from_another_and_is_as_if_unwatched(tmp_path):
+    jaxgene.Settings(**TINY).save(tmp_path / "tiny.toml")
+    order = {"name": "-a b", "experiment": "tiny.toml", "changes": {"generations": 10**6}}
+    with studio_of(tmp_path) as first:
+        assert first.ask("start", order=order) == "-a b"
+    with studio_of(tmp_path) as second:
+        try:
+            until(lambda: (second.ask("run", name="-a b").get("generation") or 0) > 1)
+            assert second.ask("champion", name="-a b", generation=-1)["time"]
+            assert "running already" in second.ask("resume", name="-a b")["error"]
+        finally:
+            second.ask("stop", name="-a b")
+        until(lambda: second.ask("run", name="-a b")["state"] == "stopped")
+    run = jaxgene.Run(tmp_path / "-a b")
+    whole = jaxgene.evolve(out=tmp_path / "whole", generations=run.generations, **TINY)
+    assert results_of(run.path) == results_of(whole.path) and jaxgene.verify(run).sound
+
+
+def test_status_tells_running_from_stopped_and_complete_and_only_reads(cli, tmp_path, tiny_run):
+    def status(path):
+        return json.loads(cli("status", path, "--json")[1])
+
+    with start(tmp_path / "r", 10**6) as process:
+        wait_for(process, "generation 1/")
+        going = status(tmp_path / "r")
+        process.kill()
+    assert (going["state"], going["last_generation"]) == ("running", 10**6 - 1)
+    assert going["seconds_left"] > 0 < going["fights_per_second"]
+    before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+    assert [one["state"] for one in status(tmp_path)["runs"]] == ["stopped"]
+    assert before == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+    done = status(tiny_run.path)
+    assert (done["state"], done["generation"], done["seconds_left"]) == ("complete", 5, 0)
+    assert jaxgene.load(done["champion"]["name"]) == tiny_run.champion()
+    assert "is complete: generation 5 of 5" in cli("status", tiny_run.path)[1]
+
+
+def test_too_many_requests_at_once_are_turned_away(studio):
+    path = f"/api/runs?{studio.query}"
+    links = [http.client.HTTPConnection("127.0.0.1", studio.port) for _ in range(17)]
+    for link in links:
+        link.request("POST", path, headers={"Content-Length": "2"})
+    try:
+        until(lambda: studio.request(path, "{}")[0] == 429)
+    finally:
+        for link in links:
+            link.send(b"{}")
+            link.getresponse().read()
+            link.close()
+    assert studio.request(path, "{}")[0] == 200
+
+
+BUSY = """
+import threading
+from jaxgene.cli.main import main
+from jaxgene.studio import app, fights
+fights.warm_up = threading.Event().wait
+app._ROUTES["runs"] = lambda folder: (print("busy", flush=True), threading.Event().wait())
+main(["studio", "--port", "0", "--no-browser"])
+"""
+
+
+def test_ctrl_c_ends_a_busy_studio_with_no_traceback_and_tells_the_page(tmp_path):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", BUSY], cwd=tmp_path, **pipes) as process:
+        try:
+            studio = Studio(tmp_path, next(x.strip() for x in process.stdout if "token=" in x))
+            answer = ThreadPoolExecutor().submit(studio.request, f"/api/runs?{studio.query}", "{}")
+            assert "busy\n" in process.stdout
+            process.send_signal(signal.SIGINT)
+            assert answer.result(60)[0] == 503 and process.wait(60) == 128 + signal.SIGINT
+        finally:
+            process.kill()
+        assert "Traceback" not in process.stderr.read()
+
+
+def test_a_ninth_trainer_is_refused(tmp_path, monkeypatch):
+    going = {tmp_path / str(k): SimpleNamespace(poll=lambda: None) for k in range(8)}
+    monkeypatch.setattr(trainers, "_started", going)
+    with pytest.raises(jaxgene.JaxgeneError, match="8 runs going"):
+        trainers.start(Folder(tmp_path), trainers.Order(name="new", experiment="demo"))
+    assert not [*tmp_path.iterdir()]
