@@ -18,9 +18,8 @@ from benchmarks import peers, tables, workloads
 from benchmarks.workloads import Workload
 from jaxgene import Settings
 from jaxgene.core.cores import core_count
-from jaxgene.sim import Choice, open_arena
-from jaxgene.sim.jax import config, program
-from jaxgene.sim.jax.queues import size_class
+from jaxgene.sim.backends import ReferenceBackend
+from jaxgene.sim.engines import Choice, open_arena
 
 ENGINES = ("spheres", "spheres_jax", "brax", "mujoco", "ode")
 
@@ -37,7 +36,7 @@ class Plan(NamedTuple):
     rounds: int
 
 
-CPU = Plan(960, 480, 16, 1.0, 32, (16, 60, 240, 960), 7)
+CPU = Plan(960, 32, 16, 1.0, 32, (16, 60, 240, 960), 7)
 ACCELERATOR = Plan(16384, 1024, 1024, 1.0, 16, (240, 1024, 4096, 16384), 3)
 QUICK = Plan(32, 8, 8, 0.1, 4, (8, 16), 2)
 
@@ -53,18 +52,15 @@ def our_trial(
     settings: Settings, workload: Workload, threads: int | None, backend: Choice = "auto"
 ) -> Trial:
     """Whole fights, from phenotypes on the host to outcomes, with the bodies already settled."""
-    arena, compiled = open_arena(settings.rules, backend, threads), program.compile_seconds()
-    arena.fight(*workload)
+    arena = open_arena(settings.rules, backend, threads)
 
     def run() -> float:
         started = time.perf_counter()
         arena.fight(*workload)
         return time.perf_counter() - started
 
-    details = {
-        "backend": arena.backend.name,
-        "compile_seconds": round(program.compile_seconds() - compiled, 1),
-    }
+    # The first call also compiles, and lets the bodies settle.
+    details = {"backend": arena.backend.name, "first_call_seconds": round(run(), 1)}
     return Trial(run, arena.fought, arena.simulated_seconds, details)
 
 
@@ -73,7 +69,7 @@ def measure(name: str, plan: Plan, options: argparse.Namespace, folder: Path) ->
     cores = options.threads or core_count()
     trials = {"spheres": our_trial(settings, workload.first(plan.spheres), options.threads)}
     if "spheres_jax" in options.engines:
-        fewer = workload.first(plan.spheres_jax)
+        fewer = _one_size(workload).first(plan.spheres_jax)
         trials["spheres_jax"] = our_trial(settings, fewer, options.threads, "jax")
     if "brax" in options.engines:
         short = settings.changed(physics="brax", fight_seconds=plan.brax_seconds, relax_seconds=0)
@@ -114,8 +110,11 @@ def measure(name: str, plan: Plan, options: argparse.Namespace, folder: Path) ->
 
 
 def _one_size(workload: Workload) -> Workload:
-    """The fights of the commonest size class, since Brax is slow to compile each one."""
-    sizes = size_class(np.array([c.size for c in workload.creatures])[workload.seats].max(axis=1))
+    """The fights of the commonest size class, since the JAX engine is slow to compile each one."""
+    sizes = np.searchsorted(
+        ReferenceBackend.SIZES,
+        np.array([c.size for c in workload.creatures])[workload.seats].max(axis=1),
+    )
     chosen = sizes == np.bincount(sizes).argmax()
     return Workload(workload.creatures, workload.seats[chosen], workload.starts[chosen])
 
@@ -160,7 +159,6 @@ def main() -> None:
         "--quick", action="store_true", help="Too few fights to quote; a smoke test."
     )
     options = parser.parse_args()
-    config.prepare()
     plan = QUICK if options.quick else CPU if jax.default_backend() == "cpu" else ACCELERATOR
     if plan is CPU:  # enough to keep every core's lanes filled
         scale = max(1, (options.threads or core_count()) // 2)

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import fights, workloads
-from experiments import stress
-from jaxgene import Run, Settings, prepare
+from jaxgene import Run, Settings
 from jaxgene.api import doctor
-from jaxgene.sim import Choice, devices, open_arena
+from jaxgene.sim import devices
+from jaxgene.sim.engines import Choice, open_arena
 
 Rows = Iterator[dict[str, Any]]
 _ON_CPU = os.environ | {"JAX_PLATFORMS": "cpu"}
@@ -31,7 +31,7 @@ def machine() -> Rows:
 def digests() -> Rows:
     for name, settings, workload in (
         ("evolved", Settings(), workloads.build("evolved", 512)),
-        ("random, 2 to 32 spheres", stress.SETTINGS, stress.workload(512, 1, 0)),
+        ("random, 2 to 32 spheres", workloads.ANY_SIZE, workloads.of_all_sizes(512, 1, 0)),
     ):
         outcomes = open_arena(settings.rules, "kernel").fight(*workload)
         yield {"512 fights": name, "digest": hashlib.sha256(outcomes.tobytes()).hexdigest()[:16]}
@@ -48,7 +48,6 @@ def bits() -> Rows:
 
 def _rates(settings: Settings, backend: Choice, small: Sequence[int], large: Sequence[int]) -> Rows:
     """Over the `small` batches on a CPU, and otherwise the `large` ones."""
-    prepare()
     counts = small if devices.on_cpu() else large
     workload = workloads.build("8+8", max(counts))
     for count in counts:
@@ -61,7 +60,7 @@ def _rates(settings: Settings, backend: Choice, small: Sequence[int], large: Seq
             "fight-steps a second": round(
                 trial.simulated_seconds / settings.world.time_step / seconds
             ),
-            "seconds compiling": trial.details["compile_seconds"],
+            "seconds for the first call": trial.details["first_call_seconds"],
         }
 
 
@@ -70,12 +69,12 @@ def kernel() -> Rows:
 
 
 def rollout() -> Rows:
-    return _rates(Settings(), "jax", (16, 64, 256), (256, 4096, 16384))
+    return _rates(Settings(), "jax", (16, 32), (256, 4096, 16384))
 
 
 def brax() -> Rows:
     settings = Settings(physics="brax", fight_seconds=1, relax_seconds=0)
-    return _rates(settings, "jax", (16, 64), (256, 4096))
+    return _rates(settings, "jax", (16,), (256, 4096))
 
 
 def training() -> Rows:

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.h100`: compiles the JAX rollout for an H100, and fails if it would wait for
+"""`python -m benchmarks.h100`: compiles the JAX engine for an H100, and fails if it would wait for
 the host. It needs `pip install ".[cuda]"`, and no GPU."""
 
 import re
@@ -11,7 +11,10 @@ import jax
 from jax.experimental import topologies
 
 from jaxgene.settings.rules import Physics
-from jaxgene.sim.jax.program import Shape, WholeProgram
+from jaxgene.sim import make
+from jaxgene.sim.options import compiler_options
+from jaxgene.sim.reference import fight
+from jaxgene.sim.types import Control, specs
 
 _WAITING = ("While", "Conditional", "DeviceToHostCopy", "HostExecuteStart")
 
@@ -30,9 +33,23 @@ def waits(thunks: str) -> tuple[int, int]:
 
 
 def count(physics: str, device: Any, **options: Any) -> tuple[int, int]:
-    program = WholeProgram(Shape(physics, 8, 128, 4096))
+    model, data = jax.eval_shape(
+        lambda: make([("buggy", "worm")], physics=physics, relax_seconds=0, backend="jax")
+    )
+    control = jax.tree.map(
+        lambda spec: jax.ShapeDtypeStruct(
+            (1, *spec.sized(model.body.radius.shape[-1], 0)), spec.dtype
+        ),
+        specs(Control),
+    )
+    there = jax.NamedSharding(jax.sharding.Mesh([device], "device"), jax.P())
+    shapes = jax.tree.map(
+        lambda x: jax.ShapeDtypeStruct((4096, *x.shape[1:]), x.dtype, sharding=there),
+        (model, data, control),
+    )
     with tempfile.TemporaryDirectory() as folder:
-        program.compile(program.trace("cuda"), device, xla_dump_to=folder, **options)
+        options = compiler_options(device) | options | {"xla_dump_to": folder}
+        jax.jit(fight.advance).lower(*shapes).compile(options)
         [listing] = Path(folder).glob("*thunk_sequence_after_thunk_passes.txt")
         return waits(listing.read_text())
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from jaxgene import Run
 from jaxgene.cli.main import run
-from jaxgene.sim.kernel.library import Library
+from jaxgene.sim.backends import KernelBackend, Launch
 
 _ROUNDS = 7
 # One brain step and no relaxing leave only the host's work.
@@ -79,23 +79,25 @@ def busy_share(population: int, generations: int) -> float:
     """Two seeds, on a device that takes as long over a batch as the host does over a generation.
     Like a GPU, it does one thing at a time, and relaxing waits its turn."""
     words = f"train --population {population} --generations {generations} --fight-seconds 0.02"
-    words += " --relax-seconds 0.02"
-    device, load = threading.Lock(), Library.load
+    words += " --relax-seconds 0.02 --trajectory-every 0"
+    device, load = threading.Lock(), KernelBackend.load
     delay, working = 0.0, []
 
-    def delayed(library: Library, request: Any, where: Any) -> Any:
-        call, fighting = load(library, request, where), not request.orders["frames"]
+    def delayed(backend: KernelBackend, batch: Any, *where: Any) -> Launch:
+        launch = load(backend, batch, *where)
+        # Of a generation's fights. Relaxing is not delayed.
+        share = len(batch.sides) * batch.constants["ends_on_hit"].all() / (6 * population)
 
-        def slow() -> Any:
+        def slow(*arguments: Any) -> Any:
             with device:
-                started, results = time.perf_counter(), call()
-                time.sleep(max(started + delay * fighting - time.perf_counter(), 0))
+                started, held = time.perf_counter(), launch.advance(*arguments).block_until_ready()
+                time.sleep(max(started + delay * share - time.perf_counter(), 0))
                 working.append((started, time.perf_counter()))
-            return results
+            return held
 
-        return slow
+        return launch._replace(advance=slow)
 
-    with tempfile.TemporaryDirectory() as folder, mock.patch.object(Library, "load", delayed):
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(KernelBackend, "load", delayed):
         run([*words.split(), "--out", f"{folder}/alone"])
         rows = Run(f"{folder}/alone").metrics[2:]
         delay = statistics.mean(row["seconds"] - row["wait_seconds"] for row in rows)

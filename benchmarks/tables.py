@@ -15,7 +15,7 @@ _RATIO = "{median:.1f}x ({min:.1f} to {max:.1f})"
 def markdown(report: dict[str, Any]) -> str:
     lines = [
         f"{report['device']}; JAX {report['jax']}, MuJoCo {report['mujoco']}\n",
-        "| Workload | Engine | Fights/s | Simulated s/s | `spheres` is faster by | Compiling, s |",
+        "| Workload | Engine | Fights/s | Simulated s/s | `spheres` is faster by | First call, s |",
         "|---|---|--:|--:|--:|--:|",
     ]
     for name, engines in report["workloads"].items():
@@ -23,8 +23,8 @@ def markdown(report: dict[str, Any]) -> str:
             if row:
                 ratio = _RATIO.format(**row["spheres_is_faster_by"]) * (engine != "spheres")
                 rates = f"{row['fights_per_second']:,.1f} | {row[_RATE]:,.0f}"
-                compiling = row.get("compile_seconds") or ""
-                lines.append(f"| {name} | {engine} | {rates} | {ratio} | {compiling} |")
+                first_call = row.get("first_call_seconds") or ""
+                lines.append(f"| {name} | {engine} | {rates} | {ratio} | {first_call} |")
     batches = ", ".join(f"{row['fights']}: {row[_RATE]:,.0f}" for row in report["sweep"]["batches"])
     memory = ", ".join(f"{key} {mb:,} MB" for key, mb in report["peak_memory_mb"].items() if mb)
     lines += [f"\nSimulated s/s by fights a batch ({report['sweep']['workload']}): {batches}"]

@@ -5,14 +5,13 @@ from typing import Any
 
 import jax
 import numpy as np
+from brax.training.agents.ppo import train as ppo
 
 from jaxgene import FightEnv
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--steps", type=int, default=400_000, help="Brain steps to train for.")
 env = FightEnv("buggy", "dummy", fight_seconds=4, start_gap=1)
-
-from brax.training.agents.ppo import train as ppo  # noqa: E402  (after jaxgene has set JAX up)
 
 
 def replicate(x: Any, devices: Any) -> Any:

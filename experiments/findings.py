@@ -13,8 +13,8 @@ from jaxgene.core import files
 from jaxgene.games import starts
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
-from jaxgene.sim import open_arena
 from jaxgene.sim.arena import Arena
+from jaxgene.sim.engines import open_arena
 from jaxgene.store.names import find_runs, load
 from jaxgene.view import formulas, plots
 from jaxgene.view.render import portrait

@@ -10,7 +10,7 @@ from jaxgene import Creature, Run
 from jaxgene.analysis import knockouts, panels, progress, ratings
 from jaxgene.phenotype.develop import grow, root_exposure
 from jaxgene.phenotype.pack import packed
-from jaxgene.sim import open_arena
+from jaxgene.sim.engines import open_arena
 from jaxgene.store.names import find_runs
 from jaxgene.view import plots
 

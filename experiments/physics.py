@@ -5,7 +5,7 @@ import argparse
 import numpy as np
 from scipy.stats import spearmanr
 
-from jaxgene import Settings, load, prepare
+from jaxgene import Settings, load
 from jaxgene.analysis.audit import audit, describe
 from jaxgene.sim.motion import Motion
 from jaxgene.sim.mujoco.scene import probe_mujoco
@@ -44,7 +44,6 @@ def main() -> None:
     parser.add_argument("creatures", nargs="*", help="For `audit`.")
     parser.add_argument("--engine", default="spheres", choices=cases.ENGINES, help="For `cases`.")
     options = parser.parse_args()
-    prepare()
     if options.part == "cases":
         known_answers(options.engine)
     elif options.part == "travel":

@@ -14,7 +14,7 @@ from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings.rules import MAX_FITNESS
-from jaxgene.sim import open_arena
+from jaxgene.sim.engines import open_arena
 from jaxgene.store.names import find_runs
 
 JUDGED = ("paper", "recipe", "racing")

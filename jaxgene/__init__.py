@@ -16,18 +16,17 @@ if TYPE_CHECKING:
         fight_function,
         fight_many,
         knockouts,
-        prepare,
         replay,
     )
     from jaxgene.api.tournaments import Tournament, tournament
     from jaxgene.core.errors import JaxgeneError
-    from jaxgene.envs import FightEnv
+    from jaxgene.envs.brax import FightEnv
     from jaxgene.evolution.strategies.schemes import Contest
     from jaxgene.evolution.strategy import Fights, Generation, Strategy, Turn
     from jaxgene.genome.creature import Creature
     from jaxgene.phenotype.vector import Genes
     from jaxgene.settings import Settings
-    from jaxgene.sim.pure import PackedFights
+    from jaxgene.sim.packed import PackedFights
     from jaxgene.store.names import load
     from jaxgene.store.run import Run
     from jaxgene.store.verify import Verification, verify
@@ -62,7 +61,6 @@ __all__ = [
     "knockouts",
     "load",
     "mutate",
-    "prepare",
     "random_creature",
     "replay",
     "tournament",
@@ -72,11 +70,11 @@ _EXPORTS = {
     "analysis.knockouts": "Knockouts",
     "api.breeding": "Anatomy anatomy cross mutate random_creature",
     "api.evolving": "evolve",
-    "api.fighting": "Score fight fight_function fight_many knockouts prepare replay",
+    "api.fighting": "Score fight fight_function fight_many knockouts replay",
     "api.tournaments": "Tournament tournament",
-    "sim.pure": "PackedFights",
+    "sim.packed": "PackedFights",
     "core.errors": "JaxgeneError",
-    "envs": "FightEnv",
+    "envs.brax": "FightEnv",
     "evolution.strategies.schemes": "Contest",
     "evolution.strategy": "Fights Generation Strategy Turn",
     "genome.creature": "Creature",

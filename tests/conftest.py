@@ -1,5 +1,10 @@
+import os
 import shutil
 import signal
+from pathlib import Path
+
+# Processes of the tests share what they compile, and so do runs of them.
+os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(Path(__file__).parent.parent / ".jax_cache"))
 
 import pytest
 from hypothesis import settings
@@ -7,7 +12,6 @@ from hypothesis import settings
 import jaxgene
 from tests.support import TINY
 
-jaxgene.prepare()
 # A shell starts its background jobs with Ctrl-C ignored.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile(

@@ -11,8 +11,7 @@ from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings.rules import Rules
-from jaxgene.sim import Choice, open_arena
-from jaxgene.sim.jax import config
+from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.sim.mujoco.fight import fight_in_mujoco
 
 _SHARE = 0.05  # of starts that may sink or gain energy
@@ -32,7 +31,6 @@ def audit(
     backend: Choice = "auto",
 ) -> dict[str, Any]:
     """Measurements, the faults that they show, and a verdict."""
-    config.prepare(quiet=True)  # the peers need the JAX engine, whatever the backend
     arena, pair = open_arena(rules, backend), [packed(creature), packed(dummy())]
     pairs = np.array([[0, 1], [0, 0]])  # against the dummy, then against itself
     seats, drawn = seeded.series(pairs, starts, seed, rules.arena.jitter, False)

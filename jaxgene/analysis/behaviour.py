@@ -34,7 +34,7 @@ def against_dummy(
     """The share of starts with a hit, and its speed: the metres by which its nearest surface came
     nearer to the dummy's, over the seconds that its fights took."""
     batch = arena.place(everyone, outcomes["creatures"], outcomes["start"])
-    closed = poses.reaches(*batch) - outcomes["closest"]
+    closed = poses.reaches(everyone, batch.sides, batch.poses) - outcomes["closest"]
     metres = np.maximum(closed[outcomes["creatures"] == creature], 0)[outcomes["seconds"] > 0].sum()
     speed = metres / outcomes["seconds"].sum() if metres else 0.0
     return {"hit_rate": hit_rate(outcomes, creature), "speed": float(speed)}

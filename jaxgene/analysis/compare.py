@@ -11,7 +11,7 @@ import numpy as np
 from jaxgene.analysis import ratings
 from jaxgene.analysis.progress import cached, win_table
 from jaxgene.settings import OutputSettings, Settings
-from jaxgene.sim import Choice
+from jaxgene.sim.engines import Choice
 from jaxgene.store.run import Run
 
 log = logging.getLogger(__name__)

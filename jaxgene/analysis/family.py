@@ -11,7 +11,7 @@ from jaxgene.genome.neurons import SENSORS
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import packed
-from jaxgene.sim import Choice, open_arena
+from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store.run import Run
 
 _SHOWN = 12

@@ -8,7 +8,7 @@ from jaxgene.analysis import verdict
 from jaxgene.analysis.compare import compare
 from jaxgene.analysis.progress import measure_behaviour, measure_progress
 from jaxgene.core.errors import one_line
-from jaxgene.sim import Choice
+from jaxgene.sim.engines import Choice
 from jaxgene.store.run import Run
 
 FORMAT_VERSION = 1

@@ -17,7 +17,7 @@ from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_FIGHTS
 from jaxgene.settings.rules import Rules
 from jaxgene.settings.world import PHYSICS_VERSION
-from jaxgene.sim import Choice, open_arena
+from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store.run import Run
 
 _CACHE_VERSION = 2

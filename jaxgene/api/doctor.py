@@ -11,7 +11,8 @@ from typing import Any
 
 from jaxgene.api.fighting import fight_many
 from jaxgene.settings import Settings
-from jaxgene.sim import devices, find_kernel, open_arena
+from jaxgene.sim import devices
+from jaxgene.sim.engines import find_kernel, open_arena
 from jaxgene.sim.kernel import check
 from jaxgene.sim.kernel.compiler import KernelError
 
@@ -25,7 +26,7 @@ def examine() -> dict[str, Any]:
     self_check = "not run"
     if library:
         try:
-            check.verify(library, devices.local()[0])
+            check.verify(library)
             self_check = "passed"
         except KernelError as error:
             self_check = f"failed: {error}"

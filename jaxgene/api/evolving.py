@@ -11,7 +11,7 @@ from jaxgene.evolution.strategies.paper import Paper
 from jaxgene.evolution.strategies.schemes import Fitness, Scheme
 from jaxgene.evolution.strategy import Strategy
 from jaxgene.genome.creature import Creature
-from jaxgene.sim import Choice
+from jaxgene.sim.engines import Choice
 from jaxgene.store import names
 from jaxgene.store.names import Named, SettingsLike
 from jaxgene.store.run import Run

@@ -2,28 +2,23 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from jaxgene.core.errors import JaxgeneError, whole_number
 from jaxgene.games import starts as seeded
-from jaxgene.games.bouts import Bouts
 from jaxgene.games.outcomes import Table, pair_columns
-from jaxgene.phenotype.pack import packed
-from jaxgene.settings import MAX_FIGHTS, Settings
-from jaxgene.sim import Choice, open_arena
+from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store import names, replays
 from jaxgene.store.names import Named, SettingsLike
 from jaxgene.store.run import Run
+from jaxgene.store.series import MAX_STARTS, Series
 from jaxgene.view.trajectory import Trajectory
 
 if TYPE_CHECKING:
     from jaxgene.analysis.knockouts import Knockouts
-    from jaxgene.sim.pure import Columns, PackedFights
-
-MAX_STARTS = 1_000_000
+    from jaxgene.sim.packed import Columns, PackedFights
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,13 +34,6 @@ class Score:
     opponent_mean_fitness: float
     mean_seconds: float
     results: tuple[str, ...] = dataclasses.field(repr=False)  # "win", "loss", "draw" or "invalid"
-
-
-def prepare() -> None:
-    """Tune JAX for the JAX engine. Needed only by a program that starts JAX before it uses that."""
-    from jaxgene.sim.jax import config
-
-    config.prepare()
 
 
 def fight(
@@ -113,9 +101,10 @@ def fight_many(
 ) -> Table:
     """Fight each pair from the starts of `fight`, all in one batch. Gives NumPy columns with a row
     a fight, pair by pair, in which `a` is the first of its pair."""
-    bouts, swapped, chosen = _line_up(pairs, starts, any_bearing, seed, settings, changes)
-    outcomes = open_arena(chosen.rules, backend).fight(bouts.creatures, bouts.seats, bouts.starts)
-    return pair_columns(outcomes, starts, swapped)
+    series = Series.of(pairs, starts, any_bearing, seed, settings, changes)
+    bouts, rules = series.bouts(series.settings.arena.jitter), series.settings.rules
+    outcomes = open_arena(rules, backend).fight(bouts.creatures, bouts.seats, bouts.starts)
+    return pair_columns(outcomes, starts, series.swapped)
 
 
 def fight_function(
@@ -129,42 +118,11 @@ def fight_function(
     **changes: Any,
 ) -> "tuple[Callable[[PackedFights], Columns], PackedFights]":
     """`fight_many` in two halves: a pure JAX function, and these fights packed as its argument."""
-    from jaxgene.sim import pure
+    from jaxgene.sim.making import model_of
+    from jaxgene.sim.packed import as_function
 
-    bouts, swapped, chosen = _line_up(pairs, starts, any_bearing, seed, settings, changes)
-    if not len(swapped):
-        raise JaxgeneError("there is nothing to pack. Give one pair at least.")
-    arena = open_arena(chosen.rules, backend)
-    return pure.fight_function(arena), pure.pack_fights(arena, bouts, swapped)
-
-
-def _line_up(
-    pairs: Iterable[Sequence[Named]],
-    starts: int,
-    any_bearing: bool,
-    seed: int,
-    settings: SettingsLike,
-    changes: dict[str, Any],
-) -> tuple[Bouts, np.ndarray, Settings]:
-    """The fights, whether the first of the pair takes seat 1 in each, and their settings."""
-    starts = whole_number("starts", starts, 1, MAX_STARTS)
-    if not isinstance(pairs, Iterable):
-        raise JaxgeneError(f"give pairs of creatures, as [(a, b), (a, c)], not {pairs!r:.60}.")
-    seen: dict[object, tuple[int, Named]] = {}
-    numbers = []
-    for pair in pairs:
-        if isinstance(pair, Named) or not hasattr(pair, "__len__") or len(pair) != 2:
-            raise JaxgeneError(f"give pairs of creatures, as [(a, b), (a, c)], not {pair!r:.60}.")
-        for name in pair:
-            key = str(name) if isinstance(name, str | Path) else id(name)
-            numbers.append(seen.setdefault(key, (len(seen), name))[0])
-        if len(numbers) // 2 * starts > MAX_FIGHTS:
-            raise JaxgeneError(f"a batch holds at most {MAX_FIGHTS:,} fights. Split it up.")
-    creatures, chosen = names.gather([name for _, name in seen.values()], settings, changes)
-    indices = np.array(numbers, int).reshape(-1, 2)
-    seats, drawn = seeded.series(indices, starts, seed, chosen.arena.jitter, any_bearing)
-    swapped = np.tile(np.arange(starts) % 2 == 1, len(indices))
-    return Bouts([packed(creature) for creature in creatures], seats, drawn), swapped, chosen
+    series = Series.of(pairs, starts, any_bearing, seed, settings, changes)
+    return as_function(model_of(series, backend))
 
 
 def replay(

@@ -9,7 +9,7 @@ from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError, whole_number
 from jaxgene.core.layout import destination
 from jaxgene.settings import MAX_FIGHTS
-from jaxgene.sim import Choice, open_arena
+from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store.entries import enter
 from jaxgene.store.names import Named, SettingsLike
 

@@ -13,7 +13,7 @@ from pydantic.fields import FieldInfo
 from jaxgene.core.errors import JaxgeneError, printable, suggest
 from jaxgene.settings import SECTIONS, Settings
 from jaxgene.settings.unused import RULES
-from jaxgene.sim import CHOICES
+from jaxgene.sim.engines import CHOICES
 
 log = logging.getLogger(__name__)
 _PREFIX = "setting:"

@@ -8,11 +8,9 @@ import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.envs.states import FightState
-from jaxgene.games.combat import VERDICT
-from jaxgene.games.poses import padded
-from jaxgene.genome.neurons import SENSORS
+from jaxgene.games.combat import fighter_records
 from jaxgene.phenotype.pack import Phenotype, joined_parents
-from jaxgene.sim.backend import Frames
+from jaxgene.sim.recording import Frames
 from jaxgene.view.render import Camera, Spheres
 
 
@@ -31,31 +29,24 @@ def stacked(states: Any) -> FightState:
     return jax.tree.map(lambda *leaves: np.stack(leaves), *parts)
 
 
-def frames_of(states: FightState, sizes: Sequence[int]) -> Frames:
+def frames_of(states: FightState) -> Frames:
     """Up to the end of the fight."""
-    verdict = states.tile.verdict
-    steps, over = np.asarray(verdict.steps[:, 0]), np.asarray(verdict.over[:, 0])
+    data = states.data
+    steps, over, seen = data.steps, data.done, data.spheres
     count = int(over.argmax()) + 1 if over.any() else len(over)
     if (np.diff(steps[:count]) <= 0).any():
         raise JaxgeneError(
             "these states do not follow each other. Record an episode without Brax's wrappers, "
             "which put a reset in place of its last state."
         )
-
-    def by_seat(values: Any) -> np.ndarray:
-        sides = np.split(np.asarray(values[:count]).swapaxes(0, 1), [sizes[0]])
-        return np.moveaxis(padded(sides), 2, 0)
-
-    sensors = np.hstack([states.obs, states.opponent_obs]).reshape(len(over), -1, len(SENSORS))
-    motors = np.asarray(states.tile.memory.motors).swapaxes(1, 2)
-    last = np.zeros(2, VERDICT)
-    for name in VERDICT.names or ():
-        last[name] = getattr(verdict, name)[count - 1]
     return Frames(
-        *(steps[:count], by_seat(states.x.pos), by_seat(states.x.rot), by_seat(sensors)),
-        motors[np.minimum(np.arange(count) + 1, count - 1)],
-        np.zeros((count, 2, 0), np.float32),
-        last,
+        steps=steps[:count],
+        position=seen.position[:count],
+        orientation=seen.orientation[:count],
+        sensors=seen.sensors[:count],
+        motors=data.signals.motors[np.minimum(np.arange(count) + 1, count - 1)],
+        neurons=np.zeros((count, 2, 0), np.float32),
+        stats=fighter_records(steps, data.stats)[count - 1],
     ).with_finite_end()
 
 

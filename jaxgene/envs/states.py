@@ -7,8 +7,8 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
-from jaxgene.sim.jax.brax.quiet import base, envs
-from jaxgene.sim.jax.rollout import Tile
+from jaxgene.sim.brax.quiet import base, envs
+from jaxgene.sim.types import Data
 
 
 @struct.dataclass
@@ -16,10 +16,9 @@ class FightState(base.State):
     """`x` and `xd` are the spheres' poses and velocities, the agent's first. `q` and `qd` are their
     joints' angles and speeds."""
 
-    tile: Tile
+    data: Data
     obs: Array  # the agent's observation
     opponent_obs: Array  # the same, for the other side
-    rng: Any = None  # the data of a key, for the opponent's policy
 
     @property
     def mocap_pos(self) -> Array:

@@ -9,7 +9,7 @@ import mujoco
 
 from jaxgene.phenotype.pack import Phenotype
 from jaxgene.settings.world import WorldSettings
-from jaxgene.sim.jax.brax.quiet import base, mjcf
+from jaxgene.sim.brax.quiet import base, mjcf
 from jaxgene.sim.mujoco.mjcf import to_mjcf
 from jaxgene.view.render import COLOURS
 

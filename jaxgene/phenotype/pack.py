@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.neurons import MOTOR, OPCODES, SENSORS
-from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
+from jaxgene.genome.settings import MAX_SPHERES
 from jaxgene.phenotype.circuit import Address, grow_circuit
 from jaxgene.phenotype.develop import Sphere, grow
 
@@ -20,9 +20,6 @@ _ROW = {name: FIRST_SENSOR + k * MAX_SPHERES for k, name in enumerate((*SENSORS,
 _NUMBERS: dict[Address | None, int] = {None: 0} | {
     (i, name): row + i for name, row in _ROW.items() for i in range(MAX_SPHERES)
 }
-_SEARCHED = np.zeros(FIRST_NEURON + MAX_NEURONS, bool)
-for _name in SENSORS:
-    _SEARCHED[_ROW[_name] :][:MAX_SPHERES] = _name.startswith(("touch", "nearest"))
 _SPARE = ((0, 0, 0), (0, 0), (0,), ())  # what fills up three columns
 
 # Columns of `Phenotype.spheres` and `Phenotype.neurons`. Whole numbers are exact in float32.
@@ -114,14 +111,6 @@ def joined_parents(first: Phenotype, second: Phenotype) -> np.ndarray:
     """Each sphere's parent, with the spheres of both creatures numbered in one row."""
     moved = np.where(second.parent < 0, -1, second.parent + first.size)
     return np.concatenate([first.parent, moved])
-
-
-def searches(spheres: np.ndarray, neurons: np.ndarray) -> np.ndarray:
-    """For a stack of phenotypes: does each read touch or the nearest enemy, the costly senses?"""
-    motors, others = spheres[..., MOTOR_SOURCE], neurons[..., SOURCES]
-    return _SEARCHED[motors.astype(int)].any(axis=1) | _SEARCHED[others.astype(int)].any(
-        axis=(1, 2)
-    )
 
 
 def from_arrays(spheres: np.ndarray, neurons: np.ndarray) -> Phenotype:

@@ -9,6 +9,7 @@ from jaxgene.core.schema import Schema, setting
 # Raised whenever a change to an engine, the sensors, the brain or the referee alters a fight.
 PHYSICS_VERSION = 2
 MAX_SWEEPS = 1000
+MAX_BRAX_SUBSTEPS = 100
 MAX_STEPS = 6_000_000  # the longest fight at the shortest step
 
 
@@ -35,7 +36,9 @@ class WorldSettings(Schema):
     solver_sweeps: int = setting(
         50, "Most passes over the contacts in a step.", ge=1, le=MAX_SWEEPS
     )
-    brax_substeps: int = setting(10, "Steps that Brax takes within each.", ge=1, le=100)
+    brax_substeps: int = setting(
+        10, "Steps that Brax takes within each.", ge=1, le=MAX_BRAX_SUBSTEPS
+    )
 
     @pydantic.model_validator(mode="after")
     def _stable(self) -> Self:

@@ -5,18 +5,25 @@ import itertools
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from jaxgene.games import poses
 from jaxgene.games.bouts import Bouts
-from jaxgene.games.combat import VERDICT, score
+from jaxgene.games.combat import fighter_records, score
 from jaxgene.games.outcomes import OUTCOME
 from jaxgene.games.poses import Stance
 from jaxgene.phenotype.pack import Phenotype
-from jaxgene.sim.backend import Backend, Batch, Frames, Pending
+from jaxgene.settings.rules import Rules
+from jaxgene.sim.batch import Batch
 from jaxgene.sim.motion import Motion
+from jaxgene.sim.motors import motor_constants
+from jaxgene.sim.pending import Pending
+from jaxgene.sim.recording import Frames, Recording, from_frames
+
+if TYPE_CHECKING:
+    from jaxgene.sim.backends import Backend
 
 _BATCH = 1 << 18  # fights laid out on the host at once
 _REMEMBERED_BODIES = 4096  # beyond those of the batch at hand
@@ -57,9 +64,13 @@ class Arena:
     """An outcome depends on its two creatures, its start and the rules, never on its batch."""
 
     def __init__(
-        self, backend: Backend, hosts: Hosts | None = None, stances: Stances | None = None
+        self,
+        rules: Rules,
+        backend: "Backend",
+        hosts: Hosts | None = None,
+        stances: Stances | None = None,
     ) -> None:
-        self.backend, self.rules, self._hosts = backend, backend.rules, hosts or Hosts()
+        self.backend, self.rules, self._hosts = backend, rules, hosts or Hosts()
         self._stances = stances or Stances()
         self.fought, self.simulated_seconds = 0, 0.0  # running totals, of distinct fights
 
@@ -78,26 +89,21 @@ class Arena:
     def fighting(self, bouts: Bouts) -> Iterator[Callable[[], np.ndarray]]:
         """Starts `fight`, and gives a function that waits for it. Leaving the block stops it."""
         (first, inverse), (host, count, exchange) = bouts.distinct, self._hosts
-        mine, under_way = first[host::count], deque[tuple[np.ndarray, np.ndarray, Pending]]()
+        mine, under_way = first[host::count], deque[Pending]()
         parts = deque(mine[at : at + _BATCH] for at in range(0, len(mine), _BATCH))
 
         def start_next() -> None:
             if parts:
                 part = parts.popleft()
-                batch, verdicts = self._place(
-                    bouts.creatures, bouts.seats[part], bouts.starts[part]
-                )
-                sound = ~verdicts["broken"].any(axis=1)
-                under_way.append((verdicts, sound, self.backend.fight(batch.only(sound))))
+                batch = self.place(bouts.creatures, bouts.seats[part], bouts.starts[part])
+                under_way.append(self.backend.run(batch, lambda data: (data.steps, data.stats)))
 
         def finish() -> np.ndarray:
             results = []
             while under_way:
                 start_next()  # so that the device need not wait for it to be placed
-                verdicts, sound, pending = under_way[0]
-                verdicts[sound] = pending.result()
+                results.append(self.score(*under_way[0].result()).tobytes())
                 under_way.popleft()
-                results.append(self.score(verdicts).tobytes())
             distinct = np.zeros(len(first), OUTCOME)
             for other, message in enumerate(exchange(b"".join(results))):
                 distinct[other::count] = np.frombuffer(message, OUTCOME)
@@ -111,19 +117,31 @@ class Arena:
             start_next()
             yield finish
         finally:
-            for *_, pending in under_way:
+            for pending in under_way:
                 pending.cancel()
 
     def record(
-        self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
+        self,
+        creatures: Sequence[Phenotype],
+        seats: np.ndarray,
+        starts: np.ndarray,
+        swapped: np.ndarray | None = None,
     ) -> Iterator[Frames]:
-        """The fights of `fight`, in turn and on this host alone. Every pose is finite."""
-        batch, forfeits = self._place(creatures, seats, starts)
-        for forfeit, frames in zip(forfeits, self.backend.record(batch), strict=True):
-            if forfeit["broken"].any():
-                yield frames.first(1)._replace(verdict=forfeit)
-            else:
-                yield frames.with_finite_end()
+        """The fights of `fight`, in turn and on this host alone. Every pose is finite. In those
+        that are `swapped`, the creature in seat 1 is listed first."""
+        from jaxgene.sim import frames
+
+        batch = self.place(creatures, seats, starts)
+        batch = batch if swapped is None else batch.by_pair(swapped)
+        return map(Frames.with_finite_end, frames.record(self.backend, batch))
+
+    def recording(
+        self, pair: Sequence[Phenotype], start: np.ndarray, swap: bool = False
+    ) -> Recording:
+        """The fight of `pair`, listed in that order. With `swap`, the first takes seat 1."""
+        seats = np.array([[1, 0] if swap else [0, 1]])
+        [frames] = self.record(pair, seats, start[None], np.array([swap]))
+        return from_frames(frames, pair, self.rules)
 
     def probe(
         self,
@@ -131,54 +149,65 @@ class Arena:
         start: np.ndarray,
         commands: np.ndarray,
         powered: np.ndarray | bool = True,
-        launch: float = 0.0,
+        **options: Any,
     ) -> Motion:
-        """`Backend.probe`, from the poses `start` [pairs, 2, 7 + S]."""
+        """Steps bodies from the poses `start` [F, 2, 7 + S], with no brains and no end. `commands`
+        [T, F, 2, S] are shares of top speed for each physics step, and `powered` [T, F] says when
+        the motors are on. `prepare` may change the data that they wake with."""
+        from jaxgene.sim import frames
+
         creatures = [creature for pair in pairs for creature in pair]
-        batch = Batch(creatures, np.arange(len(creatures)).reshape(-1, 2), start)
+        batch = Batch.of(self.rules, creatures, np.arange(len(creatures)).reshape(-1, 2), start)
+        each = [
+            np.column_stack([c.radius, motor_constants(c, self.rules.world)[:, [0, 3]]])
+            for c in creatures
+        ]
+        constants = poses.padded(each, commands.shape[-1])[batch.sides].astype(float)
         on = np.broadcast_to(powered, commands.shape[:2])
-        return self.backend.probe(batch, commands, on, launch)
+        return frames.probe(self.backend, batch, commands, on, constants, **options)
 
     def place(self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray) -> Batch:
         """The fights with their bodies settled and faced off."""
-        return self._place(creatures, seats, starts)[0]
+        used, inverse = np.unique(seats, return_inverse=True)
+        who, stances = inverse.reshape(seats.shape), self.settle([creatures[i] for i in used])
+        at_rest = poses.padded([stance.pose for stance in stances])
+        extents, gap = np.array([stance.extent for stance in stances]), self.rules.arena.start_gap
+        placed = poses.face_off(at_rest[who], extents[who], starts, gap)
+        unsettled = np.array([stance.broken for stance in stances])[who]
+        return Batch.of(self.rules, creatures, seats, placed)._replace(unsettled=unsettled)
 
     def settle(self, creatures: Sequence[Phenotype]) -> list[Stance]:
         """How each body comes to rest. Each is relaxed once, whatever its brain."""
         return self._stances.of(creatures, self._relax)
 
-    def score(self, verdicts: np.ndarray) -> np.ndarray:
-        return score(verdicts, self.rules.world.time_step, self.rules.arena.consolation)
-
-    def _place(
-        self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
-    ) -> tuple[Batch, np.ndarray]:
-        """Also gives verdicts [F, 2] before the first step: a body that broke the physics while it
-        relaxed never wakes."""
-        used, inverse = np.unique(seats, return_inverse=True)
-        creatures, seats = [creatures[i] for i in used], inverse.reshape(seats.shape)
-        stances = self.settle(creatures)
-        at_rest = poses.padded([stance.pose for stance in stances])
-        extents, gap = np.array([stance.extent for stance in stances]), self.rules.arena.start_gap
-        placed = poses.face_off(at_rest[seats], extents[seats], starts, gap)
-        verdicts = np.zeros(seats.shape, VERDICT)
-        verdicts["broken"] = np.array([stance.broken for stance in stances])[seats]
-        return Batch(creatures, seats, placed), verdicts
+    def score(self, steps: np.ndarray, stats: Any) -> np.ndarray:
+        """Outcomes, from those parts of finished fights' `Data`."""
+        fighters = fighter_records(steps, stats)
+        return score(fighters, self.rules.world.time_step, self.rules.arena.consolation)
 
     def _relax(self, bodies: list[Phenotype]) -> list[Stance]:
-        angles = np.zeros((len(bodies), max(body.size for body in bodies)))
-        relaxes = self.rules.steps(self.rules.arena.relax_seconds) > 0
-        root = np.tile(poses.tilted(self.rules.arena.relax_tilt * relaxes), (len(bodies), 1))
+        """Each body goes limp and is damped, until it is still."""
+        from jaxgene.sim.types import Drive
+
+        arena, angles = self.rules.arena, np.zeros((len(bodies), max(b.size for b in bodies)))
+        steps = self.rules.steps(arena.relax_seconds)
+        root = np.tile(poses.tilted(arena.relax_tilt * (steps > 0)), (len(bodies), 1))
         stances = poses.stand(bodies, root, angles)
-        if not relaxes:
+        if not steps:
             return stances
-        # Backends take pairs, so each body relaxes beside a copy that it cannot reach.
+        # A fight has two sides, so each body relaxes beside a copy that it cannot reach.
         placed = poses.padded([stance.pose for stance in stances])[:, None].repeat(2, axis=1)
         placed[:, 1, 0] = [16 * body.size * body.radius.max() + 10 for body in bodies]
         twins = np.arange(len(bodies))[:, None].repeat(2, axis=1)
-        last, verdicts = self.backend.relax(Batch(bodies, twins, placed))
-        broken = verdicts["broken"].any(axis=1)
-        root[~broken] = last[~broken, poses.ORIENTATION]
-        angles[~broken] = last[~broken, poses.ANGLES]
+        batch = Batch.of(self.rules, bodies, twins, placed).changed(
+            damping=arena.relax_damping, max_steps=steps, ends_on_hit=False, ends_at_rest=True
+        )
+
+        def read(data: Any) -> tuple[np.ndarray, ...]:
+            angle = poses.padded(data.state.angle[:, 0, : angles.shape[1]], angles.shape[1])
+            return data.stats.broken.any(axis=1), data.spheres.orientation[:, 0, 0], angle
+
+        broken, last_root, last_angles = self.backend.run(batch, read, Drive.limp).result()
+        root[~broken], angles[~broken] = last_root[~broken], last_angles[~broken]
         stances = poses.stand(bodies, root, angles)
         return [s._replace(broken=b) for s, b in zip(stances, broken.tolist(), strict=True)]

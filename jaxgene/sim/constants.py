@@ -1,4 +1,4 @@
-"""The constants of the `spheres` physics and the referee. Both backends read them from here."""
+"""The constants of the `spheres` physics and the referee. Every engine reads them here."""
 
 TOUCH = 0.002  # m; surfaces this near are touching, for the touch sensor and for a hit
 STILL_SPEED = 0.02  # m/s; a relaxing body has settled once no sphere has been faster...
@@ -14,25 +14,26 @@ GUARD_RATE = 10.0
 # light limb like a whip, and past this the step would blow up, so the joints are braked instead.
 LONGEST_TURN = 0.4
 
+SLOTS = 68  # contacts a creature: two for each of 32 spheres, and four more
 MARGIN = 0.01  # m; a pair this near, plus its travel, is given a slot before it touches
 TRAVEL_STEPS = 1.5  # at the last step's speed
 PUSH_OUT = 0.6  # share of a penetration that is undone in a step
 PUSH_OUT_SPEED = 0.5  # m/s at most, since pushing out adds energy
 SLOP = 2e-4  # m of penetration left alone, so that resting contacts stay closed
-FEWEST_SWEEPS = 3  # for friction, which the tolerance does not watch
+MIN_SWEEPS = 3  # for friction, which the tolerance does not watch
 # A sliding contact's friction grows with its push, and may part the pair too. The push is damped so
 # that together they overshoot by at most this factor. From 2 on, the sweeps would never settle.
-MOST_OVERSHOOT = 1.25
+MAX_OVERSHOOT = 1.25
 # Wedged spheres cannot be pushed out. Trying would wind up their impulses step by step, drive them
 # deeper, and fling them apart once the wedge slips. Impulses are measured here by the speed that
 # they would give the creature, or the heavier of two.
 WEDGED = 2.0  # m/s; pushing out fades as a contact's last impulse nears this
-MOST_INHERITED = 10.0  # m/s; a step starts from no more of the last one's impulses
+MAX_INHERITED = 10.0  # m/s; a step starts from no more of the last one's impulses
 
-# A rough step is taken again in twice as many parts; after a calm one, the next has half as many.
-# Lengths here are shares of a radius.
-MOST_PARTS = 16
-ROUGH_BEND = 0.12  # a sphere strays this far from a straight path within one part
-CALM_BEND = ROUGH_BEND / 6  # a part twice as long bends four times as far
+# A rough step is taken again in twice as many substeps. After a calm one, the next has half as
+# many. Lengths here are shares of a radius.
+MAX_SUBSTEPS = 16
+ROUGH_BEND = 0.12  # a sphere strays this far from a straight path within one substep
+CALM_BEND = ROUGH_BEND / 6  # a substep twice as long bends four times as far
 SHALLOW = 0.1  # penetration up to this is calm
 ROUGH_SINKING = 0.005  # the most that a step may add to that, or to the deepest before it

@@ -11,6 +11,7 @@ from typing import Any
 
 import jax
 import jaxlib
+import platformdirs
 
 from jaxgene.core import files
 
@@ -42,7 +43,7 @@ def describe(workers: int) -> str:
 
 
 def cache_folder() -> Path | None:
-    """Where compiled programs are kept: `$JAXGENE_CACHE`, or None if that is `off` or unwritable.
+    """Where built kernels are kept: `$JAXGENE_CACHE`, or None if that is `off` or unwritable.
 
     Code compiled for one processor may crash another, and clusters share home folders.
     """
@@ -51,8 +52,8 @@ def cache_folder() -> Path | None:
         return None
     processor = hashlib.sha256(f"{processor_name()} {_cpu_info('flags')}".encode()).hexdigest()
     try:
-        base = chosen or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "jaxgene")
-        folder = files.resolved(base) / (f"jaxlib-{jaxlib.__version__}-{processor[:12]}")
+        base = files.resolved(chosen or platformdirs.user_cache_dir("jaxgene", appauthor=False))
+        folder = base / f"jaxlib-{jaxlib.__version__}-{processor[:12]}"
         folder.mkdir(parents=True, exist_ok=True)
     except (OSError, RuntimeError):
         return None

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
 from jaxgene.phenotype.pack import Phenotype, joined_parents
 from jaxgene.settings.rules import Rules
 from jaxgene.settings.world import PHYSICS_VERSION
-from jaxgene.sim.arena import Arena
-from jaxgene.sim.backend import Frames
 
 FORMAT_VERSION = 1
 _MAX_SECONDS, _MAX_VALUE, _MAX_NAME = 601, 1e9, 10_000
@@ -41,6 +39,26 @@ _ARRAYS: dict[str, tuple[Any, ...]] = {
     "neuron_id": ("U", "L"),
     "physics_version": ("iu",),
 }
+
+
+class Frames(NamedTuple):
+    """One fight, at each brain step from waking and at the deciding physics step, with what the
+    brains made of each. Arrays are by side, and padded."""
+
+    steps: np.ndarray  # [T] physics steps taken
+    position: np.ndarray  # [T, 2, S, 3]
+    orientation: np.ndarray  # [T, 2, S, 4]
+    sensors: np.ndarray  # [T, 2, S, 9]
+    motors: np.ndarray  # [T, 2, S]
+    neurons: np.ndarray  # [T, 2, N]
+    stats: np.ndarray  # [2] `FIGHTER`
+
+    def with_finite_end(self) -> "Frames":
+        """If the last step broke the physics beyond showing, its frame repeats the one before."""
+        if not self.stats["broken"].any() or all(np.isfinite(f[-1]).all() for f in self[1:-1]):
+            return self
+        shown = np.minimum(np.arange(len(self.steps)), len(self.steps) - 2)
+        return Frames._make([self.steps, *(field[shown] for field in self[1:-1]), self.stats])
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -159,25 +177,13 @@ def other_way_round(fight: Recording) -> Recording:
     )
 
 
-def record(
-    arena: Arena, pair: Sequence[Phenotype], start: np.ndarray, *, swap: bool = False
-) -> Recording:
-    """The fight of `pair`, listed in that order. With `swap`, the first of them takes seat 1."""
-    seats = [1, 0] if swap else [0, 1]
-    [frames] = arena.record(pair, np.array([seats]), start[None])
-    return from_frames(frames, pair, seats, arena.rules)
-
-
-def from_frames(
-    frames: Frames, pair: Sequence[Phenotype], seats: list[int], rules: Rules
-) -> Recording:
+def from_frames(frames: Frames, pair: Sequence[Phenotype], rules: Rules) -> Recording:
     world = rules.world
-    [outcome] = score(frames.verdict[None], world.time_step, rules.arena.consolation)
+    [outcome] = score(frames.stats[None], world.time_step, rules.arena.consolation)
 
     def joined(values: np.ndarray, counts: list[int]) -> np.ndarray:
         """[T, 2, rows, ...] to [T, real rows of both, ...]."""
-        parts = [values[:, seat, :count] for count, seat in zip(counts, seats, strict=True)]
-        return np.concatenate(parts, axis=1)
+        return np.concatenate([values[:, k, :count] for k, count in enumerate(counts)], axis=1)
 
     sizes = [creature.size for creature in pair]
     radius = np.concatenate([creature.radius for creature in pair])
@@ -193,8 +199,8 @@ def from_frames(
         mass=world.density * 4 / 3 * np.pi * radius**3,
         parent=parent,
         side=np.repeat([0, 1], sizes),
-        winner=seats.index(outcome["winner"]) if outcome["winner"] >= 0 else -1,
-        fitness=outcome["fitness"][seats],
+        winner=int(outcome["winner"]),
+        fitness=outcome["fitness"].copy(),
         invalid=bool(outcome["broken"].any()),
         overflow=int(outcome["overflow"]),
     )

@@ -16,9 +16,9 @@ from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
 from jaxgene.settings.world import PHYSICS_VERSION
-from jaxgene.sim import Choice, open_arena
 from jaxgene.sim.arena import Arena
-from jaxgene.sim.recording import Recording, other_way_round, record
+from jaxgene.sim.engines import Choice, open_arena
+from jaxgene.sim.recording import Recording, other_way_round
 from jaxgene.store import info
 from jaxgene.store.run import Run
 
@@ -30,7 +30,7 @@ def record_creatures(
 ) -> Recording:
     """With every neuron's output, also of those that reach no motor."""
     bodies = [grow(creature) for creature in pair]
-    trajectory = record(arena, [pack(body, live_only=False) for body in bodies], start, swap=swap)
+    trajectory = arena.recording([pack(body, live_only=False) for body in bodies], start, swap)
     labels = [
         (first + sphere, name)
         for first, body in zip((0, len(bodies[0])), bodies, strict=True)

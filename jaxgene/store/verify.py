@@ -11,7 +11,7 @@ from jaxgene.core.errors import whole_number
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_FIGHTS
 from jaxgene.settings.world import PHYSICS_VERSION
-from jaxgene.sim import open_arena
+from jaxgene.sim.engines import open_arena
 from jaxgene.store import info, integrity, replays
 from jaxgene.store.integrity import Fault
 from jaxgene.store.run import Run
@@ -65,7 +65,8 @@ def verify(run: Run | str | Path, *, fights: int = 200, seed: int = 0) -> Verifi
 
 
 def _obstacle(run: Run, generation: int) -> str:
-    from jaxgene.sim import devices, find_kernel
+    from jaxgene.sim import devices
+    from jaxgene.sim.engines import find_kernel
 
     then = info.machine_at(run.info, generation)
     if then["physics_version"] != PHYSICS_VERSION:

@@ -14,7 +14,7 @@ import jax
 from jax._src import distributed
 
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.sim.jax import config
+from jaxgene.sim import devices
 from jaxgene.training.cluster import Place
 
 PATIENCE = 30.0  # seconds without a pulse after which a host counts as lost
@@ -27,7 +27,7 @@ def join(place: Place) -> None:
     """Join the job, unless this process already has."""
     if jax.distributed.is_initialized():
         return
-    config.prepare()
+    devices.share_gpus()
     jax.config.update("jax_cpu_collectives_implementation", None)  # nothing here needs them
     jax.config.update("jax_enable_preemption_service", False)  # it takes SIGTERM, and goes on
     jax.distributed.initialize(

@@ -17,8 +17,8 @@ from jaxgene.evolution.strategy import Strategy
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
 from jaxgene.settings.rules import Rules
-from jaxgene.sim import Choice, check_choice, open_arena
 from jaxgene.sim.arena import Hosts
+from jaxgene.sim.engines import Choice, check_choice, open_arena
 from jaxgene.store import storage
 from jaxgene.training.groups import Row, Runner, Team
 from jaxgene.training.jobs import Job

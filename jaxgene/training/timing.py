@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from jaxgene.sim.arena import Arena
-from jaxgene.sim.backend import busy
+from jaxgene.sim.pending import busy
 
 PARTS = ("breed_seconds", "place_seconds", "wait_seconds", "write_seconds")
 TIMINGS = ("seconds", *PARTS, "device_busy", "fights_per_second", "simulated_seconds_per_second")

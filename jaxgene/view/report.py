@@ -9,7 +9,7 @@ from matplotlib.colors import to_hex
 from jaxgene.analysis import family
 from jaxgene.analysis.progress import spread
 from jaxgene.phenotype.develop import grow
-from jaxgene.sim import Choice
+from jaxgene.sim.engines import Choice
 from jaxgene.store import replays
 from jaxgene.store.run import Run
 from jaxgene.view import charts, formulas, page

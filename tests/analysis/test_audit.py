@@ -1,8 +1,7 @@
 import dataclasses
 import json
-import sys
-import types
 
+import jax
 import mujoco
 import numpy as np
 import pytest
@@ -11,8 +10,8 @@ from jaxgene import Settings, load
 from jaxgene.analysis import faults
 from jaxgene.analysis.audit import audit, describe
 from jaxgene.analysis.behaviour import crippled_share, skills, wiring_use
-from jaxgene.sim import open_arena
-from jaxgene.sim.jax.spheres import pipeline
+from jaxgene.sim.backends import KernelBackend
+from jaxgene.sim.engines import open_arena
 from tests.support import cart, chain, creature, link, node, packed, wire
 
 RULES = Settings(fight_seconds=4, start_gap=0.5).rules
@@ -27,22 +26,25 @@ def test_a_plain_cart_is_sound_in_every_engine():
 
 
 def test_the_audit_catches_a_broken_engine(monkeypatch):
-    def step(model, state, drive, world):
-        """Thrust from the first joint's motion, and a floor that gives way."""
-        push = dataclasses.replace(
-            state.centre_velocity, x=state.centre_velocity.x + 0.01 * state.speed[1]
-        )
-        state = dataclasses.replace(
-            state, centre_velocity=push, momentum=1.03 * state.momentum, energy=1e9 + state.energy
-        )
-        return pipeline.step(
-            dataclasses.replace(model, radius=0.8 * model.radius), state, drive, world
-        )
+    arena, real = open_arena(RULES), KernelBackend.load
 
-    broken = types.ModuleType("broken")
-    vars(broken).update({name: getattr(pipeline, name) for name in pipeline.__all__}, step=step)
-    monkeypatch.setitem(sys.modules, "jaxgene.sim.jax.broken.pipeline", broken)
-    found = audit(cart(), RULES._replace(physics="broken"), 8, peers=())
+    def faulty(*arguments):
+        """Thrust from the first joint's motion, free energy, and a floor that gives way."""
+        launch = real(*arguments)
+
+        def advance(held, control):
+            data = jax.tree.map(np.array, launch.read(launch.advance(held, control)))
+            data.state.centre_velocity[..., 0] += 0.01 * data.state.speed[..., 1]
+            data.state.momentum[...] *= 1.03
+            data.state.energy[...] = 1e9
+            data.spheres.position[..., 2] -= 0.04
+            return launch.upload(data)
+
+        return launch._replace(advance=advance)
+
+    arena.settle([packed(cart()), packed(load("dummy"))])
+    monkeypatch.setattr(KernelBackend, "load", faulty)
+    found = audit(cart(), RULES, 8, peers=())
     assert found["verdict"] == "suspect"
     assert all(word in describe(found).splitlines()[-1] for word in ("sink", "energy", "swims"))
 
@@ -75,7 +77,7 @@ def test_wiring_use_counts_live_wires_between_spheres():
 
 
 def test_exported_mjcf_loads_in_mujoco_and_brax_with_the_same_body(cli, tmp_path):
-    from jaxgene.sim.jax.brax.quiet import mjcf
+    from jaxgene.sim.brax.quiet import mjcf
 
     assert cli("export", "buggy", "--out", tmp_path / "b.xml")[0] == 0
     model, radius = (

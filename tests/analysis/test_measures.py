@@ -9,7 +9,7 @@ import jaxgene
 from jaxgene import Creature, JaxgeneError, Settings, load
 from jaxgene.analysis import behaviour, panels
 from jaxgene.phenotype.pack import packed
-from jaxgene.sim import open_arena
+from jaxgene.sim.engines import open_arena
 from tests.support import FIXTURES, ball, cart, driven, link
 
 

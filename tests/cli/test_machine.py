@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import gpu_check
 from jaxgene.api import doctor
-from jaxgene.sim import Attempt
+from jaxgene.sim.engines import Attempt
 from jaxgene.sim.kernel import check
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import jaxgene
 from jaxgene import FightEnv, JaxgeneError
-from jaxgene.sim.jax.brax.quiet import envs
+from jaxgene.sim.brax.quiet import envs
 from tests.support import ball, cart
 
 AHEAD = np.array([1, -1, 0], np.float32)
@@ -49,7 +49,7 @@ def test_a_second_policy_drives_the_opponent_and_the_episode_is_an_ordinary_repl
     for _ in range(60):
         states.append(step(states[-1], 0.5 * AHEAD))
     seen = env.trajectory(states)
-    brains = jaxgene.replay(cart(0.5, -0.5), cart(), backend="jax", **NEAR)
+    brains = jaxgene.replay(cart(0.5, -0.5), cart(), **NEAR)
     # A brain's first command reaches its motors one brain step later than an agent's.
     assert len(seen.time) == 61 and seen.time[1] == pytest.approx(0.02)
     np.testing.assert_allclose(seen.position[:15], brains.position[1:16], atol=5e-3)
@@ -63,6 +63,23 @@ def test_a_second_policy_drives_the_opponent_and_the_episode_is_an_ordinary_repl
         env.trajectory(states[:2] * 2)
     first, last = env.render([s.pipeline_state for s in (states[0], states[-1])], 48, 64)
     assert first.shape == (48, 64, 3) and (first != last).any()
+
+
+def test_it_runs_on_the_kernel_and_the_opponent_draws_anew_after_an_automatic_reset():
+    def policy(observation, key):
+        return jax.random.uniform(key, (3,), minval=-1)
+
+    env = FightEnv(cart(), cart(), opponent_policy=policy, jitter=0, fight_seconds=0.04)
+    wrapped = envs.training.wrap(env)
+    state, step = wrapped.reset(jax.random.split(jax.random.PRNGKey(0), 1)), jax.jit(wrapped.step)
+    assert "jaxgene_advance" in step.lower(state, AHEAD[None]).as_text()
+    first_commands = set()
+    for _ in range(3):
+        state = step(state, AHEAD[None])
+        first_commands.add(state.pipeline_state.data.signals.motors[0, 1, 1].item())
+        state = step(state, AHEAD[None])
+        assert state.done == 1
+    assert len(first_commands) == 3
 
 
 def test_a_time_out_is_a_truncation_under_braxs_wrappers_and_a_win_is_not():

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from jaxgene import Settings, fight, load, replay
-from jaxgene.games.combat import VERDICT, score
+from jaxgene.games.combat import FIGHTER, score
 from jaxgene.games.starts import series
 from jaxgene.phenotype import pack
-from jaxgene.sim import open_arena
-from jaxgene.sim.recording import record
+from jaxgene.sim.engines import open_arena
 from tests.support import ball, cart, chain, outcomes, packed, random_creatures
 from tests.support.cases import ENGINES
 
@@ -48,7 +47,7 @@ def test_running_away_earns_nothing_and_nor_does_a_draw_without_consolation():
 
 
 def test_hits_by_both_in_one_step_are_a_draw():
-    both = np.ones((1, 2), VERDICT)
+    both = np.ones((1, 2), FIGHTER)
     both["first_apart"], both["broken"] = 4, False
     [outcome] = score(both, 0.01, True)
     assert (outcome["winner"], outcome["fitness"].tolist()) == (-1, [37.5, 37.5])
@@ -167,7 +166,7 @@ def test_a_fight_that_ends_in_nan_is_recorded_without_any(backend):
     spheres = packed(cart()).spheres.copy()
     spheres[1, pack.MOTOR_WEIGHT] = np.inf  # times a neuron's first output, 0
     pair = [pack.from_arrays(spheres, packed(cart()).neurons), packed(ball())]
-    seen = record(open_arena(Settings().rules, backend), pair, np.zeros(3))
+    seen = open_arena(Settings().rules, backend).recording(pair, np.zeros(3))
     assert seen.invalid and np.isfinite(seen.position).all() and np.isfinite(seen.orientation).all()
 
 

@@ -1,6 +1,7 @@
 """The same bits everywhere. A change of results needs a new physics version, and new digests."""
 
 import hashlib
+import json
 import math
 import platform
 import re
@@ -9,17 +10,20 @@ import numpy as np
 import pytest
 
 import jaxgene
-from experiments import stress
-from jaxgene import sim as backends
+from benchmarks import workloads
+from jaxgene import sim
 from jaxgene.core import exact
 from jaxgene.genome.neurons import OPCODES
 from jaxgene.phenotype import pack
 from jaxgene.settings.world import PHYSICS_VERSION
-from jaxgene.sim import open_arena
-from jaxgene.sim.kernel import check, compiler
-from jaxgene.sim.kernel.layout import Mode
-from jaxgene.sim.kernel.request import request
-from tests.support import corrupted_requests, standalone
+from jaxgene.sim import engines
+from jaxgene.sim.backends import KernelBackend
+from jaxgene.sim.build import Room
+from jaxgene.sim.engines import open_arena
+from jaxgene.sim.kernel import check, compiler, packing
+from jaxgene.sim.types import Drive
+from tests.support import standalone
+from tests.support.data import control_for, corrupted, differences
 
 RUN = {"population": 8, "generations": 4, "max_spheres": 8, "fight_seconds": 2, "start_gap": 0.1}
 RUN_DIGESTS = {2: "3059aa8de806014d"}  # by physics version; never change an entry
@@ -56,10 +60,10 @@ def test_the_stored_fights_use_every_width_neuron_type_and_sensor_and_split_step
     assert set(neurons[:, pack.TYPE]) == set(OPCODES.values()) and set(range(9)) < set(sensors.flat)
     sizes = [arena.place(*check.stored_fights(cut)).sizes.max(axis=1) for cut in check.CUTS]
     assert set(np.searchsorted(compiler.WIDTHS, sizes).flat) == set(range(len(compiler.WIDTHS)))
-    reports = arena.backend.reports(batch)
-    verdicts = reports["verdicts"]
-    assert (reports["tally"]["substeps"] > verdicts["steps"][:, 0]).any()
-    assert verdicts["hit"].any() and verdicts["contact_seconds"].any()
+    steps, substeps, stats = arena.backend.run(
+        batch, lambda data: (data.steps, data.solver.substeps_taken, data.stats)
+    ).result()
+    assert (substeps > steps).any() and stats.hit.any() and stats.contact_seconds.any()
 
 
 def test_the_hosts_sine_and_cosine_are_accurate_and_alike_for_numbers_and_arrays():
@@ -76,7 +80,7 @@ def test_every_build_gives_the_golden_digests(build, tmp_path, monkeypatch):
     if build == "AVX2" and platform.machine() != "x86_64":
         pytest.skip("needs an x86 processor")
     program = standalone.with_clang(tmp_path, *BUILDS[build])
-    monkeypatch.setattr(backends, "find_kernel", lambda: (program, ""))
+    monkeypatch.setattr(engines, "find_kernel", lambda: (program, ""))
     assert_golden(tmp_path)
     assert program.used == set(BUILDS[build][0])
 
@@ -87,34 +91,56 @@ def test_an_emulated_warp_matches_on_short_fights(tmp_path):
     batch = arena.place(*check.stored_fights()).only([0, 4])
     batch.poses[:, 1, :2] = batch.poses[:, 0, :2] + (0.3, 0.25)  # entangled at once
     batch.poses[1, 0, 2] -= 0.005
-    for mode, frames in ((Mode.record, 16), (Mode.relax, 1)):
-        asked = request(check.RULES, batch, mode, frames)
-        asked.orders["max_steps"], asked.orders["ticket"] = 30, 1 << 30
-        here = backends.find_kernel()[0].load(asked, backends.devices.local()[0])()
-        there = warp.call(asked)
-        assert here[0]["fought"].all() and here[0].tobytes() == there[0].tobytes()
-        for k, steps in enumerate(here[0]["verdicts"]["steps"][:, 0]):
-            filled = -(-steps // 2) + 1
-            assert here[1][k, :filled].tobytes() == there[1][k, :filled].tobytes()
-    assert here[0]["verdicts"]["contact_seconds"].any()
+    ends = []
+    for backend in (arena.backend, KernelBackend(warp)):
+        launch = backend.load(batch.by_pair(np.array([False, True])), backend.workers[0])
+        held = launch.advance(None, launch.control(10))
+        drive, actions = (
+            [[Drive.limp, Drive.brain], [Drive.brain, Drive.actions]],
+            np.ones((2, 2, 32)),
+        )
+        ends.append(launch.read(launch.advance(held, launch.control(5, drive, actions))))
+    assert not differences(*ends)
+    assert ends[0].stats.contact_seconds.any() and ends[0].steps.max() == 30
+
+
+@pytest.fixture(scope="module")
+def sanitized(tmp_path_factory):
+    # Zig has no runtime for the address sanitizer and drops its flag, so GCC's is linked.
+    checks = ["-O1", "-Xclang", "-fsanitize=address", "-fsanitize=undefined", "-fsanitize-trap=all"]
+    folder, link = tmp_path_factory.mktemp("sanitized"), ["gcc", "-fsanitize=address"]
+    program = standalone.with_clang(folder, compiler.WIDTHS, [*NATIVE, *checks], link)
+    assert b"__asan_report_load" in (folder / "lanes8.o").read_bytes()
+    return program
 
 
 @pytest.mark.portability
-def test_random_fights_and_corrupted_input_pass_the_sanitizers(tmp_path, monkeypatch):
-    # Zig has no runtime for the address sanitizer and drops its flag, so GCC's is linked.
-    checks = ["-O1", "-Xclang", "-fsanitize=address", "-fsanitize=undefined", "-fsanitize-trap=all"]
-    link = ["gcc", "-fsanitize=address"]
-    program = standalone.with_clang(tmp_path, compiler.WIDTHS, [*NATIVE, *checks], link)
-    assert b"__asan_report_load" in (tmp_path / "lanes8.o").read_bytes()
-    monkeypatch.setattr(backends, "find_kernel", lambda: (program, ""))
-    arena = open_arena(stress.SETTINGS.rules, "kernel")
-    batch = arena.place(*stress.workload(300, 1, 0))
-    widths = np.searchsorted(compiler.WIDTHS, batch.sizes.max(axis=1))
-    reports = np.concatenate([arena.backend.reports(batch.only(widths == k)) for k in set(widths)])
-    assert not reports["verdicts"]["broken"].any() and not reports["verdicts"]["overflow"].any()
-    assert reports["tally"]["deepest"].max() < 0.5 and program.used == set(compiler.WIDTHS)
-    fought = [program.call(asked, width=8)[0]["fought"].all() for asked in corrupted_requests(400)]
-    assert 0.1 < np.mean(fought) < 0.9
+def test_random_fights_and_corrupted_models_and_data_pass_the_sanitizers(sanitized):
+    batch = open_arena(workloads.ANY_SIZE.rules).place(*workloads.of_all_sizes(300, 1, 0))
+    running = KernelBackend(sanitized).run(batch, lambda data: (data.stats, data.solver.deepest))
+    stats, deepest = running.result()
+    assert not stats.broken.any() and not stats.overflow.any() and deepest.max() < 0.5
+    assert sanitized.used == set(compiler.WIDTHS)
+
+    # One fight a call, with no padding beyond its own, so that a stray index leaves its array.
+    stored = [
+        jaxgene.Creature.from_dict(c) for c in json.loads(check.STORED.read_text())["creatures"]
+    ]
+    rng, refused = np.random.default_rng(0), []
+    for pair in ((0, 0), (5, 0), (1, 2), (4, 1)):
+        model, data = sim.make([[stored[i] for i in pair]], start_gap=0.01, fight_seconds=2)
+        data = sim.advance(model, data, 25)
+        assert data.solver.count[0] > 0 and not data.done[0]
+        room = Room(1, 2, model.body.radius.shape[-1], model.brain.opcode.shape[-1])
+        sound = np.array([[0, 1]], np.int32), control_for(model, 3), model, data
+        for k in range(250):
+            roster, control, *trees = corrupted(sound, rng)
+            words = [packing.pack(trees[0]), packing.pack(trees[1]) if k % 5 else None]
+            after = packing.unpack(
+                sanitized.advance_packed(room, None, roster, control, *words), room
+            )
+            refused.append(after.refused[0])
+    assert 0.2 < np.mean(refused) < 0.8
 
 
 @pytest.mark.portability

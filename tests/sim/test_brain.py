@@ -1,26 +1,25 @@
 import itertools
 import math
+import types
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
 from jaxgene import replay
-from jaxgene.games.poses import padded
 from jaxgene.genome.neurons import NEURON_TYPES, SENSORS, Operands
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
-from jaxgene.sim.jax import brain, trig
-from jaxgene.sim.jax.engine import Body, State
-from jaxgene.sim.jax.lanes import Quat, Vec
-from jaxgene.sim.jax.sensors import sense
+from jaxgene.settings import Settings
+from jaxgene.sim.batch import Batch
+from jaxgene.sim.build import build
+from jaxgene.sim.reference import brain
+from jaxgene.sim.reference.body import View
+from jaxgene.sim.reference.sensors import sense
+from jaxgene.sim.types import Signals
 from tests.support import chain, creature, link, node, random_creatures, reference_brain, wire
-
-
-def lanes(arrays, length):
-    """One array a creature to [length, columns, 2, creatures / 2]."""
-    return np.moveaxis(padded(arrays, length), 0, -1).reshape(length, -1, 2, len(arrays) // 2)
 
 
 def test_the_batched_brain_equals_a_plain_interpreter():
@@ -37,16 +36,15 @@ def test_the_batched_brain_equals_a_plain_interpreter():
     }
     assert len(NEURON_TYPES) == 23 + 1
 
-    spheres, neurons = lanes([p.spheres for p in packs], 6), lanes([p.neurons for p in packs], 128)
-    mind, think = brain.blank_state(6, 128, (2, 24)), jax.jit(brain.think)
+    batch = Batch.of(Settings().rules, packs, np.arange(48).reshape(-1, 2), np.zeros((24, 2, 13)))
+    brains = jax.tree.map(lambda x: x.reshape(48, *x.shape[2:]), build(batch, "reference").brain)
+    mind = Signals(np.zeros((48, 6)), *np.zeros((2, *brains.opcode.shape)))
+    think = jax.jit(jax.vmap(brain.think, (0, 0, 0, None, None)))
     rng, memories = np.random.default_rng(0), [({}, {})] * 48
     for tick in range(12):
         sensors = rng.normal(size=(9, 6, 48)).astype(np.float32)
-        mind = think(spheres, neurons, 128, mind, sensors.reshape(54, 2, 24), 0.37 * tick, 0.02)
-        outputs, motors = (
-            np.asarray(mind.outputs).reshape(128, 48),
-            np.asarray(mind.motors).reshape(6, 48),
-        )
+        mind = think(brains, mind, sensors.T, 0.37 * tick, 0.02)
+        outputs, motors = np.asarray(mind.outputs).T, np.asarray(mind.motors).T
         for k, (body, circuit) in enumerate(zip(bodies, circuits, strict=True)):
             expected, inputs = reference_brain.step(
                 body, sensors[..., k].T, *memories[k], 0.37 * tick, 0.02
@@ -70,31 +68,28 @@ def test_no_input_gives_nan_or_infinity():
         for bound in ("low", "high"):
             parameters = [*(getattr(p, bound) for p in spec.parameters), 0.0, 0.0, 0.0]
             operands = Operands(a, b, c, parameters, c.clip(-10, 10), b, np.float32(600), 0.02)
-            assert (abs(brain._compute(np.full_like(a, number), operands)) <= 10).all()
-
-
-def test_polynomial_trigonometry_matches_numpy():
-    x, y = np.random.default_rng(0).normal(0, 3, (2, 1000)).astype(np.float32)
-    np.testing.assert_allclose(trig.sin(x), np.sin(x), atol=2e-6)
-    np.testing.assert_allclose(trig.atan2(y, x), np.arctan2(y, x), atol=2e-6)
+            assert (abs(brain.compute(np.full_like(a, number), operands)) <= 10).all()
 
 
 def test_sensors_equal_values_worked_out_by_hand():
-    def sides(first, second):
-        return np.moveaxis(np.array([first, second], np.float32), 0, -1)[..., None]
-
     # Our root is turned a quarter to the left. Our limb is straight above it, touching the enemy's.
     half = math.sqrt(0.5)
-    position = sides([(0, 0, 0.5), (0, 0, 1.5), (0, 0, 9)], [(3, 4, 0.5), (1, 0, 1.5), (0, 0, 1.6)])
-    turn = sides([(half, 0, 0, half), (1, 0, 0, 0), (1, 0, 0, 0)], [(1, 0, 0, 0)] * 3)
-    radius, joints = sides([0.4, 0.6, 0], [0.5, 0.4, 0]), sides([0, 0.3, 0], [0, 0, 0])
-    place = Vec(*position.swapaxes(0, 1))
-    state = State(place, Quat(*turn.swapaxes(0, 1)), place, joints, -2 * joints, 0, 0)
-    values = np.asarray(sense(Body(radius, None, None), state)).reshape(9, 3, 2)
+    position = [[(0, 0, 0.5), (0, 0, 1.5), (0, 0, 9)], [(3, 4, 0.5), (1, 0, 1.5), (0, 0, 1.6)]]
+    turn = [[(half, 0, 0, half), (1, 0, 0, 0), (1, 0, 0, 0)], [(1, 0, 0, 0)] * 3]
+    radius, joints = np.array([[0.4, 0.6, 0], [0.5, 0.4, 0]]), np.array([[0, 0.3, 0], [0, 0, 0]])
+    own, enemy = (
+        (
+            types.SimpleNamespace(radius=r, real=r > 0),
+            View(jnp.array(x), jnp.array(q), None, a, -2 * a, None),
+        )
+        for r, x, q, a in zip(radius, position, turn, joints, strict=True)
+    )
     root = [0, 5, math.atan2(3, 4), 0, math.sqrt(2), math.pi / 2, math.pi / 4, 0, 0]
     limb = [1, math.sqrt(26), -math.atan2(4, 3), -math.atan2(1, 5), 1, 0, 0, 0.3, -0.6]
-    np.testing.assert_allclose(values[:, :2, 0].T, [root, limb], atol=1e-5)
-    assert values[0, 0, 1] == 1  # the enemy's root is on the floor; ours touches only its own limb
+    np.testing.assert_allclose(sense(*own, *enemy)[:2], [root, limb], atol=1e-5)
+    assert (
+        sense(*enemy, *own)[0, 0] == 1
+    )  # the enemy's root is on the floor; ours touches only its own limb
 
 
 def turret(weight):

@@ -1,12 +1,9 @@
 import json
 
-import jax
-import numpy as np
 import pytest
 
 import jaxgene
-from jaxgene.sim.jax import program
-from jaxgene.sim.jax.brax import binding
+from jaxgene.sim import backends, devices
 from tests.support import ball, cart, results_of, run_module
 
 SHORT = {
@@ -20,12 +17,14 @@ SHORT = {
 
 
 def test_brax_evolves_mixed_bodies_in_one_program_and_resumes(tmp_path):
+    program = backends.reference_programs(devices.local()[0])[1]
+    before = program._cache_size()
     whole = jaxgene.evolve(out=tmp_path / "whole", generations=3, **SHORT)
     jaxgene.evolve(out=tmp_path / "parts", generations=1, **SHORT)
     jaxgene.evolve(out=tmp_path / "parts", generations=3, resume=True)
     assert results_of(tmp_path / "whole") == results_of(tmp_path / "parts")
     assert whole.metrics[0]["distinct_bodies"] == 5 and not whole.table("metrics")["invalid"].any()
-    assert len([shape for _, shape in program._programs if shape.physics == "brax"]) == 1
+    assert program._cache_size() <= before + 1
 
 
 def test_a_cart_wins_in_brax_about_when_it_does_in_spheres():
@@ -42,13 +41,3 @@ def test_brax_keeps_its_notices_to_itself():
     words = ("--json", "--starts", 1, "--fight-seconds", 0.1, "--relax-seconds", 0)
     done = run_module("jaxgene", "audit", "dummy", *words)
     assert "brax" in json.loads(done.stdout)["dummy"] and not done.stderr
-
-
-@pytest.mark.parametrize("platform", ["cpu", "default"])
-def test_segment_sums_agree_with_numpy_on_every_platform(platform, monkeypatch):
-    monkeypatch.setattr(jax.lax, "platform_dependent", lambda *x, **ways: ways[platform](*x))
-    segments, expected = np.array([2, -1, 0, 2, 2]), np.zeros((4, 3))
-    values = np.arange(15.0).reshape(5, 3)
-    np.add.at(expected, segments, values)  # -1, the floor, lands in the row that is cut off
-    assert (binding._segment_sum(values, segments, 3) == expected[:3]).all()
-    assert (binding._segment_sum(values[:, 0], segments, 3) == expected[:3, 0]).all()

@@ -9,29 +9,24 @@ import threading
 import time
 import types
 
+import jax
 import numpy as np
 import pytest
 
 import jaxgene
 from jaxgene import JaxgeneError, Settings
-from jaxgene import sim as backends
 from jaxgene.games.starts import series
 from jaxgene.phenotype import pack
-from jaxgene.settings.world import MAX_STEPS, MAX_SWEEPS
-from jaxgene.sim import devices, open_arena
-from jaxgene.sim.backend import Batch
-from jaxgene.sim.kernel import cache, check, compiler
-from jaxgene.sim.kernel.backend import KernelBackend
-from jaxgene.sim.kernel.layout import Mode
-from jaxgene.sim.kernel.request import request
-from tests.support import TINY, ball, cart, command, corrupted_requests, packed, run_module
+from jaxgene.settings.world import MAX_STEPS
+from jaxgene.sim import devices, engines
+from jaxgene.sim.batch import Batch
+from jaxgene.sim.build import Room, build_shared
+from jaxgene.sim.engines import open_arena
+from jaxgene.sim.kernel import cache, compiler, packing
+from tests.support import TINY, ball, cart, command, packed, run_module
+from tests.support.data import control_for
 
 FIGHT = ("jaxgene", "fight", "alpha", "beta", "--starts", "2", "--backend", "kernel")
-
-
-def call(asked):
-    asked.orders["ticket"] = 1 << 30
-    return backends.find_kernel().library.load(asked, devices.local()[0])()[0]
 
 
 @pytest.fixture
@@ -40,46 +35,39 @@ def batch():
     return open_arena(Settings().rules).place(pair, *series(np.array([[0, 1]]), 1, 0, 0, False))
 
 
-@pytest.mark.parametrize(
-    ("table", "column", "value"),
-    [
-        ("spheres", pack.PARENT, 1),  # itself
-        ("spheres", pack.MOTOR_SOURCE, pack.FIRST_SENSOR + 4),  # of a fifth sphere
-        ("spheres", pack.MOTOR_SOURCE, pack.FIRST_NEURON + 2),
-        ("neurons", pack.TYPE, 24),
-        ("neurons", pack.SOURCES, 1e9),
-    ],
-)
-def test_an_index_out_of_bounds_is_refused(batch, table, column, value):
-    arrays = {name: getattr(batch.creatures[0], name).copy() for name in ("spheres", "neurons")}
-    arrays[table][1, column] = value
-    spoilt = batch._replace(creatures=[pack.from_arrays(**arrays), batch.creatures[1]])
+def test_a_creature_that_is_out_of_bounds_is_an_error_on_the_host(batch):
+    spheres = batch.creatures[0].spheres.copy()
+    spheres[1, pack.PARENT] = 1  # itself
+    spoilt = [pack.from_arrays(spheres, batch.creatures[0].neurons), batch.creatures[1]]
     with pytest.raises(JaxgeneError, match="refused"):
-        open_arena(Settings().rules, "kernel").backend.fight(spoilt).result()
+        open_arena(Settings().rules, "kernel").backend.run(
+            batch._replace(creatures=spoilt), _steps
+        ).result()
 
 
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        ("max_steps", MAX_STEPS + 1),
-        ("solver_sweeps", MAX_SWEEPS + 1),
-        ("steps_per_tick", 0),
-        ("sphere_room", 3),
-        ("fights", 257),
-        ("seats_at", 2**32 - 1),
-        ("frames", 2**31),
-        ("mode", 4),
-    ],
-)
-def test_orders_out_of_bounds_are_refused(batch, name, value):
-    asked = request(Settings(fight_seconds=0.1).rules, batch, Mode.record, 6)
-    assert call(asked)["fought"].all()
-    asked.orders[name] = value
-    assert not call(asked)["fought"].any()
+def _steps(data):
+    return data.steps
 
 
-def test_corrupted_input_is_fought_or_refused():
-    assert 0.1 < np.mean([call(asked)["fought"].all() for asked in corrupted_requests(200)]) < 0.9
+@pytest.mark.parametrize("spoil", ["short model", "long model", "short roster", "other room"])
+def test_the_handler_refuses_arrays_of_the_wrong_size(batch, spoil):
+    room = Room.least(batch)
+    model, roster = build_shared(batch, room, "kernel")
+    sound = {"room": room, "roster": roster, "model": packing.pack(model)}
+    changes = {
+        "short model": {"model": sound["model"][:-1]},
+        "long model": {"model": np.pad(sound["model"], (0, 1))},
+        "short roster": {"roster": roster[:, :1]},
+        "other room": {"room": room._replace(neurons=room.neurons + 1)},
+    }
+
+    def call(room, roster, model, control=control_for(model, 1)):  # noqa: B008
+        schedule, library = np.array([1, -1], np.int32), engines.find_kernel().library
+        return np.asarray(library.advance_packed(room, schedule, roster, control, model, None))
+
+    assert packing.unpack(call(**sound), room).steps == 2
+    with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match="wrong arrays"):
+        call(**sound | changes[spoil])
 
 
 def test_the_longest_settings_are_within_the_kernels_bounds():
@@ -88,23 +76,14 @@ def test_the_longest_settings_are_within_the_kernels_bounds():
 
 def test_ctrl_c_ends_fights_that_would_take_hours(batch):
     rules = Settings(fight_seconds=600, time_step=1e-4).rules
-    idle = Batch([packed(ball())], np.zeros((5000, 2), int), batch.poses.repeat(5000, axis=0))
-    pending = open_arena(rules, "kernel").backend.fight(idle)
+    idle = Batch.of(rules, [packed(ball())], np.zeros((5000, 2), int), batch.poses.repeat(5000, 0))
+    pending = open_arena(rules, "kernel").backend.run(idle, _steps)
     threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         pending.result()
-    assert isinstance(pending._future.exception(timeout=60), JaxgeneError)  # none was finished
-    assert jaxgene.fight(cart(), ball(), starts=1, jitter=0).starts == 1
-
-
-def test_several_devices_share_a_batch_in_several_launches(monkeypatch):
-    arena = open_arena(check.RULES, "kernel")
-    batch, shared = arena.place(*check.stored_fights()), open_arena(check.RULES, "kernel").backend
-    expected = arena.backend.fight(batch).result()
-    monkeypatch.setattr("jaxgene.sim.kernel.backend._LAUNCH", 2)
-    monkeypatch.setattr(shared, "_devices", devices.local()[:1] * 2)
-    assert isinstance(shared, KernelBackend)
-    assert shared.fight(batch).result().tobytes() == expected.tobytes()
+    assert pending._future.result(timeout=60) is None  # the threads have given up
+    # Nor does that stop the next batch.
+    assert jaxgene.fight(cart(), ball(0.2), starts=1, jitter=0).results == ("win",)
 
 
 def entries(folder):
@@ -152,10 +131,10 @@ def test_each_processor_has_its_own_entries(tmp_path, monkeypatch):
 
 @pytest.fixture
 def fresh(tmp_path, monkeypatch):
-    """As in a new process with an empty cache, but for the JAX engine's own."""
+    """As in a new process with an empty cache."""
     monkeypatch.setattr(cache, "_key", lambda device: f"{os.getpid()}{tmp_path.name}")
-    monkeypatch.setattr(backends, "find_kernel", functools.cache(backends.find_kernel.__wrapped__))
-    backends._give_way.cache_clear()
+    monkeypatch.setattr(engines, "find_kernel", functools.cache(engines.find_kernel.__wrapped__))
+    engines._give_way.cache_clear()
 
 
 def no_compiler(monkeypatch):

@@ -7,10 +7,8 @@ from jaxgene import Settings, fight, load, replay
 from jaxgene.analysis import faults
 from jaxgene.games.poses import stand, tilted
 from jaxgene.games.starts import series
-from jaxgene.sim import devices, open_arena
-from jaxgene.sim.backend import Batch
-from jaxgene.sim.jax import record
-from jaxgene.sim.jax.queues import Queue
+from jaxgene.sim.batch import Batch
+from jaxgene.sim.engines import open_arena
 from tests.support import FIXTURES, ball, cases, chain, creature, link, node, packed
 from tests.support.cases import probe
 
@@ -57,14 +55,15 @@ def test_every_case_is_tested():
 def test_padding_moves_nothing():
     pairs, start, commands = cases.random_scenes(8, 4, 0.3, 0.0)
     tight = probe("spheres_jax", cases.WORLD, pairs, start, commands)
-    pairs[-1] = (cases.chain(*[0.1] * 8),) * 2  # which makes the whole tile larger
+    # Which gives every fight a larger opponent, far away, and so more padding.
+    pairs = [(first, cases.chain(*[0.1] * 8)) for first, _ in pairs]
     loose = probe(
         "spheres_jax", cases.WORLD, pairs, start, np.pad(commands, [(0, 0)] * 3 + [(0, 4)])
     )
     assert (
         loose.position.shape[-2] == 8 and abs(tight.position[-1] - tight.position[0]).max() > 0.05
     )
-    assert abs(loose.position[:, :-1, :, :4] - tight.position[:, :-1]).max() < 1e-4
+    assert abs(loose.position[:, :, 0, :4] - tight.position[:, :, 0]).max() < 1e-4
 
 
 @pytest.mark.parametrize("engine", cases.ENGINES)
@@ -111,7 +110,8 @@ def test_a_limb_cracked_like_a_whip_does_not_blow_up():
     assert fight(whip, whip, starts=16).invalid == 0
 
 
-def test_a_wedged_sphere_does_not_wind_up_its_contacts():
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_wedged_sphere_does_not_wind_up_its_contacts(backend):
     """A ball is forced into the hole of a ring of three, where no push can free it."""
     links = [
         link(f"l{k}", "root", "ring", 0.2, polar=0.7, azimuth=k * 2 * np.pi / 3) for k in (-1, 0, 1)
@@ -119,12 +119,11 @@ def test_a_wedged_sphere_does_not_wind_up_its_contacts():
     pair = [packed(creature([node("root", 1), node("ring")], links, 0.2)), packed(ball(0.1))]
     poses = np.zeros((1, 2, 11), np.float32)
     poses[0, :, 2], poses[0, :, 3] = (1, 1 + 0.4 * np.cos(0.7)), 1
-    queue = Queue(Batch(pair, np.array([[0, 1]]), poses))
-    _, run, tile, _ = record.begin(Settings(gravity=0).rules, devices.local()[0], queue)
-    after = run(tile, relaxing=True, steps_per_tick=60)[1]
+    rules = Settings(gravity=0, fight_seconds=0.6).rules
+    batch = Batch.of(rules, pair, np.array([[0, 1]]), poses).changed(ends_on_hit=False)
+    solver = open_arena(rules, backend).backend.run(batch, lambda data: data.solver).result()
     most = 10 * 4 * 500 * 4 / 3 * np.pi * 0.2**3  # what gives the ring 10 m/s
-    assert after.state.deepest[0, 0] > 0.1
-    assert 0 < after.state.slots.impulse[:, 0, :, 0].max() < 1.01 * most
+    assert solver.deepest > 0.1 and 0 < solver.impulse[..., 0].max() < 1.01 * most
 
 
 def test_a_fast_chain_stays_on_the_floor():

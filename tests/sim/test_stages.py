@@ -7,22 +7,25 @@ import jax
 import numpy as np
 import pytest
 
-from experiments import stress
+from benchmarks import workloads
 from jaxgene import Settings
 from jaxgene.analysis.faults import penetration
-from jaxgene.games.combat import VERDICT
+from jaxgene.games.combat import FIGHTER, fighter_records
 from jaxgene.games.poses import padded
 from jaxgene.games.starts import series
 from jaxgene.genome.neurons import OPCODES
 from jaxgene.genome.settings import MAX_NEURONS
 from jaxgene.phenotype import pack
-from jaxgene.sim import open_arena
-from jaxgene.sim.backend import Batch
-from jaxgene.sim.jax import brain
-from jaxgene.sim.jax.engine import Body, State
-from jaxgene.sim.jax.lanes import Quat, Vec
-from jaxgene.sim.jax.sensors import sense
-from tests.support import cases, packed, random_creatures
+from jaxgene.sim.batch import Batch
+from jaxgene.sim.build import build
+from jaxgene.sim.engines import open_arena
+from jaxgene.sim.reference import fight
+from jaxgene.sim.reference.body import View
+from jaxgene.sim.reference.brain import think
+from jaxgene.sim.reference.sensors import sense
+from jaxgene.sim.types import Signals
+from tests.support import ball, cart, cases, packed, random_creatures
+from tests.support.data import rows
 
 RULES = Settings(fight_seconds=0.3, start_gap=0.01).rules
 
@@ -95,11 +98,11 @@ def test_splitting_a_step():
     assert_alike(([[whirl, whirl]], start, np.ones((30, 1, 2, 8))), 1e-3, settings.world)
     spheres = whirl.spheres.copy()
     spheres[:, pack.MOTOR_SOURCE], spheres[:, pack.MOTOR_WEIGHT] = pack.FIRST_SENSOR + 32, 9
-    driven = Batch([pack.from_arrays(spheres, whirl.neurons)], np.array([[0, 0]]), start)
-    [report] = open_arena(settings.rules, "kernel").backend.reports(driven)
-    assert (
-        report["tally"]["substeps"] > report["verdicts"]["steps"][0] + 10
-    )  # the same drive, from a distance sensor
+    creature = pack.from_arrays(spheres, whirl.neurons)  # the same drive, from a distance sensor
+    driven = Batch.of(settings.rules, [creature], np.array([[0, 0]]), start)
+    for backend in ("kernel", "jax"):
+        running = open_arena(settings.rules, backend).backend.run
+        assert running(driven, lambda d: d.solver.substeps_taken - d.steps).result() > 10
 
 
 def random_brain(body, count, rng):
@@ -119,40 +122,41 @@ def random_brain(body, count, rng):
 @pytest.fixture(scope="module", params=[(5, 7, 30), (16, 9, 50), (32, 20, MAX_NEURONS)], ids=str)
 def recorded(request):
     *sizes, count = request.param
-    bodies = {body.size: body for body in stress.creatures_of_all_sizes(1, 0)}
+    bodies = {body.size: body for body in workloads.creatures_of_all_sizes(1, 0)}
     pair = [random_brain(bodies[size], count, np.random.default_rng(size)) for size in sizes]
     arena = open_arena(Settings(fight_seconds=1, start_gap=0.01).rules, "kernel")
     [frames] = arena.record(pair, np.array([[0, 1]]), np.zeros((1, 3)))
-    return pair, frames
+    batch = arena.place(pair, np.array([[0, 1]]), np.zeros((1, 3)))
+    return rows(build(batch, "reference"), 0), frames
 
 
 def test_sensors(recorded):
-    pair, frames = recorded
-    position, orientation, got = frames.position.T, frames.orientation.T, frames.sensors.T
-    radius = padded([creature.radius for creature in pair]).T[..., None]
-    state = State(Vec(*position), Quat(*orientation), None, got[7], got[8], None, None)
-    expected = np.asarray(jax.jit(sense)(Body(radius, None, None), state)).reshape(got.shape)
-    error = np.where(radius > 0, got - expected, 0)
-    assert abs(np.sin(error / 2)).max() < 1e-4 and got[0].any()  # a whole turn is no error
+    model, frames = recorded
+    tree, got = jax.jit(fight.trees)(model), frames.sensors
+    seen = View(frames.position, frames.orientation, None, got[..., 7], got[..., 8], None)
+    for own, enemy in ((0, 1), (1, 0)):
+        sides = (
+            rows(tree, own),
+            rows(seen, np.s_[:, own]),
+            rows(tree, enemy),
+            rows(seen, np.s_[:, enemy]),
+        )
+        expected = jax.jit(jax.vmap(sense, (None, 0, None, 0)))(*sides)
+        error = (got[:, own] - expected)[:, : model.body.size[own]]
+        assert abs(np.sin(error / 2)).max() < 1e-4  # a whole turn is no error
+    assert got[..., 0].any()
 
 
 def test_brains(recorded):
-    pair, frames = recorded
-    size, count = frames.motors.shape[-1], frames.neurons.shape[-1]
-    room = -(-count // brain.BLOCK) * brain.BLOCK
-    spheres = padded([c.spheres for c in pair]).transpose(1, 2, 0)[..., None]
-    neurons = padded([c.neurons for c in pair], room).transpose(1, 2, 0)[..., None]
-    memory, think = brain.blank_state(size, room, (2, 1)), jax.jit(brain.think)
+    model, frames = recorded
+    last = Signals(*(np.zeros_like(x[0]) for x in (frames.motors, frames.neurons, frames.neurons)))
+    both = jax.jit(jax.vmap(think, (0, 0, 0, None, None)))
     for t, steps in enumerate(frames.steps):
-        sensors = frames.sensors[t].T.reshape(-1, 2, 1)
-        memory = think(spheres, neurons, count, memory, sensors, np.float32(steps * 0.01), 0.02)
-        outputs = np.pad(frames.neurons[t].T, [(0, room - count), (0, 0)]).reshape(
-            memory.outputs.shape
-        )
-        np.testing.assert_allclose(outputs, memory.outputs, rtol=1e-4, atol=1e-4)
-        np.testing.assert_allclose(frames.motors[t].T, memory.motors[..., 0], atol=1e-5)
+        last = both(model.brain, last, frames.sensors[t], np.float32(steps * 0.01), 0.02)
+        np.testing.assert_allclose(frames.neurons[t], last.outputs, rtol=1e-4, atol=1e-4)
+        np.testing.assert_allclose(frames.motors[t], last.motors, atol=1e-5)
         # From the same state, since cycles amplify rounding.
-        memory = memory.replace(outputs=outputs, motors=frames.motors[t].T[..., None])
+        last = last.replace(outputs=frames.neurons[t], motors=frames.motors[t])
 
 
 @pytest.fixture(scope="module")
@@ -161,11 +165,23 @@ def creatures():
 
 
 def test_the_referee_and_the_measures(creatures):
+    """In fights that run out of time, end in a hit by either seat or both, or break the physics."""
     kernel, reference = (open_arena(RULES, backend) for backend in ("kernel", "jax"))
-    batch = kernel.place(creatures, *series(np.arange(16).reshape(8, 2), 2, 0, 15, True))
-    ours, theirs = (arena.backend.fight(batch).result() for arena in (kernel, reference))
-    for name in VERDICT.names:
+    everyone = [*creatures, packed(cart()), packed(ball(0.2))]
+    seats, starts = series(np.arange(16).reshape(8, 2), 2, 0, 15, True)
+    seats = np.vstack([seats, [[16, 17], [17, 16], [17, 17], [16, 17]]])
+    batch = kernel.place(everyone, seats, np.vstack([starts, np.zeros((4, 3))]))
+    batch.poses[16:, 1, 0] = batch.poses[16:, 0, 0] + (0.64, 0.64, 0.401, 1)
+    batch = batch.changed(max_steps=[30] * 16 + [100] * 4, speed_limit=[50] * 19 + [0.5])
+    ours, theirs = (
+        fighter_records(*arena.backend.run(batch, lambda data: (data.steps, data.stats)).result())
+        for arena in (kernel, reference)
+    )
+    for name in FIGHTER.names:
         np.testing.assert_allclose(ours[name], theirs[name], rtol=2e-3, atol=1e-4, err_msg=name)
+    assert ours["hit"][16:].tolist() == [[1, 0], [0, 1], [1, 1], [0, 0]]
+    assert ours["broken"][16:].tolist() == [[0, 0]] * 3 + [[1, 0]]
+    assert 5 < ours["steps"][16, 0] < 100 and ours["contact_seconds"].any()
     assert ours["work"].max() > 1 and ours["path"].max() > 0.01
 
 

@@ -19,10 +19,7 @@ from jaxgene.genome.mutate import mutate
 from jaxgene.genome.settings import BodySettings, MutationSettings
 from jaxgene.phenotype.develop import InvalidBodyError, develop
 from jaxgene.phenotype.pack import packed
-from jaxgene.sim import open_arena
-from jaxgene.sim.backend import Batch
-from jaxgene.sim.kernel.layout import Mode
-from jaxgene.sim.kernel.request import request
+from jaxgene.sim.engines import open_arena
 from jaxgene.store import info
 from jaxgene.training.timing import TIMINGS
 
@@ -175,27 +172,6 @@ def assert_as_if_unbroken(out, settings=TINY):
     evolve(out=out, resume=True, generations=generations)
     whole = evolve(out=out.with_name("whole"), generations=generations, **settings)
     assert results_of(out) == results_of(whole.path)
-
-
-def corrupted_requests(count):
-    """Inputs to the kernel in every mode, each with a few words changed or its end cut off."""
-    rules, rng = Settings(fight_seconds=0.1, relax_seconds=0.1).rules, np.random.default_rng(0)
-    poses = np.zeros((1, 2, 11), np.float32)
-    poses[0, :, :4] = (0, 0, 0.2, 1), (0.5, 0, 0.2, 1)
-    batch = Batch([packed(cart()), packed(chain(3, speed=1))], np.array([[0, 1]]), poses)
-    floats = np.array([np.nan, np.inf, -1, 1e30, 1e-40], np.float32).view(np.uint32)
-    odd = [0, 1, 2, 5, 9, 33, 322, 1025, 1400, 2**31, 2**32 - 1, *floats]
-    for k in range(count):
-        mode = Mode(k % 4)
-        drives = np.ones((1, 2, 6, 5)) if mode is Mode.probe else None
-        asked = request(rules, batch, mode, 6, drives)
-        asked.orders["ticket"] = 1 << 30
-        asked.words[rng.integers(len(asked.words), size=3)] = rng.choice(odd, 3)
-        yield (
-            asked._replace(words=asked.words[: rng.integers(len(asked.words))])
-            if k % 9 == 8
-            else asked
-        )
 
 
 def picture(tab, canvas=".scene"):

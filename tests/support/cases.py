@@ -16,7 +16,7 @@ from jaxgene.phenotype.pack import Phenotype, pack
 from jaxgene.phenotype.quaternions import z_axis
 from jaxgene.settings.rules import ArenaSettings, Physics, Rules
 from jaxgene.settings.world import WorldSettings
-from jaxgene.sim import Choice, open_arena
+from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.sim.motion import Motion
 from jaxgene.sim.mujoco.scene import probe_mujoco
 
@@ -61,12 +61,13 @@ def simulate(
     command: Any = 0.0,
     world: WorldSettings = WORLD,
 ) -> Motion:
-    """One scene. A place is the root's position and, if given, its orientation. `command` is
-    broadcast to [T, 2, S]."""
+    """A scene for every two places. A place is the root's position and, if given, its
+    orientation. `command` is broadcast to [T, 2, S]."""
     size, steps = max(creature.size for creature in pair), round(seconds / world.time_step)
     start = poses.padded([np.array([*place, *UPRIGHT][:7]) for place in places], 7 + size)
-    commands = np.broadcast_to(command, (steps, 2, size))[:, None]
-    return probe(engine, world, [pair], start[None], commands)
+    count = len(places) // 2
+    commands = np.broadcast_to(command, (count, steps, 2, size)).swapaxes(0, 1)
+    return probe(engine, world, [pair] * count, start.reshape(count, 2, -1), commands)
 
 
 def free_fall(engine: str) -> Errors:
@@ -77,11 +78,18 @@ def free_fall(engine: str) -> Errors:
     }
 
 
+def _launched(data: Any) -> Any:
+    """At 3 m/s along x."""
+    name = "centre_velocity" if hasattr(data.state, "centre_velocity") else "velocity"
+    velocity = getattr(data.state, name) + np.array([3, 0, 0], np.float32)
+    return data.replace(state=data.state.replace(**{name: velocity}))
+
+
 def slide_to_roll(engine: str) -> Errors:
     """A ball set sliding at 3 m/s slows at mu g, and then rolls at 5/7 of that speed."""
     start = poses.padded([np.array([*place, *UPRIGHT]) for place in ((0, 0, 0.1), FAR)], 8)
     commands = np.zeros((100, 1, 2, 1))
-    motion = probe(engine, WORLD, [[chain(0.1)] * 2], start[None], commands, launch=3.0)
+    motion = probe(engine, WORLD, [[chain(0.1)] * 2], start[None], commands, prepare=_launched)
     speed, spin = motion.velocity[:, 0, 0, 0, 0], motion.spin[-1, 0, 0, 0, 1]
     return {
         "friction": abs((3 - speed[4]) / (0.05 * WORLD.friction * WORLD.gravity) - 1),
@@ -129,8 +137,8 @@ def many_turns(engine: str) -> Errors:
     }
 
 
-def _depth(motion: Motion, pair: Sequence[Phenotype]) -> Errors:
-    depth = faults.penetration(motion.position[:, 0], pair)
+def _depth(motion: Motion, pair: Sequence[Phenotype], scene: int = 0) -> Errors:
+    depth = faults.penetration(motion.position[:, scene], pair)
     return {
         "deepest, radii": depth.max(),
         "stays sunk": float(faults.stays_sunk(depth, WORLD.time_step)),
@@ -154,9 +162,9 @@ def entangled(engine: str) -> Errors:
     """Two hooks dropped across each other, with every motor at full speed. Rounding decides whether
     they catch, which two in three do, so this is the worst of several drops."""
     pair, drops, longest = [chain(*[0.1] * 8, polar=0.5)] * 2, [], 0
-    for x in 0.4 + 1e-5 * np.arange(12):
-        places = [(0, 0, 1.0, *LYING), (x, 0.45, 1.9, 0.5, 0.5, 0.5, -0.5)]
-        position = simulate(engine, pair, places, 6.0, 1.0).position[:, 0]
+    above = [(x, 0.45, 1.9, 0.5, 0.5, 0.5, -0.5) for x in 0.4 + 1e-5 * np.arange(12)]
+    places = [place for upper in above for place in ((0, 0, 1.0, *LYING), upper)]
+    for position in simulate(engine, pair, places, 6.0, 1.0).position.swapaxes(0, 1):
         apart = np.linalg.norm(position[:, 0, :, None] - position[:, 1, None], axis=-1)
         longest = max(longest, (apart.min(axis=(1, 2)) < 0.202).sum())
         drops.append(np.split(faults.penetration(position, pair), [16], axis=1))
@@ -180,10 +188,11 @@ def fast_chain(engine: str) -> Errors:
 def fast_strike(engine: str) -> Errors:
     """The smallest sphere falls on a root at 45 m/s, nearly the limit: over 5 radii a step."""
     pair, worst = [chain(0.08), chain(0.08)], []
-    for height in 103 + np.linspace(0, 0.45, 6):
-        motion = simulate(engine, pair, [(0, 0, height), (0, 0, 0.08)], 5.0)
-        passed = (motion.position[:, 0, 0, 0, 2] < motion.position[:, 0, 1, 0, 2]).any()
-        worst.append(_depth(motion, pair) | {"passed through": float(passed)})
+    places = [(0, 0, z) for height in 103 + np.linspace(0, 0.45, 6) for z in (height, 0.08)]
+    motion = simulate(engine, pair, places, 5.0)
+    for k in range(6):
+        passed = (motion.position[:, k, 0, 0, 2] < motion.position[:, k, 1, 0, 2]).any()
+        worst.append(_depth(motion, pair, k) | {"passed through": float(passed)})
     return {name: max(errors[name] for errors in worst) for name in worst[0]}
 
 

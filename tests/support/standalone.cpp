@@ -1,36 +1,59 @@
-// The kernel without XLA, for emulators and sanitizers. It reads the sizes of the three arrays and
-// the input, and writes the reports and the frames. Arrays are no larger than they must be.
+// The kernel without XLA, for emulators and sanitizers. It reads the padded sizes, the roster and
+// the packed arrays, and writes the widths that it used and `Data`. Each array gets memory of its
+// own, no larger than it must be.
 #include <stdio.h>
 #include <stdlib.h>
 
 #ifdef EMULATED_WARP
 #include "warp.h"
+#include "width.cpp"
+#else
+#include "layout.h"
+namespace {
+#include "batch.h"
+}
 #endif
-#include "fight.h"
 
+// Only some widths need be linked in. A fight takes the narrowest that holds it.
+using Advance = void(const Batch&, u64, const u32*, u32);
+[[gnu::weak]] Advance advance_in_8, advance_in_16, advance_in_24, advance_in_32;
+static Advance* const widths[] = {advance_in_8, advance_in_16, advance_in_24, advance_in_32};
 static Batch batch;
+static u32 used, never_cancelled;
 
-static void fight_all() {
-    for (u32 index = 0; index < fight_count(batch); index++)
-        run_fight(batch, index, [] { return false; });
+static void advance_all() {
+    for (u64 index = 0; index < batch.fights; index++) {
+        u32 k = 0;
+        while (k < 3 && (!widths[k] || size_of(batch, index) > 8 * (k + 1))) k++;
+        used |= u32(size_of(batch, index) > 0) << k;
+        widths[k](batch, index, &never_cancelled, 1);
+    }
+}
+
+static void* read_array(u64 bytes) {
+    u8 padding[3];
+    void* array = malloc(bytes);
+    if (fread(array, 1, bytes, stdin) + fread(padding, 1, -bytes % 4, stdin) < bytes) exit(1);
+    return array;
 }
 
 int main() {
-    u64 sizes[3];
+    u64 sizes[5];
     if (fread(sizes, sizeof sizes, 1, stdin) != 1) return 1;
-    u32* input = (u32*)malloc(sizes[0] * sizeof(u32));
-    if (fread(input, sizeof(u32), sizes[0], stdin) != sizes[0]) return 1;
-    batch = {input,
-             (Report*)calloc(sizes[1], sizeof(Report)),
-             (float*)calloc(sizes[2], sizeof(float)),
-             sizes[0],
-             sizes[1],
-             sizes[2]};
+    batch = {{}, nullptr, sizes[0], sizes[1], sizes[2], sizes[3], sizes[4] != 0};
+    batch.roster = (const u32*)read_array(2 * batch.fights * sizeof(u32));
+    for (int k = 0; k < ARRAY_COUNT; k++) {
+        u64 bytes = array_bytes(batch, k);
+        batch.arrays[k] = batch.fresh && k >= FIRST_DATA ? malloc(bytes) : read_array(bytes);
+    }
 #ifdef EMULATED_WARP
-    run_as_warp(fight_all);
+    run_as_warp(advance_all);
 #else
-    fight_all();
+    advance_all();
 #endif
-    fwrite(batch.reports, sizeof(Report), batch.report_rows, stdout);
-    fwrite(batch.frames, sizeof(float), batch.frame_words, stdout);
+    fwrite(&used, sizeof used, 1, stdout);
+    for (int k = FIRST_DATA; k < ARRAY_COUNT; k++) {
+        fwrite(batch.arrays[k], 1, array_bytes(batch, k), stdout);
+        fwrite("\0\0\0", 1, -array_bytes(batch, k) % 4, stdout);
+    }
 }

@@ -1,41 +1,31 @@
 """The kernel built as a program, so that it can run under an emulator or a sanitizer."""
 
-import math
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import jax
 import numpy as np
 
-from jaxgene.sim.kernel import compiler
-from jaxgene.sim.kernel.layout import REPORT
+from jaxgene.sim.kernel import compiler, packing
 from tests.support import ROOT
 
 MAIN = ROOT / "tests" / "support" / "standalone.cpp"
 
 
 class Standalone:
-    """Stands in for a `Library`, with a command for each lane width."""
+    """Stands in for a `Library`, and notes the lane widths that were used."""
 
-    def __init__(self, commands):
-        self.commands, self.used = commands, set()
+    def __init__(self, command):
+        self.command, self.used = command, set()
 
-    def load(self, request, device):
-        return lambda: self.call(request)
-
-    def call(self, request, width=None):
-        fights, floats = request.frame_shape[0], math.prod(request.frame_shape)
-        width = width or min(w for w in self.commands if w >= request.orders["sphere_room"])
-        self.used.add(width)
-        sizes = np.array([len(request.words), fights, floats], np.uint64)
-        done = subprocess.run(
-            self.commands[width],
-            input=sizes.tobytes() + request.words.tobytes(),
-            capture_output=True,
-            timeout=300,
-        )
+    def advance_packed(self, room, schedule, roster, control, model, data):
+        parts = [np.array([*room, data is None], np.uint64), roster, packing.pack(control), model]
+        given = b"".join(np.asarray(x).tobytes() for x in jax.tree.leaves([parts, data]))
+        done = subprocess.run(self.command, input=given, capture_output=True, timeout=300)
         assert done.returncode == 0 and not done.stderr, done.stderr.decode()
-        frames = np.frombuffer(done.stdout, np.float32, offset=fights * REPORT.itemsize)
-        return np.frombuffer(done.stdout, REPORT, fights), frames.reshape(request.frame_shape)
+        words = np.frombuffer(done.stdout, np.int32)
+        self.used |= {width for k, width in enumerate(compiler.WIDTHS) if words[0] >> k & 1}
+        return words[1:]
 
     def cancel(self, ticket):
         """Each call has a time limit instead."""
@@ -44,22 +34,25 @@ class Standalone:
 def with_clang(folder, widths, flags, link=("gcc",), runner=()):
     """`link` is a linker's command, or None for Zig's."""
     compiler.write_header(folder)
+    sources = {f"lanes{n}.o": (n, compiler.SOURCE / "width.cpp") for n in widths}
+    sources["main.o"] = (8, MAIN)
 
-    def build(lanes):
-        program, unit = folder / f"lanes{lanes}", folder / f"lanes{lanes}.o"
-        compiler.clang(folder, *flags, "-Werror", f"-DLANES={lanes}", "-c", MAIN, "-o", unit)
-        if link:
-            subprocess.run([*link, unit, "-o", program], check=True)
-        else:
-            compiler.clang(folder, *flags, unit, "-o", program)
-        return lanes, [*runner, program]
+    def build(unit):
+        lanes, source = sources[unit]
+        compiler.clang(folder, *flags, "-Werror", f"-DLANES={lanes}", "-c", source, "-o", unit)
 
     with ThreadPoolExecutor(2) as pool:
-        return Standalone(dict(pool.map(build, widths)))
+        list(pool.map(build, sources))
+    if link:
+        subprocess.run([*link, *sources, "-o", "kernel"], cwd=folder, check=True)
+    else:
+        compiler.clang(folder, *flags, *sources, "-o", "kernel")
+    return Standalone([*runner, folder / "kernel"])
 
 
 def as_warp(folder):
     compiler.write_header(folder)
-    flags = [*compiler.EXACT, "-O1", "-march=native", "-DEMULATED_WARP", *compiler.includes(folder)]
-    subprocess.run(["g++", *flags, MAIN, "-o", folder / "warp"], check=True)
-    return Standalone({32: [folder / "warp"]})
+    flags = [*compiler.EXACT, "-O1", "-march=native", "-DEMULATED_WARP", "-DLANES=32"]
+    command = ["g++", *flags, *compiler.includes(folder), MAIN, "-o", folder / "warp"]
+    subprocess.run(command, check=True)
+    return Standalone([folder / "warp"])

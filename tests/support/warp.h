@@ -36,6 +36,8 @@ static unsigned __ballot_sync(unsigned, bool vote) {
     return bits;
 }
 
+static void __syncwarp() { meet(0); }
+
 static void (*program)();
 
 static void run_as_warp(void (*function)()) {

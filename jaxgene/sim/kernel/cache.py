@@ -49,7 +49,7 @@ def _build(device: Any, folder: Path | None, key: str) -> Library:
         else:
             built, _ = compiler.build_for_cuda(work, device.compute_capability)
         library, code = Library(built, device.platform), built.read_bytes()
-    check.verify(library, device)
+    check.verify(library)
     if folder:
         with contextlib.suppress(JaxgeneError):  # a full disk costs only time
             files.write(folder / f"kernel-{key}-{_digest(code)}{built.suffix}", code)

@@ -6,7 +6,6 @@ split steps.
 
 import hashlib
 from pathlib import Path
-from typing import Any
 
 import jax
 import numpy as np
@@ -20,7 +19,7 @@ from jaxgene.phenotype.pack import Phenotype, pack
 from jaxgene.settings.rules import ArenaSettings, Rules
 from jaxgene.settings.world import PHYSICS_VERSION, WorldSettings
 from jaxgene.sim.arena import Arena
-from jaxgene.sim.kernel.backend import KernelBackend
+from jaxgene.sim.backends import KernelBackend
 from jaxgene.sim.kernel.compiler import KernelError
 from jaxgene.sim.kernel.library import Library
 
@@ -40,15 +39,18 @@ def stored_fights(spheres: int = 32) -> tuple[list[Phenotype], np.ndarray, np.nd
 
 
 def digest(arena: Arena) -> str:
-    """Of every frame and verdict, for each of the cuts."""
-    films = (arena.record(*stored_fights(cut)) for cut in CUTS)
-    data = (b"".join(field.tobytes() for frames in film for field in frames[1:]) for film in films)
+    """Of every frame and statistic, for each of the cuts."""
+    recorded = (arena.record(*stored_fights(cut)) for cut in CUTS)
+    data = (
+        b"".join(field.tobytes() for frames in fights for field in frames[1:])
+        for fights in recorded
+    )
     return " ".join(hashlib.sha256(each).hexdigest()[:16] for each in data)
 
 
-def verify(library: Library, device: Any) -> None:
+def verify(library: Library) -> None:
     try:
-        found = digest(Arena(KernelBackend(RULES, library, [device])))
+        found = digest(Arena(RULES, KernelBackend(library, 1)))
     except (jax.errors.JaxRuntimeError, JaxgeneError) as error:
         raise KernelError(f"it was built, but failed to run: {error}") from None
     if found != DIGESTS.get(PHYSICS_VERSION):

@@ -1,79 +1,97 @@
-"""The data that crosses to the kernel. Its header, `layout.h`, is generated from this."""
+"""The kernel's header, `layout.h`, generated from `sim/types.py` and the constants.
 
-import enum
+Each group of arrays becomes a struct in the namespace `row`, which views one row of them. Whole
+numbers are unsigned there, so that one comparison checks both of an index's bounds.
+"""
 
-import numpy as np
+import itertools
+from typing import NamedTuple
 
-from jaxgene.games.combat import VERDICT
+import jax
+
 from jaxgene.genome import neurons
 from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
 from jaxgene.phenotype import pack
-from jaxgene.settings.world import MAX_STEPS, MAX_SWEEPS, WorldSettings
+from jaxgene.settings.world import MAX_STEPS, MAX_SWEEPS
 from jaxgene.sim import constants
+from jaxgene.sim.types import BOOL, FLOAT, INT, Control, Data, Drive, Model, Spec, specs
 
-
-class Mode(enum.IntEnum):
-    fight = 0
-    relax = 1  # limp and damped, until still; one frame, the last pose
-    record = 2  # a fight, with a frame for each brain step and one for the end
-    probe = 3  # by given commands, with no referee; a frame for each physics step
-
-
-def _struct(words: str = "", floats: str = "") -> np.dtype:
-    return np.dtype([(n, "<u4") for n in words.split()] + [(n, "<f4") for n in floats.split()])
-
-
-SCRATCH_WORDS = 32
-WORLD = [name for name, field in WorldSettings.model_fields.items() if field.annotation is float]
-# The input is one array of 32-bit words that begins with the orders. Fields that end in `_at` are
-# offsets into it. `frames` is the room for each fight's, and a ticket names a batch to `cancel`.
-ORDERS = _struct(
-    "mode fights seats_at frames sphere_room neuron_room max_steps steps_per_tick solver_sweeps "
-    "threads ticket",
-    f"{' '.join(WORLD)} damping speed_limit brain_step launch",
-)
-SEAT = _struct("spheres_at sphere_count neurons_at neuron_count pose_at commands_at")
-SPHERE = np.dtype(
-    [
-        ("radius", "<f4"),
-        ("parent", "<u4"),
-        ("mount", "<f4", 4),
-        ("motor_source", "<u4"),
-        ("motor_weight", "<f4"),
-    ]
-)
-NEURON = np.dtype(
-    [("opcode", "<u4"), ("sources", "<u4", 3), ("weights", "<f4", 3), ("parameters", "<f4", 3)]
-)
-# The work of a fight, summed over its substeps, and its deepest penetration in radii.
-TALLY = _struct(floats="substeps contacts visits deepest")
-# `fought` is 0 if the input was refused, or the batch cancelled.
-REPORT = np.dtype([("fought", "<u4"), ("verdicts", VERDICT, 2), ("tally", TALLY)])
-
-_STRUCTS = {
-    "Orders": ORDERS,
-    "Seat": SEAT,
-    "Sphere": SPHERE,
-    "Neuron": NEURON,
-    "Verdict": VERDICT,
-    "Tally": TALLY,
-    "Report": REPORT,
-}
-_TYPES = {np.dtype("<u4"): "u32", np.dtype("<i4"): "int", np.dtype("<f4"): "float"}
+SCRATCH_WORDS = 256
+_TYPES = {FLOAT: "float", INT: "u32", BOOL: "u8"}
 _ENUMS = {
-    "Mode": {mode.name: mode.value for mode in Mode},
+    "Drive": {drive.name: drive.value for drive in Drive},
     "Opcode": neurons.OPCODES,
     "Sensor": {name: row for row, name in enumerate(neurons.SENSORS)},
 }
+_PREAMBLE = """#pragma once
+using u8 = unsigned char;
+using u32 = unsigned;
+using u64 = unsigned long long;
+#ifdef __CUDACC__
+#define VIEW __device__ __forceinline__
+#else
+#define VIEW inline __attribute__((always_inline))
+#endif"""
 _BATCH = """struct Batch {
-    const u32* input;
-    Report* reports;
-    float* frames;
-    u64 input_words, report_rows, frame_words;
+    void* arrays[ARRAY_COUNT];
+    // The row of `Body` and `Brain` for each side of each fight. Without it, each has its own.
+    const u32* roster;
+    u64 fights, creatures, spheres, neurons;
+    bool fresh;  // `Data` holds nothing yet, and the fights begin from their start poses
 };"""
 
 
+class _Array(NamedTuple):
+    number: int
+    group: str
+    name: str
+    spec: Spec
+    sided: bool  # its group has a row for each side of a fight
+    written: bool
+
+    @property
+    def shape(self) -> tuple[int | str, ...]:
+        return self.spec.shape[self.sided :]
+
+    @property
+    def length(self) -> str:
+        """Of a row."""
+        names = {"S": "batch.spheres", "N": "batch.neurons"}
+        return " * ".join(["u64(1)", *(names.get(str(n), str(n)) for n in self.shape)])
+
+    @property
+    def rows(self) -> str:
+        if self.group in ("Body", "Brain"):
+            return "batch.creatures"
+        return f"{1 + self.sided} * batch.fights"
+
+
+def _arrays() -> list[_Array]:
+    """In the order of `jax.tree.leaves`."""
+    found: list[_Array] = []
+    for kind in (Control, Model, Data):
+        for (*outer, own), spec in jax.tree.leaves_with_path(specs(kind)):
+            group = outer[0].name.title() if outer else kind.__name__
+            sided = bool(outer) and spec.shape[:1] == (2,)
+            found.append(_Array(len(found), group, own.name, spec, sided, kind is Data))
+    return found
+
+
+def _view(group: str, arrays: list[_Array]) -> str:
+    """A number is copied from `Model`, and is a reference into `Data`."""
+    fields, values = [], []
+    for array in arrays:
+        kind = "const " * (not array.written) + _TYPES[array.spec.dtype]
+        fields.append(f"    {kind}{'*' if array.shape else '&' * array.written} {array.name};")
+        start = f"({kind}*)batch.arrays[{array.number}] + row * {array.length}"
+        values.append(f"{array.name}({'*' * (not array.shape)}({start}))")
+    constructor = f"    VIEW {group}(const Batch& batch, u64 row) : {', '.join(values)} {{}}"
+    return "\n".join([f"struct {group} {{", *fields, constructor, "};"])
+
+
 def header() -> str:
+    arrays = _arrays()
+    data = [array for array in arrays if array.written]
     numbers = {name: value for name, value in vars(constants).items() if name.isupper()} | {
         "MAX_SPHERES": MAX_SPHERES,
         "MAX_NEURONS": MAX_NEURONS,
@@ -86,17 +104,20 @@ def header() -> str:
         "SIGNAL_LIMIT": neurons.SIGNAL_LIMIT,
         "TINY": neurons.TINY,
         "SCRATCH_WORDS": SCRATCH_WORDS,
+        "ARRAY_COUNT": len(arrays),
+        "FIRST_DATA": data[0].number,
     }
-    lines = ["#pragma once", "using u32 = unsigned;", "using u64 = unsigned long long;"]
-    lines += [f"constexpr {type(v).__name__} {name} = {v!r};" for name, v in numbers.items()]
+    lines = [_PREAMBLE, *(f"constexpr {type(v).__name__} {k} = {v!r};" for k, v in numbers.items())]
     for name, members in _ENUMS.items():
         listed = ", ".join(f"{member} = {value}" for member, value in members.items())
         lines.append(f"enum class {name} : u32 {{ {listed} }};")
-    types = _TYPES | {dtype: name for name, dtype in _STRUCTS.items()}
-    for name, dtype in _STRUCTS.items():
-        lines.append(f"struct {name} {{")
-        for field in dtype.names or ():
-            kind = "Mode" if field == "mode" else types[dtype[field].base]
-            lines.append(f"    {kind} {field}{''.join(f'[{n}]' for n in dtype[field].shape)};")
-        lines += ["};", f"static_assert(sizeof({name}) == {dtype.itemsize});"]
-    return "\n".join([*lines, _BATCH, ""])
+    sizes = [f"{a.rows} * {a.length} * {a.spec.dtype.itemsize}" for a in arrays]
+    lines += [_BATCH, "inline u64 array_bytes(const Batch& batch, int number) {"]
+    lines += ["    switch (number) {", *(f"    case {k}: return {n};" for k, n in enumerate(sizes))]
+    lines += ["    }", "    return 0;", "}", "namespace row {"]
+    lines += [_view(k, list(own)) for k, own in itertools.groupby(arrays, lambda a: a.group)]
+    lines += ["template <class F> VIEW void clear_data(const Batch& batch, u64 fight, F clear) {"]
+    for array in data:
+        size = f"{1 + array.sided} * {array.length} * {array.spec.dtype.itemsize}"
+        lines.append(f"    clear((u8*)batch.arrays[{array.number}] + fight * {size}, {size});")
+    return "\n".join([*lines, "}", "}", ""])

@@ -1,21 +1,19 @@
 """A built kernel, loaded and called through `jax.ffi`."""
 
 import ctypes
-import functools
 import itertools
-import math
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 
-from jaxgene.sim.kernel.layout import REPORT, SCRATCH_WORDS
-from jaxgene.sim.kernel.request import Request
+from jaxgene.sim.build import Room
+from jaxgene.sim.kernel import packing
+from jaxgene.sim.kernel.layout import SCRATCH_WORDS
+from jaxgene.sim.types import INT, Control, Data, Model, specs
 
-Call = Callable[[], tuple[np.ndarray, np.ndarray]]  # gives each `REPORT`, and the frames
-UNCANCELLED = 2**32 - 1  # a ticket that no batch of our own gets
+UNCANCELLED = -1  # a ticket that `new_ticket` never gives
 _names, _tickets = itertools.count(), itertools.count(1)
 
 
@@ -26,40 +24,38 @@ def new_ticket() -> int:
 class Library:
     def __init__(self, path: Path, platform: str) -> None:
         self._code, self._on_cpu = ctypes.CDLL(str(path)), platform == "cpu"
-        self._target = f"jaxgene_fight_{next(_names)}"
+        self._target = f"jaxgene_advance_{next(_names)}"
         handler = jax.ffi.pycapsule(self._code.handler)
         jax.ffi.register_ffi_target(self._target, handler, "cpu" if self._on_cpu else "CUDA")
+        self.advance_packed = jax.jit(self._advance_packed, static_argnums=0)
 
-    def load(self, request: Request, device: Any) -> Call:
-        """Send the input to the device."""
-        fights, floats = request.frame_shape[0], math.prod(request.frame_shape)
-        words = np.zeros(_room(len(request.words), 1 << 16), np.uint32)
-        words[: len(request.words)] = request.words
-        program = _program(self._target, _room(fights, 256), _room(floats, 1 << 14))
-        loaded, shape = jax.device_put(words, device), request.frame_shape
+    def advance(self, model: Model, data: Data | None, control: Control, threads: int) -> Data:
+        """For use under `jax.jit`. Without `data`, the fights begin from their start poses."""
+        sizes = model.body.radius.shape[-1], model.brain.opcode.shape[-1]
+        wanted, tree = jax.tree.flatten(specs(Data))
+        shapes = [(control.ticks.shape + spec.sized(*sizes), spec.dtype) for spec in wanted]
+        given = (np.array([threads, UNCANCELLED], INT), np.zeros(0, INT), control, model)
+        return jax.tree.unflatten(tree, self._call((0, *sizes), given, data, shapes))
 
-        def call() -> tuple[np.ndarray, np.ndarray]:
-            reports, frames, _ = jax.device_get(program(loaded))
-            return reports.view(REPORT)[:fights], frames[:floats].view(np.float32).reshape(shape)
+    def _advance_packed(
+        self, room: Room, schedule: Any, roster: Any, control: Control, model: Any, data: Any
+    ) -> Any:
+        """The same from the host, for a model that `build_shared` gave. It and the data are packed.
+        `schedule` holds how many threads a CPU is to use, and a ticket for `cancel`."""
+        shape = ((packing.data_words(room),), INT)
+        return self._call(room[1:], (schedule, roster, control, model), data, [shape])[0]
 
-        return call
-
-    def trace(self, words: jax.Array, fights: int) -> jax.Array:
-        """The words of each fight's `REPORT`, under the caller's `jax.jit`."""
-        return _program(self._target, fights, 1)(words)[0].reshape(fights, -1)
+    def _call(self, sizes: tuple[int, ...], given: Any, data: Any, shapes: list) -> list:
+        given, data = jax.tree.leaves(given), jax.tree.leaves(data)
+        _, *results = jax.ffi.ffi_call(
+            self._target,
+            [jax.ShapeDtypeStruct(*each) for each in (((SCRATCH_WORDS,), INT), *shapes)],
+            input_output_aliases={len(given) + k: 1 + k for k in range(len(data))},
+            vmap_method="broadcast_all",
+        )(*given, *data, sizes=np.array(sizes, INT))
+        return results
 
     def cancel(self, ticket: int) -> None:
         """A GPU finishes the launch that it has begun."""
         if self._on_cpu:
             self._code.cancel(ticket)
-
-
-def _room(size: int, least: int) -> int:
-    """A power of two, since XLA compiles a call for each shape."""
-    return max(1 << (size - 1).bit_length(), least)
-
-
-@functools.cache
-def _program(target: str, rows: int, floats: int) -> Any:
-    sizes = (rows * REPORT.itemsize // 4, floats, SCRATCH_WORDS)
-    return jax.jit(jax.ffi.ffi_call(target, [jax.ShapeDtypeStruct((n,), np.uint32) for n in sizes]))

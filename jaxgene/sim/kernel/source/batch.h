@@ -1,74 +1,67 @@
-// The boundary. All input is checked here, once a fight, and trusted from then on: no index leads
-// out of its array, and every loop has a bound. Numbers that are not finite merely break a fight.
+// The boundary. `Model` and `Data` come from users' code, so each call checks every index and count
+// in a fight's rows, and trusts them from then on: no index leads out of its array, and every loop
+// has a bound. Numbers that are not finite merely break a fight.
 #pragma once
 #include "lanes.h"
 
-constexpr int POSE_HEAD = 7;  // the root's position and orientation, before the joint angles
-constexpr int FRAME_ROWS = 8 + SENSOR_COUNT, MOTION_ROWS = 15;
-
-template <class T>
-FN bool fits(const Batch& batch, u32 at, u64 count) {
-    return at + count * (sizeof(T) / sizeof(u32)) <= batch.input_words;
-}
-template <class T>
-FN const T* table(const Batch& batch, u32 at) {
-    return (const T*)(batch.input + at);
-}
-FN const Orders& orders_of(const Batch& batch) { return *table<Orders>(batch, 0); }
-FN const Seat* seats_of(const Batch& batch, u32 fight) {
-    return table<Seat>(batch, orders_of(batch).seats_at) + 2 * u64(fight);
+// The rows of the creature on one side of a fight. `side_row` is 2 * fight + side.
+FN u64 creature_row(const Batch& batch, u64 side_row) {
+    return batch.roster ? batch.roster[side_row] : side_row;
 }
 
-// Floats in one seat's part of a frame.
-FN u32 frame_size(const Orders& orders) {
-    switch (orders.mode) {
-        case Mode::relax:
-            return POSE_HEAD + orders.sphere_room;
-        case Mode::record:
-            return FRAME_ROWS * orders.sphere_room + orders.neuron_room;
-        case Mode::probe:
-            return MOTION_ROWS * orders.sphere_room;
-        default:
-            return 0;
+// Of a fight's larger body, or 0 if it names a creature that there is not.
+FN u32 size_of(const Batch& batch, u64 fight) {
+    u64 a = creature_row(batch, 2 * fight), b = creature_row(batch, 2 * fight + 1);
+    if (a >= batch.creatures || b >= batch.creatures) return 0;
+    return maximum(row::Body(batch, a).size, row::Body(batch, b).size);
+}
+
+FN bool is_signal(u32 number, u32 spheres, u32 neurons) {
+    bool of_sphere = (number < FIRST_NEURON) & ((number - FIRST_SENSOR) % MAX_SPHERES < spheres);
+    return (number < FIRST_SENSOR) | of_sphere | (number - FIRST_NEURON < neurons);
+}
+
+FN bool is_sound(const Batch& batch, const row::Body& body, const row::Brain& brain) {
+    if (!body.size || body.size > minimum(batch.spheres, u64(WIDTH)) ||
+        brain.size > minimum(batch.neurons, u64(MAX_NEURONS)))
+        return false;
+    bool sound = true;
+    for (u32 i = 0; i < body.size; i++) {
+        sound &= body.parent[i] < maximum(i, 1u);
+        sound &= is_signal(brain.motor_source[i], body.size, brain.size);
     }
+    for (u32 n = 0; n < brain.size; n++) sound &= brain.opcode[n] < OPCODE_COUNT;
+    for (u32 n = 0; n < 3 * brain.size; n++)
+        sound &= is_signal(brain.sources[n], body.size, brain.size);
+    return sound;
 }
 
-// How many fights there are, or none if the orders are not sound.
-FN u32 fight_count(const Batch& batch) {
-    if (!fits<Orders>(batch, 0, 1)) return 0;
-    const Orders& o = orders_of(batch);
-    bool bounded = o.mode <= Mode::probe && o.max_steps <= MAX_STEPS && o.steps_per_tick >= 1 &&
-                   o.solver_sweeps <= MAX_SWEEPS && o.sphere_room <= MAX_SPHERES &&
-                   o.neuron_room <= MAX_NEURONS;
-    bool housed =
-        bounded && o.fights <= batch.report_rows &&
-        fits<Seat>(batch, o.seats_at, 2 * u64(o.fights)) &&
-        (!frame_size(o) || u64(o.fights) * o.frames <= batch.frame_words / (2 * frame_size(o)));
-    return housed ? o.fights : 0;
+FN bool is_sound(const row::Solver& solver) {
+    u32 substeps = solver.substeps;
+    return substeps && substeps <= MAX_SUBSTEPS && !(substeps & (substeps - 1)) &&
+           solver.count <= 2 * SLOTS;
 }
 
-FN bool is_signal(u32 number, const Seat& seat) {
-    if (number >= FIRST_NEURON) return number - FIRST_NEURON < seat.neuron_count;
-    return number < FIRST_SENSOR || (number - FIRST_SENSOR) % MAX_SPHERES < seat.sphere_count;
-}
-
-FN bool is_sound(const Batch& batch, const Seat& seat) {
-    const Orders& o = orders_of(batch);
-    u64 commands = o.mode == Mode::probe ? u64(o.max_steps) * (1 + o.sphere_room) : 0;
-    bool sound = seat.sphere_count >= 1 && seat.sphere_count <= o.sphere_room &&
-                 seat.sphere_count <= WIDTH && seat.neuron_count <= o.neuron_room &&
-                 fits<Sphere>(batch, seat.spheres_at, seat.sphere_count) &&
-                 fits<Neuron>(batch, seat.neurons_at, seat.neuron_count) &&
-                 fits<float>(batch, seat.pose_at, POSE_HEAD + seat.sphere_count) &&
-                 fits<float>(batch, seat.commands_at, commands);
-    for (u32 i = 0; sound && i < seat.sphere_count; i++) {
-        const Sphere& sphere = table<Sphere>(batch, seat.spheres_at)[i];
-        sound = sphere.parent < (i ? i : 1) && is_signal(sphere.motor_source, seat);
-    }
-    for (u32 n = 0; sound && n < seat.neuron_count; n++) {
-        const Neuron& neuron = table<Neuron>(batch, seat.neurons_at)[n];
-        sound = neuron.opcode < OPCODE_COUNT;
-        for (u32 source : neuron.sources) sound = sound && is_signal(source, seat);
+FN bool is_sound(const Batch& batch, u64 fight) {
+    row::Game game(batch, fight);
+    bool sound = size_of(batch, fight) && game.max_steps <= MAX_STEPS &&
+                 game.steps_per_tick - 1 < MAX_STEPS &&
+                 row::World(batch, fight).solver_sweeps <= MAX_SWEEPS &&
+                 row::Data(batch, fight).steps <= MAX_STEPS &&
+                 (batch.fresh || is_sound(row::Solver(batch, fight)));
+    for (int side = 0; sound && side < 2; side++) {
+        u64 creature = creature_row(batch, 2 * fight + side);
+        sound = is_sound(batch, row::Body(batch, creature), row::Brain(batch, creature));
     }
     return sound;
+}
+
+// Ends a fight that is not sound, as invalid for both sides.
+FN void refuse(const Batch& batch, u64 fight) {
+    row::Data data(batch, fight);
+    data.done = data.refused = true;
+    for (int side = 0; side < 2; side++) {
+        row::Stats stats(batch, 2 * fight + side);
+        stats.hit = false, stats.broken = true;
+    }
 }

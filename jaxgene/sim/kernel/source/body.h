@@ -4,16 +4,18 @@
 #include "algebra.h"
 #include "functions.h"
 
-constexpr int MOST_JUMPS = 5;  // 2^5 = MAX_SPHERES
+using row::World;
+
+constexpr int MAX_JUMPS = 5;  // 2^5 = MAX_SPHERES
 
 struct Body {
     int size, jump_count;
     float inverse_mass;  // 1/kg, of the whole creature
     Mask real, jointed;
-    Bits ancestry;           // bit j is set if sphere j is this one or an ancestor
-    Bits partners;           // the earlier spheres that this one can meet
-    Bits jumps[MOST_JUMPS];  // the ancestor 1, 2, 4, ... links up, or the root
-    Real moves[WIDTH];       // moves[i] is 1 in the lanes of sphere i and its ancestors
+    Bits ancestry;          // bit j is set if sphere j is this one or an ancestor
+    Bits partners;          // the earlier spheres that this one can meet
+    Bits jumps[MAX_JUMPS];  // the ancestor 1, 2, 4, ... links up, or the root
+    Real moves[WIDTH];      // moves[i] is 1 in the lanes of sphere i and its ancestors
     Real radius, inverse_radius, mass, inertia;
     Real length;     // m, from the parent's centre
     Real limb_mass;  // kg, of the sphere and all that hangs from it
@@ -76,11 +78,11 @@ FN void build_tree(Body& body, Bits parent) {
     body.partners = bits_where(body.real, (own - 1u) & ~fixed);
 }
 
-STAGE void build_body(Body& body, const Sphere* spheres, int size, const Orders& o) {
-    Bits parent = load<Bits>(size, [&](int i) { return spheres[i].parent; });
-    Real radius = load<Real>(size, [&](int i) { return spheres[i].radius; }), mount[4];
-    for (int k = 0; k < 4; k++)
-        mount[k] = load<Real>(size, [&](int i) { return spheres[i].mount[k]; });
+STAGE void build_body(Body& body, const row::Body& given, const World& world) {
+    int size = given.size;
+    Bits parent = load(given.parent, size);
+    Real radius = load(given.radius, size), mount[4];
+    for (int k = 0; k < 4; k++) mount[k] = load(given.mount + k, size, 4);
     body.size = size;
     body.real = lane_number() < u32(size);
     body.jointed = body.real & !is_lane(0);
@@ -89,15 +91,15 @@ STAGE void build_body(Body& body, const Sphere* spheres, int size, const Orders&
     body.radius = radius;
     body.inverse_radius = where(body.real, 1.f / radius);
     body.length = where(body.jointed, radius + gather(radius, parent));
-    body.mass = o.density * (4 * PI / 3) * (radius * radius * radius);
+    body.mass = world.density * (4 * PI / 3) * (radius * radius * radius);
     body.inertia = 0.4f * body.mass * (radius * radius);
     float mass = sum(body.mass), span = sum(radius);
     body.inverse_mass = 1 / mass;
     body.torque_limit =
-        where(body.jointed, o.motor_strength * least(body.mass, gather(body.mass, parent)));
-    body.gain = body.torque_limit / (o.motor_slip * o.motor_speed);
-    Real rotor = body.torque_limit * (o.motor_spin_up / o.motor_speed);
-    body.rotor = where(body.jointed, most(rotor, LIGHTEST_ROTOR * mass * span * span));
+        where(body.jointed, world.motor_strength * minimum(body.mass, gather(body.mass, parent)));
+    body.gain = body.torque_limit / (world.motor_slip * world.motor_speed);
+    Real rotor = body.torque_limit * (world.motor_spin_up / world.motor_speed);
+    body.rotor = where(body.jointed, maximum(rotor, LIGHTEST_ROTOR * mass * span * span));
     build_tree(body, parent);
 }
 

@@ -4,13 +4,14 @@
 
 // Rows of `Brain::signals`: zeros, the sensors, the motor neurons, then the other neurons.
 constexpr int SENSOR_ROW = 1, MOTOR_ROW = SENSOR_ROW + SENSOR_COUNT, NEURON_ROW = MOTOR_ROW + 1;
-constexpr int MOST_BLOCKS = (MAX_NEURONS + WIDTH - 1) / WIDTH;
+constexpr int MAX_BLOCKS = (MAX_NEURONS + WIDTH - 1) / WIDTH;
 
 struct Wires {
     Bits index;  // into the signals
     Real weight;
 };
 
+static_assert(OPCODE_COUNT <= 32, "NeuronBlock::opcodes has a bit for each type of neuron");
 struct NeuronBlock {
     u32 opcodes;  // a bit for each that occurs
     Bits opcode;
@@ -21,46 +22,50 @@ struct NeuronBlock {
 };
 
 struct Brain {
-    int block_count;
+    int size, block_count;
     u32 sensors_read;  // a bit for each
     Wires motors;
-    Real signals[NEURON_ROW + MOST_BLOCKS];
-    NeuronBlock blocks[MOST_BLOCKS];
+    Real signals[NEURON_ROW + MAX_BLOCKS];
+    NeuronBlock blocks[MAX_BLOCKS];
 };
 
-FN Wires connect(Brain& brain, Bits source, Real weight) {
+// Sets a bit in `read` for each sensor that a lane reads.
+FN Wires connect(Bits source, Real weight, Bits& read) {
     Bits sensor = (source - u32(FIRST_SENSOR)) / u32(MAX_SPHERES),
          sphere = (source - u32(FIRST_SENSOR)) % u32(MAX_SPHERES);
-    for (u32 k = 0; k < SENSOR_COUNT; k++) brain.sensors_read |= u32(vote(sensor == k) != 0) << k;
+    read |= Bits(1u) << minimum(sensor, Bits(u32(SENSOR_COUNT)));
     Bits of_sphere = bits_where(source != 0u, (sensor + u32(SENSOR_ROW)) * u32(WIDTH) + sphere);
     return {bits_where(source < u32(FIRST_NEURON), of_sphere,
                        source + u32(NEURON_ROW * WIDTH - FIRST_NEURON)),
             weight};
 }
 
-STAGE void build_brain(Brain& brain, const Sphere* spheres, int size, const Neuron* neurons,
-                       int count) {
-    brain.block_count = (count + WIDTH - 1) / WIDTH;
-    brain.sensors_read = 0;
+// Of a brain's `size` neurons, how many are in a block.
+FN int filled(int size, int block) { return minimum(size - block * WIDTH, WIDTH); }
+
+// With every signal at zero.
+STAGE void build_brain(Brain& brain, const row::Brain& given, int spheres) {
+    brain.size = given.size, brain.block_count = (brain.size + WIDTH - 1) / WIDTH;
+    Bits read = 0u;
     for (int row = 0; row < NEURON_ROW + brain.block_count; row++) brain.signals[row] = 0.f;
-    brain.motors = connect(brain, load<Bits>(size, [&](int i) { return spheres[i].motor_source; }),
-                           load<Real>(size, [&](int i) { return spheres[i].motor_weight; }));
+    brain.motors =
+        connect(load(given.motor_source, spheres), load(given.motor_weight, spheres), read);
     for (int b = 0; b < brain.block_count; b++) {
         NeuronBlock& block = brain.blocks[b];
-        const Neuron* own = neurons + b * WIDTH;
-        int filled = least(count - b * WIDTH, WIDTH);
+        int first = b * WIDTH, count = filled(brain.size, b);
         block.opcodes = 0;
-        for (int i = 0; i < filled; i++) block.opcodes |= 1u << own[i].opcode;
-        Bits opcode = load<Bits>(filled, [&](int i) { return own[i].opcode; });
-        block.opcode = bits_where(lane_number() < u32(filled), opcode, OPCODE_COUNT);
+        for (int i = 0; i < count; i++) block.opcodes |= 1u << given.opcode[first + i];
+        block.opcode =
+            bits_where(lane_number() < u32(count), load(given.opcode + first, count), OPCODE_COUNT);
         block.last_input = 0.f;
-        for (int k = 0; k < 3; k++) {
-            block.inputs[k] =
-                connect(brain, load<Bits>(filled, [&](int i) { return own[i].sources[k]; }),
-                        load<Real>(filled, [&](int i) { return own[i].weights[k]; }));
-            block.parameters[k] = load<Real>(filled, [&](int i) { return own[i].parameters[k]; });
+        for (int k = 0, at = 3 * first; k < 3; k++, at++) {
+            block.inputs[k] = connect(load(given.sources + at, count, 3),
+                                      load(given.weights + at, count, 3), read);
+            block.parameters[k] = load(given.parameters + at, count, 3);
         }
     }
+    brain.sensors_read = 0;
+    for (int k = 0; k < SENSOR_COUNT; k++) brain.sensors_read |= u32(vote(has(read, k)) != 0) << k;
 }
 
 FN Real sign_of(Mask positive) { return where(positive, 1.f, -1.f); }
@@ -82,7 +87,7 @@ FN Real compute(Opcode opcode, const NeuronBlock& block, Real a, Real b, Real c,
         case Opcode::multiply:
             return a * b;
         case Opcode::divide:
-            return a / where(b < 0.f, least(b, -TINY), most(b, TINY));
+            return a / where(b < 0.f, minimum(b, -TINY), maximum(b, TINY));
         case Opcode::sin:
             return sine(a);
         case Opcode::cos:
@@ -90,11 +95,11 @@ FN Real compute(Opcode opcode, const NeuronBlock& block, Real a, Real b, Real c,
         case Opcode::atan:
             return arctangent(a, 1.f);
         case Opcode::log:
-            return logarithm(most(magnitude(a), TINY));
+            return logarithm(maximum(magnitude(a), TINY));
         case Opcode::exp:
-            return exponential(least(a, 3.f));
+            return exponential(minimum(a, 3.f));
         case Opcode::sigmoid:
-            return 1.f / (1.f + exponential(least(-a, 30.f)));
+            return 1.f / (1.f + exponential(minimum(-a, 30.f)));
         case Opcode::less_than:
             return sign_of(a < b);
         case Opcode::greater_than:
@@ -108,11 +113,11 @@ FN Real compute(Opcode opcode, const NeuronBlock& block, Real a, Real b, Real c,
         case Opcode::smooth:
             return last + (a - last) * dt / (dt + p[0]);
         case Opcode::interpolate:
-            return a + (b - a) * least(most(c, 0.f), 1.f);
+            return a + (b - a) * minimum(maximum(c, 0.f), 1.f);
         case Opcode::min:
-            return least(a, b);
+            return minimum(a, b);
         case Opcode::max:
-            return most(a, b);
+            return maximum(a, b);
         case Opcode::sum_threshold:
             return sign_of(a + b + c > p[0]);
         case Opcode::sine_wave:

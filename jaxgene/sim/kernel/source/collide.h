@@ -13,15 +13,15 @@ FN Mask within(const Vecs& centres, Real reach, Vec centre, float own_reach) {
 }
 
 FN void measure_gap(Contact& contact, Vec apart, float radii) {
-    float distance = most(length(apart), 1e-9f);
+    float distance = maximum(length(apart), 1e-9f);
     contact.gap = distance - radii;
     contact.normal = apart * (1 / distance);
 }
 
 FN void note_depth(Scene& scene, const Contact& contact, const Body& own, const Body& other) {
-    float scale =
-        most(lane(own.inverse_radius, contact.sphere), lane(other.inverse_radius, contact.other));
-    scene.deepest = most(-contact.gap * scale, scene.deepest);
+    float scale = maximum(lane(own.inverse_radius, contact.sphere),
+                          lane(other.inverse_radius, contact.other));
+    scene.deepest = maximum(-contact.gap * scale, scene.deepest);
 }
 
 FN void find_shared(Scene& scene, float horizon) {
@@ -74,7 +74,7 @@ FN void find_own(Scene& scene, int k, float horizon) {
     Real height = state.centre.z + offset.z - body.radius;
     Mask grounded =
         body.real &
-        (mad(horizon, least(state.velocity.z + state.centre_velocity.z, 0.f), height) < MARGIN);
+        (mad(horizon, minimum(state.velocity.z + state.centre_velocity.z, 0.f), height) < MARGIN);
     pairs = (pairs & body.partners) | bits_where(grounded, Bits(1u) << lane_number());
 
     int count = scene.shared_count;

@@ -6,14 +6,12 @@ namespace {
 #include "batch.h"
 }
 
-void fight_in_8(const Batch&, u32, const u32*);
-void fight_in_16(const Batch&, u32, const u32*);
-void fight_in_24(const Batch&, u32, const u32*);
-void fight_in_32(const Batch&, u32, const u32*);
+using Advance = void(const Batch&, u64 index, const u32* cancelled, u32 ticket);
+Advance advance_in_8, advance_in_16, advance_in_24, advance_in_32;
 
 namespace {
 
-constexpr u32 TICKET_SLOTS = 256;
+constexpr u32 TICKET_SLOTS = 256, BRIEF_RUN = 16;
 u32 cancelled[TICKET_SLOTS];
 
 // XLA has its threads flush denormal numbers to zero, and a GPU does not. This gives IEEE's default
@@ -39,26 +37,28 @@ struct Job {
     Batch batch;
     const XLA_FFI_Api* api;
     XLA_FFI_Future* done;
-    u32 fights, next, workers;
+    u64 next, run;  // a thread takes `run` fights at a time
+    u32 ticket, workers;
 };
 static_assert(sizeof(Job) <= SCRATCH_WORDS * sizeof(u32));
 
-void fight_all(Job& job) {
+void advance_all(Job& job) {
     ExactArithmetic exact;
-    for (u32 index; (index = __atomic_fetch_add(&job.next, 1, __ATOMIC_RELAXED)) < job.fights;) {
-        const Seat* seats = seats_of(job.batch, index);
-        u32 size = most(seats[0].sphere_count, seats[1].sphere_count);
-        auto fight = size <= 8    ? fight_in_8
-                     : size <= 16 ? fight_in_16
-                     : size <= 24 ? fight_in_24
-                                  : fight_in_32;
-        fight(job.batch, index, cancelled + orders_of(job.batch).ticket % TICKET_SLOTS);
-    }
+    const Batch& batch = job.batch;
+    for (u64 at; (at = __atomic_fetch_add(&job.next, job.run, __ATOMIC_RELAXED)) < batch.fights;)
+        for (u64 index = at; index < minimum(at + job.run, batch.fights); index++) {
+            u32 size = size_of(batch, index);
+            Advance* advance = size <= 8    ? advance_in_8
+                               : size <= 16 ? advance_in_16
+                               : size <= 24 ? advance_in_24
+                                            : advance_in_32;
+            advance(batch, index, cancelled + job.ticket % TICKET_SLOTS, job.ticket);
+        }
 }
 
 void work(void* data) {
     Job& job = *(Job*)data;
-    fight_all(job);
+    advance_all(job);
     if (__atomic_sub_fetch(&job.workers, 1, __ATOMIC_ACQ_REL)) return;
     XLA_FFI_Future_SetAvailable_Args done{XLA_FFI_Future_SetAvailable_Args_STRUCT_SIZE, nullptr,
                                           job.done};
@@ -75,18 +75,19 @@ EXPORT void cancel(u32 ticket) {
 EXPORT XLA_FFI_Error* handler(XLA_FFI_CallFrame* call) {
     if (answer_metadata(call)) return nullptr;
     Batch batch;
+    Schedule* schedule;
     void* scratch;
-    if (!read_call(call, batch, scratch))
+    if (!read_call(call, batch, schedule, scratch))
         return failure(call, "the kernel was given the wrong arrays");
-    for (u64 row = 0; row < batch.report_rows; row++) batch.reports[row].fought = false;
-    u32 fights = fight_count(batch);
-    if (!fights) return nullptr;
+    if (!batch.fights) return nullptr;
 
     XLA_FFI_Future_Create_Args future{XLA_FFI_Future_Create_Args_STRUCT_SIZE, nullptr, nullptr};
     if (XLA_FFI_Error* error = call->api->XLA_FFI_Future_Create(&future)) return error;
-    u32 workers = most(least(orders_of(batch).threads, fights), 1u);
+    // Neighbouring rows share cache lines, so where fights are brief, a thread takes several.
+    u64 ticks = maximum(row::Control(batch, 0).ticks, 1u), run = maximum(BRIEF_RUN / ticks, 1u);
+    u32 workers = maximum(minimum(schedule->threads, batch.fights / run), 1u);
     Job* job = (Job*)scratch;
-    *job = {batch, call->api, future.future, fights, 0, workers};
+    *job = {batch, call->api, future.future, 0, run, schedule->ticket, workers};
     for (u32 k = 1; k < workers; k++) {
         XLA_FFI_ThreadPool_Schedule_Args task{XLA_FFI_ThreadPool_Schedule_Args_STRUCT_SIZE, nullptr,
                                               call->ctx, work, job};

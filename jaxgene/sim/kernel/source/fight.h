@@ -1,95 +1,139 @@
-// A whole fight: sensors, brains, physics and the referee.
+// Advancing one fight: sensors, brains, physics and the referee.
 #pragma once
-#include "record.h"
-#include "referee.h"
-#include "sensors.h"
-#include "step.h"
+#include "batch.h"
+#include "data.h"
 
+// Its arrays of two are by seat.
 struct Fight {
     Scene scene;
-    Brain brains[2];
+    Brain brains[2];  // built only for a side that follows its brain
     Referee referee;
-    Film film;
+    Command commands[2];
+    bool thinks[2];
+    u64 rows[2];  // of each seat's side
 };
 
-STAGE void wake(Side& side, Brain& brain, const Batch& batch, const Seat& seat) {
-    const Orders& o = orders_of(batch);
-    const Sphere* spheres = table<Sphere>(batch, seat.spheres_at);
-    const float* pose = table<float>(batch, seat.pose_at);
-    build_body(side.body, spheres, seat.sphere_count, o);
-    build_brain(brain, spheres, seat.sphere_count, table<Neuron>(batch, seat.neurons_at),
-                seat.neuron_count);
-    if (o.mode == Mode::record) brain.sensors_read = ~0u;
+FN void wake(Side& side, const row::Start& start) {
     State& state = side.state = {};
-    state.root = {pose[3], pose[4], pose[5], pose[6]};
-    state.angle = where(side.body.jointed,
-                        load<Real>(seat.sphere_count, [&](int i) { return pose[POSE_HEAD + i]; }));
+    state.root = load_quaternion(start.orientation);
+    state.angle = where(side.body.jointed, load(start.angle, side.body.size));
     place(side);
-    state.centre = Vec{pose[0], pose[1], pose[2]} - lane(side.posture.offset, 0);
-    state.centre_velocity.x = o.launch;
-    side.last.count = 0, side.last.largest = 0;
+    state.centre = load_vector(start.position) - lane(side.posture.offset, 0);
 }
 
-FN void tick(Fight& fight, const Orders& o) {
-    for (int k = 0; k < 2; k++) {
-        Brain& brain = fight.brains[k];
-        sense(fight.scene.sides[k], fight.scene.sides[1 - k], brain.sensors_read,
-              brain.signals + SENSOR_ROW);
+// Builds a seat's creature, and takes what it is to follow.
+FN void seat(Fight& fight, int k, const Batch& batch, u64 index, const World& world) {
+    u64 side = fight.rows[k] % 2, creature = creature_row(batch, fight.rows[k]);
+    row::Control control(batch, index);
+    row::Signals signals(batch, fight.rows[k]);
+    Body& body = fight.scene.sides[k].body;
+    build_body(body, row::Body(batch, creature), world);
+    fight.scene.sides[k].last.count = 0, fight.scene.sides[k].last.largest = 0;
+    Drive drive = Drive(control.drive[side]);
+    fight.thinks[k] = drive == Drive::brain;
+    fight.commands[k] = {0.f, drive != Drive::limp};
+    if (fight.thinks[k]) {
+        build_brain(fight.brains[k], row::Brain(batch, creature), body.size);
+        load(fight.brains[k], signals, body.size);
+    } else if (drive != Drive::limp) {
+        Real actions = load(control.actions + side * batch.spheres, body.size);
+        fight.commands[k].speed = where(body.jointed, clamp(actions, 1.f));
     }
-    for (Brain& brain : fight.brains)
-        think(brain, float(fight.referee.steps) * o.time_step, o.brain_step);
-    if (o.mode == Mode::record) record_frame(fight.film, fight.scene, fight.brains, o);
 }
 
-// A probe's row for a step: whether the motors are on, then their commands.
-FN Drive given_drive(const Batch& batch, const Seat& seat, u32 step) {
-    const float* row =
-        table<float>(batch, seat.commands_at) + u64(step) * (1 + orders_of(batch).sphere_room);
-    return {load<Real>(seat.sphere_count, [&](int i) { return row[1 + i]; }), row[0] != 0};
-}
-
-// `cancelled()` is asked at every step.
-template <class Cancelled>
-FN void run_fight(const Batch& batch, u32 index, Cancelled cancelled) {
-    const Orders& o = orders_of(batch);
-    const Seat* seats = seats_of(batch, index);
-    Report& report = batch.reports[index];
-    if (!is_sound(batch, seats[0]) || !is_sound(batch, seats[1])) {
-        report = {};
-        return;
-    }
-    Fight fight;
+// From the start poses.
+FN void begin(Fight& fight, const Batch& batch, const World& world) {
     Scene& scene = fight.scene;
-    Referee& referee = fight.referee;
-    fight.film = {batch.frames + u64(index) * o.frames * 2 * frame_size(o), o.frames};
-    for (int k = 0; k < 2; k++) wake(scene.sides[k], fight.brains[k], batch, seats[k]);
-    scene.parts = 1, scene.last_step = o.time_step, scene.tally = {};
-    find_contacts(scene, o.time_step);
-    begin_watch(referee, scene);
+    for (int k = 0; k < 2; k++) wake(scene.sides[k], row::Start(batch, fight.rows[k]));
+    scene.substeps = 1, scene.last_step = world.time_step;
+    scene.substeps_taken = 0, scene.deepest_so_far = 0;
+    start_referee(fight.referee, scene);
+}
 
-    bool thinking = o.mode == Mode::fight || o.mode == Mode::record, over = !o.max_steps;
-    for (u32 until_tick = 0; !cancelled(); until_tick--) {
-        if (thinking && (over ? o.mode == Mode::record : !until_tick)) tick(fight, o);
-        if (over) break;
-        if (!until_tick) until_tick = o.steps_per_tick;
-        Drive drives[2];
-        for (int k = 0; k < 2; k++)
-            drives[k] = o.mode == Mode::probe ? given_drive(batch, seats[k], referee.steps)
-                                              : Drive{fight.brains[k].signals[MOTOR_ROW], thinking};
-        step(scene, drives, o, referee.overflow);
-        if (o.mode == Mode::probe) {
-            weigh(scene);
-            record_motion(fight.film, scene, o);
-            over = ++referee.steps == o.max_steps;
-        } else {
-            over = judge(referee, scene, o);
-        }
+// From where an earlier call left it.
+FN void resume(Fight& fight, const Batch& batch, u64 index) {
+    row::Data data(batch, index);
+    Referee& referee = fight.referee;
+    referee.steps = data.steps, referee.contact_steps = data.contact_steps;
+    referee.still = data.still_seconds;
+    load(fight.scene, row::Solver(batch, index));
+    for (int k = 0; k < 2; k++) {
+        load(fight.scene.sides[k], row::State(batch, fight.rows[k]));
+        load(referee, k, row::Stats(batch, fight.rows[k]));
     }
-    if (o.mode == Mode::relax) record_pose(fight.film, scene, o);
-    // On a GPU, every lane writes the same values.
-    for (int k = 0; k < 2; k++)
-        report.verdicts[k] = verdict_of(referee, k, scene.sides[k].body, o.time_step);
-    report.tally = scene.tally;
-    report.tally.deepest = finite(scene.tally.deepest);
-    report.fought = over;
+}
+
+// One step of the brains, and the physics steps up to the next. Says whether the fight is over.
+template <class Cancelled>
+FN bool tick(Fight& fight, const World& world, const row::Game& game, Cancelled cancelled) {
+    Scene& scene = fight.scene;
+    for (int k = 0; k < 2; k++) {
+        if (!fight.thinks[k]) continue;
+        Brain& brain = fight.brains[k];
+        sense(scene.sides[k], scene.sides[1 - k], brain.sensors_read, brain.signals + SENSOR_ROW);
+        think(brain, float(fight.referee.steps) * world.time_step, game.tick_seconds);
+        fight.commands[k].speed = brain.signals[MOTOR_ROW];
+    }
+    for (u32 taken = 0; taken < game.steps_per_tick && !cancelled(); taken++) {
+        step(scene, fight.commands, world, fight.referee.overflow);
+        if (judge(fight.referee, scene, game, world.time_step)) return true;
+    }
+    return false;
+}
+
+// A body that broke the physics while it relaxed never wakes, and its fight has no statistics.
+FN void save(const Batch& batch, u64 index, Fight& fight, bool over, bool forfeit, float dt) {
+    Scene& scene = fight.scene;
+    const Referee& referee = fight.referee;
+    row::Data data(batch, index);
+    row::Solver solver(batch, index);
+    u32 count_before = solver.count;
+    bool stepped = referee.steps != data.steps;
+    barrier();  // on a GPU, every lane writes the same numbers
+    data.done = over, data.steps = referee.steps, data.contact_steps = referee.contact_steps;
+    data.seconds = finite(float(referee.steps) / (1 / dt));  // which rounds 0.01 s steps exactly
+    data.still_seconds = canonical(referee.still);
+    save(solver, scene, count_before);
+    factor_mass_matrices(scene);
+    for (int k = 0; k < 2; k++) {
+        const Side& side = scene.sides[k];
+        u64 at = fight.rows[k];
+        row::Signals signals(batch, at);
+        save(row::State(batch, at), side.state, side.body.size);
+        save(row::Spheres(batch, at), side, scene.sides[1 - k], scene.last_step);
+        if (stepped) save(signals.motors, fight.commands[k].speed, side.body.size);
+        if (fight.thinks[k]) save(signals, fight.brains[k]);
+        if (forfeit)
+            row::Stats(batch, at).broken = row::Start(batch, at).unsettled != 0;
+        else
+            save(row::Stats(batch, at), referee, k, side.body, dt);
+    }
+}
+
+// Gives up, with the rows as they were, once `cancelled()` is true.
+template <class Cancelled>
+FN void advance(const Batch& batch, u64 index, Cancelled cancelled) {
+    if (batch.fresh) row::clear_data(batch, index, [](u8* at, u64 count) { clear(at, count); });
+    barrier();
+    if (row::Data(batch, index).done) return;
+    if (!is_sound(batch, index)) return refuse(batch, index);
+
+    const World world(batch, index);
+    const row::Game game(batch, index);
+    Fight fight;
+    bool forfeit = false;
+    for (int k = 0; k < 2; k++) {
+        fight.rows[k] = 2 * index + (k ^ (game.swapped != 0));
+        seat(fight, k, batch, index, world);
+        forfeit |= batch.fresh && row::Start(batch, fight.rows[k]).unsettled;
+    }
+    batch.fresh ? begin(fight, batch, world) : resume(fight, batch, index);
+    find_contacts(fight.scene, fight.scene.last_step);
+
+    bool over = forfeit;
+    for (int ticks = row::Control(batch, index).ticks; ticks > 0 && !over; ticks--) {
+        over = tick(fight, world, game, cancelled);
+        if (cancelled()) return;
+    }
+    save(batch, index, fight, over, forfeit, world.time_step);
 }

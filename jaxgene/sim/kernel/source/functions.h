@@ -24,15 +24,15 @@ FN Real small_sine(Real x) {
 
 FN Real sine(Real x) {
     x = wrap(x);
-    return small_sine(most(least(x, PI - x), -PI - x));
+    return small_sine(maximum(minimum(x, PI - x), -PI - x));
 }
 
 FN Real arctangent(Real y, Real x) {
-    Real small = least(magnitude(x), magnitude(y)), large = most(magnitude(x), magnitude(y));
+    Real small = minimum(magnitude(x), magnitude(y)), large = maximum(magnitude(x), magnitude(y));
     // Measure from the diagonal where that is nearer, so the series sees at most tan(pi / 8).
     Mask diagonal = small > 0.41421356f * large;
-    Real ratio =
-        where(diagonal, small - large, small) / most(where(diagonal, small + large, large), 1e-30f);
+    Real ratio = where(diagonal, small - large, small) /
+                 maximum(where(diagonal, small + large, large), 1e-30f);
     Real series = polynomial(ratio * ratio, 1.f, -1 / 3.f, 1 / 5.f, -1 / 7.f, 1 / 9.f, -1 / 11.f,
                              1 / 13.f, -1 / 15.f);
     Real angle = mad(series, ratio, where(diagonal, PI / 4));
@@ -48,7 +48,7 @@ constexpr float EXPONENT_BIAS = 127;
 
 // For x up to 80.
 FN Real exponential(Real x) {
-    x = most(x, -80.f);
+    x = maximum(x, -80.f);
     Real doublings = round_down(mad(x, 1.44269504f, 0.5f));
     Real rest =
         mad(doublings, 2.12194440e-4f, mad(doublings, -0.693359375f, x));  // ln 2, in two parts

@@ -10,6 +10,11 @@
 #define EXPORT extern "C" __attribute__((visibility("default")))
 #endif
 
+// How a CPU is to work on a batch. The ticket names it to `cancel`.
+struct Schedule {
+    u32 threads, ticket;
+};
+
 inline XLA_FFI_Error* failure(const XLA_FFI_CallFrame* call, const char* message) {
     XLA_FFI_Error_Create_Args error{XLA_FFI_Error_Create_Args_STRUCT_SIZE, nullptr, message,
                                     XLA_FFI_Error_Code_INTERNAL};
@@ -27,22 +32,55 @@ inline bool answer_metadata(XLA_FFI_CallFrame* call) {
     return true;
 }
 
-// The size of a flat array of 32-bit words, or else 0.
-inline u64 words_in(const XLA_FFI_Buffer* buffer) {
-    return buffer->dtype == XLA_FFI_DataType_U32 && buffer->rank == 1 ? buffer->dims[0] : 0;
+inline u64 bytes(const void* buffer) {
+    auto* array = (const XLA_FFI_Buffer*)buffer;
+    bool words = array->dtype == XLA_FFI_DataType_F32 || array->dtype == XLA_FFI_DataType_S32;
+    u64 count = words ? 4 : array->dtype == XLA_FFI_DataType_PRED ? 1 : 0;
+    for (int axis = 0; axis < array->rank; axis++) count *= array->dims[axis];
+    return count;
 }
 
-// One argument, the input; and three results: the reports, the frames and scratch space.
-inline bool read_call(const XLA_FFI_CallFrame* call, Batch& batch, void*& scratch) {
-    if (call->args.size != 1 || call->rets.size != 3) return false;
-    auto* input = (const XLA_FFI_Buffer*)call->args.args[0];
-    auto** results = (const XLA_FFI_Buffer**)call->rets.rets;
-    batch = {(const u32*)input->data,
-             (Report*)results[0]->data,
-             (float*)results[1]->data,
-             words_in(input),
-             words_in(results[0]) / (sizeof(Report) / sizeof(u32)),
-             words_in(results[1])};
-    scratch = results[2]->data;
-    return words_in(results[2]) >= SCRATCH_WORDS;
+inline void* contents(const void* buffer) { return ((const XLA_FFI_Buffer*)buffer)->data; }
+
+// Finds the arrays from `first` up to `end` in the buffers from `next` on. A buffer holds one
+// array, or several end to end, each padded to whole words.
+inline bool find_arrays(Batch& batch, int first, int end, void**& next, void** last) {
+    for (int k = first; k < end; next++) {
+        if (next == last || !bytes(*next)) return false;
+        for (u64 at = 0; at < bytes(*next); k++) {
+            if (k == end || array_bytes(batch, k) > bytes(*next) - at) return false;
+            batch.arrays[k] = (u8*)contents(*next) + at;
+            at += (array_bytes(batch, k) + 3) / 4 * 4;
+        }
+    }
+    return true;
+}
+
+// The arguments are the schedule, the roster, `Control`, `Model` and, unless the fights are fresh,
+// `Data`. The results are scratch space, and `Data` in the same memory. Only their sizes count, so
+// `jax.vmap` may add axes. The one attribute holds the padded sizes.
+inline bool read_call(const XLA_FFI_CallFrame* call, Batch& batch, Schedule*& schedule,
+                      void*& scratch) {
+    if (call->args.size < 3 || !call->rets.size || call->attrs.size != 1) return false;
+    if (call->attrs.types[0] != XLA_FFI_AttrType_ARRAY) return false;
+    auto* attribute = (const XLA_FFI_Array*)call->attrs.attrs[0];
+    if (attribute->dtype != XLA_FFI_DataType_S32 || attribute->size != 3) return false;
+    void **given = call->args.args, **results = call->rets.rets;
+    const u32* sizes = (const u32*)attribute->data;
+    batch.fights = bytes(given[2]) / sizeof(u32);
+    if (!batch.fights) return true;
+    batch.roster = bytes(given[1]) ? (const u32*)contents(given[1]) : nullptr;
+    batch.creatures = batch.roster ? sizes[0] : 2 * batch.fights;
+    batch.spheres = sizes[1], batch.neurons = sizes[2];
+    schedule = (Schedule*)contents(given[0]), scratch = contents(results[0]);
+    if (bytes(given[0]) < sizeof(Schedule) || bytes(results[0]) < SCRATCH_WORDS * sizeof(u32) ||
+        (batch.roster && bytes(given[1]) != 2 * batch.fights * sizeof(u32)))
+        return false;
+
+    void **argument = given + 2, **last = given + call->args.size, **result = results + 1;
+    if (!find_arrays(batch, 0, FIRST_DATA, argument, last)) return false;
+    batch.fresh = argument == last;
+    for (int k = 1; argument != last; argument++, k++)
+        if (k == call->rets.size || contents(*argument) != contents(results[k])) return false;
+    return find_arrays(batch, FIRST_DATA, ARRAY_COUNT, result, results + call->rets.size);
 }

@@ -49,8 +49,13 @@ template <class Lanes, class Read>
 FN Lanes load(int count, Read read) {
     return int(lane_number()) < count ? Lanes(read(lane_number())) : Lanes(0);
 }
-FN void store(float* to, Real x, int count) {
-    if (int(lane_number()) < count) to[lane_number()] = x;
+FN void store(float* to, Real x, int count, int stride = 1) {
+    if (int(lane_number()) < count) to[lane_number() * stride] = x;
+}
+// Every lane's reads and writes of memory so far come before any lane's next.
+FN void barrier() { __syncwarp(); }
+FN void clear(u8* bytes, u64 count) {
+    for (u64 j = lane_number(); j < count; j += WIDTH) bytes[j] = 0;
 }
 
 #else
@@ -85,10 +90,12 @@ FN Bits lane_number() {
 // Through memory, since a variable index into a register is spilled anew at every use.
 FN float lane(const Real& x, int j) { return ((const float*)&x)[j]; }
 FN u32 lane(const Bits& x, int j) { return ((const u32*)&x)[j]; }
-// Writes `count` values, which are zero past the last lane.
-FN void store(float* to, const Real& x, int count) {
-    for (int j = 0; j < count; j++) to[j] = j < WIDTH ? lane(x, j) : 0.f;
+// Writes the first `count` lanes.
+FN void store(float* to, const Real& x, int count, int stride = 1) {
+    for (int j = 0; j < count; j++) to[j * stride] = lane(x, j);
 }
+FN void barrier() {}
+FN void clear(u8* bytes, u64 count) { __builtin_memset(bytes, 0, count); }
 // Each lane's entry of a table of `rows`.
 FN Real look_up(const Real* rows, int, const Bits& index) {
     Real found = 0.f;
@@ -198,6 +205,13 @@ FN float round_down(float x) { return __builtin_floorf(x); }
 #endif
 #endif
 
+FN Real load(const float* from, int count, int stride = 1) {
+    return load<Real>(count, [=](int j) { return from[j * stride]; });
+}
+FN Bits load(const u32* from, int count, int stride = 1) {
+    return load<Bits>(count, [=](int j) { return from[j * stride]; });
+}
+
 // a * b + c, rounded once. Compilers are told to fuse nothing else.
 template <class A, class B, class C>
 FN auto mad(A a, B b, C c) {
@@ -210,20 +224,20 @@ FN T choose(Condition condition, T yes, T no) {
 }
 // Selects, since each instruction set has its own minimum. If either is NaN, they give `b`.
 template <class A, class B>
-FN auto least(A a, B b) {
+FN auto minimum(A a, B b) {
     using T = decltype(a + b);
     return choose(T(a) < T(b), T(a), T(b));
 }
 template <class A, class B>
-FN auto most(A a, B b) {
+FN auto maximum(A a, B b) {
     using T = decltype(a + b);
     return choose(T(a) > T(b), T(a), T(b));
 }
 template <class T>
 FN T magnitude(T x) {
-    return most(-x, x);
+    return maximum(-x, x);
 }
-FN Real clamp(Real x, Real limit) { return least(limit, most(-limit, x)); }
+FN Real clamp(Real x, Real limit) { return minimum(limit, maximum(-limit, x)); }
 FN Real where(Mask mask, Real yes, Real no = 0.f) { return choose(mask, yes, no); }
 FN Bits bits_where(Mask mask, Bits yes, Bits no = 0u) { return choose(mask, yes, no); }
 FN Mask is_lane(int j) { return lane_number() == u32(j); }
@@ -235,9 +249,12 @@ FN float sum(Real x) {
 constexpr float FAR = 1e30f;
 // Of the lanes in `among`. NaN is left out, or a warp's threads would disagree.
 FN float smallest(Real x, Mask among) {
-    return fold(where(among, least(x, FAR), FAR), [](auto a, auto b) { return least(a, b); });
+    return fold(where(among, minimum(x, FAR), FAR), [](auto a, auto b) { return minimum(a, b); });
 }
 FN float largest(Real x, Mask among) { return -smallest(-x, among); }
 
 // For output: one zero and one NaN, whose bits would otherwise vary with the device and the width.
 FN Real canonical(Real x) { return where(x == x, x + 0.f, real_of(0x7fc00000u)); }
+#if !defined(__CUDACC__) && !defined(EMULATED_WARP)
+FN float canonical(float x) { return x == x ? x + 0.f : __builtin_bit_cast(float, 0x7fc00000u); }
+#endif

@@ -20,10 +20,11 @@ FN Turning recover_speeds(const Body& body, const Inertia& inertia, const State&
     Real speeds = accelerate(body, inertia, momentum);
     float allowed = state.energy - 0.5f * dot(spin, state.angular_momentum);
     float energy = 0.5f * sum(speeds * momentum);
-    float share = square_root(least(most(allowed / most(energy, 1e-12f), 0.f), 1.f));
-    share = energy > allowed ? most(share, 1 - GUARD_RATE * dt) : 1.f;
+    float share = square_root(minimum(maximum(allowed / maximum(energy, 1e-12f), 0.f), 1.f));
+    share = energy > allowed ? maximum(share, 1 - GUARD_RATE * dt) : 1.f;
     Real turns = magnitude(speeds) * dt;
-    if (vote(turns > LONGEST_TURN)) share = least(share, LONGEST_TURN / largest(turns, body.real));
+    if (vote(turns > LONGEST_TURN))
+        share = minimum(share, LONGEST_TURN / largest(turns, body.real));
     return {spin, share * speeds};
 }
 

@@ -2,8 +2,6 @@
 #pragma once
 #include "momentum.h"
 
-constexpr int SLOTS = 2 * MAX_SPHERES + 4;  // contacts a creature
-
 // As the solver sees them. Lanes 0 to 2 of `whole` are the velocity of the centre of mass, and
 // lanes 3 to 5 the locked spin.
 constexpr int TRAVEL = 0, SPIN = 3;
@@ -17,13 +15,13 @@ struct Rows {
 
 // A pair that may touch within a step. One with the opponent has the same slot on both sides.
 struct Contact {
-    u32 key;            // names the pair from step to step, and rises from slot to slot
-    int sphere, other;  // the same, for the floor
-    float gap;          // m, negative for penetration
-    Vec normal;         // towards `sphere`; for a shared contact, towards that of side 0
-    Vec impulse;        // N s, along the normal and the tangents
-    float slowest;      // m/s, the least parting speed
-    bool pressed;       // it has been, in this step, so the rest is filled in
+    u32 key;                // names the pair from step to step, and rises from slot to slot
+    int sphere, other;      // the same, for the floor
+    float gap;              // m, negative for penetration
+    Vec normal;             // towards `sphere`; for a shared contact, towards that of side 0
+    Vec impulse;            // N s, along the normal and the tangents
+    float target_velocity;  // m/s, the least parting speed
+    bool pressed;           // it has been, in this step, so the rest is filled in
     float normal_mass, tangent_mass, first_coupling, second_coupling;
 };
 
@@ -59,6 +57,7 @@ struct Scene {
     bool touching;     // each other
     float found_for;   // s, the step that the contacts were found for
     float last_step;   // s
-    int parts;         // into which the next physics step is split
-    Tally tally;
+    int substeps;      // into which the next physics step is split
+    u32 substeps_taken;
+    float deepest_so_far;
 };

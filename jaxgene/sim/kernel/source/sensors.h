@@ -26,8 +26,8 @@ STAGE void sense(const Side& own, const Side& enemy, u32 wanted, Real* readings)
             Vecs apart = lane(others, j) - offset;
             Real square = dot(apart, apart), limit = radius + lane(enemy.body.radius, j);
             nearest = bits_where(square < shortest, j, nearest);
-            shortest = least(square, shortest);
-            clearance = least(mad(-limit, limit, square), clearance);
+            shortest = minimum(square, shortest);
+            clearance = minimum(mad(-limit, limit, square), clearance);
         }
         readings[TOUCHED] = where(clearance < 0.f, 1.f);
         look(own.posture, gather(others, nearest) - offset, wanted >> NEAREST, readings + NEAREST);

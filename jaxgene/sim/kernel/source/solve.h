@@ -9,7 +9,7 @@ FN void press(Contact& contact, const Compliance& compliance, float friction) {
     float stiffest = 0.5f * (first + second) + square_root(mad(spread, spread, across * across));
     float dragged = friction * square_root(mad(compliance.across.x, compliance.across.x,
                                                compliance.across.y * compliance.across.y));
-    normal = most(normal, (normal + dragged) * (1 / MOST_OVERSHOOT));
+    normal = maximum(normal, (normal + dragged) * (1 / MAX_OVERSHOOT));
     // The small terms keep a pair that no joint can part from taking an unbounded impulse.
     contact.normal_mass = 1 / (mad(1e-3f, stiffest, normal) + 1e-9f);
     contact.tangent_mass = 1 / (stiffest + 1e-9f);
@@ -19,14 +19,14 @@ FN void press(Contact& contact, const Compliance& compliance, float friction) {
 }
 
 // Many contacts are near but never press, so a response is worked out only once one does.
-STAGE void press_own(Side& side, int slot, const Orders& o) {
-    press(side.contacts[slot], respond(side, slot), o.friction);
+STAGE void press_own(Side& side, int slot, const World& world) {
+    press(side.contacts[slot], respond(side, slot), world.friction);
 }
 
-STAGE void press_shared(Scene& scene, int slot, const Orders& o) {
+STAGE void press_shared(Scene& scene, int slot, const World& world) {
     Compliance a = respond(scene.sides[0], slot), b = respond(scene.sides[1], slot);
     press(scene.sides[0].contacts[slot], {a.diagonal + b.diagonal, a.across + b.across},
-          o.friction);
+          world.friction);
 }
 
 // Sets the impulse to start from, and the parting speed to aim for. Says whether there is one.
@@ -35,9 +35,9 @@ FN bool begin_contact(Contact& contact, const Impulses& last, int& cursor, float
     while (cursor < last.count && last.kept[cursor].key < contact.key) cursor++;
     bool known = cursor < last.count && last.kept[cursor].key == contact.key;
     contact.impulse = known ? last.kept[cursor].impulse * inherited : Vec{};
-    float push_out = least(PUSH_OUT * most(-contact.gap - SLOP, 0.f) * rate, PUSH_OUT_SPEED);
-    float free = most(1 - contact.impulse.x * inverse_mass * (1 / WEDGED), 0.f);
-    contact.slowest = free * push_out - most(contact.gap, 0.f) * rate;
+    float push_out = minimum(PUSH_OUT * maximum(-contact.gap - SLOP, 0.f) * rate, PUSH_OUT_SPEED);
+    float free = maximum(1 - contact.impulse.x * inverse_mass * (1 / WEDGED), 0.f);
+    contact.target_velocity = free * push_out - maximum(contact.gap, 0.f) * rate;
     contact.pressed = false;
     return known;
 }
@@ -46,11 +46,11 @@ FN bool begin_contact(Contact& contact, const Impulses& last, int& cursor, float
 FN float inherited_share(const Scene& scene, float dt) {
     const Side &a = scene.sides[0], &b = scene.sides[1];
     float speed =
-        most(a.last.largest, b.last.largest) * least(a.body.inverse_mass, b.body.inverse_mass);
-    return least(MOST_INHERITED / most(speed, 1e-9f), dt / scene.last_step);
+        maximum(a.last.largest, b.last.largest) * minimum(a.body.inverse_mass, b.body.inverse_mass);
+    return minimum(MAX_INHERITED / maximum(speed, 1e-9f), dt / scene.last_step);
 }
 
-STAGE void begin_contacts(Scene& scene, float dt, const Orders& o) {
+STAGE void begin_contacts(Scene& scene, float dt, const World& world) {
     float inherited = inherited_share(scene, dt), rate = 1 / dt;
     Side &a = scene.sides[0], &b = scene.sides[1];
     for (Side& side : scene.sides) side.turning = times(side.inertia.inverse_locked, units(SPIN));
@@ -61,9 +61,9 @@ STAGE void begin_contacts(Scene& scene, float dt, const Orders& o) {
         a.jacobian[slot] = shared_rows(a, contact.sphere, frame, contact.gap);
         b.jacobian[slot] = shared_rows(b, contact.other, opposite, contact.gap);
         if (!begin_contact(contact, a.last, cursor, inherited,
-                           least(a.body.inverse_mass, b.body.inverse_mass), rate))
+                           minimum(a.body.inverse_mass, b.body.inverse_mass), rate))
             continue;
-        press_shared(scene, slot, o);
+        press_shared(scene, slot, world);
         for (Side& side : scene.sides) push(side.speeds, side.response[slot], contact.impulse);
     }
     for (Side& side : scene.sides)
@@ -73,66 +73,64 @@ STAGE void begin_contacts(Scene& scene, float dt, const Orders& o) {
                                                                   : inner_rows(side, contact);
             if (!begin_contact(contact, side.last, cursor, inherited, side.body.inverse_mass, rate))
                 continue;
-            press_own(side, slot, o);
+            press_own(side, slot, world);
             push(side.speeds, side.response[slot], contact.impulse);
         }
 }
 
 FN bool is_slack(const Contact& contact, Vec velocity) {
-    return contact.impulse.x == 0 && velocity.x >= contact.slowest;
+    return contact.impulse.x == 0 && velocity.x >= contact.target_velocity;
 }
 
 // Pushes just enough not to sink, then rubs within the cone. Gives the change of impulse.
-FN Vec project(Contact& contact, Vec velocity, const Orders& o, bool& unsettled) {
+FN Vec project(Contact& contact, Vec velocity, const World& world, bool& unsettled) {
     Vec old = contact.impulse;
     // Arranged for the shortest chain of dependent operations, which is what a sweep waits for.
-    float pushed =
-        most(-old.x, mad(-contact.normal_mass, velocity.x, contact.normal_mass * contact.slowest));
+    float pushed = maximum(-old.x, mad(-contact.normal_mass, velocity.x,
+                                       contact.normal_mass * contact.target_velocity));
     float first =
         mad(-contact.first_coupling, pushed, mad(-contact.tangent_mass, velocity.y, old.y));
     float second =
         mad(-contact.second_coupling, pushed, mad(-contact.tangent_mass, velocity.z, old.z));
-    float normal = old.x + pushed, cone = o.friction * normal;
+    float normal = old.x + pushed, cone = world.friction * normal;
     float square = mad(first, first, mad(second, second, 1e-30f));
-    float share = least(cone / square * square_root(square), 1.f);
+    float share = minimum(cone / square * square_root(square), 1.f);
     contact.impulse = {normal, share * first, share * second};
-    unsettled |= magnitude(pushed) > o.solver_tolerance * contact.normal_mass;
+    unsettled |= magnitude(pushed) > world.solver_tolerance * contact.normal_mass;
     return {pushed, mad(share, first, -old.y), mad(share, second, -old.z)};
 }
 
-FN void visit_own(Side& side, int slot, Speeds& speeds, const Orders& o, bool& unsettled) {
+FN void visit_own(Side& side, int slot, Speeds& speeds, const World& world, bool& unsettled) {
     Contact& contact = side.contacts[slot];
     Vec velocity = sum(velocity_terms(side.jacobian[slot], speeds));
     if (is_slack(contact, velocity)) return;
-    if (!contact.pressed) press_own(side, slot, o);
-    push(speeds, side.response[slot], project(contact, velocity, o, unsettled));
+    if (!contact.pressed) press_own(side, slot, world);
+    push(speeds, side.response[slot], project(contact, velocity, world, unsettled));
 }
 
 // Sweeps until a creature's contacts are within tolerance. Two that touch stop together.
-STAGE void sweep_contacts(Scene& scene, const Orders& o) {
+STAGE void sweep_contacts(Scene& scene, const World& world) {
     Side &a = scene.sides[0], &b = scene.sides[1];
     Speeds first = a.speeds, second = b.speeds;
     int shared = scene.shared_count, ends[2] = {a.contact_count, b.contact_count};
-    for (u32 sweep = 1; sweep <= o.solver_sweeps && (ends[0] || ends[1]); sweep++) {
+    for (u32 sweep = 1; sweep <= world.solver_sweeps && (ends[0] || ends[1]); sweep++) {
         bool unsettled[2] = {};
         for (int slot = 0; slot < shared; slot++) {
             Contact& contact = a.contacts[slot];
             Vec velocity = sum(velocity_terms(a.jacobian[slot], first) +
                                velocity_terms(b.jacobian[slot], second));
             if (is_slack(contact, velocity)) continue;
-            if (!contact.pressed) press_shared(scene, slot, o);
-            Vec change = project(contact, velocity, o, unsettled[0]);
+            if (!contact.pressed) press_shared(scene, slot, world);
+            Vec change = project(contact, velocity, world, unsettled[0]);
             push(first, a.response[slot], change), push(second, b.response[slot], change);
         }
         // The sides take turns, so that one's chain of dependent operations hides the other's.
         for (int slot = shared; slot < ends[0] || slot < ends[1]; slot++) {
-            if (slot < ends[0]) visit_own(a, slot, first, o, unsettled[0]);
-            if (slot < ends[1]) visit_own(b, slot, second, o, unsettled[1]);
+            if (slot < ends[0]) visit_own(a, slot, first, world, unsettled[0]);
+            if (slot < ends[1]) visit_own(b, slot, second, world, unsettled[1]);
         }
-        scene.tally.visits += float(ends[0] + ends[1] - shared);
         for (int k = 0; k < 2; k++)
-            if (sweep >= FEWEST_SWEEPS && !unsettled[k] && !(shared && unsettled[1 - k]))
-                ends[k] = 0;
+            if (sweep >= MIN_SWEEPS && !unsettled[k] && !(shared && unsettled[1 - k])) ends[k] = 0;
     }
     a.speeds = first, b.speeds = second;
 }
@@ -145,15 +143,13 @@ FN void keep_impulses(Side& side, int first_slot) {
         const Contact& contact = side.contacts[slot];
         last.kept[count] = {contact.key, contact.impulse};
         count += contact.impulse.x > 0;
-        largest = most(contact.impulse.x, largest);
+        largest = maximum(contact.impulse.x, largest);
     }
     last.count = count, last.largest = largest;
 }
 
-FN void solve_contacts(Scene& scene, float dt, const Orders& o) {
-    begin_contacts(scene, dt, o);
-    sweep_contacts(scene, o);
+FN void solve_contacts(Scene& scene, float dt, const World& world) {
+    begin_contacts(scene, dt, world);
+    sweep_contacts(scene, world);
     keep_impulses(scene.sides[0], 0), keep_impulses(scene.sides[1], scene.shared_count);
-    scene.tally.contacts +=
-        float(scene.sides[0].contact_count + scene.sides[1].contact_count - scene.shared_count);
 }

@@ -3,8 +3,8 @@
 #include "collide.h"
 #include "solve.h"
 
-struct Drive {
-    Real command;  // share of top speed
+struct Command {
+    Real speed;  // share of top speed
     bool powered;
 };
 
@@ -23,27 +23,27 @@ STAGE void invert_inertias(Scene& scene) {
     }
 }
 
-FN void weigh(Scene& scene) {
+FN void factor_mass_matrices(Scene& scene) {
     for (Side& side : scene.sides) measure_inertia(side.body, side.posture, side.inertia);
     invert_inertias(scene);
 }
 
 // The speeds that motors, damping and gravity would give without contacts.
-STAGE void apply_forces(Side& side, const Drive& drive, float dt, float last_step, const Orders& o,
-                        Thrust& thrust) {
+STAGE void apply_forces(Side& side, const Command& command, float dt, float last_step,
+                        const World& world, Thrust& thrust) {
     const Body& body = side.body;
     const State& state = side.state;
     Turning now = recover_speeds(body, side.inertia, state, dt);
     // Coasting bends the speeds during a step. Half a step's worth of the last one's bend gives
     // their mean over this one. Without it, a spinning body on the floor winds itself up.
-    float half = 0.5f * dt / last_step, fade = 1 / (1 + dt * o.damping);
+    float half = 0.5f * dt / last_step, fade = 1 / (1 + dt * world.damping);
     Vec before = state.last_spin + sum(side.inertia.counterturn * state.last_speed);
     thrust.lead = {(now.locked_spin - before) * half, (now.joints - state.last_speed) * half};
     thrust.torque = 0.f;
-    if (drive.powered)
-        thrust.torque =
-            clamp(body.gain * mad(drive.command, o.motor_speed, -now.joints), body.torque_limit);
-    Vec velocity = state.centre_velocity * fade - Vec{0, 0, dt * o.gravity};
+    if (command.powered)
+        thrust.torque = clamp(body.gain * mad(command.speed, world.motor_speed, -now.joints),
+                              body.torque_limit);
+    Vec velocity = state.centre_velocity * fade - Vec{0, 0, dt * world.gravity};
     Vec spin = add_scaled(thrust.lead.locked_spin, now.locked_spin, fade);
     side.speeds = {mad(fade, now.joints, thrust.lead.joints) +
                        accelerate(body, side.inertia, dt * thrust.torque),
@@ -60,7 +60,7 @@ STAGE void move(Side& side, const Thrust& thrust, float dt, Real& bend) {
     state.root = turn(state.root, root_spin(side.inertia, mean) * dt);
     state.centre_velocity = take(side.speeds.whole, TRAVEL);
     state.centre = add_scaled(state.centre, state.centre_velocity, dt);
-    state.work = mad(dt, most(thrust.torque * mean.joints, 0.f), state.work);
+    state.work = mad(dt, maximum(thrust.torque * mean.joints, 0.f), state.work);
     Turning outset{mean.locked_spin - thrust.lead.locked_spin, mean.joints - thrust.lead.joints};
     coast(body, side.posture, side.inertia, outset, dt, state);
     Vecs straight = add_scaled(side.posture.offset, state.velocity, dt);
@@ -69,25 +69,27 @@ STAGE void move(Side& side, const Thrust& thrust, float dt, Real& bend) {
     bend = dot(bent, bent);
 }
 
-// How hard the parts of a step were on the physics.
+// How hard the substeps were on the physics.
 struct Strain {
     bool rough;  // it should be split further
-    bool calm;   // half as many parts would do
+    bool calm;   // half as many substeps would do
     float deepest;
     int dropped[2];
 };
 
-FN Strain take_parts(Scene& scene, const Drive (&drives)[2], float settled_depth, const Orders& o) {
-    float dt = o.time_step / float(scene.parts);
+FN Strain take_substeps(Scene& scene, const Command (&commands)[2], float settled_depth,
+                        const World& world) {
+    float dt = world.time_step / float(scene.substeps);
     if (scene.found_for != dt) find_contacts(scene, dt);
     Strain strain{false, true, 0, {}};
-    for (int part = 0; part < scene.parts && !(strain.rough && scene.parts < MOST_PARTS); part++) {
+    for (int taken = 0; taken < scene.substeps && !(strain.rough && scene.substeps < MAX_SUBSTEPS);
+         taken++) {
         Thrust thrusts[2];
         Real bends[2];
-        weigh(scene);
+        factor_mass_matrices(scene);
         for (int k = 0; k < 2; k++)
-            apply_forces(scene.sides[k], drives[k], dt, scene.last_step, o, thrusts[k]);
-        solve_contacts(scene, dt, o);
+            apply_forces(scene.sides[k], commands[k], dt, scene.last_step, world, thrusts[k]);
+        solve_contacts(scene, dt, world);
         for (int k = 0; k < 2; k++) {
             move(scene.sides[k], thrusts[k], dt, bends[k]);
             strain.dropped[k] += scene.dropped[k];
@@ -96,10 +98,10 @@ FN Strain take_parts(Scene& scene, const Drive (&drives)[2], float settled_depth
         }
         scene.last_step = dt;
         find_contacts(scene, dt);
-        strain.deepest = most(scene.deepest, strain.deepest);
+        strain.deepest = maximum(scene.deepest, strain.deepest);
         strain.rough |= scene.deepest > settled_depth + ROUGH_SINKING;
         strain.calm &= scene.deepest <= settled_depth;
-        scene.tally.substeps++;
+        scene.substeps_taken++;
     }
     return strain;
 }
@@ -111,19 +113,20 @@ FN void copy(const Impulses& from, Impulses& to) {
 
 STAGE void place(Side& side) { side.posture = place_spheres(side.body, side.state); }
 
-// One physics step. If it turns out rough, it is taken again in twice as many parts.
-STAGE void step(Scene& scene, const Drive (&drives)[2], const Orders& o, int (&overflow)[2]) {
+// One physics step. If it turns out rough, it is taken again in twice as many substeps.
+STAGE void step(Scene& scene, const Command (&commands)[2], const World& world,
+                u32 (&overflow)[2]) {
     State states[2] = {scene.sides[0].state, scene.sides[1].state};
     Impulses impulses[2];
     for (int k = 0; k < 2; k++) copy(scene.sides[k].last, impulses[k]);
-    float last_step = scene.last_step, settled_depth = most(scene.deepest, SHALLOW);
-    for (;; scene.parts *= 2) {
-        Strain strain = take_parts(scene, drives, settled_depth, o);
-        if (!strain.rough || scene.parts == MOST_PARTS) {
-            if (strain.calm && !strain.rough && scene.parts > 1) scene.parts /= 2;
-            scene.tally.deepest = most(strain.deepest, scene.tally.deepest);
+    float last_step = scene.last_step, settled_depth = maximum(scene.deepest, SHALLOW);
+    for (;; scene.substeps *= 2) {
+        Strain strain = take_substeps(scene, commands, settled_depth, world);
+        if (!strain.rough || scene.substeps == MAX_SUBSTEPS) {
+            if (strain.calm && !strain.rough && scene.substeps > 1) scene.substeps /= 2;
+            scene.deepest_so_far = maximum(strain.deepest, scene.deepest_so_far);
             for (int k = 0; k < 2; k++)
-                overflow[k] = least(overflow[k] + strain.dropped[k], 1 << 29);
+                overflow[k] = minimum(overflow[k] + strain.dropped[k], 1u << 29);
             return;
         }
         scene.last_step = last_step;

@@ -8,8 +8,7 @@ namespace {
 #define JOIN(a, b) a##b
 #define NAMED(prefix, lanes) JOIN(prefix, lanes)
 
-// It gives up once `*cancelled` is the batch's ticket.
-void NAMED(fight_in_, LANES)(const Batch& batch, u32 index, const u32* cancelled) {
-    u32 ticket = orders_of(batch).ticket;
-    run_fight(batch, index, [=] { return __atomic_load_n(cancelled, __ATOMIC_RELAXED) == ticket; });
+// It gives up once `*cancelled` is `ticket`.
+void NAMED(advance_in_, LANES)(const Batch& batch, u64 index, const u32* cancelled, u32 ticket) {
+    advance(batch, index, [=] { return __atomic_load_n(cancelled, __ATOMIC_RELAXED) == ticket; });
 }

@@ -1,0 +1,1 @@
+"""The `brax` physics: Brax's positional pipeline, hosted by the reference engine."""

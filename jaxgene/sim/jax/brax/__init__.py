@@ -1,1 +1,0 @@
-"""The `brax` engine: Brax's positional pipeline, vmapped over fights between different bodies."""

@@ -1,1 +1,0 @@
-"""The default engine: reduced coordinates, tuned for trees of spheres."""

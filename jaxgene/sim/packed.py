@@ -1,0 +1,72 @@
+"""Whole fights as one pure JAX function of the creatures' arrays: `fight_function`."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxgene.games.poses import ANGLES, ORIENTATION, POSITION
+from jaxgene.sim.options import own_options
+from jaxgene.sim.stepping import TO_THE_END, advance, results
+from jaxgene.sim.types import Body, Brain, Model, Start
+
+
+class PackedFights(NamedTuple):
+    """F fights, with the first of each pair first, padded to S spheres and N neurons.
+
+    The weights and parameters are there to be changed. A pose is that in which its body settled, so
+    another shape has to be packed anew.
+    """
+
+    weights: Any  # [F, 2, N, 3] of each neuron's inputs
+    parameters: Any  # [F, 2, N, 3]
+    motor_weight: Any  # [F, 2, S]
+    opcode: Any  # [F, 2, N] int32; the types in the manual's order, from 0
+    sources: Any  # [F, 2, N, 3] int32, the numbers of signals
+    motor_source: Any  # [F, 2, S] int32
+    neuron_count: Any  # [F, 2] int32
+    radius: Any  # [F, 2, S] m; 0 for padding
+    parent: Any  # [F, 2, S] int32
+    mount: Any  # [F, 2, S, 4] each sphere's frame in its parent's
+    pose: Any  # [F, 2, 7 + S] at waking: the root's place and orientation, then the joint angles
+    unsettled: Any  # [F, 2] bool; it broke the physics while relaxing
+    swapped: Any  # [F] bool; the first of the pair takes seat 1
+
+
+Columns = dict[str, Array]
+
+
+@own_options()
+def as_function(model: Model) -> tuple[Callable[[PackedFights], Columns], PackedFights]:
+    """For a model whose fights all have the same rules."""
+    body, brain, start = model.body, model.brain, model.start
+    fights = PackedFights(
+        *(brain.weights, brain.parameters, brain.motor_weight),
+        *(brain.opcode, brain.sources, brain.motor_source, brain.size),
+        *(body.radius, body.parent, body.mount),
+        pose=jnp.concatenate([start.position, start.orientation, start.angle], axis=-1),
+        unsettled=start.unsettled,
+        swapped=model.game.swapped,
+    )
+    rules = jax.tree.map(lambda rows: rows[0], model.replace(body=None, brain=None, start=None))
+    return functools.partial(_fight, rules), fights
+
+
+@own_options()
+@jax.jit
+def _fight(rules: Model, f: PackedFights) -> Columns:
+    model = rules.replace(
+        body=Body((f.radius > 0).sum(axis=-1), f.radius, f.parent, f.mount),
+        brain=Brain(
+            *(f.neuron_count, f.opcode, f.sources, f.weights, f.parameters),
+            *(f.motor_source, f.motor_weight),
+        ),
+        start=Start(
+            f.pose[..., POSITION], f.pose[..., ORIENTATION], f.pose[..., ANGLES], f.unsettled
+        ),
+        game=rules.game.replace(swapped=f.swapped),
+    )
+    return results(model, advance(model, None, TO_THE_END))

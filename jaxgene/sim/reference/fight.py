@@ -1,0 +1,169 @@
+"""Advancing a batch of fights: sensors, brains, physics and the referee, under `vmap`."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxgene.genome.neurons import OPCODES
+from jaxgene.genome.settings import MAX_SPHERES
+from jaxgene.phenotype.pack import FIRST_NEURON, FIRST_SENSOR
+from jaxgene.settings.world import MAX_STEPS, MAX_SWEEPS
+from jaxgene.sim.constants import MAX_SUBSTEPS
+from jaxgene.sim.reference import referee, spheres
+from jaxgene.sim.reference.algebra import FIGHTS, choose, opposite, while_any
+from jaxgene.sim.reference.body import Command, Tree, View, build_tree
+from jaxgene.sim.reference.brain import think
+from jaxgene.sim.reference.sensors import sense
+from jaxgene.sim.types import Control, Data, Drive, Model, Signals, Spheres, specs
+
+T = TypeVar("T")
+
+
+def batched(function: Callable[..., T]) -> Callable[..., T]:
+    """From a function of one fight to one of rows. Accelerators would round products of matrices
+    coarsely."""
+
+    @functools.wraps(function)
+    def of_rows(*rows: Any) -> T:
+        with jax.default_matmul_precision("highest"):
+            return jax.vmap(function, axis_name=FIGHTS)(*rows)
+
+    return of_rows
+
+
+def _physics(model: Model) -> Any:
+    if model.engine != "brax":
+        return spheres
+    from jaxgene.sim.brax import physics  # Brax is slow to import
+
+    return physics
+
+
+def trees(model: Model) -> Tree:
+    return jax.vmap(build_tree, (0, None))(model.body, model.world)
+
+
+def blank_data(model: Model) -> Data:
+    sizes = model.body.radius.shape[-1], model.brain.opcode.shape[-1]
+    return jax.tree.map(lambda s: jnp.zeros(s.sized(*sizes), s.dtype), specs(Data, model.engine))
+
+
+@batched
+def begin(model: Model) -> Data:
+    """The state at waking. `advance` fills in what can be seen of it."""
+    physics, tree, blank = _physics(model), trees(model), blank_data(model)
+    state = jax.vmap(physics.wake)(tree, model.start, blank.state)
+    view, forfeit = jax.vmap(physics.view)(tree, state), model.start.unsettled
+    stats = jax.tree.map(jnp.nan_to_num, referee.first_stats(tree, view, blank.stats))
+    data = blank.replace(
+        done=forfeit.any(),
+        state=state,
+        stats=choose(forfeit.any(), blank.stats.replace(broken=forfeit), stats),
+        solver=blank.solver.replace(substeps=jnp.int32(1), last_step=model.world.time_step),
+    )
+    return data.replace(spheres=_spheres(tree, view, (0 * view.velocity,) * 2 + (0 * view.speed,)))
+
+
+@batched
+def advance(model: Model, data: Data, control: Control) -> Data:
+    before, refused = data, ~data.done & ~_is_sound(model, data)
+
+    def by_seat(sides: T) -> T:
+        return choose(model.game.swapped, opposite(sides), sides)
+
+    def reseated(data: Data) -> Data:
+        return data.replace(**by_seat({k: getattr(data, k) for k in ("state", "signals", "stats")}))
+
+    seated = model.replace(body=by_seat(model.body), brain=by_seat(model.brain))
+    control = control.replace(drive=by_seat(control.drive), actions=by_seat(control.actions))
+    data = _play(seated, reseated(data.replace(done=data.done | refused)), control)
+    data = reseated(data).replace(spheres=by_seat(data.spheres))
+    void = before.stats.replace(hit=jnp.zeros(2, bool), broken=jnp.ones(2, bool))
+    invalid = before.replace(done=True, refused=True, stats=void)
+    return choose(before.done, before, choose(refused, invalid, data))
+
+
+def _play(model: Model, data: Data, control: Control) -> Data:
+    physics, tree, world, game = _physics(model), trees(model), model.world, model.game
+    view_of = functools.partial(jax.vmap(physics.view), tree)
+    actions = jnp.where(
+        tree.jointed & (control.drive == Drive.actions)[:, None], control.actions, 0
+    )
+
+    def tick(carry: tuple[Array, Data]) -> tuple[Array, Data]:
+        ticks, data = carry
+        thought = brains(model, tree, view_of(data.state), data)
+        given = data.signals.replace(motors=jnp.clip(actions, -1, 1))
+        signals = choose(control.drive == Drive.brain, thought, given)
+        command = Command(signals.motors, control.drive != Drive.limp)
+        end = jnp.where(ticks < control.ticks, data.steps + game.steps_per_tick, 0)
+
+        def going(data: Data) -> Array:
+            return ~data.done & (data.steps < end)
+
+        def step(data: Data) -> Data:
+            state, solver, dropped = physics.step(
+                tree, data.state, data.solver, command, world, going(data)
+            )
+            stats = data.stats.replace(overflow=data.stats.overflow.at[0].add(dropped))
+            moved = data.replace(state=state, solver=solver, signals=signals, stats=stats)
+            judged = referee.judge(tree, view_of(state), moved, game, world.time_step)
+            return choose(going(data), judged, data)
+
+        return ticks + 1, while_any(going, step, data)
+
+    start = (jnp.int32(0), data.replace(spheres=None))
+    _, data = while_any(lambda carry: ~carry[1].done & (carry[0] < control.ticks), tick, start)
+    motion = jax.vmap(physics.motion, (0, 0, None))(tree, data.state, data.solver.last_step)
+    return data.replace(spheres=_spheres(tree, view_of(data.state), motion))
+
+
+def brains(model: Model, tree: Tree, view: View, data: Data) -> Signals:
+    """Reads the sensors, and steps both brains."""
+    time = data.steps * model.world.time_step
+    signals = jax.vmap(think, (0, 0, 0, None, None))(
+        model.brain, data.signals, _sensors(tree, view), time, model.game.tick_seconds
+    )
+    return signals.replace(motors=jnp.where(tree.real, signals.motors, 0))
+
+
+def _sensors(tree: Tree, view: View) -> Array:
+    return jax.vmap(sense)(tree, view, *opposite((tree, view)))
+
+
+def _spheres(tree: Tree, view: View, motion: tuple[Array, ...]) -> Spheres:
+    seen = Spheres(view.position, view.orientation, *motion, _sensors(tree, view))  # type: ignore[call-arg]
+    return choose(tree.real, seen, jax.tree.map(jnp.zeros_like, seen))
+
+
+def _is_sound(model: Model, data: Data) -> Array:
+    """The checks of the kernel's `batch.h`, so that both engines refuse the same fights."""
+    body, brain, game, solver = model.body, model.brain, model.game, data.solver
+    sphere, neuron = jnp.arange(body.radius.shape[1]), jnp.arange(brain.opcode.shape[1])
+    size, neurons = body.size[:, None], brain.size[:, None]
+
+    def within(values: Array, low: Any, high: Any) -> Array:
+        return (low <= values) & (values <= high)
+
+    def is_signal(number: Array) -> Array:
+        of_sphere = within(number, 1, FIRST_NEURON - 1) & (
+            (number - FIRST_SENSOR) % MAX_SPHERES < size
+        )
+        return (number == 0) | of_sphere | within(number - FIRST_NEURON, 0, neurons - 1)
+
+    wired = jax.vmap(is_signal, 2)(brain.sources).all(axis=0)
+    jointed = within(body.parent, 0, jnp.maximum(sphere - 1, 0)) & is_signal(brain.motor_source)
+    checks = [
+        within(body.size, 1, len(sphere)) & within(brain.size, 0, len(neuron)),
+        jointed | (sphere >= size),
+        wired & within(brain.opcode, 0, len(OPCODES) - 1) | (neuron >= neurons),
+        within(game.max_steps, 0, MAX_STEPS) & within(game.steps_per_tick, 1, MAX_STEPS),
+        within(model.world.solver_sweeps, 0, MAX_SWEEPS) & within(data.steps, 0, MAX_STEPS),
+        within(solver.substeps, 1, MAX_SUBSTEPS) & (solver.substeps & (solver.substeps - 1) == 0),
+        within(solver.count, 0, len(solver.key)),
+    ]
+    return jnp.stack([check.all() for check in checks]).all()

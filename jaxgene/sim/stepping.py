@@ -1,0 +1,136 @@
+"""Advancing fights, and reading them. These are pure JAX functions."""
+
+import functools
+import math
+import numbers
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxgene.core.cores import core_count
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.games.combat import judged
+from jaxgene.sim import engines
+from jaxgene.sim.options import own_options
+from jaxgene.sim.types import INT, Control, Data, Drive, Model, Spec, specs
+
+T = TypeVar("T")
+TO_THE_END = 2**31 - 1  # ticks; no fight has so many
+
+
+@own_options()
+def advance(
+    model: Model, data: Data | None, ticks: Any = 1, actions: Any = None, *, limp: Any = False
+) -> Data:
+    """The fights `ticks` brain steps later. Those that are done stay as they are. If `data` is
+    None, the fights begin from the model's start poses.
+
+    `actions` [F, 2, S] drive the motors in place of the brains, as shares of top speed, one for
+    each sphere; the root's is ignored. A pair `(first, second)` of [F, S] arrays does so too, and
+    None in it leaves that side to its brain. Where `limp` [F, 2] is true, the motors are off.
+    """
+    if not isinstance(model, Model) or not isinstance(data, Data | None):
+        raise JaxgeneError("advance takes a Model and then a Data, as jaxgene.sim.make gives them.")
+    if isinstance(ticks, numbers.Integral):
+        if ticks < 0:
+            raise JaxgeneError(f"ticks must be 0 or more, not {ticks}.")
+        ticks = min(int(ticks), TO_THE_END)
+    if isinstance(actions, tuple):
+        actions = tuple(None if side is None else jnp.asarray(side) for side in actions)
+    elif actions is not None:
+        actions = jnp.asarray(actions)
+    return _advance(model, data, ticks, actions, limp)
+
+
+@jax.jit
+def _advance(model: Model, data: Data | None, ticks: Any, actions: Any, limp: Any) -> Data:
+    batch = jnp.shape(model.game.swapped if data is None else data.done)
+    sizes = jnp.shape(model.body.radius)[-1], jnp.shape(model.brain.opcode)[-1]
+    model = _checked("model", model, specs(Model, model.engine), batch, sizes)
+    if data is not None:
+        data = _checked("data", data, specs(Data, model.engine), batch, sizes)
+    control = _control(batch, sizes[0], ticks, actions, limp)
+    given = jax.lax.stop_gradient((model, data, control))
+    if model.engine == "kernel":
+        return engines.need_kernel().advance(*given, core_count())
+
+    from jaxgene.sim.reference import fight
+
+    rows = math.prod(batch)
+    model, data, control = jax.tree.map(lambda x: x.reshape(rows, *x.shape[len(batch) :]), given)
+    data = _reference(fight.advance)(model, fight.begin(model) if data is None else data, control)
+    return jax.tree.map(lambda x: x.reshape(batch + x.shape[1:]), data)
+
+
+_reference = functools.cache(jax.jit)  # traced once for each shape, whatever calls it
+
+
+def _checked(name: str, tree: T, wanted: Any, batch: tuple[int, ...], sizes: tuple[int, int]) -> T:
+    """With each array in its type, and repeated along the batch's axes if it lacks them."""
+
+    def check(path: Any, spec: Spec, values: Any) -> Array:
+        return _shaped(
+            name + jax.tree_util.keystr(path), values, batch, spec.sized(*sizes), spec.dtype
+        )
+
+    if len({jax.tree.structure(tree), jax.tree.structure(wanted)}) > 1:
+        raise JaxgeneError(
+            f"{name} lacks an array, holds something else in place of one, or is for other physics."
+        )
+    return jax.tree.map_with_path(check, wanted, tree)
+
+
+def _shaped(name: str, values: Any, batch: tuple, own: tuple, dtype: Any) -> Array:
+    shape = jnp.shape(values)
+    outer = shape[: max(len(shape) - len(own), 0)]
+    repeats = all(n in (1, m) for n, m in zip(outer[::-1], batch[::-1], strict=False))
+    if shape[len(outer) :] != own or len(outer) > len(batch) or not repeats:
+        raise JaxgeneError(
+            f"{name} has the shape {shape}, not {batch + own}. Keep each array's shape, and add "
+            "axes with jax.vmap."
+        )
+    return jnp.broadcast_to(jnp.asarray(values).astype(dtype), batch + own)
+
+
+def _control(batch: tuple[int, ...], spheres: int, ticks: Any, actions: Any, limp: Any) -> Control:
+    if not jnp.issubdtype(jnp.result_type(ticks), jnp.integer):
+        raise JaxgeneError("ticks must be a whole number.")
+    if not isinstance(actions, tuple | None):
+        given = [True, True]
+        actions = _shaped("actions", actions, batch, (2, spheres), jnp.float32)
+    elif len(sides := actions or (None, None)) == 2:
+        given = [side is not None for side in sides]
+        each = [np.zeros(spheres) if side is None else side for side in sides]
+        each = [_shaped("a side's actions", x, batch, (spheres,), jnp.float32) for x in each]
+        actions = jnp.stack(each, axis=-2)
+    else:
+        raise JaxgeneError("give actions as one array, or as a pair with one for each side.")
+    drive = jnp.where(
+        _shaped("limp", limp, (*batch, 2), (), bool),
+        Drive.limp.value,
+        np.where(given, Drive.actions, Drive.brain).astype(INT),
+    )
+    return Control(_shaped("ticks", ticks, batch, (), INT), drive, actions)
+
+
+def observe(model: Model, data: Data) -> Array:
+    """[F, 2, S, 9]: the sensors of each side's spheres. Those of padding read 0."""
+    return data.spheres.sensors
+
+
+@own_options()
+@jax.jit
+def results(model: Model, data: Data) -> dict[str, Array]:
+    """A column [F] for `winner`, `seconds` and `overflow`, and for each side's `fitness`, `broken`
+    and measures, as `fitness_a` and so on. A fight that is not done is scored as a draw so far."""
+    columns = {"seconds": data.seconds}
+    consolation = jnp.asarray(model.game.consolation)[..., None]
+    for name, values in judged(vars(data.stats), consolation, jnp).items():
+        sided = values.ndim > data.done.ndim
+        columns |= (
+            {f"{name}_a": values[..., 0], f"{name}_b": values[..., 1]} if sided else {name: values}
+        )
+    return columns

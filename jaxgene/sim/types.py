@@ -1,0 +1,256 @@
+"""`Model`, what a fight never changes, and `Data`, all that it does change.
+
+Every array begins with the batch's axes, normally one row a fight, which the shapes here leave out.
+A group marked `sides()` then has an axis of 2, with the first creature of the pair first. Bodies
+are padded to S spheres, and brains to N neurons. Units are SI, z is up and the floor is at 0.
+Quaternions have w first.
+
+This is the one definition of the layout: the kernel's header is generated from it.
+"""
+
+import dataclasses
+import enum
+import typing
+from typing import Any, Literal
+
+import numpy as np
+from flax import struct
+
+from jaxgene.genome.neurons import SENSORS
+from jaxgene.sim.constants import SLOTS
+
+Engine = Literal["kernel", "reference", "brax"]
+FLOAT, INT, BOOL = np.dtype(np.float32), np.dtype(np.int32), np.dtype(bool)
+
+
+@dataclasses.dataclass(frozen=True)
+class Spec:
+    """An array's type, and its shape within one fight."""
+
+    dtype: np.dtype
+    shape: tuple[int | str, ...]
+
+    def sized(self, spheres: int, neurons: int) -> tuple[int, ...]:
+        sizes = {"S": spheres, "N": neurons}
+        return tuple(sizes[n] if isinstance(n, str) else n for n in self.shape)
+
+
+def array(dtype: np.dtype, *shape: int | str) -> Any:
+    return struct.field(metadata={"dtype": dtype, "shape": shape})
+
+
+def sides() -> Any:
+    return struct.field(metadata={"shape": (2,)})
+
+
+def shared() -> Any:
+    return struct.field()
+
+
+class Body(struct.PyTreeNode):
+    """The root comes first, and a parent before its children."""
+
+    size: Any = array(INT)  # spheres
+    radius: Any = array(FLOAT, "S")
+    parent: Any = array(INT, "S")  # 0 for the root
+    mount: Any = array(FLOAT, "S", 4)  # its frame in its parent's at joint angle 0; z is the axle
+
+
+class Brain(struct.PyTreeNode):
+    """A source is the number of a signal, as `phenotype/pack.py` gives them."""
+
+    size: Any = array(INT)  # neurons
+    opcode: Any = array(INT, "N")  # the types in the manual's order, from 0
+    sources: Any = array(INT, "N", 3)
+    weights: Any = array(FLOAT, "N", 3)
+    parameters: Any = array(FLOAT, "N", 3)
+    motor_source: Any = array(INT, "S")
+    motor_weight: Any = array(FLOAT, "S")
+
+
+class Start(struct.PyTreeNode):
+    """The pose in which a creature wakes, at rest."""
+
+    position: Any = array(FLOAT, 3)  # of the root
+    orientation: Any = array(FLOAT, 4)
+    angle: Any = array(FLOAT, "S")  # of each joint
+    unsettled: Any = array(BOOL)  # it broke the physics while it relaxed, so the fight is invalid
+
+
+class World(struct.PyTreeNode):
+    """The physical constants. All but `damping` are the settings of the same names."""
+
+    time_step: Any = array(FLOAT)
+    gravity: Any = array(FLOAT)
+    density: Any = array(FLOAT)
+    friction: Any = array(FLOAT)
+    motor_speed: Any = array(FLOAT)
+    motor_strength: Any = array(FLOAT)
+    motor_slip: Any = array(FLOAT)
+    motor_spin_up: Any = array(FLOAT)
+    solver_tolerance: Any = array(FLOAT)
+    solver_sweeps: Any = array(INT)
+    brax_substeps: Any = array(INT)
+    damping: Any = array(FLOAT)  # 1/s, the rate at which all motion fades; 0 but while relaxing
+
+
+class Game(struct.PyTreeNode):
+    """How a fight is clocked, ended and scored."""
+
+    steps_per_tick: Any = array(INT)  # physics steps in a tick, which is one step of the brains
+    tick_seconds: Any = array(FLOAT)
+    max_steps: Any = array(INT)  # it ends after so many physics steps,
+    speed_limit: Any = array(FLOAT)  # or when a sphere is faster than this,
+    ends_on_hit: Any = array(BOOL)  # or when a root is touched,
+    ends_at_rest: Any = array(BOOL)  # or when nothing has moved for a while
+    consolation: Any = array(BOOL)
+    # The first creature takes seat 1. The solver visits contacts seat by seat, so this changes how
+    # a fight rounds. The engines exchange the sides as they read and write them.
+    swapped: Any = array(BOOL)
+
+
+class Model(struct.PyTreeNode):
+    """What a fight never changes."""
+
+    body: Body = sides()
+    brain: Brain = sides()
+    start: Start = sides()
+    world: World = shared()
+    game: Game = shared()
+    engine: Engine = struct.field(pytree_node=False, default="kernel")
+
+
+class Spheres(struct.PyTreeNode):
+    """What can be seen of a creature now. `advance` works it out from the state."""
+
+    position: Any = array(FLOAT, "S", 3)
+    orientation: Any = array(FLOAT, "S", 4)
+    velocity: Any = array(FLOAT, "S", 3)
+    spin: Any = array(FLOAT, "S", 3)  # angular velocity, in world axes
+    rotor_speed: Any = array(FLOAT, "S")  # of each motor
+    sensors: Any = array(FLOAT, "S", len(SENSORS))
+
+
+class State(struct.PyTreeNode):
+    """A creature in reduced coordinates. It holds momenta and not speeds, so angular momentum is
+    simply kept while the pose changes, and a creature cannot swim through the air."""
+
+    root: Any = array(FLOAT, 4)  # its orientation
+    centre: Any = array(FLOAT, 3)  # of mass
+    centre_velocity: Any = array(FLOAT, 3)
+    angular_momentum: Any = array(FLOAT, 3)  # about the centre of mass
+    last_spin: Any = array(FLOAT, 3)  # of the root, as the last step set out
+    energy: Any = array(FLOAT)  # kinetic, about the centre of mass
+    angle: Any = array(FLOAT, "S")  # of each joint, in (-pi, pi]
+    momentum: Any = array(FLOAT, "S")
+    last_speed: Any = array(FLOAT, "S")  # as the last step set out
+    speed: Any = array(FLOAT, "S")  # the mean over the last step
+    velocity: Any = array(FLOAT, "S", 3)  # over the last step, relative to the centre of mass
+    work: Any = array(FLOAT, "S")  # done by each motor so far
+
+
+class BraxState(struct.PyTreeNode):
+    """A creature in Brax, where every sphere is a body of its own."""
+
+    position: Any = array(FLOAT, "S", 3)
+    orientation: Any = array(FLOAT, "S", 4)
+    velocity: Any = array(FLOAT, "S", 3)
+    spin: Any = array(FLOAT, "S", 3)
+    angle: Any = array(FLOAT, "S")
+    speed: Any = array(FLOAT, "S")
+    rotor_speed: Any = array(FLOAT, "S")
+    spring: Any = array(FLOAT, "S")  # the torque that ties each rotor to its joint
+    work: Any = array(FLOAT, "S")
+
+
+class Solver(struct.PyTreeNode):
+    """What the contact solver carries from step to step, and its statistics. Brax uses none."""
+
+    substeps: Any = array(INT)  # into which the next physics step is split: 1, 2, 4, 8 or 16
+    last_step: Any = array(FLOAT)  # the length of the last substep
+    count: Any = array(INT)  # contacts, whose impulses the next step starts from
+    # Names a contact. It is 1024 g + 32 i + 31 - j for spheres i and j, or i and i for the floor.
+    # g is 0 between the creatures, 1 within seat 0 and 2 within seat 1. Keys rise.
+    key: Any = array(INT, 2 * SLOTS)
+    impulse: Any = array(FLOAT, 2 * SLOTS, 3)  # along the normal and two tangents
+    substeps_taken: Any = array(INT)  # so far, with those that were taken again
+    deepest: Any = array(FLOAT)  # penetration so far, as a share of the smaller radius
+
+
+class Signals(struct.PyTreeNode):
+    """What a brain remembers from one tick to the next."""
+
+    motors: Any = array(FLOAT, "S")  # the commands of the last tick, as shares of top speed
+    outputs: Any = array(FLOAT, "N")
+    last_inputs: Any = array(FLOAT, "N")  # each neuron's first input
+
+
+class Stats(struct.PyTreeNode):
+    """What the referee knows of one fighter, up to the last step that kept to the physics."""
+
+    hit: Any = array(BOOL)  # it touches the enemy's root
+    broken: Any = array(BOOL)  # its state is not finite, or is past the speed limit
+    overflow: Any = array(INT)  # contacts that found no slot
+    reach: Any = array(FLOAT)  # from its nearest surface to that of the enemy's root
+    apart: Any = array(FLOAT)  # between the centres of mass
+    first_reach: Any = array(FLOAT)  # the same two at waking
+    first_apart: Any = array(FLOAT)
+    work: Any = array(FLOAT)  # this and the next six are the `MEASURES` of `games/outcomes.py`
+    path: Any = array(FLOAT)
+    displacement: Any = array(FLOAT)
+    closest: Any = array(FLOAT)
+    contact_seconds: Any = array(FLOAT)
+    airborne_seconds: Any = array(FLOAT)
+    mean_height: Any = array(FLOAT)
+    centre: Any = array(FLOAT, 3)  # the rest are what those are worked out from
+    first_centre: Any = array(FLOAT, 3)
+    height_sum: Any = array(FLOAT)
+    airborne_steps: Any = array(INT)
+
+
+class Data(struct.PyTreeNode):
+    """All that a fight changes."""
+
+    done: Any = array(BOOL)
+    refused: Any = array(BOOL)  # an index or a count was out of bounds, so the fight is invalid
+    steps: Any = array(INT)  # physics steps since waking
+    seconds: Any = array(FLOAT)  # the same in simulated time
+    contact_steps: Any = array(INT)  # those in which the creatures touched
+    still_seconds: Any = array(FLOAT)  # for which nothing has moved
+    spheres: Spheres = sides()
+    state: State | BraxState = sides()
+    signals: Signals = sides()
+    stats: Stats = sides()
+    solver: Solver = shared()
+
+
+class Drive(enum.IntEnum):
+    """What a side's motors follow. Its brain is paused under the last two."""
+
+    brain = 0
+    actions = 1
+    limp = 2
+
+
+class Control(struct.PyTreeNode):
+    """What one call of `advance` asks of a fight."""
+
+    ticks: Any = array(INT)
+    drive: Any = array(INT, 2)
+    actions: Any = array(FLOAT, 2, "S")
+
+
+def specs(kind: type, engine: Engine = "kernel", outer: tuple[int, ...] = ()) -> Any:
+    """An instance of `kind` with a `Spec` in place of each array."""
+    values: dict[str, Any] = {}
+    for field in dataclasses.fields(kind):
+        shape = outer + field.metadata.get("shape", ())
+        if "dtype" in field.metadata:
+            values[field.name] = Spec(field.metadata["dtype"], shape)
+        elif field.name == "engine":
+            values[field.name] = engine
+        else:
+            states = typing.get_args(field.type)
+            group = states[engine == "brax"] if states else field.type
+            values[field.name] = specs(group, engine, shape)  # type: ignore[arg-type]
+    return kind(**values)
