@@ -1,6 +1,5 @@
 """Advancing fights, and reading them. These are pure JAX functions."""
 
-import functools
 import math
 import numbers
 from typing import Any, TypeVar
@@ -37,7 +36,8 @@ def advance(
     if isinstance(ticks, numbers.Integral):
         if ticks < 0:
             raise JaxgeneError(f"ticks must be 0 or more, not {ticks}.")
-        ticks = min(int(ticks), TO_THE_END)
+        # None says that the JAX engine need not compile a step.
+        ticks = None if data is None and not ticks else min(int(ticks), TO_THE_END)
     if isinstance(actions, tuple):
         actions = tuple(None if side is None else jnp.asarray(side) for side in actions)
     elif actions is not None:
@@ -52,7 +52,7 @@ def _advance(model: Model, data: Data | None, ticks: Any, actions: Any, limp: An
     model = _checked("model", model, specs(Model, model.engine), batch, sizes)
     if data is not None:
         data = _checked("data", data, specs(Data, model.engine), batch, sizes)
-    control = _control(batch, sizes[0], ticks, actions, limp)
+    control = _control(batch, sizes[0], 0 if ticks is None else ticks, actions, limp)
     given = jax.lax.stop_gradient((model, data, control))
     if model.engine == "kernel":
         return engines.need_kernel().advance(*given, core_count())
@@ -61,11 +61,9 @@ def _advance(model: Model, data: Data | None, ticks: Any, actions: Any, limp: An
 
     rows = math.prod(batch)
     model, data, control = jax.tree.map(lambda x: x.reshape(rows, *x.shape[len(batch) :]), given)
-    data = _reference(fight.advance)(model, fight.begin(model) if data is None else data, control)
+    data = fight.begin(model) if data is None else data
+    data = data if ticks is None else fight.advance(model, data, control)
     return jax.tree.map(lambda x: x.reshape(batch + x.shape[1:]), data)
-
-
-_reference = functools.cache(jax.jit)  # traced once for each shape, whatever calls it
 
 
 def _checked(name: str, tree: T, wanted: Any, batch: tuple[int, ...], sizes: tuple[int, int]) -> T:

@@ -54,7 +54,7 @@ def blank_data(model: Model) -> Data:
 
 @batched
 def begin(model: Model) -> Data:
-    """The state at waking. `advance` fills in what can be seen of it."""
+    """The fight at waking."""
     physics, tree, blank = _physics(model), trees(model), blank_data(model)
     state = jax.vmap(physics.wake)(tree, model.start, blank.state)
     view, forfeit = jax.vmap(physics.view)(tree, state), model.start.unsettled
@@ -65,7 +65,8 @@ def begin(model: Model) -> Data:
         stats=choose(forfeit.any(), blank.stats.replace(broken=forfeit), stats),
         solver=blank.solver.replace(substeps=jnp.int32(1), last_step=model.world.time_step),
     )
-    return data.replace(spheres=_spheres(tree, view, (0 * view.velocity,) * 2 + (0 * view.speed,)))
+    woken = data.replace(spheres=_spheres(tree, view, (0 * view.velocity,) * 2 + (0 * view.speed,)))
+    return choose(_is_sound(model, woken), woken, _refused(blank))
 
 
 @batched
@@ -82,9 +83,12 @@ def advance(model: Model, data: Data, control: Control) -> Data:
     control = control.replace(drive=by_seat(control.drive), actions=by_seat(control.actions))
     data = _play(seated, reseated(data.replace(done=data.done | refused)), control)
     data = reseated(data).replace(spheres=by_seat(data.spheres))
-    void = before.stats.replace(hit=jnp.zeros(2, bool), broken=jnp.ones(2, bool))
-    invalid = before.replace(done=True, refused=True, stats=void)
-    return choose(before.done, before, choose(refused, invalid, data))
+    return choose(before.done, before, choose(refused, _refused(before), data))
+
+
+def _refused(data: Data) -> Data:
+    stats = data.stats.replace(hit=jnp.zeros(2, bool), broken=jnp.ones(2, bool))
+    return data.replace(done=True, refused=True, stats=stats)
 
 
 def _play(model: Model, data: Data, control: Control) -> Data:
@@ -119,7 +123,7 @@ def _play(model: Model, data: Data, control: Control) -> Data:
     start = (jnp.int32(0), data.replace(spheres=None))
     _, data = while_any(lambda carry: ~carry[1].done & (carry[0] < control.ticks), tick, start)
     motion = jax.vmap(physics.motion, (0, 0, None))(tree, data.state, data.solver.last_step)
-    return data.replace(spheres=_spheres(tree, view_of(data.state), motion))
+    woken = data.replace(spheres=_spheres(tree, view_of(data.state), motion))
 
 
 def brains(model: Model, tree: Tree, view: View, data: Data) -> Signals:
