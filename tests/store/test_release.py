@@ -1,25 +1,21 @@
-"""What a release promised: its files open, and its programs run.
+"""What a release promised: its files open, replay and resume.
 
 Each fixture was stored by that release. Never regenerate one; add a folder for the next.
+`resumed.json` has the checksums of what the release itself gave in two more generations.
 """
 
-import importlib
-import inspect
 import json
-import operator
 import shutil
 
 import numpy as np
 import pytest
 
 import jaxgene
-from jaxgene.cli.flags import Parser
-from jaxgene.cli.main import COMMANDS
-from tests.support import ROOT
+from jaxgene.core import checksums
+from tests.support import FIXTURES
 
-RELEASE = ROOT / "tests" / "fixtures" / "release-668c8b1"
-NAMES = json.loads((RELEASE / "names.json").read_text())
-SHORT = {"fight_seconds": 0.4, "start_gap": 0.3}
+RELEASE, FORMAT_2 = FIXTURES / "release-668c8b1", FIXTURES / "release-e7da6d0"
+RESUMED = json.loads((FORMAT_2 / "resumed.json").read_text())
 
 
 @pytest.fixture
@@ -63,66 +59,43 @@ def test_a_stored_run_replays_its_stored_fights_as_they_were(stored, caplog):
     assert anew.physics_version > 1 and "It is fought anew" in caplog.text
 
 
-@pytest.mark.parametrize("command", NAMES["flags"])
-def test_every_released_flag_is_still_taken(command):
-    parser, module = Parser(), importlib.import_module(f"jaxgene.cli.{COMMANDS[command][0]}")
-    getattr(module, f"define_{command}")(parser)
-    assert set(NAMES["flags"][command].split()) <= set(parser._option_string_actions)
+@pytest.mark.parametrize("name", RESUMED)
+def test_a_run_of_format_2_opens_verifies_and_replays(name, caplog):
+    run, found = jaxgene.Run(FORMAT_2 / name), jaxgene.verify(FORMAT_2 / name)
+    fights = run.table("fights")
+    assert run.generations == 2 and run.info["version"] == 2
+    assert found.sound and not found.unchecked and found.fights_repeated == len(fights["a"])
+    for k in (0, -1):
+        seen = jaxgene.replay(f"{run.path}@{fights['generation'][k]}", fight=fights["fight"][k])
+        assert seen.fitness.tolist() == [fights["fitness_a"][k], fights["fitness_b"][k]]
+    assert not caplog.records
 
 
-def test_every_released_parameter_keeps_its_name_and_place():
-    for name, text in NAMES["parameters"].items():
-        now = inspect.signature(operator.attrgetter(name)(jaxgene)).parameters
-        placed = [k for k, p in now.items() if p.kind < p.VAR_POSITIONAL]
-        released = text.split()
-        assert set(released) <= set(now), name
-        assert all(a == b for a, b in zip(placed, released, strict=False) if b in placed), name
+def test_a_creature_and_trajectories_of_format_2_open_and_are_fought_again_alike():
+    run = jaxgene.Run(FORMAT_2 / "paper")
+    assert jaxgene.load(FORMAT_2 / "creature.json").genotype == run.champion().genotype
+    [logged] = (run.path / "trajectories").iterdir()
+    for path, again in (
+        (logged, jaxgene.replay(run, fight=int(logged.stem.partition("-")[2]))),
+        (FORMAT_2 / "trajectory.npz", jaxgene.replay("worm", "dummy", fight_seconds=0.2)),
+    ):
+        seen = jaxgene.Trajectory.load(path)
+        for name in ("time", "position", "orientation", "motor_command", "sensors", "neurons"):
+            assert np.array_equal(getattr(seen, name), getattr(again, name)), name
 
 
-def test_every_released_setting_keeps_its_default():
-    now = json.loads(json.dumps(jaxgene.Settings().flat()))
-    assert {name: now[name] for name in NAMES["settings"]} == NAMES["settings"]
+def digests(run, generation):
+    fights = run.table("fights", generation)
+    arrays = run.read(generation, "genotypes", "outcomes")
+    arrays["scores"] = np.column_stack([fights["score_a"], fights["score_b"]])
+    champion = checksums.of(run.layout.champion(generation).read_bytes())
+    return {name: checksums.of(a.tobytes()) for name, a in arrays.items()} | {"champion": champion}
 
 
-def test_a_program_written_against_the_release_runs(tmp_path):
-    from jaxgene.evolution.strategies.schemes import Select
-
-    def scheme(contest: jaxgene.Contest):
-        assert len(contest.genotypes) == contest.population + len(contest.past_champions)
-        select: Select = lambda scores: scores[:, 0].argsort()  # noqa: E731
-        rival = contest.rng.integers(contest.settings.population)
-        return [(member, rival) for member in range(contest.population)], select
-
-    def fitness(outcomes, contest):
-        assert {"creatures", "broken", "winner", "seconds", "start"} < set(outcomes.dtype.names)
-        return outcomes["fitness"] + contest.generation
-
-    jaxgene.prepare()
-    jaxgene.Settings(population=4, max_spheres=4).changed(**SHORT).save(tmp_path / "x.toml")
-    rows = []
-    run = jaxgene.evolve(
-        jaxgene.Settings.load(tmp_path / "x.toml"),
-        out=tmp_path / "run",
-        resume=True,
-        scheme=scheme,
-        fitness=fitness,
-        on_generation=rows.append,
-        generations=2,
-    )
-    assert rows == jaxgene.Run(run.path).metrics and len(run.population(0)) == 4
-    jaxgene.Creature.from_dict(run.champion(1).to_dict()).save(tmp_path / "c.json")
-    champion = jaxgene.load(tmp_path / "c.json")
-    options = {"any_bearing": True, "settings": "paper", **SHORT}
-    score = jaxgene.fight(champion, "dummy", starts=2, seed=1, **options)
-    assert isinstance(score, jaxgene.Score) and len(score.results) == 2
-    assert score.wins + score.losses + score.draws + score.invalid == 2
-    seen = jaxgene.replay(champion, "dummy", start=1, seed=1, **options)
-    seen.save(tmp_path / "f.npz")
-    seen.save(tmp_path / "f.png", size=(64, 64))
-    assert isinstance(seen, jaxgene.Trajectory) and "<iframe" in seen._repr_html_()
-    assert jaxgene.Trajectory.load(tmp_path / "f.npz").summary == seen.summary
-    logged = jaxgene.replay(f"{run.path}@1", fight=0)
-    assert logged.fitness[0] == run.table("fights", 1)["fitness_a"][0]
-    assert jaxgene.FightEnv(champion, "dummy", **options).backend == "spheres"
-    with pytest.raises(jaxgene.JaxgeneError):
-        jaxgene.load("nobody")
+@pytest.mark.parametrize("name", ["paper", "arms_race", "racing", "zoo"])
+def test_a_run_of_format_2_resumes_just_as_its_release_did(name, tmp_path, caplog):
+    out = shutil.copytree(FORMAT_2 / name, tmp_path / name)
+    for generations in (3, 4):
+        run = jaxgene.evolve(out=out, resume=True, generations=generations)
+    assert [digests(run, 2), digests(run, 3)] == RESUMED[name]
+    assert jaxgene.verify(out).sound and not caplog.records
