@@ -9,9 +9,9 @@ import numpy as np
 import jaxgene
 
 
-def thrifty(outcomes: np.ndarray, contest: jaxgene.Contest) -> np.ndarray:
+def thrifty(results: dict[str, np.ndarray], turn: jaxgene.Turn) -> np.ndarray:
     """The paper's fitness, less a point for every 100 J."""
-    return outcomes["fitness"] - outcomes["work"] / 100
+    return np.column_stack([results[f"fitness_{k}"] - results[f"work_{k}"] / 100 for k in "ab"])
 
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -10,6 +10,7 @@ from jaxgene import Creature, Run
 from jaxgene.analysis import behaviour
 from jaxgene.analysis.compare import compare
 from jaxgene.evolution.strategies import cells
+from jaxgene.games.outcomes import pair_columns
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import packed
@@ -82,5 +83,7 @@ def _hunters_cells(run: Run, creatures: Sequence[Creature]) -> list[int]:
     """Each distinct creature gets the trial that a zoo's offspring gets."""
     bodies = list({body.digest: body for body in map(packed, creatures)}.values())
     outcomes = behaviour.hunt(open_arena(run.settings.rules), bodies, cells.TRIAL_STARTS, False)
-    places, fitness = cells.trial(bodies, outcomes.ravel())
+    second = outcomes["creatures"][..., 0].ravel() == len(bodies)  # dummy has the first seat
+    results = pair_columns(outcomes.ravel(), cells.TRIAL_STARTS, second)
+    places, fitness = cells.trial(bodies, results)
     return places[fitness == MAX_FITNESS].tolist()

@@ -1,101 +1,18 @@
 """Evolve the bodies and brains of 3D sphere creatures by one-on-one combat.
 
-The names here are the public API. Importing the package starts nothing and loads no JAX.
+`__init__.pyi` lists the public API. Importing the package starts nothing and loads no JAX.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from jaxgene.analysis.knockouts import Knockouts
-    from jaxgene.api.breeding import Anatomy, anatomy, cross, mutate, random_creature
-    from jaxgene.api.evolving import evolve
-    from jaxgene.api.fighting import (
-        Score,
-        fight,
-        fight_function,
-        fight_many,
-        knockouts,
-        prepare,
-        replay,
-    )
-    from jaxgene.api.tournaments import Tournament, tournament
-    from jaxgene.core.errors import JaxgeneError
-    from jaxgene.envs import FightEnv
-    from jaxgene.evolution.strategies.schemes import Contest
-    from jaxgene.evolution.strategy import Fights, Generation, Strategy, Turn
-    from jaxgene.genome.creature import Creature
-    from jaxgene.phenotype.vector import Genes
-    from jaxgene.settings import Settings
-    from jaxgene.sim.pure import PackedFights
-    from jaxgene.store.names import load
-    from jaxgene.store.run import Run
-    from jaxgene.store.verify import Verification, verify
-    from jaxgene.view.trajectory import Trajectory
+import lazy_loader
 
 __version__ = "0.1.0"
-__all__ = [
-    "Anatomy",
-    "Contest",
-    "Creature",
-    "FightEnv",
-    "Fights",
-    "Generation",
-    "Genes",
-    "JaxgeneError",
-    "Knockouts",
-    "PackedFights",
-    "Run",
-    "Score",
-    "Settings",
-    "Strategy",
-    "Tournament",
-    "Trajectory",
-    "Turn",
-    "Verification",
-    "anatomy",
-    "cross",
-    "evolve",
-    "fight",
-    "fight_function",
-    "fight_many",
-    "knockouts",
-    "load",
-    "mutate",
-    "prepare",
-    "random_creature",
-    "replay",
-    "tournament",
-    "verify",
-]
-_EXPORTS = {
-    "analysis.knockouts": "Knockouts",
-    "api.breeding": "Anatomy anatomy cross mutate random_creature",
-    "api.evolving": "evolve",
-    "api.fighting": "Score fight fight_function fight_many knockouts prepare replay",
-    "api.tournaments": "Tournament tournament",
-    "sim.pure": "PackedFights",
-    "core.errors": "JaxgeneError",
-    "envs": "FightEnv",
-    "evolution.strategies.schemes": "Contest",
-    "evolution.strategy": "Fights Generation Strategy Turn",
-    "genome.creature": "Creature",
-    "phenotype.vector": "Genes",
-    "store.names": "load",
-    "store.run": "Run",
-    "store.verify": "Verification verify",
-    "settings": "Settings",
-    "view.trajectory": "Trajectory",
-}
+_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_REMOVED = {"Contest": "A fitness function gets a Turn, and a scheme is written as a strategy."}
 
 
 def __getattr__(name: str) -> Any:
-    for module, names in _EXPORTS.items():
-        if name in names.split():
-            globals()[name] = getattr(importlib.import_module(f"jaxgene.{module}"), name)
-            return globals()[name]
-    raise AttributeError(f"module 'jaxgene' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    if name in _REMOVED:  # `from jaxgene import` would drop the message of an AttributeError
+        raise ImportError(f"jaxgene.{name} is gone. {_REMOVED[name]} CHANGELOG.md has the upgrade.")
+    return _load(name)

@@ -1,15 +1,17 @@
 """Training, from Python."""
 
+import contextlib
+import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from jaxgene.core.errors import JaxgeneError, one_line
 from jaxgene.core.layout import outside_records
-from jaxgene.evolution.generation import name_of
+from jaxgene.evolution.scores import Fitness
 from jaxgene.evolution.strategies.paper import Paper
-from jaxgene.evolution.strategies.schemes import Fitness, Scheme
-from jaxgene.evolution.strategy import Strategy
+from jaxgene.evolution.strategy import Strategy, name_of
+from jaxgene.evolution.validation import FITNESS_BY_PAIR
 from jaxgene.genome.creature import Creature
 from jaxgene.sim import Choice
 from jaxgene.store import names
@@ -24,32 +26,41 @@ def evolve(
     *,
     out: str | Path,
     resume: bool = False,
-    scheme: Scheme | str | None = None,
     fitness: Fitness | None = None,
     strategy: Strategy | None = None,
     on_generation: Callable[[dict[str, Any]], None] | None = None,
     backend: Choice = "auto",
     **changes: Any,
 ) -> Run:
-    """Train into the folder `out`, as `jaxgene train` does. `scheme` and `fitness` may be functions
-    of your own, or `strategy` a whole method; `on_generation` gets each row of metrics."""
-    own = {"scheme": None if isinstance(scheme, str) else scheme, "fitness": fitness}
-    for name, function in (own | {"on_generation": on_generation}).items():
+    """Train into the folder `out`, as `jaxgene train` does. `fitness` may be a function of your
+    own, or `strategy` a whole method; `on_generation` gets each row of metrics."""
+    for name, function in (("fitness", fitness), ("on_generation", on_generation)):
         if function is not None and not callable(function):
             raise JaxgeneError(f"{name} must be a function, not {function!r:.60}.")
+    _refuse_removed(changes.get("scheme"), fitness)
     if strategy is not None:
-        _check(strategy, scheme, fitness)
-    if isinstance(scheme, str):
-        changes["scheme"], scheme = scheme, None
+        _check(strategy, changes.get("scheme"), fitness)
     founders, opponents = (_take_creatures(changes, name) for name in ("founders", "opponents"))
     label, out = out, outside_records(out)
     job = Job(out, resolve_settings(settings, out, resume, changes), founders, opponents)
-    chosen = Paper(scheme, fitness) if strategy is None else strategy
+    chosen = Paper(fitness) if strategy is None else strategy
     with Training([job], resume, chosen, backend=backend) as training:
         training.run(lambda step: on_generation(step.rows[0]) if on_generation else None)
     run = Run(out)
     run.label = str(label)
     return run
+
+
+def _refuse_removed(scheme: object, fitness: Any) -> None:
+    if callable(scheme):
+        raise JaxgeneError(
+            "scheme takes the name of a built-in one. Write your function as a strategy with init, "
+            "ask and tell, and give it as strategy=. CHANGELOG.md has the upgrade."
+        )
+    # One that is written for seats need not fail on columns by pair, but would mean another thing.
+    with contextlib.suppress(TypeError, ValueError):  # it has no signature
+        if "contest" in inspect.signature(fitness).parameters:
+            raise JaxgeneError(f"{name_of(fitness)} takes a contest. {FITNESS_BY_PAIR}")
 
 
 def _check(strategy: object, scheme: object, fitness: object) -> None:

@@ -15,7 +15,10 @@ def define_show(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
     parser.add_argument("--out", type=Path, help="Also draw it: .png, .svg, .pdf or .html")
     flags.add_json(parser)
-    flags.add_rules(parser)
+    parser.add_argument(
+        "--settings", metavar="FILE", help="Grow it within this experiment's bounds."
+    )
+    flags.add_settings(parser, ["body"])
 
 
 def run_show(arguments: Namespace) -> None:

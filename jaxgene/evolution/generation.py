@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.evolution import answers
+from jaxgene.evolution import validation
 from jaxgene.evolution.member import ELITE, FOUNDER, OTHER, Member
 from jaxgene.evolution.nursery import Nursery, WorkerLostError
 from jaxgene.evolution.scores import rank_members
 from jaxgene.evolution.snapshot import Snapshot
-from jaxgene.evolution.strategies.paper import Paper
-from jaxgene.evolution.strategy import Fights, Generation, Strategy, Turn
+from jaxgene.evolution.strategies.built_in import BUILT_IN
+from jaxgene.evolution.strategy import Fights, Generation, Strategy, Turn, name_of
 from jaxgene.games import outcomes as outcome
 from jaxgene.games import starts
 from jaxgene.games.bouts import Bouts
@@ -55,10 +55,6 @@ class Result(NamedTuple):
     cells: Sequence[str] | None = None  # [P] the place that each holds in an archive
 
 
-def name_of(thing: object) -> str:
-    return getattr(thing, "__name__", type(thing).__name__)
-
-
 def begin(
     settings: Settings,
     strategy: Strategy,
@@ -75,7 +71,8 @@ def begin(
 
 
 def play(lineage: Lineage, nursery: Nursery | None = None) -> Generator[Bouts, np.ndarray, Result]:
-    """Yields each batch that is to be fought, and is sent its outcomes."""
+    """Yields each batch that is to be fought, and is sent its outcomes. Those and the history are
+    by seat, and the strategy sees everything by pair; this alone converts between the two."""
     settings, strategy, snapshot = lineage[:3]
     generation, state = snapshot.generation, snapshot.state()
     turn = Turn(settings, generation, lineage.opponents, nursery=nursery)
@@ -88,22 +85,29 @@ def play(lineage: Lineage, nursery: Nursery | None = None) -> Generator[Bouts, n
         with _checking(strategy, generation):
             if len(rounds) == MAX_ROUNDS:
                 raise ValueError(f"it asked {MAX_ROUNDS:,} times. Have tell give a Generation")
-            asked = answers.fights(wanted, MAX_FIGHTS - fought)
+            asked = validation.fights(wanted, MAX_FIGHTS - fought)
             bouts = _seat(asked, turn)
         outcomes = yield bouts
         rounds.append((asked, outcomes))
         fought, simulated = fought + len(outcomes), simulated + len(bouts.distinct[0])
-        turn.asked, turn.outcomes, turn.scores = asked, outcomes.copy(), None
+        turn.asked, turn.scores = asked, None
         swapped = bouts.seats[:, 0] != np.asarray(asked.pairs)[:, 0].repeat(asked.starts)
         results = outcome.pair_columns(outcomes, asked.starts, swapped)
+        del results["swapped"]
         with _running(strategy, "tell", generation):
             state = strategy.tell(state, results, turn)
         with _checking(strategy, generation):
             if state is None:
                 raise ValueError("tell gave None. Give the new state, or a Generation")
-            scores.append(answers.scores(turn.scores, outcomes))
+            if turn.scores is None:
+                scores.append(outcomes["fitness"].astype(float))
+            else:
+                own = validation.scores(turn.scores, len(outcomes))
+                scores.append(np.where(swapped[:, None], own[:, ::-1], own))
     with _checking(strategy, generation):
-        result = _conclude(answers.generation(state, settings), turn, snapshot, rounds, simulated)
+        result = _conclude(
+            validation.generation(state, settings), turn, snapshot, rounds, simulated
+        )
     own = np.concatenate(scores)
     return result if (own == result.outcomes["fitness"]).all() else result._replace(scores=own)
 
@@ -138,7 +142,8 @@ def _conclude(
     outcomes, guests = _renumber(rounds, population, places)
     fitness, champion = ended.fitness, ended.champion
     if fitness is None:
-        fitness, rank = rank_members(outcomes, outcomes["fitness"], len(population), turn.rng)
+        table = outcome.columns(outcomes)
+        fitness, rank = rank_members(table, outcomes["fitness"], len(population), turn.rng)
         champion = rank[0] if champion is None else champion
     elif champion is None:
         champion = int(np.where(np.isnan(fitness), -np.inf, fitness).argmax())
@@ -197,15 +202,15 @@ def _renumber(
 
 @contextlib.contextmanager
 def _running(strategy: Strategy, method: str, generation: int) -> Iterator[None]:
-    """Name a user's strategy in what it raises. A scheme or a fitness function raises its own."""
+    """Name a user's strategy in what it raises. The built-in ones raise their own errors."""
     try:
         yield
     except Exception as error:
-        if isinstance(strategy, Paper) or isinstance(error, WorkerLostError):
+        if isinstance(strategy, BUILT_IN) or isinstance(error, WorkerLostError):
             raise
         raise JaxgeneError(
             f"the strategy {name_of(strategy)} failed in {method}, in generation {generation}: "
-            f"{type(error).__name__}: {error}"
+            f"{type(error).__name__}: {error}{validation.upgrade_for(error)}"
         ) from error
 
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
 from typing import Any, Self
 
 from jaxgene.genome.creature import Creature
@@ -62,17 +61,3 @@ def transcript_of(creature: Creature) -> Transcript:
     if "transcript" not in known:
         known["transcript"] = Transcript.of(creature.genotype)
     return known["transcript"]
-
-
-class Genotypes(Sequence[Genotype]):
-    """Those of some creatures, each read only if it is looked at."""
-
-    def __init__(self, creatures: Sequence[Creature]) -> None:
-        self._creatures = creatures
-
-    def __len__(self) -> int:
-        return len(self._creatures)
-
-    def __getitem__(self, index: Any) -> Any:
-        chosen = self._creatures[index]
-        return [c.genotype for c in chosen] if isinstance(index, slice) else chosen.genotype

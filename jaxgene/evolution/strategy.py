@@ -9,7 +9,7 @@ import numpy as np
 from jaxgene.evolution import breed
 from jaxgene.evolution.member import Member
 from jaxgene.evolution.nursery import Nursery
-from jaxgene.games.outcomes import OUTCOME, Table
+from jaxgene.games.outcomes import Table
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
 
@@ -59,8 +59,7 @@ class Turn:
         self.rng = np.random.default_rng([settings.seed, generation, *[1] * starting])
         self.notes: dict[Any, Any] = {}  # the strategy's own, until the generation ends
         self.asked = Fights((), np.zeros((0, 2), int))  # the batch at hand
-        self.outcomes = np.zeros(0, OUTCOME)  # its fights by seat, as a fitness function gets them
-        self.scores: np.ndarray | None = None  # [F, 2] of those, if `tell` scores them otherwise
+        self.scores: np.ndarray | None = None  # [F, 2] by pair, if `tell` has scores of its own
         self._nursery = nursery or Nursery()
         self._random = Random(f"{settings.seed}/{'init' if starting else generation}/breed")
 
@@ -105,9 +104,13 @@ class Strategy(Protocol):
     def init(self, turn: Turn) -> Any:
         """The state in which generation 0 begins."""
 
-    def ask(self, state: Any, turn: Turn) -> Fights | Sequence[tuple[Creature, Creature]]:
+    def ask(self, state: Any, turn: Turn) -> Fights:
         """The next batch of fights."""
 
     def tell(self, state: Any, results: Table, turn: Turn) -> Any:
-        """Gets that batch's columns, as `fight_many` gives them. Gives the new state, to be asked
-        again, or a `Generation`."""
+        """Gets that batch's columns by pair, as `fight_many` gives them but for `swapped`. Gives
+        the new state, to be asked again, or a `Generation`."""
+
+
+def name_of(thing: object) -> str:
+    return getattr(thing, "__name__", type(thing).__name__)

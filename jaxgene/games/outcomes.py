@@ -46,6 +46,11 @@ def columns(outcomes: np.ndarray) -> Table:
     return {name: column.copy() for name, column in table.items()}
 
 
+def both(table: Table, name: str = "") -> np.ndarray:
+    """[F, 2] the columns `name_a` and `name_b`. With no name, the fighters `a` and `b`."""
+    return np.column_stack([table[f"{name}_{side}" if name else side] for side in "ab"])
+
+
 def pair_columns(outcomes: np.ndarray, starts: int, swapped: np.ndarray) -> Table:
     """For `starts` fights of each pair in turn, with the first of the pair as `a`, also where it
     was `swapped` into seat 1."""

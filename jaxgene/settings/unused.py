@@ -8,16 +8,17 @@ from jaxgene.settings import SECTION_OF, SECTIONS, Settings
 
 log = logging.getLogger(__name__)
 RULES = ("physics", "body", "world", "arena")  # the parts that bear on a fight
-_PAIRING = ("scheme", "tournament_size", "hall_of_fame")
-_SELECTING = (*_PAIRING, "scoring", "elite", "fitness_sharing", "islands", "opponent_starts")
+_SELECTING = (
+    *("scheme", "tournament_size", "hall_of_fame", "scoring"),
+    *("elite", "fitness_sharing", "islands", "opponent_starts"),
+)
 
 
 def warn_of_idle(settings: Settings, custom: Collection[str]) -> None:
     """In a run. `custom` are the roles that the user's own Python takes."""
-    selection, own = settings.selection, bool({"scheme", "strategy"} & {*custom})
+    selection, own = settings.selection, "strategy" in custom
     idle = {
-        "with your own strategy, unless it reads it": _SELECTING * ("strategy" in custom),
-        "with your own scheme, unless it reads it": _PAIRING * ("scheme" in custom),
+        "with your own strategy, unless it reads it": _SELECTING * own,
         "with your own fitness": ("scoring",) * ("fitness" in custom),
         "but under racing": ("heats", "heat_rounds") * (own or selection.scheme != "racing"),
         "but under zoo": ("rivals",) * (own or selection.scheme != "zoo"),

@@ -48,8 +48,15 @@ def admit(job: Job, custom: dict[str, str], resume: bool) -> Run | None:
         )
     changes = run.settings.differences(job.settings).items()
     differences = [f"{k} is {a!r}, not {b!r}" for k, (a, b) in changes if k not in _MAY_CHANGE]
-    if run.info["custom"] != custom:
-        differences.append(f"the Python functions are {run.info['custom']}, not {custom}")
+    stored = run.info["custom"]
+    if scheme := stored.get("scheme"):  # a function of the user's, whose place a strategy takes
+        if custom != {"strategy": scheme}:
+            raise JaxgeneError(
+                f"{path} was started with the scheme function {scheme}. Resume it from Python, "
+                "with a strategy of that name. CHANGELOG.md has the upgrade."
+            )
+    elif stored != custom:
+        differences.append(f"the Python functions are {stored}, not {custom}")
     if differences:
         raise JaxgeneError(
             f"{path} was started with other settings: there, {'; '.join(differences)}. Resume "

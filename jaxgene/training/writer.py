@@ -14,12 +14,12 @@ from typing import Any
 from jaxgene.core import checksums, files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout
-from jaxgene.evolution.generation import Lineage, Result, begin, name_of
+from jaxgene.evolution.generation import Lineage, Result, begin
 from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategies.built_in import strategy_for
 from jaxgene.evolution.strategies.paper import Paper
-from jaxgene.evolution.strategy import Strategy
+from jaxgene.evolution.strategy import Strategy, name_of
 from jaxgene.settings import Settings
 from jaxgene.settings.unused import warn_of_idle
 from jaxgene.store import history, info, integrity, replays, storage
@@ -122,7 +122,7 @@ class Writer:
             )
         generation = run.generations - 1
         log.warning("No checkpoint is usable. Going on from generation %d's history.", generation)
-        past = range(generation)[0 if self._strategy.remembers(self.settings) else -1 :]
+        past = range(generation)[0 if self.settings.selection.hall_of_fame else -1 :]
         champions = storage.genotypes_of([run.champion(g) for g in past])
         arrays = run.read(generation, "genotypes", "parents", "operator", "unchanged")
         return storage.paper_snapshot(

@@ -166,8 +166,8 @@ def test_an_example_runs_on_what_jaxgene_exports(tmp_path, words, picture, said)
 
 
 def test_the_fights_table_holds_ones_own_scores_beside_the_papers(tiny_run, tmp_path):
-    def idle(outcomes, contest):
-        return -outcomes["work"]
+    def idle(results, turn):
+        return -np.column_stack([results["work_a"], results["work_b"]])
 
     table = jaxgene.evolve(out=tmp_path, generations=1, fitness=idle, **TINY).table("fights")
     assert (table["score_b"] == -table["work_b"]).all() and table["work_b"].any()

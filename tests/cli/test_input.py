@@ -2,6 +2,7 @@
 
 import io
 import os
+import types
 import zipfile
 from xml.etree import ElementTree
 
@@ -29,6 +30,7 @@ def stored(tmp_path_factory):
         ("sweep paper --vary elite=0,1 --vary elite=2 --out {out}", "twice"),
         ("report {run} --starts 10000000000 --out {out}.html", "1,000"),
         ("report {run} --champions 10000000000 --out {out}.html", "500"),
+        ("show worm --friction 0.5", "unknown flag --friction"),
         ("audit worm --starts 10000000000", "10,000"),
         ("knockouts worm --starts 10000000000", "starts"),
         ("verify {run} --fights 10000000000", "5,000,000"),
@@ -59,12 +61,14 @@ def test_what_is_changed_or_left_unused_is_warned_of(words, message, cli, stored
     assert code == 0 and message in err.replace("radii", "radius")
 
 
-def test_a_hall_of_fame_is_named_when_ones_own_scheme_may_ignore_it(tmp_path, caplog):
-    def scheme(*_):
-        return np.array([[0, 1]]), lambda *_: np.arange(8)
-
-    jaxgene.evolve(out=tmp_path, generations=1, scheme=scheme, hall_of_fame=1, **TINY)
-    assert "hall_of_fame has no effect with your own scheme" in caplog.text
+def test_a_hall_of_fame_is_named_when_ones_own_strategy_may_ignore_it(tmp_path, caplog):
+    strategy = types.SimpleNamespace(
+        init=lambda turn: turn.founders(),
+        ask=lambda state, turn: jaxgene.Fights(state, [(0, 1)]),
+        tell=lambda state, results, turn: jaxgene.Generation(state, state),
+    )
+    jaxgene.evolve(out=tmp_path, generations=1, strategy=strategy, hall_of_fame=1, **TINY)
+    assert "hall_of_fame has no effect with your own strategy" in caplog.text
 
 
 def test_settings_bind_a_creatures_own_bounds_as_flags_do(cli, tmp_path):

@@ -5,23 +5,23 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from jaxgene import Contest, JaxgeneError, Settings
+from jaxgene import JaxgeneError, Settings, Turn
 from jaxgene.evolution.member import ELITE, Member
 from jaxgene.evolution.metrics import body_diversity, gene_diversity, measure
 from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.scores import rank_members, sharing_weights
 from jaxgene.evolution.strategies import schemes
 from jaxgene.evolution.strategies.paper import Paper
-from jaxgene.games.outcomes import OUTCOME
+from jaxgene.games.outcomes import OUTCOME, both, columns
 from tests.support import bigger_wins, chain, make_believe
 
 
-def evolve(generations=1, fight=bigger_wins, custom=(), **changes):
+def evolve(generations=1, fight=bigger_wins, fitness=None, **changes):
     """Member i starts out stronger than all before it."""
     settings = Settings(**changes)
     radii = np.linspace(0.1, 0.15, settings.population).tolist()
     founders = [Member(chain(2, r).genotype, body=settings.body) for r in radii]
-    return make_believe(Paper(*custom), fight, generations, settings, founders)[-1]
+    return make_believe(Paper(fitness), fight, generations, settings, founders)[-1]
 
 
 def offspring(result):
@@ -30,10 +30,6 @@ def offspring(result):
 
 def parents(result):
     return np.array([member.parents[0] for member in offspring(result)])
-
-
-def contest(**changes):
-    return Contest(0, Settings(**changes), [None] * 40, np.random.default_rng(0))
 
 
 def test_each_parent_wins_a_round_robin_of_four():
@@ -47,9 +43,9 @@ def test_each_parent_wins_a_round_robin_of_four():
 
 
 def test_entrants_are_drawn_evenly_and_ties_break_at_random():
-    shared, places, entries = contest(), Counter(), Counter()
+    shared, places, entries = Turn(Settings(), 0), Counter(), Counter()
     for _ in range(100):
-        pairs, select = schemes.tournament(shared)
+        pairs, select = schemes.tournament(shared, np.zeros(0, int))
         entries.update(pairs.ravel().tolist())
         places.update((select(np.zeros((240, 2))) == pairs[::6, 0]).tolist())
     assert places[True] / 4000 == pytest.approx(0.25, abs=0.03)
@@ -71,7 +67,7 @@ def test_a_champion_needs_more_than_one_lucky_fight():
     made = np.zeros(31, OUTCOME)
     made["creatures"] = [(0, 2)] + [(1, 2)] * 30
     scores = np.array([(100.0, 0)] + [(85.0, 0)] * 30)
-    fitness, rank = rank_members(made, scores, 4, np.random.default_rng(0))
+    fitness, rank = rank_members(columns(made), scores, 4, np.random.default_rng(0))
     assert (
         rank.tolist() == [1, 0, 2, 3] and fitness[:2].tolist() == [100, 85] and np.isnan(fitness[3])
     )
@@ -126,14 +122,14 @@ def test_sharing_pays_more_for_a_rarely_beaten_opponent():
         [(0, 3), (1, 3), (2, 3), (0, 4), (1, 4), (2, 4)],
         [0, 0, 0, 0, 1, 1],
     )
-    assert sharing_weights(made).tolist() == [[1, 1]] * 3 + [[2, 1], [1, 1.5], [1, 1.5]]
+    assert sharing_weights(columns(made)).tolist() == [[1, 1]] * 3 + [[2, 1], [1, 1.5], [1, 1.5]]
 
 
 def test_under_sharing_no_draw_outranks_a_win():
     made = np.zeros(21, OUTCOME)
     made["creatures"], made["winner"] = [(0, 1)] + [(2, 3)] * 20, [0] + [-1] * 20
     made["fitness"] = [(100, 0)] + [(15, 15)] * 20
-    assert (made["fitness"] * sharing_weights(made))[:2].tolist() == [[100, 0], [15, 15]]
+    assert (made["fitness"] * sharing_weights(columns(made)))[:2].tolist() == [[100, 0], [15, 15]]
 
 
 def test_a_pair_has_one_start_throughout_a_generation_and_another_in_the_next():
@@ -145,27 +141,32 @@ def test_a_pair_has_one_start_throughout_a_generation_and_another_in_the_next():
     assert abs(evolve(any_bearing_share=1).outcomes["start"]).max() > 3
 
 
-def test_a_users_scheme_and_fitness_decide_the_parents():
-    def ring(contest):
-        members = np.arange(contest.population)
-        pairs = np.column_stack([members, np.roll(members, 1)])
-        return pairs, lambda scores: [scores[:, 0].argmax()] * contest.population
+def test_a_users_fitness_decides_the_parents_and_the_history_keeps_it_by_seat():
+    def smaller_is_better(results, turn):
+        assert both(results).tolist() == turn.asked.pairs.tolist()
+        scores = -both(results, "fitness")
+        results["broken_a"][:] = True  # its own copy
+        return scores
 
-    result = evolve(custom=(ring, lambda outcomes, _: -outcomes["fitness"]))
-    assert set(parents(result)) == {0}  # the one that lost as the first of its pair
+    result = evolve(fitness=smaller_is_better)
+    tournaments = result.outcomes["creatures"].reshape(40, 6, 2)
+    assert sorted(parents(result)) == sorted(tournaments.min(axis=(1, 2)))
+    assert (result.scores == -result.outcomes["fitness"]).all()
 
 
 @pytest.mark.parametrize(
-    "custom",
+    ("fitness", "message"),
     [
-        (lambda _: ([(0, 99)], list),),
-        (lambda _: ([(0, 1)], lambda _: [0]),),
-        (None, lambda outcomes, _: outcomes["fitness"] * np.nan),
+        (lambda results, _: both(results, "fitness") * np.nan, "must give finite numbers"),
+        (lambda results, _: results["fitness_a"], r"shape \(240, 2\)"),
+        (lambda fights, _: fights["fitness"], "KeyError: 'fitness'"),
+        (lambda fights, _: np.ones((len(fights), 2)), r"shape \(240, 2\)"),
+        (lambda _, turn: turn.genotypes, "AttributeError"),
     ],
 )
-def test_a_users_faulty_function_is_named(custom):
-    with pytest.raises(JaxgeneError, match="must give"):
-        evolve(custom=custom)
+def test_a_faulty_fitness_or_one_by_seat_is_named_with_what_it_should_be(fitness, message):
+    with pytest.raises(JaxgeneError, match=f"function <lambda> .*{message}.*by pair.*CHANGELOG"):
+        evolve(fitness=fitness)
 
 
 def test_diversity_has_known_values():

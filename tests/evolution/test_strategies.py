@@ -40,7 +40,7 @@ class Ladder:
         ladder = state["ladder"]
         if turn.round == 0:
             turn.notes["new"] = [turn.mutate(ladder[0]), turn.cross(ladder[0], ladder[1])]
-            return [(child, state["guest"]) for child in turn.notes["new"]]
+            return Fights([*turn.notes["new"], state["guest"]], [(0, 2), (1, 2)])
         return Fights(ladder, [(i, i - 1) for i in range(1, len(ladder))], starts=2)
 
     def tell(self, state, results, turn):
@@ -111,7 +111,7 @@ def answering(**methods):
     pair = [chain(2, 0.1), chain(2, 0.12)]
     sound = {
         "init": lambda turn: {},
-        "ask": lambda state, turn: [pair],
+        "ask": lambda state, turn: Fights(pair, [(0, 1)]),
         "tell": lambda state, results, turn: Generation(state, pair),
     }
     strategy = types.SimpleNamespace(__name__="Mine", **sound | methods)
@@ -123,10 +123,13 @@ def test_a_strategy_is_told_its_pairs_in_their_order_whatever_the_seats():
 
     def tell(state, results, turn):
         told.update(results)
+        turn.scores = np.column_stack([results["a"], results["b"]])
         return Generation(state, [chain(2, 0.1), chain(2, 0.12)])  # built anew
 
     result = answering(ask=lambda *_: Fights([small, large], [(0, 1), (1, 0)], 8), tell=tell)
-    assert told["winner"].tolist() == [1] * 8 + [0] * 8 and len(set(told["swapped"][:8])) == 2
+    assert told["winner"].tolist() == [1] * 8 + [0] * 8 and "swapped" not in told
+    seats = result.outcomes["creatures"]
+    assert set(seats[:8, 0]) == {0, 1} and result.scores.tolist() == seats.tolist()
     assert told["fitness_a"].tolist() == (100 * told["a"]).tolist() == [0] * 8 + [100] * 8
     assert (result.champion, result.fitness.tolist(), result.guests) == (1, [0, 100], [])
     assert result.simulated == 8  # both orders of a pair are the same fights
@@ -141,14 +144,18 @@ def ending(*values):
     [
         ({"init": lambda _: {"seen": {1}}}, "holds a set"),
         ({"ask": lambda *_: None}, "must give Fights"),
-        ({"ask": lambda *_: []}, "no fights"),
-        ({"ask": lambda *_: [("worm", "dummy")]}, "holds a str"),
+        ({"ask": lambda *_: [(ball(), ball())]}, "must give Fights.*CHANGELOG"),
+        ({"ask": lambda *_: Fights([ball()], [])}, "no fights"),
+        ({"ask": lambda *_: Fights(["worm", "dummy"], [(0, 1)])}, "holds a str"),
         ({"ask": lambda *_: Fights([ball()], [(0, 1)])}, "indices from 0 to 0"),
         ({"ask": lambda *_: Fights([ball()], [(0, 0)], 0)}, "starts must"),
         ({"ask": lambda *_: Fights([ball()], [(0, 0)], 10**9)}, "limit"),
-        ({"ask": lambda *_: [(ball(), chain(3, polar=3))]}, "overlaps"),
+        ({"ask": lambda *_: Fights([ball(), chain(3, polar=3)], [(0, 1)])}, "overlaps"),
         ({"ask": lambda _, turn: turn.founders()}, "only init"),
         ({"tell": lambda *_: None}, "gave None"),
+        ({"tell": lambda _, __, turn: turn.outcomes}, "no seats.*CHANGELOG"),
+        ({"tell": lambda _, results, __: results["swapped"]}, "no seats.*CHANGELOG"),
+        ({"tell": lambda _, __, turn: setattr(turn, "scores", [1]) or {}}, "turn.scores must"),
         ({"tell": lambda *_: {}}, "asked 20 times"),
         (ending({}, []), "from 1 to"),
         (ending({}, [chain(20)]), "max_spheres"),
@@ -170,6 +177,8 @@ def test_what_is_no_strategy_is_refused_before_a_folder_is_made(tmp_path):
         ({"strategy": Ladder}, "instance"),
         ({"strategy": len}, "no method init"),
         ({"strategy": Ladder(), "fitness": len}, "Leave out scheme and fitness"),
+        ({"scheme": lambda contest: None}, "as a strategy.*CHANGELOG"),
+        ({"fitness": lambda outcomes, contest: None}, "by pair.*CHANGELOG"),
         ({"opponents": ["wrom"]}, "worm"),
         ({"opponents": ["worm"], "scheme": "champion"}, "take the place"),
     ):

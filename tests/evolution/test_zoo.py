@@ -9,7 +9,7 @@ import jaxgene
 from jaxgene import JaxgeneError, Settings
 from jaxgene.evolution.strategies import cells
 from jaxgene.evolution.strategies.zoo import Zoo
-from jaxgene.games.outcomes import OUTCOME
+from jaxgene.games.outcomes import OUTCOME, pair_columns
 from jaxgene.phenotype.pack import packed
 from tests.support import ZOO, ball, bigger_wins, cart, chain, files_of, make_believe
 
@@ -30,7 +30,7 @@ def test_a_cell_follows_from_the_body_and_from_both_fights():
     fought["seconds"] = 1, 1, 1, 3, 2, 2
     fought["path"][own], fought["fitness"][own] = (0, 0, 2, 0.4, 9, 9), (9, 7, 100, 100, 100, 100)
     fought["mean_height"][own], fought["broken"][5, 1] = (0.1, 0.1, 0.1, 0.3, 1, 1), True
-    places, fitness = cells.trial(bodies, fought)
+    places, fitness = cells.trial(bodies, pair_columns(fought, 2, own[:, 1]))
     assert [cells.NAMES[k] for k in places] == ["a1", "c7", "q16"]
     assert fitness.tolist() == [7, 100, -1]
 

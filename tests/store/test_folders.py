@@ -13,6 +13,7 @@ from tensorboardX.proto.event_pb2 import Event
 
 import jaxgene
 from jaxgene import JaxgeneError, Run
+from jaxgene.games.outcomes import both
 from jaxgene.sim.jax import config
 from jaxgene.store import orbax_folders
 from tests.support import TINY, TINY_FLAGS, results_of
@@ -147,8 +148,8 @@ def test_tensorboard_keeps_every_step_of_quick_resumes(tmp_path):
 
 
 def test_a_branch_says_that_it_leaves_a_fitness_behind_and_resumes_after_its_source(cli, tmp_path):
-    def own(outcomes, contest):
-        return outcomes["fitness"]
+    def own(results, turn):
+        return both(results, "fitness")
 
     source = {"out": tmp_path / "a", "fitness": own, "resume": True, **TINY}
     first = jaxgene.evolve(generations=2, **source).population()

@@ -12,6 +12,7 @@ import pytest
 
 import jaxgene
 from jaxgene.core import checksums
+from jaxgene.games.outcomes import both
 from tests.support import FIXTURES
 
 RELEASE, FORMAT_2 = FIXTURES / "release-668c8b1", FIXTURES / "release-e7da6d0"
@@ -92,10 +93,52 @@ def digests(run, generation):
     return {name: checksums.of(a.tobytes()) for name, a in arrays.items()} | {"champion": champion}
 
 
-@pytest.mark.parametrize("name", ["paper", "arms_race", "racing", "zoo"])
+def thrifty(results, turn):
+    """The release ran `outcomes["fitness"] - outcomes["work"] / 100`, by seat."""
+    return both(results, "fitness") - both(results, "work") / 100
+
+
+class Ring:
+    """The scheme function `ring` as CHANGELOG.md upgrades it: everyone fights two neighbours and
+    the first champion, and the best two breed."""
+
+    __name__ = "ring"
+
+    def init(self, turn):
+        return {"members": turn.founders(), "champions": []}
+
+    def ask(self, state, turn):
+        order = turn.rng.permutation(len(state["members"]))
+        pairs = [*zip(order, np.roll(order, 1), strict=True)]
+        pairs += [(member, len(order)) for member in order if state["champions"]]
+        return jaxgene.Fights(state["members"] + state["champions"], pairs)
+
+    def tell(self, state, results, turn):
+        members, turn.scores = state["members"], thrifty(results, turn)
+        totals = np.bincount(turn.asked.pairs.ravel(), turn.scores.ravel())[: len(members)]
+        ranked = np.argsort(-totals, kind="stable")
+        offspring = turn.breed([members[i] for i in np.resize(ranked[:2], len(members))])
+        state = {"members": offspring, "champions": [*state["champions"], members[ranked[0]]]}
+        return jaxgene.Generation(state, members, champion=ranked[0])
+
+
+OWN = {"own_fitness": {"fitness": thrifty}, "own_functions": {"strategy": Ring()}}
+
+
+@pytest.mark.parametrize("name", RESUMED)
 def test_a_run_of_format_2_resumes_just_as_its_release_did(name, tmp_path, caplog):
     out = shutil.copytree(FORMAT_2 / name, tmp_path / name)
     for generations in (3, 4):
-        run = jaxgene.evolve(out=out, resume=True, generations=generations)
+        run = jaxgene.evolve(out=out, resume=True, generations=generations, **OWN.get(name, {}))
     assert [digests(run, 2), digests(run, 3)] == RESUMED[name]
     assert jaxgene.verify(out).sound and not caplog.records
+
+
+def test_a_run_with_a_scheme_function_says_how_to_resume_it(tmp_path, cli):
+    out = shutil.copytree(FORMAT_2 / "own_functions", tmp_path / "run")
+    code, _, err = cli("train", "--out", out, "--resume", "--generations", 3)
+    assert code == 2 and "function ring" in err and "with a strategy of that name" in err
+    with pytest.raises(jaxgene.JaxgeneError, match="with a strategy of that name"):
+        jaxgene.evolve(out=out, resume=True, generations=3, fitness=thrifty)
+    with pytest.raises(ImportError, match=r"CHANGELOG\.md has the upgrade"):
+        from jaxgene import Contest  # noqa: F401

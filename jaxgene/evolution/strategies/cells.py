@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from jaxgene.games.outcomes import Table
 from jaxgene.phenotype.pack import PARENT, Phenotype
 
 TRIAL_STARTS = 2  # against `dummy`
@@ -19,15 +20,14 @@ ROWS, COLUMNS = SHAPE[0] * SHAPE[1], SHAPE[2] * SHAPE[3]
 NAMES = [f"{row}{k + 1}" for row in string.ascii_lowercase[:ROWS] for k in range(COLUMNS)]
 
 
-def trial(bodies: Sequence[Phenotype], outcomes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each body's cell, and its least fitness, from its fights with `dummy`, who is numbered after
-    them. The `outcomes` go body by body."""
-    own = outcomes["creatures"] < len(bodies)
+def trial(bodies: Sequence[Phenotype], results: Table) -> tuple[np.ndarray, np.ndarray]:
+    """Each body's cell, and its least fitness, from its fights as `a` against `dummy`. The
+    `results` go body by body."""
 
     def each(name: str) -> np.ndarray:
-        return np.nan_to_num(outcomes[name][own].astype(float)).reshape(len(bodies), -1)
+        return np.nan_to_num(results[f"{name}_a"].astype(float)).reshape(len(bodies), -1)
 
-    seconds = outcomes["seconds"].astype(float).reshape(len(bodies), -1).sum(axis=1)
+    seconds = results["seconds"].astype(float).reshape(len(bodies), -1).sum(axis=1)
     classes = (
         np.digitize([body.size for body in bodies], SPHERES),
         np.digitize([(body.spheres[1:, PARENT] == 0).sum() for body in bodies], LIMBS),

@@ -5,13 +5,11 @@ import itertools
 
 import numpy as np
 
-from jaxgene.evolution.member import Genotypes
 from jaxgene.evolution.scores import duel_scores, tally
 from jaxgene.evolution.strategies import schemes
 from jaxgene.evolution.strategies.paper import Paper, State, crown
-from jaxgene.evolution.strategies.schemes import Contest
 from jaxgene.evolution.strategy import Fights, Generation, Turn
-from jaxgene.games.outcomes import Table
+from jaxgene.games.outcomes import Table, both
 
 _FINALISTS, _FINAL_STARTS = 6, 2
 
@@ -50,12 +48,10 @@ class Racing(Paper):
 
     def tell(self, state: State, results: Table, turn: Turn) -> State | Generation:  # type: ignore[override]
         members, race, settings = state["members"], turn.notes["race"], turn.settings
-        contest = Contest(turn.generation, settings, Genotypes(members), turn.rng)
-        outcomes = turn.outcomes
-        turn.scores = duel_scores(self.fitness, outcomes, contest)
+        turn.scores = duel_scores(self.fitness, results, turn)
         points, fights, broken = (
-            tally(outcomes, values, len(members))
-            for values in (turn.scores, np.ones_like(turn.scores), outcomes["broken"])
+            tally(results, values, len(members))
+            for values in (turn.scores, np.ones_like(turn.scores), both(results, "broken"))
         )
         race.broken += broken
         if turn.round < settings.selection.heats:

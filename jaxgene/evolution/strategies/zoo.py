@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxgene.evolution.member import Genotypes
-from jaxgene.evolution.scores import duel_scores, tally
+from jaxgene.evolution.scores import Fitness, duel_scores, tally
 from jaxgene.evolution.strategies import cells
-from jaxgene.evolution.strategies.schemes import Contest, Fitness
 from jaxgene.evolution.strategy import Fights, Generation, Turn
-from jaxgene.games.outcomes import Table
+from jaxgene.games.outcomes import Table, both
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings.rules import MAX_FITNESS
@@ -71,7 +69,7 @@ class Zoo:
     def tell(self, state: State, results: Table, turn: Turn) -> State | Generation:
         count = turn.settings.selection.rivals
         if turn.round == 0:
-            field = turn.notes["field"] = _join(state, turn.outcomes)
+            field = turn.notes["field"] = _join(state, results)
             # Until there are enough kinds of body, there are fewer rivals.
             rivals = state["rivals"] = field.apart(np.r_[state["rivals"], field.ranked()], count)
             cell = field.records["cell"]
@@ -86,13 +84,12 @@ class Zoo:
             )
             return state
         field = turn.notes["field"]
-        contest = Contest(turn.generation, turn.settings, Genotypes(field.creatures), turn.rng)
-        turn.scores = duel_scores(self.fitness, turn.outcomes, contest)
-        scores = np.where(turn.outcomes["broken"], -MAX_FITNESS, turn.scores)
+        turn.scores = duel_scores(self.fitness, results, turn)
+        scores = np.where(both(results, "broken"), -MAX_FITNESS, turn.scores)
         if turn.round == 1:
             contenders = turn.notes["contenders"]
-            own = scores[np.arange(len(scores)), results["swapped"].astype(int)]
-            field.records["score"][contenders] = own.reshape(len(contenders), -1).mean(axis=1)
+            own = scores[:, 0].reshape(len(contenders), -1)
+            field.records["score"][contenders] = own.mean(axis=1)
             fresh = [i for i in field.ranked() if i in contenders and i not in state["rivals"]]
             final = turn.notes["final"] = np.r_[state["rivals"], fresh[:count]].astype(int)
             if len(final) == 1:
@@ -100,15 +97,15 @@ class Zoo:
             pairs = list(itertools.combinations(final, 2))
             turn.notes["next"] = Fights(field.creatures, pairs, _FINAL_STARTS)
             return state
-        final, points = turn.notes["final"], tally(turn.outcomes, scores, len(field.creatures))
+        final, points = turn.notes["final"], tally(results, scores, len(field.creatures))
         return _conclude(
             field, field.apart(final[np.argsort(-points[final], kind="stable")], count), turn
         )
 
 
-def _join(state: State, outcomes: np.ndarray) -> _Field:
+def _join(state: State, results: Table) -> _Field:
     new = np.zeros(len(state["offspring"]), _RECORD)
-    new["cell"], new["trial"] = cells.trial(list(map(packed, state["offspring"])), outcomes)
+    new["cell"], new["trial"] = cells.trial(list(map(packed, state["offspring"])), results)
     new["score"] = np.nan
     return _Field([*state["kept"], *state["offspring"]], np.concatenate([state["records"], new]))
 

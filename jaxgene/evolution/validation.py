@@ -1,7 +1,7 @@
-"""Checking what a strategy gives. Each function raises `ValueError` with the mend."""
+"""Checking what a strategy gives. A check raises `ValueError` with the mend."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,19 +11,29 @@ from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_POPULATION, Settings
 
+FITNESS_BY_PAIR = (
+    "A fitness function is fitness(results, turn): it gets columns by pair, such as fitness_a and "
+    "fitness_b, and gives [fights, 2] in the pairs' order. CHANGELOG.md upgrades one that took "
+    "(outcomes, contest) by seat."
+)
 
-def array_of(given: Any) -> np.ndarray:
-    """What is ragged gives an empty array, which no check for numbers lets through."""
-    try:
-        return np.array(given)
-    except (ValueError, TypeError):
-        return np.zeros(0, object)
+
+def upgrade_for(error: Exception) -> str:
+    """What to add to the error of a strategy that looks for its fights by seat."""
+    missing = error.name if isinstance(error, AttributeError) else str(error).strip("'")
+    return (missing in ("outcomes", "swapped")) * (
+        ". A strategy has no seats: read tell's results, and set turn.scores in the pairs' order. "
+        "CHANGELOG.md has the upgrade."
+    )
 
 
 def fights(wanted: Any, room: int) -> Fights:
     """What `ask` gave, with its pairs as an array."""
     if not isinstance(wanted, Fights):
-        wanted = _from_pairs(wanted)
+        raise ValueError(
+            f"ask must give Fights(creatures, pairs), not a {type(wanted).__name__}. CHANGELOG.md "
+            "upgrades a list of pairs of creatures"
+        )
     creatures, pairs = _creatures(wanted.creatures, "ask"), np.array(wanted.pairs)
     if not pairs.size:
         raise ValueError("ask gave no fights. Give one at least")
@@ -37,20 +47,11 @@ def fights(wanted: Any, room: int) -> Fights:
     return Fights(creatures, pairs.astype(int), int(wanted.starts))
 
 
-def _from_pairs(wanted: Any) -> Fights:
-    pairs = list(wanted) if isinstance(wanted, Iterable) else [wanted]
-    if not all(isinstance(pair, Sequence) and len(pair) == 2 for pair in pairs):
-        raise ValueError("ask must give Fights, or a list of pairs of creatures")
-    creatures = {id(creature): creature for pair in pairs for creature in pair}
-    numbers = {key: i for i, key in enumerate(creatures)}
-    return Fights(list(creatures.values()), [(numbers[id(a)], numbers[id(b)]) for a, b in pairs])
-
-
-def scores(given: Any, outcomes: np.ndarray) -> np.ndarray:
-    """What `tell` left in `turn.scores`, or else the paper's fitness."""
-    found = np.asarray(outcomes["fitness"] if given is None else given)
-    if found.shape != (len(outcomes), 2) or found.dtype.kind not in "biuf":
-        raise ValueError(f"turn.scores must be numbers of shape {(len(outcomes), 2)}, by seat")
+def scores(given: Any, count: int) -> np.ndarray:
+    """What `tell` left in `turn.scores`, for so many fights."""
+    found = np.asarray(given)
+    if found.shape != (count, 2) or found.dtype.kind not in "biuf":
+        raise ValueError(f"turn.scores must be numbers of shape {(count, 2)}, in the pairs' order")
     return found.astype(float)
 
 
