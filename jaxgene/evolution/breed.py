@@ -17,7 +17,7 @@ from jaxgene.phenotype.pack import pack, packed
 from jaxgene.phenotype.silent import without_silent_genes
 from jaxgene.settings import Settings
 
-# Raised whenever a seed gives other offspring. Version 2 breeds large broods in litters, and
+# Raised whenever a seed gives other offspring. Version 2 breeds many offspring in chunks, and
 # under `fitness_sharing` weighs wins alone.
 BREEDING_VERSION = 2
 # No parent for a random founder, one to mutate, or a primary and a secondary to cross.

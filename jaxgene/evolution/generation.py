@@ -8,12 +8,13 @@ import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution import validation
+from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.member import ELITE, FOUNDER, OTHER, Member
-from jaxgene.evolution.nursery import Nursery, WorkerLostError
 from jaxgene.evolution.scores import rank_members
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategies.built_in import BUILT_IN
 from jaxgene.evolution.strategy import Fights, Generation, Strategy, Turn, name_of
+from jaxgene.evolution.workers import WorkerLostError
 from jaxgene.games import outcomes as outcome
 from jaxgene.games import starts
 from jaxgene.games.bouts import Bouts
@@ -70,12 +71,12 @@ def begin(
         return Snapshot.of(0, state, enrol)
 
 
-def play(lineage: Lineage, nursery: Nursery | None = None) -> Generator[Bouts, np.ndarray, Result]:
+def play(lineage: Lineage, breeder: Breeder | None = None) -> Generator[Bouts, np.ndarray, Result]:
     """Yields each batch that is to be fought, and is sent its outcomes. Those and the history are
     by seat, and the strategy sees everything by pair; this alone converts between the two."""
     settings, strategy, snapshot = lineage[:3]
     generation, state = snapshot.generation, snapshot.state()
-    turn = Turn(settings, generation, lineage.opponents, nursery=nursery)
+    turn = Turn(settings, generation, lineage.opponents, breeder=breeder)
     rounds: list[tuple[Fights, np.ndarray]] = []
     scores, fought, simulated = [], 0, 0
     while not isinstance(state, Generation):

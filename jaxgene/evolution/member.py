@@ -5,7 +5,7 @@ import functools
 from typing import Any, Self
 
 from jaxgene.genome.creature import Creature
-from jaxgene.genome.encode import Transcript
+from jaxgene.genome.encode import EncodedGenotype
 from jaxgene.genome.genotype import Genotype
 from jaxgene.phenotype.pack import Phenotype, packed
 
@@ -31,15 +31,15 @@ class Member(Creature):
 
     @classmethod
     def made(cls, **fields: Any) -> Self:
-        """From its fields and its `phenotype`. A `transcript` may stand in for the genotype, which
-        is then read only if something asks for it."""
+        """From its fields and its `phenotype`. It may have `encoded` in place of the genotype,
+        which is then decoded only if something asks for it."""
         member = cls.__new__(cls)
         object.__setattr__(member, "__dict__", fields)
         return member
 
     @functools.cached_property  # type: ignore[misc]
     def genotype(self) -> Genotype:  # type: ignore[override]
-        return transcript_of(self).read()
+        return encoded_of(self).read()
 
     @property
     def phenotype(self) -> Phenotype:
@@ -56,8 +56,8 @@ class Member(Creature):
         return found[0], found[1]
 
 
-def transcript_of(creature: Creature) -> Transcript:
+def encoded_of(creature: Creature) -> EncodedGenotype:
     known = vars(creature)
-    if "transcript" not in known:
-        known["transcript"] = Transcript.of(creature.genotype)
-    return known["transcript"]
+    if "encoded" not in known:
+        known["encoded"] = EncodedGenotype.of(creature.genotype)
+    return known["encoded"]

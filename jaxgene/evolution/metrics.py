@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from jaxgene.evolution.generation import Result
-from jaxgene.evolution.member import COPY, ELITE, Member, transcript_of
+from jaxgene.evolution.member import COPY, ELITE, Member, encoded_of
 from jaxgene.genome.encode import link_id
 from jaxgene.phenotype import pack
 from jaxgene.phenotype.quaternions import z_axis
@@ -61,9 +61,7 @@ def body_diversity(members: Sequence[Member]) -> float:
 def gene_diversity(members: Sequence[Member]) -> float:
     """The chance that a link of one member, by its ID, is missing from another."""
     ids = Counter[str]()
-    for text, count in Counter(
-        chain.from_iterable(transcript_of(m).links for m in members)
-    ).items():
+    for text, count in Counter(chain.from_iterable(encoded_of(m).links for m in members)).items():
         ids[link_id(text)] += count
     counts = np.array(list(ids.values()))
     return (

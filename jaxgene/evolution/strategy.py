@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from jaxgene.evolution import breed
+from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.member import Member
-from jaxgene.evolution.nursery import Nursery
 from jaxgene.games.outcomes import Table
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
@@ -50,7 +50,7 @@ class Turn:
         generation: int,
         opponents: Sequence[Creature] = (),
         founders: Sequence[Creature] | None = None,
-        nursery: Nursery | None = None,
+        breeder: Breeder | None = None,
     ) -> None:
         """Only the turn that `init` gets has `founders`."""
         self.settings, self.generation, self.opponents = settings, generation, tuple(opponents)
@@ -60,7 +60,7 @@ class Turn:
         self.notes: dict[Any, Any] = {}  # the strategy's own, until the generation ends
         self.asked = Fights((), np.zeros((0, 2), int))  # the batch at hand
         self.scores: np.ndarray | None = None  # [F, 2] by pair, if `tell` has scores of its own
-        self._nursery = nursery or Nursery()
+        self._breeder = breeder or Breeder()
         self._random = Random(f"{settings.seed}/{'init' if starting else generation}/breed")
 
     def founders(self) -> list[Creature]:
@@ -81,13 +81,13 @@ class Turn:
 
     def breed(self, parents: Sequence[Creature]) -> list[Creature]:
         """As the paper does: one offspring a parent, of which `mutation_share` are mutants and the
-        rest crosses. A large brood is bred on every core."""
+        rest crosses. Over 128 are bred on every core."""
         return self.breed_apart([parents])[0]
 
     def breed_apart(self, groups: Sequence[Sequence[Creature]]) -> list[list[Creature]]:
         """`breed` for several groups at once, none of which crosses with another."""
         bound = [list(map(self._bound, group)) for group in groups]
-        return list(map(list, self._nursery.breed(bound, self.settings, self._random)))
+        return list(map(list, self._breeder.breed(bound, self.settings, self._random)))
 
     def _bound(self, parent: Creature) -> Creature:
         """Under the run's bounds, as its offspring will be."""

@@ -14,7 +14,7 @@ from pydantic_core import from_json, to_json
 from jaxgene.genome.genotype import Genotype, Input, Link, Neuron, Node
 
 
-class Transcript(NamedTuple):
+class EncodedGenotype(NamedTuple):
     """A genotype with each gene as its JSON, which is cheap to hold, send and store."""
 
     root_radius: float
@@ -47,11 +47,11 @@ def read_link(text: str) -> Link:
     return link
 
 
-def encode(transcripts: Iterable[Transcript]) -> bytes:
+def encode(genotypes: Iterable[EncodedGenotype]) -> bytes:
     nodes, links = (defaultdict[str, int](itertools.count().__next__) for _ in range(2))
     members = [
         (radius, [nodes[text] for text in own_nodes], [links[text] for text in own_links])
-        for radius, own_nodes, own_links in transcripts
+        for radius, own_nodes, own_links in genotypes
     ]
     tables = f'"nodes":[{",".join(nodes)}],"links":[{",".join(links)}]'
     return f'{{{tables},"genotypes":{to_json(members).decode()}}}'.encode()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene.evolution.member import Member, transcript_of
+from jaxgene.evolution.member import Member, encoded_of
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategies.paper import crown
 from jaxgene.genome.creature import Creature
@@ -22,7 +22,7 @@ def as_array(data: bytes) -> np.ndarray:
 
 
 def genotypes_of(creatures: Sequence[Creature]) -> np.ndarray:
-    return as_array(encode(map(transcript_of, creatures)))
+    return as_array(encode(map(encoded_of, creatures)))
 
 
 def labels_of(creatures: Sequence[Creature]) -> np.ndarray:

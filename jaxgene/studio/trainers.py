@@ -53,7 +53,7 @@ def log_of(folder: Folder, name: str) -> dict[str, str]:
 
 
 def plan(folder: Folder, order: Order) -> dict[str, Any]:
-    """The command, if it would be admitted, and the experiment's own numbers."""
+    """The command, if it is valid, and the experiment's own numbers."""
     own = folder.experiment(order.experiment)
     numbers = {name: getattr(own, name) for name in _NUMBERS}
     try:
@@ -71,7 +71,7 @@ def _words(folder: Folder, order: Order) -> list[str]:
     given = {"founders": order.founders, "opponents": order.opponents}
     named = {role: [folder.source(n) for n in given[role] or getattr(own, role)] for role in given}
     job = Job(out, own.changed(**order.changes, **named))
-    validation.admit(job, {}, False)
+    validation.check_folder(job, {}, False)
     validation.founders_of(job)
     validation.opponents_of(job, None)
     words = ["train", _word(order.experiment), "--out", _word(folder.name_of(out))]

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.generation import Lineage, Result, play
 from jaxgene.evolution.metrics import measure
-from jaxgene.evolution.nursery import Nursery
 from jaxgene.games.bouts import Bouts
 from jaxgene.sim.arena import Arena
 from jaxgene.store import replays
@@ -27,23 +27,23 @@ class Runner:
     written: Lineage  # as far as it is on the disk
 
 
-class Team:
+class RunGroup:
     """A generation is written while the next one's first batch is fought."""
 
     def __init__(
         self,
         runners: list[Runner],
         arena: Arena,
-        nursery: Nursery,
+        breeder: Breeder,
         stopwatch: Stopwatch,
         report: Callable[[list[Row]], None],
     ) -> None:
-        self._runners, self._arena, self._nursery = runners, arena, nursery
+        self._runners, self._arena, self._breeder = runners, arena, breeder
         self._watch, self._report = stopwatch, report
         self._unwritten: list[tuple[Runner, Result, Row]] = []
 
     def turns(self) -> Generator[None, None, None]:
-        """Yields whenever the device has a batch, so that another team may use the host."""
+        """Yields whenever the device has a batch, so that another group may use the host."""
         while going := [runner for runner in self._runners if not runner.lineage.complete]:
             results = yield from self._generation(going)
             timings = self._watch.lap()
@@ -66,7 +66,7 @@ class Team:
                         runner.writer.checkpoint(runner.written.snapshot)
 
     def _generation(self, going: list[Runner]) -> Generator[None, None, dict[Runner, Result]]:
-        games, results = {runner: play(runner.lineage, self._nursery) for runner in going}, {}
+        games, results = {runner: play(runner.lineage, self._breeder) for runner in going}, {}
         with self._watch.timing("breed_seconds"):
             asked = {runner: next(game) for runner, game in games.items()}
         while asked:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from jaxgene.core.cores import core_count
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.generation import Lineage
-from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.strategies.built_in import strategy_for
 from jaxgene.evolution.strategies.paper import Paper
 from jaxgene.evolution.strategy import Strategy
@@ -20,7 +20,7 @@ from jaxgene.settings.rules import Rules
 from jaxgene.sim import Choice, check_choice, open_arena
 from jaxgene.sim.arena import Hosts
 from jaxgene.store import storage
-from jaxgene.training.groups import Row, Runner, Team
+from jaxgene.training.groups import Row, RunGroup, Runner
 from jaxgene.training.jobs import Job
 from jaxgene.training.signals import undisturbed
 from jaxgene.training.timing import Stopwatch
@@ -102,17 +102,17 @@ class Training:
 
         workers = self._workers if devices.on_cpu() else core_count()  # there, threads are devices
         creatures = sum(runner.lineage.settings.population for runner in runners)
-        with contextlib.closing(Nursery(workers)) as nursery, _collecting_less(creatures):
+        with contextlib.closing(Breeder(workers)) as breeder, _collecting_less(creatures):
             _take_turns(
                 [
-                    Team(
-                        team,
-                        arenas[team[0].lineage.settings.rules],
-                        nursery,
+                    RunGroup(
+                        group,
+                        arenas[group[0].lineage.settings.rules],
+                        breeder,
                         Stopwatch(arenas.values()),
                         tell,
                     )
-                    for team in _teams(runners)
+                    for group in _run_groups(runners)
                 ]
             )
 
@@ -153,20 +153,20 @@ class Training:
         return shared
 
 
-def _teams(runners: list[Runner]) -> list[list[Runner]]:
-    """Those of one arena share batches. There are two teams if there can be, so that one fights
+def _run_groups(runners: list[Runner]) -> list[list[Runner]]:
+    """Those of one arena share batches. There are two groups if there can be, so that one fights
     while the other breeds."""
-    teams: dict[Rules, list[Runner]] = {}
+    groups: dict[Rules, list[Runner]] = {}
     for runner in runners:
-        teams.setdefault(runner.lineage.settings.rules, []).append(runner)
-    if len(teams) == 1 < len(runners):
+        groups.setdefault(runner.lineage.settings.rules, []).append(runner)
+    if len(groups) == 1 < len(runners):
         return [runners[0::2], runners[1::2]]
-    return list(teams.values())
+    return list(groups.values())
 
 
-def _take_turns(teams: list[Team]) -> None:
+def _take_turns(groups: list[RunGroup]) -> None:
     """In a fixed order, which every host follows alike. However it ends, all are saved."""
-    waiting = deque(team.turns() for team in teams)
+    waiting = deque(group.turns() for group in groups)
     try:
         while waiting:
             if next(waiting[0], "over"):
@@ -177,12 +177,12 @@ def _take_turns(teams: list[Team]) -> None:
         with undisturbed():
             for turns in waiting:
                 turns.close()
-            for team in teams:
+            for group in groups:
                 with contextlib.suppress(JaxgeneError):  # the disk may be what failed
-                    team.save()
+                    group.save()
         raise
-    for team in teams:
-        team.save()
+    for group in groups:
+        group.save()
 
 
 @contextlib.contextmanager

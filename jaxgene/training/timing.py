@@ -15,7 +15,7 @@ TIMINGS = ("seconds", *PARTS, "device_busy", "fights_per_second", "simulated_sec
 
 
 class Stopwatch:
-    """The parts are one team's own. The rates and `device_busy` are those of all the arenas."""
+    """The parts are one group's own. The rates and `device_busy` are those of all the arenas."""
 
     def __init__(self, arenas: Iterable[Arena]) -> None:
         self._arenas, self._parts = list(arenas), Counter[str]()

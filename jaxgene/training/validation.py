@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _MAY_CHANGE = {"generations", "fights", *OutputSettings.model_fields}
 
 
-def admit(job: Job, custom: dict[str, str], resume: bool) -> Run | None:
+def check_folder(job: Job, custom: dict[str, str], resume: bool) -> Run | None:
     """The run that it goes on with, or None for a new one. `custom` names its Python functions."""
     path, layout = job.out, Layout(job.out)
     if not layout.holds_run:

@@ -14,8 +14,8 @@ from typing import Any
 from jaxgene.core import checksums, files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout
+from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.generation import Lineage, Result, begin
-from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategies.built_in import strategy_for
 from jaxgene.evolution.strategies.paper import Paper
@@ -50,12 +50,14 @@ class Writer:
         self._saved, self._next_save = -1, 0.0
         self._time_share = _CHECKPOINT_TIME_SHARE / runs
         self._board: Any = None
-        run = validation.admit(job, self._custom, resume)
+        run = validation.check_folder(job, self._custom, resume)
         # Founders are found before the folder is made, so that a bad one leaves nothing behind.
         self._opponents = validation.opponents_of(job, run)
         self._first = None if run else self._begin()
         with lock(self.layout) as held:
-            self._run = validation.admit(job, self._custom, resume)  # as it is under the lock
+            self._run = validation.check_folder(
+                job, self._custom, resume
+            )  # as it is under the lock
             self.asked_to_stop()  # which was meant for an earlier trainer
             self._lock = held.pop_all()
 
@@ -69,8 +71,8 @@ class Writer:
     def _begin(self) -> Snapshot:
         warn_of_idle(self.settings, self._custom)
         given = [creature.genotype for creature in validation.founders_of(self._job)]
-        with contextlib.closing(Nursery(self._workers)) as nursery:
-            founders = nursery.found(self.settings, given)
+        with contextlib.closing(Breeder(self._workers)) as breeder:
+            founders = breeder.founders(self.settings, given)
         return begin(self.settings, self._strategy, founders, self._opponents)
 
     def start(self, machine: dict[str, str]) -> Lineage | None:

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from jaxgene import JaxgeneError, Settings, evolve
+from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.member import ELITE
-from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.strategies.racing import Racing
 from jaxgene.phenotype.pack import packed
 from tests.support import TINY, TINY_FLAGS, ball, bigger_wins, make_believe
@@ -79,7 +79,7 @@ def test_by_margin_a_draw_favours_who_came_nearer_and_a_near_miss_in_a_loss_coun
 
 def test_founders_are_as_large_as_asked_within_the_cap():
     def smallest(**changes):
-        return min(packed(c).size for c in Nursery().found(Settings(population=8, **changes)))
+        return min(packed(c).size for c in Breeder().founders(Settings(population=8, **changes)))
 
     assert smallest() == 5 and smallest(founder_spheres=9) == 9
     assert smallest(founder_spheres=9, max_spheres=3) == 3

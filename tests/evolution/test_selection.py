@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from jaxgene import JaxgeneError, Settings, Turn
+from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.member import ELITE, Member
 from jaxgene.evolution.metrics import body_diversity, gene_diversity, measure
-from jaxgene.evolution.nursery import Nursery
 from jaxgene.evolution.scores import rank_members, sharing_weights
 from jaxgene.evolution.strategies import schemes
 from jaxgene.evolution.strategies.paper import Paper
@@ -173,4 +173,4 @@ def test_diversity_has_known_values():
     small, large = (Member(chain(2, r).genotype) for r in (0.1, 0.2))
     assert body_diversity([small, small]) == gene_diversity([small, large]) == 0
     assert body_diversity([small, large]) == pytest.approx(np.sqrt(2 * 0.1**2 / 2))
-    assert gene_diversity(Nursery().found(Settings())) == 1
+    assert gene_diversity(Breeder().founders(Settings())) == 1

@@ -107,7 +107,7 @@ def test_a_state_comes_back_from_its_bytes_with_its_types():
     assert list(map(repr, stored)) == list(map(repr, arrays))
 
 
-def answering(**methods):
+def one_generation(**methods):
     pair = [chain(2, 0.1), chain(2, 0.12)]
     sound = {
         "init": lambda turn: {},
@@ -126,7 +126,7 @@ def test_a_strategy_is_told_its_pairs_in_their_order_whatever_the_seats():
         turn.scores = np.column_stack([results["a"], results["b"]])
         return Generation(state, [chain(2, 0.1), chain(2, 0.12)])  # built anew
 
-    result = answering(ask=lambda *_: Fights([small, large], [(0, 1), (1, 0)], 8), tell=tell)
+    result = one_generation(ask=lambda *_: Fights([small, large], [(0, 1), (1, 0)], 8), tell=tell)
     assert told["winner"].tolist() == [1] * 8 + [0] * 8 and "swapped" not in told
     seats = result.outcomes["creatures"]
     assert set(seats[:8, 0]) == {0, 1} and result.scores.tolist() == seats.tolist()
@@ -169,7 +169,7 @@ def ending(*values):
 def test_nonsense_from_a_strategy_gets_a_message_that_names_it(methods, message, monkeypatch):
     monkeypatch.setattr(generation, "MAX_ROUNDS", 20)
     with pytest.raises(JaxgeneError, match=f"strategy Mine .*{message}"):
-        answering(**methods)
+        one_generation(**methods)
 
 
 def test_what_is_no_strategy_is_refused_before_a_folder_is_made(tmp_path):

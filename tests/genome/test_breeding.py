@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from jaxgene import Creature, JaxgeneError, Settings, load
 from jaxgene.evolution import breed
-from jaxgene.evolution.nursery import Nursery
+from jaxgene.evolution.breeder import Breeder
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.crossover import crossover
-from jaxgene.genome.encode import Transcript, decode, encode
+from jaxgene.genome.encode import EncodedGenotype, decode, encode
 from jaxgene.genome.genotype import Genotype, Input, Link, Node
 from jaxgene.genome.mutate import mutate
 from jaxgene.genome.settings import BodySettings, MutationSettings
@@ -43,7 +43,7 @@ def test_any_chain_of_mutations_and_crossovers_leaves_a_valid_genotype(seed, ste
     for _ in last.nodes:
         reached |= {link.child for link in last.links if link.parent in reached}
     assert reached == ids(last.nodes)
-    assert decode(encode(map(Transcript.of, pool))) == pool
+    assert decode(encode(map(EncodedGenotype.of, pool))) == pool
 
 
 def neurons(genotype):
@@ -111,7 +111,7 @@ def test_garbage_collection_prunes_and_rewires():
 
 
 def test_founders_are_valid_and_share_only_the_roots_id():
-    founders = Nursery().found(Settings())
+    founders = Breeder().founders(Settings())
     assert len(founders) == 40
     counts = Counter(gene.id for m in founders for gene in (*m.genotype.nodes, *m.genotype.links))
     assert {name for name, count in counts.items() if count > 1} == {"root"}
@@ -119,7 +119,7 @@ def test_founders_are_valid_and_share_only_the_roots_id():
 
 def test_given_founders_come_first_and_their_mutants_fill_the_rest():
     genotype = chain(3).genotype
-    members = Nursery().found(Settings(population=6), [genotype])
+    members = Breeder().founders(Settings(population=6), [genotype])
     assert members[0].genotype == genotype and len({m.genotype for m in members}) > 3
 
 
@@ -127,7 +127,7 @@ def test_given_founders_come_first_and_their_mutants_fill_the_rest():
 def test_half_mutate_and_each_pair_crosses_both_ways(count):
     settings = Settings(breeding_tries=200)
     members = random_creatures(count, mutations=3)
-    offspring = Nursery().breed([members], settings, Random(0))[0]
+    offspring = Breeder().breed([members], settings, Random(0))[0]
     places = [child.places({id(m): i for i, m in enumerate(members)}) for child in offspring]
     pairs = [pair for pair in places if pair[1] >= 0]
     assert sorted(primary for primary, _ in places) == list(range(count))
@@ -166,10 +166,10 @@ def test_garbage_collection_keeps_just_what_the_root_reaches_in_any_order_of_lin
 
 def test_workers_make_the_same_founders_and_pass_on_what_stops_them():
     settings, dummy = Settings(population=140, max_spheres=3), [load("dummy").genotype]
-    with contextlib.closing(Nursery(2)) as nursery:
+    with contextlib.closing(Breeder(2)) as breeder:
         for founders in ((), dummy):
-            alone, shared = (n.found(settings, founders) for n in (Nursery(), nursery))
+            alone, shared = (n.founders(settings, founders) for n in (Breeder(), breeder))
             assert [m.genotype for m in alone] == [m.genotype for m in shared]
             assert len({m.phenotype.digest for m in shared}) > 10
         with pytest.raises(JaxgeneError, match="random genotypes grew a valid body"):
-            nursery.found(settings.changed(max_spheres=5, max_neurons=1, min_radius=0.2))
+            breeder.founders(settings.changed(max_spheres=5, max_neurons=1, min_radius=0.2))

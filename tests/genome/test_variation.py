@@ -9,8 +9,8 @@ import pytest
 import jaxgene
 from jaxgene import Creature, JaxgeneError, Settings
 from jaxgene.evolution import breed
+from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.member import COPY
-from jaxgene.evolution.nursery import Nursery
 from jaxgene.genome.genotype import Genotype
 from jaxgene.genome.limbs import copy_limb
 from jaxgene.phenotype.develop import grow
@@ -41,7 +41,7 @@ def test_dropping_silent_genes_leaves_the_same_creature_and_a_valid_file():
 def test_clean_offspring_differ_from_their_parents_and_stay_lean():
     def drift(**changes):
         settings, rng = Settings(**changes), Random(0)
-        members = Nursery().found(settings)
+        members = Breeder().founders(settings)
         for _ in range(30):
             members = [
                 breed.offspring(m, settings, rng) for m in breed.pair_off(members, settings, rng)

@@ -159,12 +159,12 @@ def main() -> None:
         contextlib.chdir(folder),
     ):
         assert _in_a_process(f"train {_SMALL} --generations 2 --out source".split()) == 0
-        for mishap, count in ((kill, options.kills), (fail, options.failures)):
+        for inject, count in ((kill, options.kills), (fail, options.failures)):
             for kind in options.only if count != 0 else ():
-                results = list(mishap(kind, count, Random(f"{options.seed} {kind}")))
+                results = list(inject(kind, count, Random(f"{options.seed} {kind}")))
                 faults = [found for found in results if found]
-                kills = f"{count} kills in " * (mishap is kill)
-                print(f"{mishap.__name__} {kind}: {kills}{len(results)} runs, {len(faults)} wrong")
+                kills = f"{count} kills in " * (inject is kill)
+                print(f"{inject.__name__} {kind}: {kills}{len(results)} runs, {len(faults)} wrong")
                 print(*faults, sep="\n", end="\n" * bool(faults), flush=True)
                 wrong += len(faults)
     sys.exit(bool(wrong))

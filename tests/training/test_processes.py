@@ -14,6 +14,7 @@ import pytest
 import jaxgene
 from jaxgene.core.cores import core_count
 from tests.support import (
+    ROOT,
     TINY,
     assert_as_if_unbroken,
     command,
@@ -82,9 +83,15 @@ def test_kills_at_random_moments_lose_nothing(tiny_run, tmp_path):
     assert_as_if_unbroken(out)
 
 
-def workers_of(process):
+def children_of(process):
     tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
     return [int(pid) for task in tasks for pid in task.read_text().split()]
+
+
+def workers_of(process):
+    """The other children remove loky's semaphores once the trainer has ended."""
+    commands = {pid: Path(f"/proc/{pid}/cmdline").read_text() for pid in children_of(process)}
+    return [pid for pid, words in commands.items() if "resource_tracker" not in words]
 
 
 def assert_gone(pids):
@@ -116,12 +123,51 @@ def test_one_worker_or_several_and_a_run_inside_seeds_give_the_same_files(cli, t
 def test_workers_load_no_jax_and_a_lost_one_is_an_error(tmp_path):
     with start(tmp_path, 10**6, *LARGE_FLAGS) as process:
         wait_for(process, "generation 1/")
-        workers = workers_of(process)
+        workers, children = workers_of(process), children_of(process)
         assert len(workers) > 1
-        assert "jaxlib" not in Path(f"/proc/{workers[0]}/maps").read_text()
+        assert not any("jaxlib" in Path(f"/proc/{pid}/maps").read_text() for pid in children)
         os.kill(workers[0], signal.SIGKILL)
-        assert "a breeding worker was lost" in process.stderr.read() and process.wait() == 1
-    assert_gone(workers)
+        said = process.stderr.read()
+        assert "a breeding worker was lost" in said and process.wait() == 1
+        assert "Traceback" not in said and "Warning" not in said
+    assert_gone(children)
+
+
+@with_workers
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_workers_leave_a_signal_for_all_to_the_trainer(tmp_path, number):
+    with start(tmp_path, 10**6, *LARGE_FLAGS, start_new_session=True) as process:
+        wait_for(process, "generation 1/")
+        children = children_of(process)
+        for pid in workers_of(process):
+            os.kill(pid, number)
+        last = jaxgene.Run(tmp_path).generations + 2
+        while process.poll() is None and jaxgene.Run(tmp_path).generations < last:
+            time.sleep(0.05)
+        os.killpg(process.pid, number)
+        said = process.stderr.read()
+        assert "Stopped" in said and process.wait() == 128 + number
+        assert "Traceback" not in said and "Warning" not in said
+    assert_gone(children)
+
+
+@with_workers
+def test_workers_bear_a_sitecustomize_that_prints_and_a_users_random_py(tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "sitecustomize.py").write_text("print('hello', flush=True)")
+    (tmp_path / "random.py").write_text("raise SystemExit(3)")
+    path = os.pathsep.join([str(tmp_path / "site"), str(ROOT)])
+    words = ("train", *flags_of(LARGE | {"population": 130}), "--generations", "2", "--out", "run")
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "jaxgene", *words],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": path},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
+    assert done.stdout.count("hello") > 2 and len(jaxgene.Run(tmp_path / "run").population()) == 130
 
 
 @with_workers
@@ -131,7 +177,7 @@ def test_kills_of_a_run_with_workers_lose_nothing_and_leave_no_process(tmp_path)
         with start(out, 10**6, *LARGE_FLAGS) as process:
             wait_for(process, "generation " if rng.random() < 0.7 or not seen else "Running on")
             time.sleep(rng.uniform(0, 0.5))
-            seen += workers_of(process)
+            seen += children_of(process)
             process.kill()
         assert_gone(seen)
     assert seen and not (out / "damaged-checkpoints").exists()

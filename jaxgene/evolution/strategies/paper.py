@@ -63,9 +63,9 @@ def _offspring(
         (best[i - 1][:migrants] + parents[group].tolist())[: len(group) - selection.elite]
         for i, group in enumerate(groups)
     ]
-    broods = turn.breed_apart([[members[k] for k in group] for group in breeding])
+    bred = turn.breed_apart([[members[k] for k in group] for group in breeding])
     return [
         creature
-        for own, brood in zip(best, broods, strict=True)
-        for creature in (*(members[k] for k in own[: selection.elite]), *brood)
+        for own, offspring in zip(best, bred, strict=True)
+        for creature in (*(members[k] for k in own[: selection.elite]), *offspring)
     ]

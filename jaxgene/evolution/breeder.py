@@ -1,0 +1,72 @@
+"""Breeding, developing and packing on every core.
+
+Many offspring are bred in chunks, each from a random stream of its own, so the number of workers
+changes nothing.
+"""
+
+import multiprocessing
+from collections.abc import Sequence
+from random import Random
+
+from jaxgene.evolution import breed, chunks
+from jaxgene.evolution.breed import Mating
+from jaxgene.evolution.member import FOUNDER, Member
+from jaxgene.evolution.workers import Workers
+from jaxgene.genome.creature import Creature
+from jaxgene.genome.genotype import Genotype
+from jaxgene.settings import Settings
+
+MAX_SERIAL = 128  # so many are bred in turn from one stream, which workers would not speed up
+_MAX_TASK = 16  # chunks
+
+
+class Breeder:
+    """Its workers start when they are first needed."""
+
+    def __init__(self, workers: int = 1) -> None:
+        # A daemon, such as a worker of `multiprocessing.Pool`, may start no process.
+        self._count = 1 if multiprocessing.current_process().daemon else workers
+        self._workers: Workers | None = None
+
+    def founders(self, settings: Settings, founders: Sequence[Genotype] = ()) -> list[Member]:
+        """Generation 0: the founders and mutants of them, or else small random creatures."""
+        given = [Member(each, body=settings.body) for each in founders]
+        matings: list[Mating] = [
+            (given[k % len(given)],) if given else ()
+            for k in range(len(given), settings.population)
+        ]
+        born = self.offspring(matings, settings, Random(f"{settings.seed}/founders"))
+        return given + [Member.of(c, operator=FOUNDER, unchanged=False, sources=()) for c in born]
+
+    def breed(
+        self, groups: Sequence[Sequence[Creature]], settings: Settings, rng: Random
+    ) -> list[list[Member]]:
+        """For each group of parents, one offspring a parent."""
+        if sum(map(len, groups)) <= MAX_SERIAL:
+            return [self.offspring(breed.pair_off(g, settings, rng), settings, rng) for g in groups]
+        matings = [mating for group in groups for mating in breed.pair_off(group, settings, rng)]
+        born = iter(self.offspring(matings, settings, rng))
+        return [[next(born) for _ in group] for group in groups]
+
+    def offspring(self, matings: Sequence[Mating], settings: Settings, rng: Random) -> list[Member]:
+        if len(matings) <= MAX_SERIAL:
+            return [breed.offspring(mating, settings, rng) for mating in matings]
+        seed = rng.getrandbits(64) << 32
+        if self._count == 1:
+            return chunks.breed_chunks(matings, seed, settings)
+        self._workers = self._workers or Workers(self._count)
+        share = len(matings) // (chunks.SIZE * 4 * self._count)
+        step = chunks.SIZE * min(max(share, 1), _MAX_TASK)
+        parts = {seed + at: matings[at : at + step] for at in range(0, len(matings), step)}
+        values = settings.model_dump_json()
+        tasks = ((values, first, *chunks.encode_matings(part)) for first, part in parts.items())
+        replies = self._workers.map(chunks.breed_encoded, tasks)
+        return [
+            chunks.decode_child(row, mating, settings)
+            for part, rows in zip(parts.values(), replies, strict=True)
+            for row, mating in zip(rows, part, strict=True)
+        ]
+
+    def close(self) -> None:
+        if self._workers:
+            self._workers.close()

@@ -1,0 +1,97 @@
+"""Worker processes, from `loky`: it neither forks a process that runs JAX, nor runs the user's
+script again as `multiprocessing` would."""
+
+import gc
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent import futures
+from multiprocessing import resource_tracker
+from typing import Any
+
+from jaxgene.core.errors import JaxgeneError
+
+_TRAINERS_SIGNALS = {signal.SIGINT, signal.SIGTERM}  # a terminal or a scheduler sends them to all
+_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "PYTHONSAFEPATH": "1",  # or a `random.py` in the working folder would be imported
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # a worker's growing cache of genes is no leak
+}
+_POLL = 0.2  # s
+
+
+class WorkerLostError(JaxgeneError):
+    exit_code = 1
+
+
+class Workers:
+    def __init__(self, count: int) -> None:
+        from loky import ProcessPoolExecutor
+
+        _start_trackers()
+        self._pool = ProcessPoolExecutor(
+            count, initializer=_prepare, initargs=(os.getpid(),), env=_ENVIRONMENT
+        )
+        if os.name == "posix":
+            # The first task starts them, and they inherit the mask, so it holds from the outset.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, _TRAINERS_SIGNALS)
+            try:
+                self._pool.submit(int)
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def map(self, function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+        """Each task is a call's arguments. The results come in their order."""
+        try:
+            for future in [self._pool.submit(function, *task) for task in tasks]:
+                while not futures.wait([future], _POLL).done:
+                    self._notice_loss()
+                yield future.result()
+        except futures.BrokenExecutor as error:
+            raise WorkerLostError(
+                "a breeding worker was lost, perhaps for want of memory. Resume the run, with "
+                "fewer --threads if it happens again."
+            ) from error
+
+    def close(self) -> None:
+        self._notice_loss()
+        self._pool.shutdown(kill_workers=True)
+
+    def _notice_loss(self) -> None:
+        """If a worker dies halfway through a reply, loky waits for the rest until every end that
+        could write to the pipe is closed. It has no public way to do that."""
+        from loky.backend.utils import kill_process_tree
+
+        workers = list(self._pool._processes.values())
+        if any(worker.exitcode for worker in workers):
+            for worker in workers:
+                kill_process_tree(worker)
+            self._pool._result_queue._writer.close()
+
+
+def _start_trackers() -> None:
+    """Those processes remove the pool's semaphores, however the trainer ends. They would report it
+    as a leak, and if they started with the workers they would lift the mask of signals."""
+    from loky.backend import resource_tracker as lokys_tracker
+
+    if os.name == "posix":
+        filters = os.environ.get("PYTHONWARNINGS", "")
+        os.environ["PYTHONWARNINGS"] = "ignore"
+        try:
+            lokys_tracker.ensure_running()
+            resource_tracker.ensure_running()
+        finally:
+            os.environ["PYTHONWARNINGS"] = filters
+
+
+def _prepare(trainer: int) -> None:
+    def end_with_trainer() -> None:
+        while os.getppid() == trainer:
+            time.sleep(_POLL)
+        os._exit(1)
+
+    threading.Thread(target=end_with_trainer, daemon=True).start()
+    gc.set_threshold(1 << 20)  # genes hold no cycles, and searching them took a third of the time
