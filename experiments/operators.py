@@ -11,14 +11,12 @@ from benchmarks import workloads
 from jaxgene import Creature, Settings, fight_many
 from jaxgene.genome.crossover import crossover
 from jaxgene.genome.genotype import Genotype
-from jaxgene.genome.mutate import mutate
-from jaxgene.genome.settings import MutationSettings
+from jaxgene.genome.mutate import OPERATORS, MutationSettings, mutate
 from jaxgene.phenotype.develop import InvalidBodyError, grow
 from jaxgene.phenotype.pack import packed
 from jaxgene.phenotype.silent import without_silent_genes
 
 _STARTS = 4
-_CHANGES = [name for name in MutationSettings.model_fields if name != "step_size"]
 
 
 def trial(parents: list[Creature], make: Callable[[int], Genotype]) -> str:
@@ -39,14 +37,14 @@ def column(parents: list[Creature], group: int) -> dict[str, str]:
     rng, body = Random(0), Settings().body
 
     def mutating(name: str) -> Callable[[int], Genotype]:
-        rates = MutationSettings(**dict.fromkeys(_CHANGES, 0) | {name: 1e-9})  # so just one change
+        rates = MutationSettings(**dict.fromkeys(OPERATORS, 0) | {name: 1e-9})  # so just one change
         return lambda i: mutate(parents[i].genotype, rng, body, rates)
 
     def crossing(i: int) -> Genotype:
         mate = parents[i - i % group + rng.randrange(group)]
         return crossover(parents[i].genotype, mate.genotype, rng)
 
-    makers = {name: mutating(name) for name in _CHANGES} | {"crossover": crossing}
+    makers = {name: mutating(name) for name in OPERATORS} | {"crossover": crossing}
     return {name: trial(parents, make) for name, make in makers.items()}
 
 

@@ -6,77 +6,70 @@ import math
 import operator
 from collections.abc import Callable
 from random import Random
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+import pydantic
+
+from jaxgene.core.schema import Schema, setting
 from jaxgene.genome import create
 from jaxgene.genome.create import tidy
 from jaxgene.genome.genotype import Genotype, Input, Link, Neuron, Node
 from jaxgene.genome.limbs import copy_limb
 from jaxgene.genome.neurons import NEURON_TYPES, SENSORS, WEIGHT_LIMIT
-from jaxgene.genome.settings import (
-    MAX_LINKS,
-    MAX_NODES,
-    SCALE_RANGE,
-    BodySettings,
-    MutationSettings,
-)
+from jaxgene.genome.settings import MAX_LINKS, MAX_NODES, SCALE_RANGE, BodySettings
 from jaxgene.genome.wiring import collect_garbage, with_input
 
 T = TypeVar("T")
 
 
-def mutate(
-    genotype: Genotype, rng: Random, body: BodySettings, rates: MutationSettings
-) -> Genotype:
-    """Apply a Poisson number of changes, one at least, then collect the garbage."""
-    draft = _Draft(genotype, rng, body, rates.step_size)
-    mean, cumulative = _totals(_rates_of(rates))
-    if mean > 0:
-        count, waited = 0, rng.expovariate(1)
-        while waited < mean:
-            count, waited = count + 1, waited + rng.expovariate(1)
-        for name in rng.choices(_CHANGES, cum_weights=cumulative, k=max(count, 1)):
-            getattr(draft, name)()
-    return collect_garbage(Genotype(draft.radius, tuple(draft.nodes), tuple(draft.links)), rng)
+class Operator(NamedTuple):
+    rate: float  # by default: the mean number of such changes in one mutation
+    help: str
+    apply: Callable[["_Draft"], None]
 
 
-_CHANGES = tuple(name for name in MutationSettings.model_fields if name != "step_size")
-_rates_of = operator.attrgetter(*_CHANGES)
+# The settings and the flags follow this table. Its order decides what a seed breeds.
+OPERATORS: dict[str, Operator] = {}
 
 
-@functools.lru_cache(64)
-def _totals(rates: tuple[float, ...]) -> tuple[float, list[float]]:
-    return sum(rates), list(itertools.accumulate(rates))
+def _operator(rate: float, text: str) -> Callable[[Callable[["_Draft"], None]], Operator]:
+    return lambda apply: OPERATORS.setdefault(apply.__name__, Operator(rate, text, apply))
 
 
 class _Draft:
-    """A genotype being changed. Each public method is the mutation rate of the same name."""
+    """A genotype being changed."""
 
     def __init__(self, genotype: Genotype, rng: Random, body: BodySettings, step: float) -> None:
         self.radius = genotype.root_radius
         self.nodes, self.links = list(genotype.nodes), list(genotype.links)
         self._rng, self._body, self._step = rng, body, step
 
+    @_operator(0.1, "A new node, with a link to it.")
     def add_node(self) -> None:
         node = create.random_node(self._rng)
         self.links.append(create.random_link(self._rng, self._any_node(), node.id, self._body))
         self.nodes.append(node)
 
+    @_operator(0.05, "A node other than the root goes.")
     def remove_node(self) -> None:
         if len(self.nodes) > 1:
             del self.nodes[self._rng.randrange(1, len(self.nodes))]
 
+    @_operator(0.15, "A new link between two nodes.")
     def add_link(self) -> None:
         link = create.random_link(self._rng, self._any_node(), self._any_node(), self._body)
         self.links.append(link)
 
+    @_operator(0.1, "A link goes.")
     def remove_link(self) -> None:
         if self.links:
             del self.links[self._rng.randrange(len(self.links))]
 
+    @_operator(0.05, "A link leads to another node.")
     def retarget_link(self) -> None:
         self._edit(self.links, lambda link: link._replace(child=self._any_node()))
 
+    @_operator(0.8, "A link's size, place or flag changes.")
     def change_link(self) -> None:
         changes = (
             lambda k: k._replace(radius=self._nudge_radius(k.radius)),
@@ -88,6 +81,7 @@ class _Draft:
         )
         self._edit(self.links, self._rng.choices(changes, (3, 2, 3, 3, 3, 0.5))[0])
 
+    @_operator(0.2, "A recursive limit or the root's size changes.")
     def change_node(self) -> None:
         if self._rng.random() < 0.5:
             self.radius = self._nudge_radius(self.radius)
@@ -101,6 +95,7 @@ class _Draft:
 
         self._edit(self.nodes, change)
 
+    @_operator(0.3, "A new neuron, spliced into a connection.")
     def add_neuron(self) -> None:
         def splice(node: Node) -> Node:
             neuron = create.random_neuron(self._rng)
@@ -116,6 +111,7 @@ class _Draft:
 
         self._edit(self.nodes, splice)
 
+    @_operator(0.2, "A neuron goes.")
     def remove_neuron(self) -> None:
         def remove(node: Node) -> Node:
             neurons = list(node.neurons)
@@ -125,6 +121,7 @@ class _Draft:
 
         self._edit(self.nodes, remove)
 
+    @_operator(0.4, "A neuron's type or a parameter changes.")
     def change_neuron(self) -> None:
         def change(neuron: Neuron) -> Neuron:
             if neuron.parameters and self._rng.random() < 0.8:
@@ -144,9 +141,11 @@ class _Draft:
 
         self._edit(self.nodes, change_one)
 
+    @_operator(0.5, "An input takes another source.")
     def rewire_input(self) -> None:
         self._edit(self.nodes, lambda n: self._with_input(n, lambda _: create.unwired(self._rng)))
 
+    @_operator(0.8, "An input's weight changes.")
     def change_weight(self) -> None:
         def change(source: Input) -> Input:
             weight = source.weight + self._rng.gauss(0, 2 * self._step * (1 + abs(source.weight)))
@@ -155,6 +154,7 @@ class _Draft:
 
         self._edit(self.nodes, lambda node: self._with_input(node, change))
 
+    @_operator(0.0, "An internal state and its connection arrive together (not in the paper).")
     def add_state(self) -> None:
         """A memory of one sensor, added weakly to what already drives the motor."""
 
@@ -168,11 +168,13 @@ class _Draft:
 
         self._edit(self.nodes, add)
 
+    @_operator(0.0, "A limb is copied, with its neurons, to another place (not in the paper).")
     def duplicate_limb(self) -> None:
         if stem := self._copy_limb(mirrored=False):
             azimuth = tidy(self._rng.uniform(-math.pi, math.pi))
             self.links.append(stem._replace(azimuth=azimuth))
 
+    @_operator(0.0, "A limb gets a mirror image, which also moves as one (not in the paper).")
     def mirror_limb(self) -> None:
         if stem := self._copy_limb(mirrored=True):
             self.links.append(stem)
@@ -214,3 +216,38 @@ class _Draft:
 
     def _turn(self, angle: float) -> float:
         return tidy(math.remainder(angle + self._rng.gauss(0, self._step * math.pi), math.tau))
+
+
+_fields: dict[str, Any] = {
+    name: (float, setting(each.rate, each.help, ge=0, le=10)) for name, each in OPERATORS.items()
+}
+_Rates: Any = pydantic.create_model("_Rates", __base__=Schema, **_fields)
+_rates_of = operator.attrgetter(*OPERATORS)
+
+
+class MutationSettings(_Rates):
+    """Mutation. Each rate is the mean number of such changes in one mutation."""
+
+    step_size: float = setting(
+        0.15, "Spread of a parameter's change, as a share of its range.", gt=0, le=1
+    )
+
+
+def mutate(
+    genotype: Genotype, rng: Random, body: BodySettings, rates: MutationSettings
+) -> Genotype:
+    """Apply a Poisson number of changes, one at least, then collect the garbage."""
+    draft = _Draft(genotype, rng, body, rates.step_size)
+    mean, cumulative = _totals(_rates_of(rates))
+    if mean > 0:
+        count, waited = 0, rng.expovariate(1)
+        while waited < mean:
+            count, waited = count + 1, waited + rng.expovariate(1)
+        for chosen in rng.choices([*OPERATORS.values()], cum_weights=cumulative, k=max(count, 1)):
+            chosen.apply(draft)
+    return collect_garbage(Genotype(draft.radius, tuple(draft.nodes), tuple(draft.links)), rng)
+
+
+@functools.lru_cache(64)
+def _totals(rates: tuple[float, ...]) -> tuple[float, list[float]]:
+    return sum(rates), list(itertools.accumulate(rates))

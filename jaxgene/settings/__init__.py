@@ -12,7 +12,8 @@ from jaxgene.core import files
 from jaxgene.core.errors import suggest
 from jaxgene.core.layout import destination
 from jaxgene.core.schema import Schema, setting, spelling
-from jaxgene.genome.settings import BodySettings, MutationSettings
+from jaxgene.genome.mutate import MutationSettings
+from jaxgene.genome.settings import BodySettings
 from jaxgene.settings.rules import ArenaSettings, Physics, Rules
 from jaxgene.settings.selection import SelectionSettings
 from jaxgene.settings.world import WorldSettings

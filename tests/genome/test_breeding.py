@@ -13,8 +13,8 @@ from jaxgene.genome.create import random_genotype
 from jaxgene.genome.crossover import crossover
 from jaxgene.genome.encode import EncodedGenotype, decode, encode
 from jaxgene.genome.genotype import Genotype, Input, Link, Node
-from jaxgene.genome.mutate import mutate
-from jaxgene.genome.settings import BodySettings, MutationSettings
+from jaxgene.genome.mutate import MutationSettings, mutate
+from jaxgene.genome.settings import BodySettings
 from jaxgene.genome.wiring import collect_garbage, with_input
 from tests.support import chain, random_creatures
 

@@ -15,8 +15,8 @@ from jaxgene.evolution.generation import Lineage, begin, play
 from jaxgene.games.outcomes import OUTCOME
 from jaxgene.games.starts import series
 from jaxgene.genome.create import random_genotype
-from jaxgene.genome.mutate import mutate
-from jaxgene.genome.settings import BodySettings, MutationSettings
+from jaxgene.genome.mutate import MutationSettings, mutate
+from jaxgene.genome.settings import BodySettings
 from jaxgene.phenotype.develop import InvalidBodyError, develop
 from jaxgene.phenotype.pack import packed
 from jaxgene.sim import open_arena
