@@ -11,7 +11,6 @@ import time
 from typing import Any
 
 import jax
-from jax._src import distributed
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.sim.jax import config
@@ -51,7 +50,7 @@ def bind_address(place: Place) -> str | None:
 
 def rank() -> tuple[int, int]:
     """This host's number as it joined, and how many hosts there are."""
-    return distributed.global_state.process_id, distributed.global_state.num_processes
+    return _job().process_id, _job().num_processes
 
 
 def exchange(message: bytes) -> list[bytes]:
@@ -63,7 +62,7 @@ def exchange(message: bytes) -> list[bytes]:
     me, total = rank()
     if total == 1:
         return [message]
-    client, turn = _client(), next(_exchanges)
+    client, turn = _job().client, next(_exchanges)
     pieces = [message[at : at + _PIECE] for at in range(0, len(message) + 1, _PIECE)]
     try:
         for k, piece in enumerate(pieces):
@@ -75,8 +74,12 @@ def exchange(message: bytes) -> list[bytes]:
     return messages
 
 
-def _client() -> Any:
-    return distributed.global_state.client
+def _job() -> Any:
+    """The one use of private JAX. Its public exchanges are collectives, which need equal devices on
+    each host and hang on a lost one; and `jax.process_index` need not be a host's number."""
+    from jax._src import distributed
+
+    return distributed.global_state
 
 
 def _receive(turn: int, host: int) -> bytes:
@@ -95,7 +98,7 @@ def _receive(turn: int, host: int) -> bytes:
 
 def _get(key: str) -> bytes | None:
     try:
-        return _client().blocking_key_value_get_bytes(key, 500)
+        return _job().client.blocking_key_value_get_bytes(key, 500)
     except jax.errors.JaxRuntimeError as error:
         if "DEADLINE_EXCEEDED" not in str(error):
             raise
@@ -103,7 +106,7 @@ def _get(key: str) -> bytes | None:
 
 
 def _pulse() -> None:
-    client, key = _client(), f"jaxgene/pulse/{rank()[0]}"
+    client, key = _job().client, f"jaxgene/pulse/{rank()[0]}"
     with contextlib.suppress(jax.errors.JaxRuntimeError):  # the coordinator has gone
         for beat in itertools.count():
             client.key_value_set_bytes(key, b"beat %d" % beat, allow_overwrite=True)
