@@ -12,9 +12,9 @@ from jaxgene.core.errors import DamageError, JaxgeneError
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.settings import Settings
 from jaxgene.store import orbax_folders, storage
+from jaxgene.store.orbax_folders import CHECKSUMS
 
 log = logging.getLogger(__name__)
-_CHECKSUMS = "checksums.json"  # of the other files, but in a checkpoint of version 1
 _UNFINISHED = ".orbax-checkpoint-tmp"  # being written, or deleted
 
 
@@ -31,11 +31,7 @@ class Checkpoints:
         target = self._folder / str(snapshot.generation)
         draft = target.with_suffix(_UNFINISHED)
         with files.writing(target):
-            contents = orbax_folders.write(
-                {"snapshot": storage.as_array(storage.to_bytes(snapshot))}
-            )
-            sums = {name: checksums.of(data) for name, data in contents.items()}
-            contents[_CHECKSUMS] = checksums.sealed(sums, indent=2)
+            contents = orbax_folders.write(storage.to_arrays(snapshot))
             self.tidy()
             files.make_folder(self._folder)
             for name, data in contents.items():
@@ -65,9 +61,11 @@ class Checkpoints:
                 self.set_aside(step, faults)
                 continue
             arrays = self._read(step)
-            if "snapshot" in arrays:
+            if "tree" in arrays:
+                return storage.from_arrays(step, arrays)
+            if "snapshot" in arrays:  # version 2
                 return storage.from_bytes(step, arrays["snapshot"].tobytes())
-            return storage.paper_snapshot(step, arrays, settings.body)
+            return storage.paper_snapshot(step, arrays, settings.body)  # version 1
         return None
 
     def faults(self, step: int, latest: int, listed: bool = False) -> dict[Path, str]:
@@ -76,16 +74,16 @@ class Checkpoints:
         contents = orbax_folders.contents_of(folder)
         if step > latest:
             return {folder: "the history before it is missing"}
-        if _CHECKSUMS not in contents and not listed:
+        if CHECKSUMS not in contents and not listed:
             try:
                 self._read(step)
             except DamageError as error:
                 return {folder: str(error)}
             return {}
-        sums = checksums.unsealed(contents.get(_CHECKSUMS, b""))
+        sums = checksums.unsealed(contents.get(CHECKSUMS, b""))
         return {
             folder / name: "it has changed" if name in contents else "it is missing"
-            for name, expected in (sums or {_CHECKSUMS: ""}).items()
+            for name, expected in (sums or {CHECKSUMS: ""}).items()
             if name not in contents or checksums.of(contents[name]) != expected
         }
 

@@ -5,14 +5,19 @@ under a name such as `run[1]`, and it reports a failing disk and a damaged file 
 """
 
 import hashlib
+import json
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from jaxgene.core import files
+import numpy as np
+
+from jaxgene.core import checksums, files
 from jaxgene.store.storage import Arrays
 
-FORMAT_VERSION = 2  # version 1 held the members and champions of the paper's strategy
+# Version 1 held the paper's members and champions, and version 2 a snapshot as one `.npz` file.
+FORMAT_VERSION = 3
+CHECKSUMS = "checksums.json"  # of the other files, from version 2 on
 Contents = dict[str, bytes]  # files by their paths within a checkpoint
 
 
@@ -23,13 +28,13 @@ def contents_of(folder: Path) -> Contents:
 
 
 def write(arrays: Arrays) -> Contents:
-    """Raises `OSError` unless it can be read back."""
+    """Raises `OSError` unless it can be read back. Orbax takes no empty array, so those are left
+    out."""
     import orbax.checkpoint as ocp
 
-    items = {
-        "arrays": ocp.args.StandardSave(arrays),
-        "info": ocp.args.JsonSave({"version": FORMAT_VERSION, "sha256": _checksum(arrays)}),
-    }
+    arrays = {name: array for name, array in arrays.items() if array.size}
+    info = ocp.args.JsonSave({"version": FORMAT_VERSION})
+    items = ocp.args.Composite(arrays=ocp.args.StandardSave(arrays), info=info)
     options = ocp.CheckpointManagerOptions(
         enable_async_checkpointing=False, create=False, **_alone()
     )
@@ -37,15 +42,24 @@ def write(arrays: Arrays) -> Contents:
         folder = Path(name).resolve() / "0"
         try:
             with ocp.CheckpointManager(folder.parent, options=options) as manager:
-                manager.save(0, args=ocp.args.Composite(**items), force=True)
-            _read(folder, folder)
+                manager.save(0, args=items, force=True)
+            stored = _restore(folder)
+            if not all(np.array_equal(stored[key], array) for key, array in arrays.items()):
+                raise ValueError("it does not read back as it was written")
         except (ValueError, OSError) as error:
             raise OSError(f"Orbax failed in {name}: {str(error).partition(' [')[0]}") from error
-        return contents_of(folder)
+        for marker in folder.rglob("commit_success.txt"):
+            marker.write_bytes(b"")  # it names the temporary folder
+        contents = contents_of(folder)
+    sums = {name: checksums.of(data) for name, data in contents.items()}
+    return contents | {CHECKSUMS: checksums.sealed(sums, indent=2)}
 
 
 def read(contents: Contents, origin: Path) -> Arrays:
-    """Damage raises anything, from several libraries."""
+    """The caller checks the files against `CHECKSUMS`. Damage raises anything, from several
+    libraries."""
+    info = json.loads(contents["info/metadata"])
+    files.check_version(info["version"], FORMAT_VERSION, origin)
     with files.writing(Path(tempfile.gettempdir())):
         temporary = tempfile.TemporaryDirectory(prefix="jaxgene-")
     with temporary as name:
@@ -53,20 +67,19 @@ def read(contents: Contents, origin: Path) -> Arrays:
             with files.writing(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)
-        return _read(Path(name).resolve(), origin)
+        arrays = _restore(Path(name).resolve())
+    if CHECKSUMS not in contents:  # up to version 2, the arrays have a checksum of their own
+        found = hashlib.sha256(b"".join(arrays[name].tobytes() for name in sorted(arrays)))
+        if found.hexdigest() != info.get("sha256"):
+            raise ValueError("its checksum is missing, or does not match")
+    return arrays
 
 
-def _read(folder: Path, origin: Path) -> Arrays:
+def _restore(folder: Path) -> Arrays:
     import orbax.checkpoint as ocp
 
-    with ocp.Checkpointer(ocp.JsonCheckpointHandler(), **_alone()) as reader:
-        info = reader.restore(folder / "info")
-    files.check_version(info["version"], FORMAT_VERSION, origin)
     with ocp.Checkpointer(ocp.StandardCheckpointHandler(), **_alone()) as reader:
-        arrays = reader.restore(folder / "arrays")
-    if _checksum(arrays) != info["sha256"]:
-        raise ValueError("its checksum does not match")
-    return arrays
+        return reader.restore(folder / "arrays")
 
 
 def _alone() -> dict[str, Any]:
@@ -75,7 +88,3 @@ def _alone() -> dict[str, Any]:
 
     me = ocp.multihost.process_index()  # which on a TPU pod need not be 0
     return {"multiprocessing_options": ocp.options.MultiprocessingOptions(me, {me})}
-
-
-def _checksum(arrays: Arrays) -> str:
-    return hashlib.sha256(b"".join(arrays[name].tobytes() for name in sorted(arrays))).hexdigest()

@@ -2,11 +2,13 @@
 
 import io
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from jaxgene.core.arrays import to_npz
 from jaxgene.evolution.member import Member, encoded_of
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategies.paper import crown
@@ -56,24 +58,38 @@ def _members(creatures: Sequence[Creature], arrays: Any, crowned: Sequence[int])
     ]
 
 
-def to_bytes(snapshot: Snapshot) -> bytes:
-    """An `.npz` file. Orbax itself stores no empty array, and none of text or records."""
-    creatures, buffer = snapshot.creatures, io.BytesIO()
-    arrays: dict[str, Any] = members_to_arrays(creatures) | {
+def to_arrays(snapshot: Snapshot) -> Arrays:
+    """Of numbers alone. The strategy's own arrays may be thousands, and of text or records, so they
+    follow one another in `own`, in NumPy's format."""
+    creatures, own = snapshot.creatures, io.BytesIO()
+    for array in snapshot.arrays:
+        np.save(own, array, allow_pickle=False)
+    return members_to_arrays(creatures) | {
         "labels": labels_of(creatures),
         "crowned": np.array([member.crowned for member in creatures], np.int32),
         "tree": as_array(json.dumps([snapshot.tree, len(snapshot.arrays)]).encode()),
+        "own": as_array(own.getvalue()),
     }
-    np.savez(buffer, *snapshot.arrays, allow_pickle=False, **arrays)
-    return buffer.getvalue()
+
+
+def from_arrays(generation: int, given: Arrays) -> Snapshot:
+    """Empty arrays may be left out."""
+    arrays = defaultdict(lambda: as_array(b""), given)
+    tree, count = json.loads(arrays["tree"].tobytes())
+    creatures = creatures_from(arrays["genotypes"], arrays["labels"])
+    stream = io.BytesIO(arrays["own"].tobytes())
+    own = [array for name, array in given.items() if name.startswith("arr_")]  # in format 2
+    own = own or [np.load(stream, allow_pickle=False) for _ in range(count)]
+    return Snapshot(generation, tree, _members(creatures, arrays, arrays["crowned"].tolist()), own)
+
+
+def to_bytes(snapshot: Snapshot) -> bytes:
+    return to_npz(to_arrays(snapshot))
 
 
 def from_bytes(generation: int, data: bytes) -> Snapshot:
     with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-        tree, count = json.loads(arrays["tree"].tobytes())
-        creatures = creatures_from(arrays["genotypes"], arrays["labels"])
-        members = _members(creatures, arrays, arrays["crowned"].tolist())
-        return Snapshot(generation, tree, members, [arrays[f"arr_{k}"] for k in range(count)])
+        return from_arrays(generation, dict(arrays))
 
 
 def paper_snapshot(generation: int, arrays: Arrays, body: BodySettings) -> Snapshot:

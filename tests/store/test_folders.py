@@ -6,16 +6,21 @@ import os
 import shutil
 import stat
 import struct
+import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from tensorboardX.proto.event_pb2 import Event
 
 import jaxgene
 from jaxgene import JaxgeneError, Run
+from jaxgene.evolution.member import Member
+from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.games.outcomes import both
 from jaxgene.sim.jax import config
 from jaxgene.store import orbax_folders
+from jaxgene.store.checkpoints import Checkpoints
 from tests.support import TINY, TINY_FLAGS, results_of
 
 
@@ -31,9 +36,32 @@ def test_any_name_resumes_from_its_checkpoint_and_its_champion_loads(
 
 
 def test_a_checkpoint_that_does_not_read_back_is_an_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(orbax_folders, "_checksum", lambda _: os.urandom(8).hex())
-    with pytest.raises(JaxgeneError, match="checksum does not match"):
+    real = orbax_folders._restore
+    monkeypatch.setattr(orbax_folders, "_restore", lambda at: real(at) | {"crowned": [0] * 8})
+    with pytest.raises(JaxgeneError, match="does not read back"):
         jaxgene.evolve(out=tmp_path, generations=1, **TINY)
+
+
+def test_a_checkpoint_is_plain_arrays_for_orbax_and_names_no_path(tiny_run):
+    import orbax.checkpoint as ocp
+
+    folder = tiny_run.path / "checkpoints" / "6"
+    assert ocp.StandardCheckpointer().restore(folder / "arrays")["parents"].shape == (9, 2)
+    for name, data in orbax_folders.contents_of(folder).items():
+        assert tempfile.gettempdir().encode() not in data, name
+
+
+def test_a_checkpoint_without_its_checksums_is_not_trusted(copy):
+    (copy / "checkpoints" / "6" / "checksums.json").unlink()
+    assert Checkpoints(copy / "checkpoints").restore(Run(copy).settings, 6).generation < 6
+
+
+@pytest.mark.parametrize(
+    "state", [{}, [np.zeros((0, 2)), np.array(["é"]), np.ones(2, [("x", "i1")]), np.float32(0.1)]]
+)
+def test_a_checkpoint_holds_a_state_with_no_creatures_and_any_arrays(state, tmp_path):
+    Checkpoints(tmp_path).save(Snapshot.of(7, state, Member.of), keep=2)
+    assert repr(Checkpoints(tmp_path).restore(jaxgene.Settings(), 7).state()) == repr(state)
 
 
 def test_a_cut_config_is_refused_with_what_differs_and_left_as_it_is(copy, cli):
