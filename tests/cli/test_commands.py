@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -162,10 +163,18 @@ def test_the_benchmark_reports_every_peer_that_is_there(tmp_path):
     assert (
         engines["spheres"]["mean_sphere_speed"] > 0.1 and engines["mujoco"]["fights_per_second"] > 0
     )
+    # The quick plan has two rounds, so the ratio of the median rates lies between theirs.
+    rates = [engines[name]["simulated_seconds_per_second"] for name in ("spheres", "mujoco")]
     ratio = engines["mujoco"]["spheres_is_faster_by"]
-    assert ratio["min"] <= ratio["median"] <= ratio["max"] and engines["spheres_jax"] is None
+    assert 0.95 * ratio["min"] <= rates[0] / rates[1] <= 1.05 * ratio["max"]
     assert engines["spheres"]["backend"] == "kernel"
-    assert engines["brax"] is None and (engines["ode"] is None) == ("libode-dev" in done.stderr)
+    assert engines["spheres_jax"] is None and engines["brax"] is None
+    link = ["cc", "-x", "c", "-", "-lode", "-o", tmp_path / "probe"]
+    source = b"#include <ode/ode.h>\nint main(void) { dInitODE(); }"
+    if shutil.which("cc") and not subprocess.run(link, input=source, check=False).returncode:
+        assert engines["ode"]["fights_per_second"] > 0 and "libode-dev" not in done.stderr
+    else:
+        assert engines["ode"] is None and "libode-dev" in done.stderr
     assert (tmp_path / "b.png").stat().st_size > 5000 and "| 8+8 |" in (
         tmp_path / "b.md"
     ).read_text()

@@ -1,6 +1,5 @@
 """Experiment and creature files as people save, mistype and damage them."""
 
-import contextlib
 import functools
 import io
 import json
@@ -214,9 +213,11 @@ def check_settings(read):
         assert "e.toml" in str(error)
     else:
         assert settings.changed() == settings
-        with contextlib.suppress(JaxgeneError):  # such as a cap on spheres that rules it out
-            brief = {"fight_seconds": 0.1, "relax_seconds": 0, "physics": "spheres"}
-            assert not fight(BUGGY, "dummy", starts=1, settings=settings, **brief).losses
+        # Damaged bounds may rule the buggy out, so it keeps its own.
+        brief = {"fight_seconds": 0.1, "relax_seconds": 0, "physics": "spheres"}
+        usable = settings.changed(**brief, **BUGGY.body.model_dump())
+        score = fight(BUGGY, "dummy", starts=1, settings=usable)
+        assert (score.wins, score.draws, score.losses, score.invalid) == (0, 1, 0, 0)
 
 
 @given(damaged(json.dumps(BUGGY.to_dict())), damaged(EXPERIMENT), st.data())

@@ -2,8 +2,11 @@
 
 import json
 import shutil
+from pathlib import Path
 from random import Random
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import jaxgene
@@ -14,13 +17,20 @@ KINDS = {
     "paper": TINY | {"opponents": ["worm"], "opponent_starts": 1},
     "zoo": ZOO,
 }
-READERS = (
-    "show {0}",
-    "show {0}@0:1",
-    "fight {0}@0 {0} --starts 1",
-    "replay {0}@1 --fight 0 --out {0}.npz",
-    "export {0} --table fights --out {0}.csv",
-)
+# Each command, and the generation and the arrays of the history that it cannot do without.
+READERS = {
+    "show {0}": None,
+    "show {0}@0:1": (0, "genotypes"),
+    "fight {0}@0 {0} --starts 1": None,
+    "replay {0}@1 --fight 0 --out {0}.npz": (
+        1,
+        "outcomes",
+        "genotypes",
+        "guest_genotypes",
+        "guest_labels",
+    ),
+    "export {0} --table metrics --out {0}.csv": None,
+}
 
 
 def removed(path, rng):
@@ -61,25 +71,67 @@ def test_verify_names_each_file(runs, damage, tmp_path):
         shutil.copy(runs[0] / name, out / name)
 
 
-def test_no_command_fails_unexplained_and_a_resume_is_exact_or_refused(
-    runs, cli, tmp_path, request
-):
-    short, whole = runs
+def still_holds(path, *names):
+    """By NumPy alone. One changed byte may spare the arrays that a command needs."""
+    try:
+        with np.load(path) as stored:
+            return all(stored[name].size for name in ("version", *names))
+    except Exception:
+        return False
+
+
+def contradicts(config, settings):
+    try:
+        return config.exists() and jaxgene.Settings.load(config) != settings
+    except jaxgene.JaxgeneError:
+        return True
+
+
+def said_and_written(cli, words, out):
+    code, said, err = cli(*words.format(out).split())
+    written = Path(words.format(out).split()[-1]) if "--out" in words and not code else None
+    return code, (said, written and written.read_bytes()), err
+
+
+def test_damage_stops_only_what_needs_the_file_and_changes_no_result(runs, cli, tmp_path, request):
+    (short, whole), out = runs, tmp_path / "r"
+    shutil.copytree(short, out)
+    sound = {words: said_and_written(cli, words, out)[1] for words in READERS}
     cases = [(name, damage) for name in records(short) for damage in (removed, cut, changed)]
     every = request.config.getoption("--all-damage")
-    for k, (name, damage) in enumerate(cases if every else Random(0).sample(cases, 6)):
-        out = shutil.copytree(short, tmp_path / str(k))
-        damage(out / name, Random(k))
-        reports = ["report {0} --champions 2 --starts 2 --out {0}.html"] * (every or k == 0)
-        for words in (*READERS, *reports):
-            code, _, err = cli(*words.format(out).split())
-            assert code == 0 or (code == 2 and name in err), (name, damage, words, err)
+    costly = [("history/0000.npz", removed), ("history/0001.npz", cut), ("config.toml", cut)]
+    for k, case in enumerate(cases if every else costly + Random(0).sample(cases, 6)):
+        name, damage = case
+        shutil.rmtree(out)
+        damage(shutil.copytree(short, out) / name, Random(k))
+        for words, needs in READERS.items():
+            code, result, err = said_and_written(cli, words, out)
+            needed = needs and name == f"history/{needs[0]:04d}.npz"
+            if needed and not still_holds(out / name, *needs[1:]):
+                assert code == 2 and name in err, (case, words, err)
+            else:
+                assert (code, result) == (0, sound[words]), (case, words, err)
+
+        history = name.startswith("history/0")
+        code, _, err = cli("export", out, "--table", "fights", "--out", tmp_path / "f.csv")
+        left_out = history and not still_holds(out / name, "outcomes")
+        generations = set(pd.read_csv(tmp_path / "f.csv")["generation"])
+        assert code == 0 and (not left_out or name in err), (case, err)
+        assert generations == {0, 1} - ({int(name[8:12])} if left_out else set()), case
+        if every or k == 0:
+            words = ("--champions", 2, "--starts", 2, "--out", tmp_path / "r.html")
+            assert cli("report", out, *words)[0] == 0, case
+
+        refused = contradicts(out / "config.toml", jaxgene.Run(short).settings)
         code, _, err = cli("train", "--out", out, "--resume", "--generations", 3)
-        assert code == 0 or (code == 2 and name in err), (name, damage, err)
-        if code == 0 and (lost := list(jaxgene.verify(out, fights=0).faults)):
-            assert lost == [name] and name.startswith("history/0") and name in err
+        if refused:
+            assert code == 2 and name in err and jaxgene.Run(out).generations == 2, (case, err)
+            continue
+        assert code == 0 and list(jaxgene.verify(out, fights=0).faults) == [name] * history, case
+        if history:
+            assert name in err, (case, err)
             shutil.copy(short / name, out / name)
-        assert code or files_of(out) == whole, (name, damage)
+        assert files_of(out) == whole, case
 
 
 def test_verify_repeats_fights_and_finds_results_that_other_rules_gave(copy, cli):
