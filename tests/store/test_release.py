@@ -5,6 +5,7 @@ Each fixture was stored by that release. Never regenerate one; add a folder for 
 """
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -13,7 +14,7 @@ import pytest
 import jaxgene
 from jaxgene.core import checksums
 from jaxgene.games.outcomes import both
-from tests.support import FIXTURES
+from tests.support import FIXTURES, ROOT, TINY
 
 RELEASE, FORMAT_2 = FIXTURES / "release-668c8b1", FIXTURES / "release-e7da6d0"
 RESUMED = json.loads((FORMAT_2 / "resumed.json").read_text())
@@ -142,3 +143,13 @@ def test_a_run_with_a_scheme_function_says_how_to_resume_it(tmp_path, cli):
         jaxgene.evolve(out=out, resume=True, generations=3, fitness=thrifty)
     with pytest.raises(ImportError, match=r"CHANGELOG\.md has the upgrade"):
         from jaxgene import Contest  # noqa: F401
+
+
+def test_the_changelogs_upgrades_run(tmp_path):
+    text, names = (ROOT / "CHANGELOG.md").read_text("utf-8"), {"jaxgene": jaxgene, "np": np}
+    for block in re.findall(r"# After\n(.*?)(?:```|jaxgene\.evolve)", text, re.DOTALL):
+        if "def thrifty" in block or "class AgainstOne" in block:
+            exec(block, names)
+    for role, own in {"fitness": names["thrifty"], "strategy": names["AgainstOne"]()}.items():
+        run = jaxgene.evolve(out=tmp_path / role, generations=2, **TINY, **{role: own})
+        assert run.info["custom"] == {role: own.__name__} and run.generations == 2
