@@ -15,9 +15,7 @@ def define_show(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
     parser.add_argument("--out", type=Path, help="Also draw it: .png, .svg, .pdf or .html")
     flags.add_json(parser)
-    parser.add_argument(
-        "--settings", metavar="FILE", help="Grow it within this experiment's bounds."
-    )
+    parser.add_argument("--settings", metavar="FILE", help="Use this experiment's bounds.")
     flags.add_settings(parser, ["body"])
 
 

@@ -106,9 +106,8 @@ def play(lineage: Lineage, breeder: Breeder | None = None) -> Generator[Bouts, n
                 own = validation.scores(turn.scores, len(outcomes))
                 scores.append(np.where(swapped[:, None], own[:, ::-1], own))
     with _checking(strategy, generation):
-        result = _conclude(
-            validation.generation(state, settings), turn, snapshot, rounds, simulated
-        )
+        ended = validation.generation(state, settings)
+        result = _conclude(ended, turn, snapshot, rounds, simulated)
     own = np.concatenate(scores)
     return result if (own == result.outcomes["fitness"]).all() else result._replace(scores=own)
 

@@ -8,10 +8,8 @@ from jaxgene.settings import SECTION_OF, SECTIONS, Settings
 
 log = logging.getLogger(__name__)
 RULES = ("physics", "body", "world", "arena")  # the parts that bear on a fight
-_SELECTING = (
-    *("scheme", "tournament_size", "hall_of_fame", "scoring"),
-    *("elite", "fitness_sharing", "islands", "opponent_starts"),
-)
+_PAIRING = ("scheme", "tournament_size", "hall_of_fame")
+_SELECTING = (*_PAIRING, "scoring", "elite", "fitness_sharing", "islands", "opponent_starts")
 
 
 def warn_of_idle(settings: Settings, custom: Collection[str]) -> None:

@@ -5,7 +5,7 @@ import gc
 import json
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jaxgene.core.cores import core_count
 from jaxgene.core.errors import JaxgeneError
@@ -74,7 +74,9 @@ class Training:
         from jaxgene.training import hosts
 
         # Arenas come first, so that a backend can set JAX up, and a run can record which it is.
-        rules, sharing = self._shared_rules(), Hosts(*hosts.rank(), hosts.exchange)
+        sharing = Hosts(*hosts.rank(), hosts.exchange)
+        asked = _from_leader(sharing, [job.settings.model_dump() for job in self._jobs])
+        rules = [Settings(**values).rules for values in asked]
         arenas = {
             each: open_arena(each, self._backend, self._threads, sharing)
             for each in dict.fromkeys(rules)
@@ -82,14 +84,12 @@ class Training:
         started = {}
         with undisturbed():
             for i, writer in enumerate(self._writers):
-                machine = {
-                    "device": devices.device_kind(),
-                    "backend": arenas[rules[i]].backend.name,
-                }
-                started[i] = writer.start(machine)
+                backend = arenas[rules[i]].backend.name
+                if lineage := writer.start({"device": devices.device_kind(), "backend": backend}):
+                    started[i] = lineage
         runners = [
             Runner(lineage, self._writers[i] if self._writers else None, lineage)
-            for i, lineage in self._share({i: x for i, x in started.items() if x}).items()
+            for i, lineage in self._share(sharing, started).items()
         ]
         if runners and self._writers:
             announce(" and ".join(dict.fromkeys(arena.describe() for arena in arenas.values())))
@@ -103,65 +103,43 @@ class Training:
         workers = self._workers if devices.on_cpu() else core_count()  # there, threads are devices
         creatures = sum(runner.lineage.settings.population for runner in runners)
         with contextlib.closing(Breeder(workers)) as breeder, _collecting_less(creatures):
-            _take_turns(
-                [
-                    RunGroup(
-                        group,
-                        arenas[group[0].lineage.settings.rules],
-                        breeder,
-                        Stopwatch(arenas.values()),
-                        tell,
-                    )
-                    for group in _run_groups(runners)
-                ]
-            )
+            groups = [
+                RunGroup(group, arenas[shared], breeder, Stopwatch(arenas.values()), tell)
+                for shared, group in _run_groups(runners)
+            ]
+            _take_turns(groups)
 
-    def _shared_rules(self) -> list[Rules]:
-        from jaxgene.training import hosts
-
-        mine = json.dumps([job.settings.model_dump() for job in self._jobs])
-        return [Settings(**values).rules for values in json.loads(hosts.exchange(mine.encode())[0])]
-
-    def _share(self, mine: dict[int, Lineage]) -> dict[int, Lineage]:
+    def _share(self, hosts: Hosts, mine: dict[int, Lineage]) -> dict[int, Lineage]:
         """Host 0's lineages, on every host: the others may not see its disk."""
-        from jaxgene.training import hosts
-
-        if hosts.rank()[1] == 1:
+        if hosts.total == 1:
             return mine
-        index = [
-            (
-                i,
-                x.snapshot.generation,
-                x.settings.model_dump(),
-                x.simulated,
-                [c.to_dict() for c in x.opponents],
-            )
-            for i, x in mine.items()
-        ]
-        shared = {}
-        for i, generation, values, spent, others in json.loads(
-            hosts.exchange(json.dumps(index).encode())[0]
-        ):
+        index, shared = [], {}
+        for i, (settings, _, snapshot, opponents, spent) in mine.items():
+            others = [creature.to_dict() for creature in opponents]
+            index.append((i, snapshot.generation, settings.model_dump(), spent, others))
+        for i, generation, values, spent, others in _from_leader(hosts, index):
             data = hosts.exchange(storage.to_bytes(mine[i].snapshot) if mine else b"")[0]
-            snapshot, opponents = (
-                storage.from_bytes(generation, data),
-                map(Creature.from_dict, others),
-            )
-            settings = Settings(**values)
+            settings, snapshot = Settings(**values), storage.from_bytes(generation, data)
+            opponents = list(map(Creature.from_dict, others))
             strategy = strategy_for(self._strategy, settings)
-            shared[i] = Lineage(settings, strategy, snapshot, [*opponents], spent)
+            shared[i] = Lineage(settings, strategy, snapshot, opponents, spent)
         return shared
 
 
-def _run_groups(runners: list[Runner]) -> list[list[Runner]]:
+def _from_leader(hosts: Hosts, mine: Any) -> Any:
+    """Host 0's value, by way of JSON. Every host must call this."""
+    return json.loads(hosts.exchange(json.dumps(mine).encode())[0])
+
+
+def _run_groups(runners: list[Runner]) -> list[tuple[Rules, list[Runner]]]:
     """Those of one arena share batches. There are two groups if there can be, so that one fights
     while the other breeds."""
     groups: dict[Rules, list[Runner]] = {}
     for runner in runners:
         groups.setdefault(runner.lineage.settings.rules, []).append(runner)
     if len(groups) == 1 < len(runners):
-        return [runners[0::2], runners[1::2]]
-    return list(groups.values())
+        return [(rules, runners[first::2]) for rules in groups for first in (0, 1)]
+    return list(groups.items())
 
 
 def _take_turns(groups: list[RunGroup]) -> None:

@@ -2,11 +2,14 @@
 
 import contextlib
 import gc
+import multiprocessing
 import os
 import signal
 
 import pytest
 
+from jaxgene import Settings
+from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.workers import WorkerLostError, Workers
 
 
@@ -31,3 +34,13 @@ def test_workers_are_deaf_to_the_trainers_signals_even_while_they_start():
             os.kill(pid, signal.SIGTERM)
         assert list(workers.map(abs, [(-1,)] * 8)) == [1] * 8
     assert not signal.pthread_sigmask(signal.SIG_BLOCK, [])
+
+
+def count_founders():
+    with contextlib.closing(Breeder(2)) as breeder:
+        return len(breeder.founders(Settings(population=130, max_spheres=3)))
+
+
+def test_a_daemon_which_may_start_no_process_breeds_by_itself():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(count_founders) == 130
