@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from jaxgene.evolution import breed
+from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.member import Member
-from jaxgene.evolution.nursery import Nursery
-from jaxgene.games.outcomes import OUTCOME, Table
+from jaxgene.games.outcomes import Table
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
 
@@ -50,7 +50,7 @@ class Turn:
         generation: int,
         opponents: Sequence[Creature] = (),
         founders: Sequence[Creature] | None = None,
-        nursery: Nursery | None = None,
+        breeder: Breeder | None = None,
     ) -> None:
         """Only the turn that `init` gets has `founders`."""
         self.settings, self.generation, self.opponents = settings, generation, tuple(opponents)
@@ -59,9 +59,8 @@ class Turn:
         self.rng = np.random.default_rng([settings.seed, generation, *[1] * starting])
         self.notes: dict[Any, Any] = {}  # the strategy's own, until the generation ends
         self.asked = Fights((), np.zeros((0, 2), int))  # the batch at hand
-        self.outcomes = np.zeros(0, OUTCOME)  # its fights by seat, as a fitness function gets them
-        self.scores: np.ndarray | None = None  # [F, 2] of those, if `tell` scores them otherwise
-        self._nursery = nursery or Nursery()
+        self.scores: np.ndarray | None = None  # [F, 2] by pair, if `tell` has scores of its own
+        self._breeder = breeder or Breeder()
         self._random = Random(f"{settings.seed}/{'init' if starting else generation}/breed")
 
     def founders(self) -> list[Creature]:
@@ -82,13 +81,13 @@ class Turn:
 
     def breed(self, parents: Sequence[Creature]) -> list[Creature]:
         """As the paper does: one offspring a parent, of which `mutation_share` are mutants and the
-        rest crosses. A large brood is bred on every core."""
+        rest crosses. Over 128 are bred on every core."""
         return self.breed_apart([parents])[0]
 
     def breed_apart(self, groups: Sequence[Sequence[Creature]]) -> list[list[Creature]]:
         """`breed` for several groups at once, none of which crosses with another."""
         bound = [list(map(self._bound, group)) for group in groups]
-        return list(map(list, self._nursery.breed(bound, self.settings, self._random)))
+        return list(map(list, self._breeder.breed(bound, self.settings, self._random)))
 
     def _bound(self, parent: Creature) -> Creature:
         """Under the run's bounds, as its offspring will be."""
@@ -105,9 +104,13 @@ class Strategy(Protocol):
     def init(self, turn: Turn) -> Any:
         """The state in which generation 0 begins."""
 
-    def ask(self, state: Any, turn: Turn) -> Fights | Sequence[tuple[Creature, Creature]]:
+    def ask(self, state: Any, turn: Turn) -> Fights:
         """The next batch of fights."""
 
     def tell(self, state: Any, results: Table, turn: Turn) -> Any:
-        """Gets that batch's columns, as `fight_many` gives them. Gives the new state, to be asked
-        again, or a `Generation`."""
+        """Gets that batch's columns by pair, as `fight_many` gives them but for `swapped`. Gives
+        the new state, to be asked again, or a `Generation`."""
+
+
+def name_of(thing: object) -> str:
+    return getattr(thing, "__name__", type(thing).__name__)

@@ -14,10 +14,9 @@ _SELECTING = (*_PAIRING, "scoring", "elite", "fitness_sharing", "islands", "oppo
 
 def warn_of_idle(settings: Settings, custom: Collection[str]) -> None:
     """In a run. `custom` are the roles that the user's own Python takes."""
-    selection, own = settings.selection, bool({"scheme", "strategy"} & {*custom})
+    selection, own = settings.selection, "strategy" in custom
     idle = {
-        "with your own strategy, unless it reads it": _SELECTING * ("strategy" in custom),
-        "with your own scheme, unless it reads it": _PAIRING * ("scheme" in custom),
+        "with your own strategy, unless it reads it": _SELECTING * own,
         "with your own fitness": ("scoring",) * ("fitness" in custom),
         "but under racing": ("heats", "heat_rounds") * (own or selection.scheme != "racing"),
         "but under zoo": ("rivals",) * (own or selection.scheme != "zoo"),

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 Choice = Literal["auto", "kernel", "jax"]
 CHOICES = get_args(Choice)
-# Raised whenever the reference engine's arithmetic is rearranged, which changes how it rounds.
-REFERENCE_VERSION = 2
+# Raised whenever the JAX engine's arithmetic is rearranged, which changes how it rounds.
+JAX_ENGINE_VERSION = 2
 
 
 def check_choice(backend: str, physics: str) -> None:

@@ -13,6 +13,7 @@ from jaxgene.core.layout import Layout
 from jaxgene.evolution.breed import BREEDING_VERSION
 from jaxgene.settings import Settings
 from jaxgene.settings.world import PHYSICS_VERSION
+from jaxgene.sim.engines import JAX_ENGINE_VERSION
 
 log = logging.getLogger(__name__)
 FORMAT_VERSION = 2  # version 1 had no checksums, and left the settings to config.toml
@@ -93,15 +94,20 @@ def with_machine(info: Info, generation: int, machine: dict[str, str], label: ob
         **machine,
         "physics_version": PHYSICS_VERSION,
         "breeding_version": BREEDING_VERSION,
+        **({"jax_engine_version": JAX_ENGINE_VERSION} if machine["backend"] == "jax" else {}),
         "jaxgene": jaxgene.__version__,
         "python": platform.python_version(),
         **{name: metadata.version(name) for name in ("jax", "jaxlib", "numpy", "brax")},
     }
     last = info["history"][-1] if info["history"] else now
     # The kernel gives the same bits everywhere; the JAX engine's follow the machine.
-    deciding = ("device", "jaxlib") if now["backend"] == last["backend"] == "jax" else ()
+    deciding = (
+        ("device", "jaxlib", "jax_engine_version")
+        if now["backend"] == last["backend"] == "jax"
+        else ()
+    )
     changes = [
-        f"{key.replace('_', ' ')} {last.get(key)}, and now with {now[key]}"
+        f"{key.replace('_', ' ')} {last.get(key, 1)}, and now with {now[key]}"
         for key in ("physics_version", "breeding_version", "backend", *deciding)
         if last.get(key) != now[key]
     ]

@@ -11,7 +11,7 @@ from jaxgene.core.errors import whole_number
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_FIGHTS
 from jaxgene.settings.world import PHYSICS_VERSION
-from jaxgene.sim.engines import open_arena
+from jaxgene.sim.engines import JAX_ENGINE_VERSION, open_arena
 from jaxgene.store import info, integrity, replays
 from jaxgene.store.integrity import Fault
 from jaxgene.store.run import Run
@@ -73,7 +73,8 @@ def _obstacle(run: Run, generation: int) -> str:
         return f"physics version {then['physics_version']}"
     if then["backend"] == "kernel":
         return "" if find_kernel().library else "the kernel"
-    open_arena(run.settings.rules, "jax")  # which must set JAX up before it starts
+    if (version := then.get("jax_engine_version", 1)) != JAX_ENGINE_VERSION:
+        return f"version {version} of the JAX engine"
     here = (devices.device_kind(), metadata.version("jaxlib"))
     if (then["device"], then["jaxlib"]) != here:
         return f"the JAX engine on {then['device']} with jaxlib {then['jaxlib']}"

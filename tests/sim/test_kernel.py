@@ -23,6 +23,7 @@ from jaxgene.sim.batch import Batch
 from jaxgene.sim.build import Room, build_shared
 from jaxgene.sim.engines import open_arena
 from jaxgene.sim.kernel import cache, compiler, packing
+from jaxgene.store import info
 from tests.support import TINY, ball, cart, command, packed, run_module
 from tests.support.data import control_for
 
@@ -124,8 +125,8 @@ def test_it_is_built_for_this_process_alone_where_there_can_be_no_cache():
 
 def test_each_processor_has_its_own_entries(tmp_path, monkeypatch):
     monkeypatch.setenv("JAXGENE_CACHE", str(tmp_path))
-    here, info = devices.cache_folder(), devices._cpu_info
-    monkeypatch.setattr(devices, "_cpu_info", lambda key: info(key) + " more" * (key == "flags"))
+    here, listed = devices.cache_folder(), devices._cpu_info
+    monkeypatch.setattr(devices, "_cpu_info", lambda key: listed(key) + " more" * (key == "flags"))
     assert devices.cache_folder() != here
 
 
@@ -202,6 +203,19 @@ def test_a_run_records_what_fought_it_and_replays_on_that(tmp_path, caplog):
             jaxgene.replay(f"{tmp_path}@{generation}", fight=k).fitness[0] == fights["fitness_a"][k]
         )
     assert len(caplog.records) == 1
+
+
+def test_a_run_of_an_earlier_jax_engine_is_sound_and_says_that_its_course_changes(tmp_path, caplog):
+    run = jaxgene.evolve(out=tmp_path, generations=1, backend="jax", **TINY)
+    assert jaxgene.verify(run, fights=3).fights_repeated == 3
+    del run.info["history"][0]["jax_engine_version"]  # which format 2 did not record
+    info.write(run.layout, run.info, run.settings)
+    found = jaxgene.verify(tmp_path, fights=3)
+    assert (
+        found.sound and not found.fights_repeated and "version 1 of the JAX" in found.unchecked[0]
+    )
+    jaxgene.evolve(out=tmp_path, generations=2, backend="jax", resume=True)
+    assert "last ran with jax engine version 1, and now with 2" in caplog.text
 
 
 def test_the_kernel_leaves_jax_as_the_user_set_it():

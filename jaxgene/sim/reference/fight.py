@@ -123,7 +123,7 @@ def _play(model: Model, data: Data, control: Control) -> Data:
     start = (jnp.int32(0), data.replace(spheres=None))
     _, data = while_any(lambda carry: ~carry[1].done & (carry[0] < control.ticks), tick, start)
     motion = jax.vmap(physics.motion, (0, 0, None))(tree, data.state, data.solver.last_step)
-    woken = data.replace(spheres=_spheres(tree, view_of(data.state), motion))
+    return data.replace(spheres=_spheres(tree, view_of(data.state), motion))
 
 
 def brains(model: Model, tree: Tree, view: View, data: Data) -> Signals:
