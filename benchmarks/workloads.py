@@ -14,8 +14,8 @@ from jaxgene.genome.create import random_genotype
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.encode import decode
 from jaxgene.genome.genotype import Genotype
-from jaxgene.genome.mutate import mutate
-from jaxgene.genome.settings import MAX_SPHERES, BodySettings, MutationSettings
+from jaxgene.genome.mutate import MutationSettings, mutate
+from jaxgene.genome.settings import MAX_SPHERES, BodySettings
 from jaxgene.phenotype.develop import InvalidBodyError, develop
 from jaxgene.phenotype.pack import Phenotype, pack, packed
 from jaxgene.settings import Settings

@@ -125,6 +125,8 @@ def test_the_manuals_python_works(page, tmp_path, monkeypatch):
         exec(block, names)
     if page == "python":
         assert names["wins"].shape == (20,) and len(set(names["scores"].tolist())) > 1
+    elif page == "stepping":
+        assert names["positions"].shape[:3] == (1000, 8, 2) and names["data"].done.shape == (3,)
     else:
         assert [run.generations for run in runs] == [2, 2]
 
