@@ -1,6 +1,7 @@
 """The arena: takes any batch of fights between phenotypes, and gives their outcomes."""
 
 import contextlib
+import copy
 import itertools
 import threading
 from collections import deque
@@ -72,7 +73,14 @@ class Arena:
     ) -> None:
         self.backend, self.rules, self._hosts = backend, rules, hosts or Hosts()
         self._stances = stances or Stances()
+        self._constants: dict[str, Any] = {}
         self.fought, self.simulated_seconds = 0, 0.0  # running totals, of distinct fights
+
+    def changed(self, **constants: Any) -> "Arena":
+        """One whose fights have these values for fields of `Game`. Bodies settle as they do here."""
+        arena = copy.copy(self)
+        arena._constants = self._constants | constants
+        return arena
 
     def describe(self) -> str:
         here, many = f"{self.backend.describe()} (backend {self.backend.name})", self._hosts.total
@@ -174,7 +182,8 @@ class Arena:
         extents, gap = np.array([stance.extent for stance in stances]), self.rules.arena.start_gap
         placed = poses.face_off(at_rest[who], extents[who], starts, gap)
         unsettled = np.array([stance.broken for stance in stances])[who]
-        return Batch.of(self.rules, creatures, seats, placed)._replace(unsettled=unsettled)
+        batch = Batch.of(self.rules, creatures, seats, placed)._replace(unsettled=unsettled)
+        return batch.changed(**self._constants)
 
     def settle(self, creatures: Sequence[Phenotype]) -> list[Stance]:
         """How each body comes to rest. Each is relaxed once, whatever its brain."""

@@ -32,6 +32,7 @@ class Batch(NamedTuple):
             speed_limit=arena.speed_limit,
             ends_on_hit=True,
             ends_at_rest=False,
+            sudden_death=np.inf,
             consolation=arena.consolation,
             swapped=False,
         )

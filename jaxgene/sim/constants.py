@@ -1,6 +1,7 @@
 """The constants of the `spheres` physics and the referee. Every engine reads them here."""
 
 TOUCH = 0.002  # m; surfaces this near are touching, for the touch sensor and for a hit
+SUDDEN_DEATH_GROWTH = 0.1  # m/s, at which that distance grows for a hit under sudden death
 STILL_SPEED = 0.02  # m/s; a relaxing body has settled once no sphere has been faster...
 STILL_SECONDS = 0.3  # ...for this long
 

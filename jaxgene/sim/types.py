@@ -103,6 +103,9 @@ class Game(struct.PyTreeNode):
     speed_limit: Any = array(FLOAT)  # or when a sphere is faster than this,
     ends_on_hit: Any = array(BOOL)  # or when a root is touched,
     ends_at_rest: Any = array(BOOL)  # or when nothing has moved for a while
+    # From this time on, the distance within which a root counts as hit grows. It is infinite but in
+    # a tie-break.
+    sudden_death: Any = array(FLOAT)
     consolation: Any = array(BOOL)
     # The first creature takes seat 1. The solver visits contacts seat by seat, so this changes how
     # a fight rounds. The engines exchange the sides as they read and write them.

@@ -150,6 +150,13 @@ def test_past_the_speed_limit_the_other_keeps_the_last_good_draw_score(backend):
     assert void["fitness"].tolist() == [0, drawn["fitness"][1]] and drawn["fitness"][1] > 0
 
 
+def test_under_sudden_death_a_roots_target_grows_until_the_longer_reach_wins(backend):
+    arena = open_arena(Settings(start_gap=0.3).rules, backend).changed(sudden_death=1.0)
+    seen = arena.recording([packed(cart(0, 0)), packed(ball())], np.zeros(3))
+    assert seen.winner == 0 and gap_to_root(seen, -1, 0) > 0.29
+    assert seen.time[-1] == pytest.approx(1 + (gap_to_root(seen, -1, 0) - 0.002) / 0.1, abs=0.011)
+
+
 def test_a_body_that_breaks_the_physics_while_relaxing_is_invalid(backend):
     tower, options = chain(4, 0.2, polar=0.1), {"speed_limit": 1.0, "backend": backend}
     assert not outcomes(tower, ball(), relax_seconds=0, fight_seconds=0.1, **options)[

@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from jaxgene.sim.constants import STILL_SECONDS, STILL_SPEED, TOUCH
+from jaxgene.sim.constants import STILL_SECONDS, STILL_SPEED, SUDDEN_DEATH_GROWTH, TOUCH
 from jaxgene.sim.reference.algebra import choose, length
 from jaxgene.sim.reference.body import Tree, View
 from jaxgene.sim.types import Data, Game, Stats
@@ -38,8 +38,9 @@ def judge(tree: Tree, view: View, data: Data, game: Game, dt: Array) -> Data:
     grounded = (tree.real & (view.position[..., 2] - tree.radius < TOUCH)).any(axis=1)
     contact_steps = data.contact_steps + (gaps.min() < TOUCH)
     airborne_steps, height_sum = last.airborne_steps + ~grounded, last.height_sum + centre[:, 2]
+    target = TOUCH + SUDDEN_DEATH_GROWTH * jnp.maximum(steps * dt - game.sudden_death, 0)
     stats = last.replace(
-        hit=game.ends_on_hit & (reach < TOUCH),
+        hit=game.ends_on_hit & (reach < target),
         broken=broken,
         reach=reach,
         apart=length(centre - centre[::-1]),

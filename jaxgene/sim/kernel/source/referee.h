@@ -65,11 +65,13 @@ STAGE bool judge(Referee& referee, const Scene& scene, const row::Game& game, fl
     if (referee.fighters[0].broken || referee.fighters[1].broken) return true;
     referee.contact_steps += scene.touching;
     referee.still = moving ? 0 : referee.still + dt;
+    float overtime = maximum(float(referee.steps) * dt - game.sudden_death, 0.f);
+    float target = TOUCH + SUDDEN_DEATH_GROWTH * overtime;
     bool over = game.ends_at_rest && referee.still >= STILL_SECONDS;
     for (int k = 0; k < 2; k++) {
         FighterStats& stats = referee.fighters[k];
         measure(stats, scene.sides[k], scene.sides[1 - k]);
-        stats.hit = game.ends_on_hit && vote(scene.sides[k].body.real & (stats.reach < TOUCH));
+        stats.hit = game.ends_on_hit && vote(scene.sides[k].body.real & (stats.reach < target));
         over |= stats.hit;
     }
     return over || referee.steps >= game.max_steps;
