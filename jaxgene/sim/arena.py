@@ -77,7 +77,7 @@ class Arena:
         self.fought, self.simulated_seconds = 0, 0.0  # running totals, of distinct fights
 
     def changed(self, **constants: Any) -> "Arena":
-        """One whose fights have these values for fields of `Game`. Bodies settle as they do here."""
+        """One whose fights have these values for fields of `Game`. Bodies settle as here."""
         arena = copy.copy(self)
         arena._constants = self._constants | constants
         return arena

@@ -2,7 +2,7 @@
 // in a fight's rows, and trusts them from then on: no index leads out of its array, and every loop
 // has a bound. Numbers that are not finite merely break a fight.
 #pragma once
-#include "lanes.h"
+#include "memory.h"
 
 // The rows of the creature on one side of a fight. `side_row` is 2 * fight + side.
 FN u64 creature_row(const Batch& batch, u64 side_row) {
@@ -16,24 +16,32 @@ FN u32 size_of(const Batch& batch, u64 fight) {
     return maximum(row::Body(batch, a).size, row::Body(batch, b).size);
 }
 
-FN bool is_signal(u32 number, u32 spheres, u32 neurons) {
-    bool of_sphere = (number < FIRST_NEURON) & ((number - FIRST_SENSOR) % MAX_SPHERES < spheres);
-    return (number < FIRST_SENSOR) | of_sphere | (number - FIRST_NEURON < neurons);
+// Whether `test(values, positions)` holds for each of so many whole numbers.
+template <class Test>
+FN bool all(const u32* values, int count, Test test) {
+    u32 failed = 0;
+    for (int at = 0; at < count; at += WIDTH) {
+        Bits position = lane_number() + u32(at);
+        failed |= vote((position < u32(count)) & !test(load(values + at, count - at), position));
+    }
+    return !failed;
 }
 
 FN bool is_sound(const Batch& batch, const row::Body& body, const row::Brain& brain) {
     if (!body.size || body.size > minimum(batch.spheres, u64(WIDTH)) ||
         brain.size > minimum(batch.neurons, u64(MAX_NEURONS)))
         return false;
-    bool sound = true;
-    for (u32 i = 0; i < body.size; i++) {
-        sound &= body.parent[i] < maximum(i, 1u);
-        sound &= is_signal(brain.motor_source[i], body.size, brain.size);
-    }
-    for (u32 n = 0; n < brain.size; n++) sound &= brain.opcode[n] < OPCODE_COUNT;
-    for (u32 n = 0; n < 3 * brain.size; n++)
-        sound &= is_signal(brain.sources[n], body.size, brain.size);
-    return sound;
+    auto is_signal = [&](Bits number, Bits) {
+        Mask of_sphere = (number - u32(FIRST_SENSOR)) % u32(MAX_SPHERES) < body.size;
+        return (number < u32(FIRST_SENSOR)) | (of_sphere & (number < u32(FIRST_NEURON))) |
+               (number - u32(FIRST_NEURON) < brain.size);
+    };
+    return all(body.parent, body.size,
+               [](Bits parent, Bits i) { return parent < maximum(i, 1u); }) &&
+           all(brain.opcode, brain.size,
+               [](Bits opcode, Bits) { return opcode < u32(OPCODE_COUNT); }) &&
+           all(brain.motor_source, body.size, is_signal) &&
+           all(brain.sources, 3 * brain.size, is_signal);
 }
 
 FN bool is_sound(const row::Solver& solver) {

@@ -3,6 +3,7 @@
 #pragma once
 #include "algebra.h"
 #include "functions.h"
+#include "memory.h"
 
 using row::World;
 
@@ -82,7 +83,7 @@ STAGE void build_body(Body& body, const row::Body& given, const World& world) {
     int size = given.size;
     Bits parent = load(given.parent, size);
     Real radius = load(given.radius, size), mount[4];
-    for (int k = 0; k < 4; k++) mount[k] = load(given.mount + k, size, 4);
+    load(mount, given.mount, size);
     body.size = size;
     body.real = lane_number() < u32(size);
     body.jointed = body.real & !is_lane(0);

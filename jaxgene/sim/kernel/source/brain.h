@@ -1,6 +1,7 @@
 // Stepping a brain, a lane to a neuron, with its wiring as data.
 #pragma once
 #include "functions.h"
+#include "memory.h"
 
 // Rows of `Brain::signals`: zeros, the sensors, the motor neurons, then the other neurons.
 constexpr int SENSOR_ROW = 1, MOTOR_ROW = SENSOR_ROW + SENSOR_COUNT, NEURON_ROW = MOTOR_ROW + 1;
@@ -58,11 +59,12 @@ STAGE void build_brain(Brain& brain, const row::Brain& given, int spheres) {
         block.opcode =
             bits_where(lane_number() < u32(count), load(given.opcode + first, count), OPCODE_COUNT);
         block.last_input = 0.f;
-        for (int k = 0, at = 3 * first; k < 3; k++, at++) {
-            block.inputs[k] = connect(load(given.sources + at, count, 3),
-                                      load(given.weights + at, count, 3), read);
-            block.parameters[k] = load(given.parameters + at, count, 3);
-        }
+        Real sources[3], weights[3];
+        load(sources, (const float*)given.sources + 3 * first, count);
+        load(weights, given.weights + 3 * first, count);
+        load(block.parameters, given.parameters + 3 * first, count);
+        for (int k = 0; k < 3; k++)
+            block.inputs[k] = connect(bits_of(sources[k]), weights[k], read);
     }
     brain.sensors_read = 0;
     for (int k = 0; k < SENSOR_COUNT; k++) brain.sensors_read |= u32(vote(has(read, k)) != 0) << k;

@@ -11,7 +11,7 @@ Advance advance_in_8, advance_in_16, advance_in_24, advance_in_32;
 
 namespace {
 
-constexpr u32 TICKET_SLOTS = 256, BRIEF_RUN = 16;
+constexpr u32 TICKET_SLOTS = 256, BRIEF_RUN = 8;
 u32 cancelled[TICKET_SLOTS];
 
 // XLA has its threads flush denormal numbers to zero, and a GPU does not. This gives IEEE's default

@@ -12,16 +12,19 @@ FN void save(float* to, Vec v) {
     to[0] = canonical(v.x), to[1] = canonical(v.y), to[2] = canonical(v.z);
 }
 FN void save(float* to, Quat q) { to[0] = canonical(q.w), save(to + 1, Vec{q.x, q.y, q.z}); }
-FN void save(float* to, Real x, int count, int stride = 1) {
-    store(to, canonical(x), count, stride);
+template <int K>
+FN void save(float* to, const Real (&columns)[K], int count) {
+    Real clean[K];
+    for (int k = 0; k < K; k++) clean[k] = canonical(columns[k]);
+    store(to, clean, count);
 }
-FN void save(float* to, const Vecs& v, int count, int stride = 3) {
-    save(to, v.x, count, stride), save(to + 1, v.y, count, stride),
-        save(to + 2, v.z, count, stride);
-}
+FN void save(float* to, Real x, int count) { save<1>(to, {x}, count); }
+FN void save(float* to, const Vecs& v, int count) { save<3>(to, {v.x, v.y, v.z}, count); }
 
 STAGE void load(Side& side, const row::State& from) {
     int size = side.body.size;
+    Real velocity[3];
+    load(velocity, from.velocity, size);
     side.state = {
         .root = load_quaternion(from.root),
         .centre = load_vector(from.centre),
@@ -33,8 +36,7 @@ STAGE void load(Side& side, const row::State& from) {
         .momentum = load(from.momentum, size),
         .last_speed = load(from.last_speed, size),
         .speed = load(from.speed, size),
-        .velocity = {load(from.velocity, size, 3), load(from.velocity + 1, size, 3),
-                     load(from.velocity + 2, size, 3)},
+        .velocity = {velocity[0], velocity[1], velocity[2]},
         .work = load(from.work, size),
     };
     place(side);
@@ -63,13 +65,13 @@ STAGE void save(const row::Spheres& to, const Side& side, const Side& enemy, flo
                                           root_spin(side.inertia, now), now.joints);
     const Quats& q = side.posture.orientation;
     save(to.position, side.posture.offset + side.state.centre, size);
-    save(to.orientation, q.w, size, 4), save(to.orientation + 1, Vecs{q.x, q.y, q.z}, size, 4);
+    save<4>(to.orientation, {q.w, q.x, q.y, q.z}, size);
     save(to.velocity, velocity + side.state.centre_velocity, size);
     save(to.spin, spin, size);
     save(to.rotor_speed, now.joints, size);
     Real readings[SENSOR_COUNT];
     sense(side, enemy, ~0u, readings);
-    for (int k = 0; k < SENSOR_COUNT; k++) save(to.sensors + k, readings[k], size, SENSOR_COUNT);
+    save(to.sensors, readings, size);
 }
 
 STAGE void load(Brain& brain, const row::Signals& from, int spheres) {

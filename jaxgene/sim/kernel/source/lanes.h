@@ -49,14 +49,6 @@ template <class Lanes, class Read>
 FN Lanes load(int count, Read read) {
     return int(lane_number()) < count ? Lanes(read(lane_number())) : Lanes(0);
 }
-FN void store(float* to, Real x, int count, int stride = 1) {
-    if (int(lane_number()) < count) to[lane_number() * stride] = x;
-}
-// Every lane's reads and writes of memory so far come before any lane's next.
-FN void barrier() { __syncwarp(); }
-FN void clear(u8* bytes, u64 count) {
-    for (u64 j = lane_number(); j < count; j += WIDTH) bytes[j] = 0;
-}
 
 #else
 
@@ -90,12 +82,6 @@ FN Bits lane_number() {
 // Through memory, since a variable index into a register is spilled anew at every use.
 FN float lane(const Real& x, int j) { return ((const float*)&x)[j]; }
 FN u32 lane(const Bits& x, int j) { return ((const u32*)&x)[j]; }
-// Writes the first `count` lanes.
-FN void store(float* to, const Real& x, int count, int stride = 1) {
-    for (int j = 0; j < count; j++) to[j * stride] = lane(x, j);
-}
-FN void barrier() {}
-FN void clear(u8* bytes, u64 count) { __builtin_memset(bytes, 0, count); }
 // Each lane's entry of a table of `rows`.
 FN Real look_up(const Real* rows, int, const Bits& index) {
     Real found = 0.f;
@@ -204,13 +190,6 @@ FN Real real_of(Bits bits) { return __builtin_bit_cast(Real, bits); }
 FN float round_down(float x) { return __builtin_floorf(x); }
 #endif
 #endif
-
-FN Real load(const float* from, int count, int stride = 1) {
-    return load<Real>(count, [=](int j) { return from[j * stride]; });
-}
-FN Bits load(const u32* from, int count, int stride = 1) {
-    return load<Bits>(count, [=](int j) { return from[j * stride]; });
-}
 
 // a * b + c, rounded once. Compilers are told to fuse nothing else.
 template <class A, class B, class C>
