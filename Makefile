@@ -10,7 +10,7 @@ test: setup
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "not portability"
 
 portability: setup
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m portability
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup -m portability
 
 faults: setup
 	$(BIN)/python -m tests.support.fault_injection $(FAULTS)
@@ -18,7 +18,7 @@ faults: setup
 lint: setup node_modules/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/clang-format --dry-run --Werror jaxgene/sim/kernel/source/* tests/support/*.h tests/support/*.cpp
+	$(BIN)/clang-format --dry-run --Werror jaxgene/sim/kernel/source/* tests/support/*.cpp
 	npx biome ci .
 	npx tsc
 	$(BIN)/mypy

@@ -4,7 +4,6 @@ import hashlib
 import json
 import math
 import platform
-import re
 
 import numpy as np
 import pytest
@@ -21,9 +20,8 @@ from jaxgene.sim.backends import KernelBackend
 from jaxgene.sim.build import Room
 from jaxgene.sim.engines import open_arena
 from jaxgene.sim.kernel import check, compiler, packing
-from jaxgene.sim.types import Drive
 from tests.support import standalone
-from tests.support.data import control_for, corrupted, differences
+from tests.support.data import control_for, corrupted
 
 RUN = {"population": 8, "generations": 4, "max_spheres": 8, "fight_seconds": 2, "start_gap": 0.1}
 RUN_DIGESTS = {2: "3059aa8de806014d"}  # by physics version; never change an entry
@@ -85,25 +83,6 @@ def test_every_build_gives_the_golden_digests(build, tmp_path, monkeypatch):
     assert program.used == set(BUILDS[build][0])
 
 
-@pytest.mark.portability
-def test_an_emulated_warp_matches_on_short_fights(tmp_path):
-    arena, warp = open_arena(check.RULES, "kernel"), standalone.as_warp(tmp_path)
-    batch = arena.place(*check.stored_fights()).only([0, 4])
-    batch.poses[:, 1, :2] = batch.poses[:, 0, :2] + (0.3, 0.25)  # entangled at once
-    batch.poses[1, 0, 2] -= 0.005
-    ends = []
-    for backend in (arena.backend, KernelBackend(warp)):
-        launch = backend.load(batch.by_pair(np.array([False, True])), backend.workers[0])
-        held = launch.advance(None, launch.control(10))
-        drive, actions = (
-            [[Drive.limp, Drive.brain], [Drive.brain, Drive.actions]],
-            np.ones((2, 2, 32)),
-        )
-        ends.append(launch.read(launch.advance(held, launch.control(5, drive, actions))))
-    assert not differences(*ends)
-    assert ends[0].stats.contact_seconds.any() and ends[0].steps.max() == 30
-
-
 @pytest.fixture(scope="module")
 def sanitized(tmp_path_factory):
     # Zig has no runtime for the address sanitizer and drops its flag, so GCC's is linked.
@@ -141,14 +120,6 @@ def test_random_fights_and_corrupted_models_and_data_pass_the_sanitizers(sanitiz
             )
             refused.append(after.refused[0])
     assert 0.2 < np.mean(refused) < 0.8
-
-
-@pytest.mark.portability
-def test_the_cuda_handler_builds_with_no_spills(tmp_path):
-    library, said = compiler.build_for_cuda(tmp_path, "9.0", "-Xptxas", "-v")
-    spills = re.findall(r"(\d+) bytes spill", said)
-    assert spills and set(spills) == {"0"} and "warning" not in said, said
-    assert b"handler" in library.read_bytes()
 
 
 @pytest.mark.portability

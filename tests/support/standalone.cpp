@@ -4,15 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#ifdef EMULATED_WARP
-#include "warp.h"
-#include "width.cpp"
-#else
 #include "layout.h"
 namespace {
 #include "batch.h"
 }
-#endif
 
 // Only some widths need be linked in. A fight takes the narrowest that holds it.
 using Advance = void(const Batch&, u64, const u32*, u32);
@@ -46,11 +41,7 @@ int main() {
         u64 bytes = array_bytes(batch, k);
         batch.arrays[k] = batch.fresh && k >= FIRST_DATA ? malloc(bytes) : read_array(bytes);
     }
-#ifdef EMULATED_WARP
-    run_as_warp(advance_all);
-#else
     advance_all();
-#endif
     fwrite(&used, sizeof used, 1, stdout);
     for (int k = FIRST_DATA; k < ARRAY_COUNT; k++) {
         fwrite(batch.arrays[k], 1, array_bytes(batch, k), stdout);

@@ -48,11 +48,3 @@ def with_clang(folder, widths, flags, link=("gcc",), runner=()):
     else:
         compiler.clang(folder, *flags, *sources, "-o", "kernel")
     return Standalone([*runner, folder / "kernel"])
-
-
-def as_warp(folder):
-    compiler.write_header(folder)
-    flags = [*compiler.EXACT, "-O1", "-march=native", "-DEMULATED_WARP", "-DLANES=32"]
-    command = ["g++", *flags, *compiler.includes(folder), MAIN, "-o", folder / "warp"]
-    subprocess.run(command, check=True)
-    return Standalone([folder / "warp"])

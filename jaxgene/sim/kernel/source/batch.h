@@ -67,6 +67,7 @@ FN bool is_sound(const Batch& batch, u64 fight) {
 // Ends a fight that is not sound, as invalid for both sides.
 FN void refuse(const Batch& batch, u64 fight) {
     row::Data data(batch, fight);
+    barrier();
     data.done = data.refused = true;
     for (int side = 0; side < 2; side++) {
         row::Stats stats(batch, 2 * fight + side);

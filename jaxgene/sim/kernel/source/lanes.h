@@ -1,5 +1,5 @@
-// One value a lane, and the few ways in which lanes talk. Only this file and `joined.h` know the
-// hardware.
+// One value a lane, and the few ways in which lanes talk. Only this file, `memory.h` and `joined.h`
+// know the hardware.
 //
 // A lane is a sphere of one creature, or a neuron. On a GPU the lanes are a warp's threads; on a
 // CPU they are a vector. A plain `float` is the same in every lane, and only such values steer
@@ -9,13 +9,9 @@
 #pragma once
 #include "layout.h"
 
-#if defined(__CUDACC__) || defined(EMULATED_WARP)
-
 #ifdef __CUDACC__
+
 #define FN __device__ inline
-#else
-#define FN inline
-#endif
 #define STAGE FN
 constexpr int WIDTH = 32;
 using Real = float;
@@ -186,9 +182,6 @@ FN int highest_bit(u32 bits) { return 31 - __builtin_clz(bits); }
 FN int lowest_bit(u32 bits) { return __builtin_ctz(bits); }
 FN Bits bits_of(Real x) { return __builtin_bit_cast(Bits, x); }
 FN Real real_of(Bits bits) { return __builtin_bit_cast(Real, bits); }
-#ifdef EMULATED_WARP
-FN float round_down(float x) { return __builtin_floorf(x); }
-#endif
 #endif
 
 // a * b + c, rounded once. Compilers are told to fuse nothing else.
@@ -234,6 +227,6 @@ FN float largest(Real x, Mask among) { return -smallest(-x, among); }
 
 // For output: one zero and one NaN, whose bits would otherwise vary with the device and the width.
 FN Real canonical(Real x) { return where(x == x, x + 0.f, real_of(0x7fc00000u)); }
-#if !defined(__CUDACC__) && !defined(EMULATED_WARP)
+#ifndef __CUDACC__
 FN float canonical(float x) { return x == x ? x + 0.f : __builtin_bit_cast(float, 0x7fc00000u); }
 #endif

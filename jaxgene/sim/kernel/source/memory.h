@@ -3,7 +3,7 @@
 #pragma once
 #include "lanes.h"
 
-#if defined(__CUDACC__) || defined(EMULATED_WARP)
+#ifdef __CUDACC__
 
 template <int K>
 FN void load(Real (&columns)[K], const float* from, int count) {

@@ -1,0 +1,143 @@
+"""The code that nvcc makes for a GPU, interpreted."""
+
+import re
+
+import numpy as np
+import pytest
+
+from benchmarks import workloads
+from jaxgene import Settings
+from jaxgene.settings.world import PHYSICS_VERSION
+from jaxgene.sim.arena import Arena
+from jaxgene.sim.backends import KernelBackend
+from jaxgene.sim.engines import open_arena
+from jaxgene.sim.kernel import check, compiler
+from jaxgene.sim.types import Drive
+from tests.support import ptx
+from tests.support.data import corrupted, differences
+
+pytestmark = [pytest.mark.portability, pytest.mark.xdist_group("ptx")]
+
+# Each lane posts its number in shared memory, and stores that of its neighbour.
+EXCHANGE = """
+.visible .entry exchange(.param .align 8 .b8 out[8])
+{
+    .shared .align 4 .b8 posted[128];
+    shl.b32 %r1, %tid.x, 2;
+    st.shared.u32 [%r1], %tid.x;
+    bar.warp.sync -1;
+    xor.b32 %r2, %r1, 4;
+    ld.shared.u32 %r3, [%r2];
+    ld.param.u64 %rd1, [out];
+    cvt.u64.u32 %rd2, %r1;
+    add.s64 %rd3, %rd1, %rd2;
+    st.global.u32 [%rd3], %r3;
+    ret;
+}"""
+
+
+@pytest.fixture(scope="module")
+def interpreter(tmp_path_factory):
+    return ptx.build_interpreter(tmp_path_factory.mktemp("interpreter"))
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cuda")
+    library, said = compiler.build_for_cuda(folder, "9.0", "-Xptxas", "-v", "--keep")
+    return (folder / "cuda.ptx").read_text(), library, said
+
+
+@pytest.fixture(scope="module")
+def backend_of(interpreter):
+    return lambda text: KernelBackend(ptx.Interpreted(ptx.Program(text, interpreter)))
+
+
+def test_the_cuda_handler_builds_with_no_spills(built):
+    _, library, said = built
+    spills = re.findall(r"(\d+) bytes spill", said)
+    assert spills and set(spills) == {"0"} and "warning" not in said, said
+    assert b"handler" in library.read_bytes()
+
+
+def test_it_gives_the_golden_digests(built, backend_of):
+    assert check.digest(Arena(check.RULES, backend_of(built[0]))) == check.DIGESTS[PHYSICS_VERSION]
+
+
+def test_whole_evolved_fights_end_with_the_data_of_a_cpu(built, backend_of):
+    arena = open_arena(Settings().rules, "kernel")
+    batch = arena.place(*workloads.build("evolved", 4))
+    ends = [b.run(batch, lambda data: data).result() for b in (arena.backend, backend_of(built[0]))]
+    assert not differences(*ends) and ends[0].stats.hit.any() and ends[0].steps.sum() > 4000
+
+
+def short_fights(backend, spoil=lambda data: data):
+    """Entangled at once, from either seat, and then going on with each kind of drive."""
+    batch = open_arena(check.RULES).place(*check.stored_fights()).only([0, 1, 2, 4])
+    batch.poses[:, 1, :2] = batch.poses[:, 0, :2] + (0.3, 0.25)
+    batch = batch.by_pair(np.arange(4) % 2 == 1).changed(ends_on_hit=False)
+    launch = backend.load(batch, backend.workers[0])
+    held = launch.upload(spoil(launch.read(launch.advance(None, launch.control(2)))))
+    drive = [[Drive.limp, Drive.brain], [Drive.brain, Drive.actions]] * 2
+    return launch.read(launch.advance(held, launch.control(2, drive, np.ones((4, 2, 32)))))
+
+
+def test_driven_swapped_and_corrupted_fights_match_too(built, backend_of):
+    backends = open_arena(check.RULES, "kernel").backend, backend_of(built[0])
+    ours, theirs = map(short_fights, backends)
+    assert not differences(ours, theirs) and ours.stats.contact_seconds.any()
+    refused = 0
+    for seed in range(4):
+        spoil = lambda data: corrupted(data, np.random.default_rng(seed))  # noqa: B023, E731
+        ours, theirs = (short_fights(backend, spoil) for backend in backends)
+        assert not differences(
+            (ours.refused, ours.stats.broken), (theirs.refused, theirs.stats.broken)
+        )
+        refused += ours.refused.any()
+    assert refused
+
+
+def test_one_unit_in_the_last_place_is_caught(built, backend_of):
+    push_out = f"0f{np.float32(0.6).view(np.uint32):08X}"
+    changed = built[0].replace(push_out, f"0f{int(push_out[2:], 16) + 1:08X}")
+    assert differences(*(short_fights(backend_of(text)) for text in (built[0], changed)))
+
+
+def test_the_removal_of_a_barrier_is_caught(built, backend_of):
+    text = built[0]
+    # One stands between the reading of a fight's rows and their writing.
+    caught = 0
+    for barrier in re.finditer(r"bar\.warp\.sync.*", text):
+        try:
+            short_fights(backend_of(text[: barrier.start()] + text[barrier.end() :]))
+        except ptx.FaultError as fault:
+            caught += "a race" in str(fault)
+    assert caught == 2  # and one after their clearing. The third is for a refused fight
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ("bar.warp.sync -1;", "", "reads what another wrote"),
+        ("[%r1], %tid.x", "[posted], %tid.x", "two lanes write different values"),
+        ("    ret;", "st.shared.u32 [%r1], 99;\nret;", "changes what another read"),
+        ("[%r2]", "[%r2+4]", "out of bounds"),
+        ("[%rd3]", "[%rd3+-4]", "out of bounds"),
+        ("[%rd3]", "[%rd3+1]", "misaligned"),
+        (
+            "    xor",
+            "setp.eq.s32 %p1, %r1, 0;\n@%p1 ret;\nbar.warp.sync -1;\nxor",
+            "wait for each other",
+        ),
+        ("xor.b32", "div.approx.f32", "unknown or inexact"),
+    ],
+)
+def test_the_interpreter_finds_each_kind_of_fault(interpreter, old, new, fault):
+    def run(text):
+        out = np.zeros(32, np.uint32)
+        ptx.Program(text, interpreter).launch(1, np.array([ptx.address(0)], np.uint64), [out])
+        return out.tolist()
+
+    assert run(EXCHANGE) == [lane ^ 1 for lane in range(32)]
+    with pytest.raises(ptx.FaultError, match=fault):
+        run(EXCHANGE.replace(old, new))
