@@ -6,7 +6,8 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import jax
@@ -114,16 +115,19 @@ class Backend(abc.ABC):
                 finished.append((fights, jax.tree.map(np.copy, read(data))))
                 del held, data  # before the next launch takes as much again
 
+        def work_or_stop_all(device: Any, first: Any, stop: threading.Event) -> None:
+            try:
+                work(device, first, stop)
+            except BaseException:
+                stop.set()
+                raise
+
         def work_on_all(stop: threading.Event) -> Any:
+            # This thread is the first worker, since each that allocates keeps memory of its own.
             with ThreadPoolExecutor(count) as pool:
-                jobs = [
-                    pool.submit(work, *each, stop)
-                    for each in zip(self.workers, firsts, strict=True)
-                ]
-                if any(job.exception() for job in wait(jobs, None, FIRST_EXCEPTION).done):
-                    stop.set()
-            for job in jobs:
-                job.result()
+                others = pool.map(work_or_stop_all, self.workers[1:], firsts[1:], repeat(stop))
+                work_or_stop_all(self.workers[0], firsts[0], stop)
+                list(others)
             return None if stop.is_set() else _in_order(finished)
 
         # Loaded here, since a thread would wait for the interpreter at each operation while the
