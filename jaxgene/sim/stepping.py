@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import jax
 import jax.numpy as jnp
 import numpy as np
+from flax import serialization
 from jax import Array
 
 from jaxgene.core.cores import core_count
@@ -14,10 +15,23 @@ from jaxgene.core.errors import JaxgeneError
 from jaxgene.games.combat import judged
 from jaxgene.sim import engines
 from jaxgene.sim.options import own_options
-from jaxgene.sim.types import INT, Control, Data, Drive, Model, Spec, specs
+from jaxgene.sim.types import INT, Arrays, Control, Data, Drive, Model, Spec, specs
 
 T = TypeVar("T")
 TO_THE_END = 2**31 - 1  # ticks; no fight has so many
+
+
+def _to_state(tree: Arrays) -> dict[str, Any]:
+    return {k: serialization.to_state_dict(v) for k, v in vars(tree).items() if k != "engine"}
+
+
+def _from_state(tree: Arrays, state: dict[str, Any]) -> Arrays:
+    parts = {k: v for k, v in vars(tree).items() if k != "engine"}
+    return tree.replace(**serialization.from_state_dict(parts, state))
+
+
+for _kind in Arrays.__subclasses__():
+    serialization.register_serialization_state(_kind, _to_state, _from_state)
 
 
 @own_options()

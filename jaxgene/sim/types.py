@@ -11,10 +11,10 @@ This is the one definition of the layout: the kernel's header is generated from 
 import dataclasses
 import enum
 import typing
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
+import jax
 import numpy as np
-from flax import struct
 
 from jaxgene.genome.neurons import SENSORS
 from jaxgene.sim.constants import SLOTS
@@ -35,19 +35,31 @@ class Spec:
         return tuple(sizes[n] if isinstance(n, str) else n for n in self.shape)
 
 
+@typing.dataclass_transform(frozen_default=True)
+class Arrays:
+    """A frozen dataclass that JAX takes for a tree, as `flax.struct` makes them. Importing Flax
+    would cost every command 0.3 s and 6 MB, so only `stepping.py` tells it of these."""
+
+    def __init_subclass__(cls) -> None:
+        jax.tree_util.register_dataclass(dataclasses.dataclass(frozen=True)(cls))
+
+    def replace(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, **changes)  # type: ignore[type-var]
+
+
 def array(dtype: np.dtype, *shape: int | str) -> Any:
-    return struct.field(metadata={"dtype": dtype, "shape": shape})
+    return dataclasses.field(metadata={"dtype": dtype, "shape": shape})
 
 
 def sides() -> Any:
-    return struct.field(metadata={"shape": (2,)})
+    return dataclasses.field(metadata={"shape": (2,)})
 
 
 def shared() -> Any:
-    return struct.field()
+    return dataclasses.field()
 
 
-class Body(struct.PyTreeNode):
+class Body(Arrays):
     """The root comes first, and a parent before its children."""
 
     size: Any = array(INT)  # spheres
@@ -56,7 +68,7 @@ class Body(struct.PyTreeNode):
     mount: Any = array(FLOAT, "S", 4)  # its frame in its parent's at joint angle 0; z is the axle
 
 
-class Brain(struct.PyTreeNode):
+class Brain(Arrays):
     """A source is the number of a signal, as `phenotype/pack.py` gives them."""
 
     size: Any = array(INT)  # neurons
@@ -68,7 +80,7 @@ class Brain(struct.PyTreeNode):
     motor_weight: Any = array(FLOAT, "S")
 
 
-class Start(struct.PyTreeNode):
+class Start(Arrays):
     """The pose in which a creature wakes, at rest."""
 
     position: Any = array(FLOAT, 3)  # of the root
@@ -77,7 +89,7 @@ class Start(struct.PyTreeNode):
     unsettled: Any = array(BOOL)  # it broke the physics while it relaxed, so the fight is invalid
 
 
-class World(struct.PyTreeNode):
+class World(Arrays):
     """The physical constants. All but `damping` are the settings of the same names."""
 
     time_step: Any = array(FLOAT)
@@ -94,7 +106,7 @@ class World(struct.PyTreeNode):
     damping: Any = array(FLOAT)  # 1/s, the rate at which all motion fades; 0 but while relaxing
 
 
-class Game(struct.PyTreeNode):
+class Game(Arrays):
     """How a fight is clocked, ended and scored."""
 
     steps_per_tick: Any = array(INT)  # physics steps in a tick, which is one step of the brains
@@ -112,7 +124,7 @@ class Game(struct.PyTreeNode):
     swapped: Any = array(BOOL)
 
 
-class Model(struct.PyTreeNode):
+class Model(Arrays):
     """What a fight never changes."""
 
     body: Body = sides()
@@ -120,10 +132,10 @@ class Model(struct.PyTreeNode):
     start: Start = sides()
     world: World = shared()
     game: Game = shared()
-    engine: Engine = struct.field(pytree_node=False, default="kernel")
+    engine: Engine = dataclasses.field(default="kernel", metadata={"static": True})
 
 
-class Spheres(struct.PyTreeNode):
+class Spheres(Arrays):
     """What can be seen of a creature now. `advance` works it out from the state."""
 
     position: Any = array(FLOAT, "S", 3)
@@ -134,7 +146,7 @@ class Spheres(struct.PyTreeNode):
     sensors: Any = array(FLOAT, "S", len(SENSORS))
 
 
-class State(struct.PyTreeNode):
+class State(Arrays):
     """A creature in reduced coordinates. It holds momenta and not speeds, so angular momentum is
     simply kept while the pose changes, and a creature cannot swim through the air."""
 
@@ -152,7 +164,7 @@ class State(struct.PyTreeNode):
     work: Any = array(FLOAT, "S")  # done by each motor so far
 
 
-class BraxState(struct.PyTreeNode):
+class BraxState(Arrays):
     """A creature in Brax, where every sphere is a body of its own."""
 
     position: Any = array(FLOAT, "S", 3)
@@ -166,7 +178,7 @@ class BraxState(struct.PyTreeNode):
     work: Any = array(FLOAT, "S")
 
 
-class Solver(struct.PyTreeNode):
+class Solver(Arrays):
     """What the contact solver carries from step to step, and its statistics. Brax uses none."""
 
     substeps: Any = array(INT)  # into which the next physics step is split: 1, 2, 4, 8 or 16
@@ -180,7 +192,7 @@ class Solver(struct.PyTreeNode):
     deepest: Any = array(FLOAT)  # penetration so far, as a share of the smaller radius
 
 
-class Signals(struct.PyTreeNode):
+class Signals(Arrays):
     """What a brain remembers from one tick to the next."""
 
     motors: Any = array(FLOAT, "S")  # the commands of the last tick, as shares of top speed
@@ -188,7 +200,7 @@ class Signals(struct.PyTreeNode):
     last_inputs: Any = array(FLOAT, "N")  # each neuron's first input
 
 
-class Stats(struct.PyTreeNode):
+class Stats(Arrays):
     """What the referee knows of one fighter, up to the last step that kept to the physics."""
 
     hit: Any = array(BOOL)  # it touches the enemy's root
@@ -211,7 +223,7 @@ class Stats(struct.PyTreeNode):
     airborne_steps: Any = array(INT)
 
 
-class Data(struct.PyTreeNode):
+class Data(Arrays):
     """All that a fight changes."""
 
     done: Any = array(BOOL)
@@ -235,7 +247,7 @@ class Drive(enum.IntEnum):
     limp = 2
 
 
-class Control(struct.PyTreeNode):
+class Control(Arrays):
     """What one call of `advance` asks of a fight."""
 
     ticks: Any = array(INT)
