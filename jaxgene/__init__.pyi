@@ -25,6 +25,7 @@ from .genome.creature import Creature as Creature
 from .phenotype.vector import Genes as Genes
 from .settings import Settings as Settings
 from .sim.packed import PackedFights as PackedFights
+from .store.meeting import ArenaUsed as ArenaUsed
 from .store.names import load as load
 from .store.run import Run as Run
 from .store.verify import Verification as Verification

@@ -1,5 +1,6 @@
 """Everything that `jaxgene report` finds, as plain data."""
 
+import dataclasses
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from jaxgene.analysis.compare import compare
 from jaxgene.analysis.progress import measure_behaviour, measure_progress
 from jaxgene.core.errors import one_line
 from jaxgene.sim.engines import Choice
+from jaxgene.store.meeting import ArenaUsed, arena_of_run
 from jaxgene.store.run import Run
 
 FORMAT_VERSION = 1
@@ -25,9 +27,16 @@ def study(
     return {
         "version": FORMAT_VERSION,
         "verdict": verdict.of_several(versus),
+        "arena": dataclasses.asdict(arena_of_run(runs[0].name, runs[0].settings)),
         "runs": each,
         "progress": versus,
     }
+
+
+def _arena(run: Run) -> ArenaUsed:
+    with run.despite_damage():
+        return arena_of_run(run.name, run.settings, run.opponents)
+    return arena_of_run(run.name, run.settings)
 
 
 def _study_one(run: Run, champions: int, starts: int, backend: Choice) -> dict[str, Any]:
@@ -36,6 +45,7 @@ def _study_one(run: Run, champions: int, starts: int, backend: Choice) -> dict[s
     return {
         "run": run.label,
         "verdict": verdict.of_one(progress),
+        "arena": dataclasses.asdict(_arena(run)),
         "generations": run.generations,
         "settings": run.settings.model_dump(),
         "last": run.metrics[-1],

@@ -12,6 +12,7 @@ from jaxgene.phenotype.circuit import Address, grow_circuit
 from jaxgene.phenotype.develop import Sphere, grow
 from jaxgene.phenotype.pack import pack, packed
 from jaxgene.sim.arena import Arena
+from jaxgene.store.meeting import ArenaUsed
 
 # Fights are chaotic, so nearly any knockout changes some result. A part counts only if the loss is
 # beyond chance, which lets about this share of idle parts through.
@@ -26,6 +27,7 @@ class Knockouts(NamedTuple):
     neurons: dict[Address, float]  # the live ones, by their sphere's number and their ID
     working_spheres: list[int]  # those whose worth is beyond chance
     working_neurons: list[Address]
+    arena: ArenaUsed | None = None
 
 
 def usual_opponents() -> list[Creature]:

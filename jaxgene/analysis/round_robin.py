@@ -13,6 +13,7 @@ from jaxgene.phenotype.pack import packed
 from jaxgene.sim.arena import Arena
 from jaxgene.sim.recording import Recording
 from jaxgene.store.entries import Entry
+from jaxgene.store.meeting import ArenaUsed
 from jaxgene.store.replays import record_creatures
 
 
@@ -26,12 +27,14 @@ class RoundRobin:
     wins: np.ndarray  # [i, j] fights that i won against j
     fights: Table  # as `fight_many` gives, with `a` and `b` as places in the standings
     entries: list[Entry]
-    arena: Arena
+    arena: ArenaUsed
+    simulator: Arena
 
     @classmethod
     def hold(
         cls,
         arena: Arena,
+        used: ArenaUsed,
         entries: Sequence[Entry],
         skipped: list[dict[str, str]],
         starts: int,
@@ -69,7 +72,7 @@ class RoundRobin:
         place = np.argsort(order)
         fights |= {"a": place[fights["a"]], "b": place[fights["b"]]}
         table, ranked = wins[np.ix_(order, order)], [entries[i] for i in order]
-        return cls(standings, skipped, starts, table, fights, ranked, arena)
+        return cls(standings, skipped, starts, table, fights, ranked, used, arena)
 
     def typical_fight(self, i: int, j: int) -> Recording:
         """The first win of whichever of the two won more, or else their first fight."""
@@ -81,7 +84,7 @@ class RoundRobin:
         start = np.array([*(turns[::-1] if swapped else turns), own["offset"][k]])
         pair = [self.entries[n] for n in (i, j)]
         creatures = [dataclasses.replace(entry.creature, name=entry.name) for entry in pair]
-        return record_creatures(self.arena, creatures, start, swapped == (own["a"][k] == i))
+        return record_creatures(self.simulator, creatures, start, swapped == (own["a"][k] == i))
 
 
 def _won(fights: Table, side: str) -> np.ndarray:

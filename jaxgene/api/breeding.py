@@ -9,9 +9,10 @@ from typing import Any
 from jaxgene.core.errors import whole_number
 from jaxgene.evolution import breed
 from jaxgene.genome.creature import Creature
+from jaxgene.genome.origin import descent
 from jaxgene.phenotype.develop import grow, root_exposure
 from jaxgene.phenotype.pack import packed
-from jaxgene.store import names
+from jaxgene.store.meeting import ArenaUsed, gather
 from jaxgene.store.names import Named, SettingsLike
 
 _BREEDING = ("body", "mutation", "breeding_tries", "clean_variation")
@@ -28,10 +29,11 @@ class Anatomy:
     neurons: int  # sensors and motors aside
     live_neurons: int  # those that reach a motor
     exposure: float  # the share of directions from which a smallest sphere could touch its root
+    arena: ArenaUsed = dataclasses.field(compare=False, repr=False)  # whose density gave the mass
 
 
 def anatomy(creature: Named, *, settings: SettingsLike = None, **changes: Any) -> Anatomy:
-    [creature], chosen = names.gather([creature], settings, changes, ("body", "density"))
+    [creature], chosen, arena = gather([creature], settings, changes, ("body", "density"))
     body = grow(creature)
     return Anatomy(
         spheres=len(body),
@@ -42,12 +44,13 @@ def anatomy(creature: Named, *, settings: SettingsLike = None, **changes: Any) -
         neurons=sum(len(sphere.node.neurons) for sphere in body),
         live_neurons=len(packed(creature).neurons),
         exposure=root_exposure(body, creature.body),
+        arena=arena,
     )
 
 
 def random_creature(seed: int, *, settings: SettingsLike = None, **changes: Any) -> Creature:
     """A small valid creature, of the kind that founds a run."""
-    _, chosen = names.gather([], settings, changes, ("body", "founder_spheres"))
+    chosen = gather([], settings, changes, ("body", "founder_spheres")).settings
     made = breed.random_founder(chosen, _stream(seed, "random"))
     return Creature(made.genotype, f"random {seed}", body=made.body)
 
@@ -78,7 +81,7 @@ def _offspring(
     settings: SettingsLike,
     changes: dict[str, Any],
 ) -> Creature:
-    parents, chosen = names.gather(named, settings, changes, _BREEDING)
+    parents, chosen, _ = gather(named, settings, changes, _BREEDING)
     parent = parents[0]
     chosen = chosen.model_copy(update={"body": parent.body})
     for _ in range(_TRIES):
@@ -86,4 +89,5 @@ def _offspring(
         if child.genotype != parent.genotype:
             break
     name = f"offspring of {parent.name.removeprefix('offspring of ')}"[:200]
-    return Creature(child.genotype, name, body=parent.body, home=parent.home)
+    origin = descent([p.name for p in parents], [p.origin for p in parents])
+    return Creature(child.genotype, name, body=parent.body, origin=origin)

@@ -11,6 +11,7 @@ from jaxgene.games import starts as seeded
 from jaxgene.games.outcomes import Table, pair_columns
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store import names, replays
+from jaxgene.store.meeting import ArenaUsed, arena_of_run, gather
 from jaxgene.store.names import Named, SettingsLike
 from jaxgene.store.run import Run
 from jaxgene.store.series import MAX_STARTS, Series
@@ -34,6 +35,15 @@ class Score:
     opponent_mean_fitness: float
     mean_seconds: float
     results: tuple[str, ...] = dataclasses.field(repr=False)  # "win", "loss", "draw" or "invalid"
+    arena: ArenaUsed = dataclasses.field(compare=False)
+
+
+class FightTable(Table):
+    """NumPy columns by name, with a row a fight, and the `arena` that they were fought in."""
+
+    def __init__(self, columns: Table, arena: ArenaUsed) -> None:
+        super().__init__(columns)
+        self.arena = arena
 
 
 def fight(
@@ -48,8 +58,7 @@ def fight(
     **changes: Any,
 ) -> Score:
     """Play seeded starts with the seats alternating. `changes` override single settings."""
-    options = {"any_bearing": any_bearing, "seed": seed, "settings": settings, "backend": backend}
-    table = fight_many([(a, b)], starts, **options, **changes)  # type: ignore[arg-type]
+    table = _fought(Series.of([(a, b)], starts, any_bearing, seed, settings, changes), backend)
     results = np.select(
         [table["broken_a"] | table["broken_b"], table["winner"] < 0, table["winner"] == 0],
         ["invalid", "draw", "win"],
@@ -65,6 +74,7 @@ def fight(
         opponent_mean_fitness=float(table["fitness_b"].mean()),
         mean_seconds=float(table["seconds"].mean()),
         results=tuple(results),
+        arena=table.arena,
     )
 
 
@@ -85,8 +95,9 @@ def knockouts(
     opponents = [opponents] if isinstance(opponents, Named) else opponents
     if opponents is not None and not 1 <= len(opponents) <= 100:
         raise JaxgeneError("name from 1 to 100 opponents, or leave them out.")
-    (whole, *others), chosen = names.gather([creature, *(opponents or ())], settings, changes)
-    return knock_out(open_arena(chosen.rules, backend), whole, others or usual_opponents(), starts)
+    (whole, *others), chosen, used = gather([creature, *(opponents or ())], settings, changes)
+    arena = open_arena(chosen.rules, backend)
+    return knock_out(arena, whole, others or usual_opponents(), starts)._replace(arena=used)
 
 
 def fight_many(
@@ -98,13 +109,16 @@ def fight_many(
     settings: SettingsLike = None,
     backend: Choice = "auto",
     **changes: Any,
-) -> Table:
+) -> FightTable:
     """Fight each pair from the starts of `fight`, all in one batch. Gives NumPy columns with a row
     a fight, pair by pair, in which `a` is the first of its pair."""
-    series = Series.of(pairs, starts, any_bearing, seed, settings, changes)
+    return _fought(Series.of(pairs, starts, any_bearing, seed, settings, changes), backend)
+
+
+def _fought(series: Series, backend: Choice) -> FightTable:
     bouts, rules = series.bouts(series.settings.arena.jitter), series.settings.rules
     outcomes = open_arena(rules, backend).fight(bouts.creatures, bouts.seats, bouts.starts)
-    return pair_columns(outcomes, starts, series.swapped)
+    return FightTable(pair_columns(outcomes, series.starts, series.swapped), series.arena)
 
 
 def fight_function(
@@ -117,12 +131,15 @@ def fight_function(
     backend: Choice = "auto",
     **changes: Any,
 ) -> "tuple[Callable[[PackedFights], Columns], PackedFights]":
-    """`fight_many` in two halves: a pure JAX function, and these fights packed as its argument."""
+    """`fight_many` in two halves: a pure JAX function, and these fights packed as its argument.
+    The function's `arena` says whose arena that is."""
     from jaxgene.sim.making import model_of
     from jaxgene.sim.packed import as_function
 
     series = Series.of(pairs, starts, any_bearing, seed, settings, changes)
-    return as_function(model_of(series, backend))
+    function, fights = as_function(model_of(series, backend))
+    vars(function)["arena"] = series.arena
+    return function, fights
 
 
 def replay(
@@ -150,11 +167,12 @@ def replay(
                 "creatures, as RUN@25:17."
             )
         run, generation = names.find_generation(str(a.path if isinstance(a, Run) else a))
-        return Trajectory(**vars(replays.replay_logged(run, generation, fight, backend)))
+        seen = replays.replay_logged(run, generation, fight, backend)
+        return Trajectory(**vars(seen), arena=str(arena_of_run(run.name, run.settings)))
     assert b is not None
-    pair, chosen = names.gather([a, b], settings, changes)
+    pair, chosen, used = gather([a, b], settings, changes)
     _, drawn = seeded.series(np.array([[0, 1]]), start + 1, seed, chosen.arena.jitter, any_bearing)
     seen = replays.record_creatures(
         open_arena(chosen.rules, backend), pair, drawn[start], start % 2 == 1
     )
-    return Trajectory(**vars(seen))
+    return Trajectory(**vars(seen), arena=str(used))

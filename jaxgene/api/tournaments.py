@@ -41,11 +41,11 @@ def tournament(
 ) -> Tournament:
     """Each two entries fight the starts of `fight`. A folder enters all that is in it."""
     named = [entries] if isinstance(entries, Named) else list(entries)
-    entered, skipped, chosen = enter(named, settings, changes)
+    entered, skipped, chosen, used = enter(named, settings, changes)
     if len(entered) < 2:
         reasons = "".join(f"\nSkipped {entry['name']}: {entry['reason']}" for entry in skipped)
         raise JaxgeneError(f"a tournament needs two entries, and has {len(entered)}.{reasons}")
     pairs = len(entered) * (len(entered) - 1) // 2
     starts = whole_number("starts", starts, 1, MAX_FIGHTS // pairs)
     arena = open_arena(chosen.rules, backend)
-    return Tournament.hold(arena, entered, skipped, starts, seed, any_bearing)
+    return Tournament.hold(arena, used, entered, skipped, starts, seed, any_bearing)

@@ -39,7 +39,8 @@ def run_fight(arguments: Namespace) -> None:
         flags.say(
             f"{arguments.a} against {arguments.b}: {score.wins} won, {score.losses} lost, "
             f"{score.draws} drawn, {score.invalid} invalid. Mean fitness {score.mean_fitness:.1f} "
-            f"to {score.opponent_mean_fitness:.1f}; a fight lasts {score.mean_seconds:.1f} s."
+            f"to {score.opponent_mean_fitness:.1f}; a fight lasts {score.mean_seconds:.1f} s.\n"
+            f"{score.arena}"
         )
 
 
@@ -73,7 +74,7 @@ def run_replay(arguments: Namespace) -> None:
         options = {name: vars(arguments)[name] for name in names}
         trajectory = replay(arguments.a, arguments.b, **options, **flags.changes(arguments))
     trajectory.save(arguments.out, size=size)
-    flags.say(f"{trajectory.summary}. Wrote {arguments.out}")
+    flags.say(f"{trajectory.summary}. Wrote {arguments.out}\n{trajectory.arena}".strip())
 
 
 def define_audit(parser: flags.Parser) -> None:
@@ -88,18 +89,20 @@ def define_audit(parser: flags.Parser) -> None:
 
 
 def run_audit(arguments: Namespace) -> None:
-    from jaxgene.store.names import gather
+    from jaxgene.store.meeting import gather
 
-    [creature], settings = gather([arguments.a], arguments.settings, flags.changes(arguments))
+    [creature], settings, arena = gather(
+        [arguments.a], arguments.settings, flags.changes(arguments)
+    )
     from jaxgene.analysis.audit import audit, describe
 
     findings = audit(
         creature, settings.rules, arguments.starts, arguments.seed, backend=arguments.backend
     )
     if arguments.json:
-        flags.print_json(findings)
+        flags.print_json(findings | {"arena": arena})
     else:
-        flags.say(describe(findings))
+        flags.say(f"{arena}\n{describe(findings)}")
 
 
 def define_knockouts(parser: flags.Parser) -> None:
@@ -130,8 +133,9 @@ def run_knockouts(arguments: Namespace) -> None:
         for at, worth in found.neurons.items()
     ]
     if arguments.json:
-        flags.print_json({"spheres": spheres, "neurons": neurons})
+        flags.print_json({"spheres": spheres, "neurons": neurons, "arena": found.arena})
         return
+    flags.say(str(found.arena))
     print("Points that it loses in a fight without each part; * is beyond chance.")
     for row in (*spheres, *neurons):
         neuron = f", neuron {short(row['neuron'])}" if "neuron" in row else ""
@@ -171,12 +175,13 @@ def run_tournament(arguments: Namespace) -> None:
         flags.say("Skipped {name}: {reason}".format(**entry), aside=True)
     if arguments.json:
         found = {"standings": held.standings, "skipped": held.skipped, "starts": held.starts}
-        flags.print_json(found | {"wins": held.wins.tolist()})
+        flags.print_json(found | {"wins": held.wins.tolist(), "arena": held.arena})
     else:
         print("Rank   Wins  Draws Losses  Points  Rating  Entry")
         line = "{rank:4} {wins:6} {draws:6} {losses:6} {points:7.1f} {rating:7}  {name}"
         for row in held.standings:
             print(one_line(line.format(**row)))
+        flags.say(str(held.arena))
     if arguments.out:
         held.save(arguments.out)
         flags.say(f"Open {arguments.out}", aside=True)

@@ -1,6 +1,7 @@
 """A flag for every setting, and a parser whose errors are the project's own."""
 
 import argparse
+import dataclasses
 import json
 import logging
 import sys
@@ -91,7 +92,9 @@ def changes(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def add_rules(parser: Parser) -> None:
     parser.add_argument(
-        "--settings", metavar="FILE", help="Use this experiment's settings, not the first run's."
+        "--settings",
+        metavar="FILE",
+        help="Use this experiment's arena, not the one that the first evolved creature carries.",
     )
     add_settings(parser, RULES)
 
@@ -129,7 +132,7 @@ def warn_of_unused(arguments: argparse.Namespace, names: Iterable[str], where: s
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
+    print(json.dumps(value, indent=2, allow_nan=False, default=dataclasses.asdict))
 
 
 def count(most: int) -> Callable[[str], int]:

@@ -21,11 +21,11 @@ def define_show(parser: flags.Parser) -> None:
 
 def run_show(arguments: Namespace) -> None:
     from jaxgene.phenotype.develop import grow, warn_of_clamping
-    from jaxgene.store.names import gather
+    from jaxgene.store.meeting import gather
     from jaxgene.view import formulas
 
     changes = flags.changes(arguments)
-    [creature], _ = gather([arguments.a], arguments.settings, changes, ["body"], checked=False)
+    [creature], *_ = gather([arguments.a], arguments.settings, changes, ["body"], checked=False)
     if arguments.out:
         from jaxgene.view.anatomy import write_anatomy
 
@@ -55,7 +55,7 @@ def run_export(arguments: Namespace) -> None:
     from jaxgene.phenotype.develop import grow
     from jaxgene.phenotype.pack import pack
     from jaxgene.sim.mujoco.mjcf import to_mjcf
-    from jaxgene.store.names import gather
+    from jaxgene.store.meeting import gather
 
     ending = files.ending(arguments.out, (".json", ".xml", ".csv"))
     if ending == ".csv":
@@ -64,7 +64,9 @@ def run_export(arguments: Namespace) -> None:
     if arguments.table:
         raise JaxgeneError("--table is written as CSV. End the name of --out in .csv.")
     used = ["body"] if ending == ".json" else ["body", "world"]
-    [creature], settings = gather([arguments.a], arguments.settings, flags.changes(arguments), used)
+    [creature], settings, arena = gather(
+        [arguments.a], arguments.settings, flags.changes(arguments), used
+    )
     if ending == ".json":
         creature.save(arguments.out)
     else:
@@ -72,7 +74,7 @@ def run_export(arguments: Namespace) -> None:
         height = max(sphere.radius - sphere.position[2] for sphere in body)
         model = to_mjcf([pack(body)], settings.world, [height], creature.name)
         files.write(destination(arguments.out), model)
-    flags.say(f"Wrote {arguments.out}")
+    flags.say(f"Wrote {arguments.out}" + f"\n{arena}" * (ending == ".xml"))
 
 
 def _export_table(arguments: Namespace) -> None:

@@ -24,6 +24,7 @@ from jaxgene.sim.recording import from_frames
 from jaxgene.sim.stepping import advance, observe
 from jaxgene.sim.types import Data
 from jaxgene.store import names
+from jaxgene.store.meeting import gather
 from jaxgene.store.names import SettingsLike
 from jaxgene.view.trajectory import Trajectory
 
@@ -54,7 +55,7 @@ class FightEnv(envs.Env):
         backend: Choice = "auto",
         **changes: Any,
     ) -> None:
-        creatures, self.settings = names.gather([body, opponent], settings, changes)
+        creatures, self.settings, self.arena = gather([body, opponent], settings, changes)
         pair = [packed(creature) for creature in creatures]
         if pair[0].size < 2:
             raise JaxgeneError(f"{creatures[0].name} has no motor to drive. Choose another body.")
@@ -147,7 +148,9 @@ class FightEnv(envs.Env):
         It holds no neurons' outputs."""
         frames = episodes.frames_of(episodes.stacked(states))
         seen = from_frames(frames, self._pair, self.settings.rules)
-        return Trajectory(**vars(dataclasses.replace(seen, names=self._names)))
+        return Trajectory(
+            **vars(dataclasses.replace(seen, names=self._names)), arena=str(self.arena)
+        )
 
     def render(
         self, trajectory: Any, height: int = 240, width: int = 320, camera: None = None

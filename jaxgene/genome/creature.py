@@ -18,11 +18,12 @@ from jaxgene.core.schema import Schema, spelling
 from jaxgene.genome import settings as limits
 from jaxgene.genome.genotype import BUILT_IN_SIGNALS, Genotype, Input, Link, Neuron, Node
 from jaxgene.genome.neurons import NEURON_TYPES, SPINAL_CHANNELS, WEIGHT_LIMIT
+from jaxgene.genome.origin import Origin
 from jaxgene.genome.settings import BodySettings
 from jaxgene.genome.wiring import Wiring
 
 log = logging.getLogger(__name__)
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has no origin
 _MAX_NAME, _MAX_ABOUT = 1000, 10_000
 _SIGNALS = {spelling(name): name for name in BUILT_IN_SIGNALS}
 _Id = Annotated[str, pydantic.Field(pattern=r"^[A-Za-z0-9_-]{1,32}$", coerce_numbers_to_str=True)]
@@ -32,40 +33,42 @@ _Radius = Annotated[float, pydantic.Field(gt=0, le=1)]
 
 @dataclasses.dataclass(frozen=True)
 class Creature:
-    """A genotype with a name, and the bounds within which it develops."""
+    """A genotype with a name, the bounds within which it develops, and where it came from."""
 
     genotype: Genotype = dataclasses.field(repr=False)
     name: str = "creature"
     about: str = dataclasses.field(default="", repr=False)
     body: BodySettings = dataclasses.field(default_factory=BodySettings, repr=False)
-    home: Path | None = dataclasses.field(default=None, repr=False, compare=False)  # its run
+    origin: Origin | None = dataclasses.field(default=None, repr=False, compare=False)
 
     @classmethod
-    def from_dict(cls, data: Any, origin: str = "the creature") -> "Creature":
-        """Build a creature from the contents of a creature file."""
+    def from_dict(cls, data: Any, label: str = "the creature") -> "Creature":
+        """Build a creature from the contents of a creature file, which messages call `label`."""
         if isinstance(data, dict):
             version = next((v for k, v in data.items() if spelling(str(k)) == "version"), 0)
-            files.check_version(version, FORMAT_VERSION, origin)
-        record = _File.parse(data, origin)
+            files.check_version(version, FORMAT_VERSION, label)
+        record = _File.parse(data, label)
         genotype = Genotype(
             record.root_radius,
             tuple(map(_node, record.nodes)),
             tuple(Link(**vars(link)) for link in record.links),
         )
         if problem := _first_problem(genotype):
-            raise DamageError(f"{origin}: {problem}")
+            raise DamageError(f"{label}: {problem}")
         for neuron in (neuron for node in record.nodes for neuron in node.neurons):
             if neuron.channel and neuron.type != "spinal":
-                log.warning("%s: only a spinal neuron has a channel, not %s.", origin, neuron.id)
-        name = record.name or one_line(Path(origin).stem)
-        return cls(genotype, name, record.about or "", record.body)
+                log.warning("%s: only a spinal neuron has a channel, not %s.", label, neuron.id)
+        name = record.name or one_line(Path(label).stem)
+        return cls(genotype, name, record.about or "", record.body, record.origin)
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "format": "jaxgene-creature",
-            "version": FORMAT_VERSION,
+            # Runs keep checksums of files of version 1, which must come out the same again.
+            "version": FORMAT_VERSION if self.origin else 1,
             "name": self.name,
             **({"about": self.about} if self.about else {}),
+            **({"origin": self.origin.to_dict()} if self.origin else {}),
             "body": self.body.model_dump(
                 exclude=None if self.body.min_exposure else {"min_exposure"}
             ),
@@ -169,6 +172,7 @@ class _File(Schema):
     version: int = pydantic.Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     name: str | None = pydantic.Field("", max_length=_MAX_NAME, coerce_numbers_to_str=True)
     about: str | None = pydantic.Field("", max_length=_MAX_ABOUT)
+    origin: Origin | None = None
     body: BodySettings = pydantic.Field(default_factory=BodySettings)
     root_radius: _Radius
     nodes: list[_Node] = pydantic.Field(min_length=1, max_length=limits.MAX_NODES)

@@ -10,6 +10,7 @@ import numpy as np
 from jaxgene.core.errors import JaxgeneError, suggest
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.neurons import NEURON_TYPES, WEIGHT_LIMIT
+from jaxgene.genome.origin import descent
 from jaxgene.genome.settings import SCALE_RANGE
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
@@ -71,7 +72,7 @@ class Genes:
         genotype = old.genotype
         for path, value in zip(self._paths, values.clip(self.low, self.high).tolist(), strict=True):
             genotype = _with(genotype, path, value)
-        made = Creature(genotype, old.name, old.about, old.body, old.home)
+        made = Creature(genotype, old.name, old.about, old.body, descent([old.name], [old.origin]))
         packed(made)
         return made
 

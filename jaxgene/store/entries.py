@@ -1,5 +1,6 @@
 """Finding a tournament's entries, and the settings that bind them all."""
 
+import contextlib
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,11 +9,15 @@ from typing import Any, NamedTuple
 
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError, printable
+from jaxgene.core.schema import spelling
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.settings import BodySettings
-from jaxgene.phenotype.develop import grow, root_exposure, warn_of_clamping
+from jaxgene.phenotype.develop import warn_of_clamping
+from jaxgene.phenotype.limits import excesses
 from jaxgene.settings import Settings
+from jaxgene.settings.unused import RULES, warn_of_others
 from jaxgene.store import names
+from jaxgene.store.meeting import ArenaUsed, choose_arena
 from jaxgene.store.names import Named, SettingsLike
 from jaxgene.store.run import Run
 
@@ -26,37 +31,67 @@ class Entry(NamedTuple):
     creature: Creature
 
 
-def enter(
-    named: Sequence[Named], settings: SettingsLike, changes: dict[str, Any]
-) -> tuple[list[Entry], list[dict[str, str]], Settings]:
-    """The entries, those that were skipped, and the settings: those given, or else those of the
-    runs that all the entries are from if they agree, or else the paper's."""
-    found, skipped = [], []
-    for source in (source for name in named for source in _sources(name)):
-        label = source.name if isinstance(source, Creature) else str(source)
+class Field(NamedTuple):
+    entries: list[Entry]
+    skipped: list[dict[str, str]]
+    settings: Settings
+    arena: ArenaUsed
+
+
+def enter(named: Sequence[Named], settings: SettingsLike, changes: dict[str, Any]) -> Field:
+    """What is found in a folder, and cannot be read or is beyond the limits, is skipped. What is
+    named itself is meant to take part, so there it is an error."""
+    found: list[tuple[Entry, bool]] = []
+    skipped: list[dict[str, str]] = []
+
+    @contextlib.contextmanager
+    def skipping(label: str, in_folder: bool) -> Iterator[None]:
         try:
-            found += [Entry(c.name, label, c) for c in names.load_all(source)]
+            yield
         except JaxgeneError as error:
+            if not in_folder:
+                raise
             skipped.append({"name": label, "reason": str(error)})
-        if len(found) > MAX_ENTRIES:
-            raise JaxgeneError(f"a tournament holds at most {MAX_ENTRIES:,} entries. Split it up.")
-    if settings is None and all(entry.creature.home for entry in found):
-        homes = list(names.settings_at_home([entry.creature for entry in found]).values())
-        settings = homes[0] if len({(s.rules, s.body) for s in homes}) == 1 else None
-    chosen, entries = names.gather([], settings, changes)[1], []
-    for entry in found:
-        try:
-            _check(entry.creature, chosen.body)
-            warn_of_clamping([entry.creature])
+
+    for name in (name.path if isinstance(name, Run) else name for name in named):
+        for source in _sources(name):
+            label = str(source) if isinstance(source, str | Path) else ""
+            with skipping(label, in_folder := source is not name):
+                creatures = names.load_all(source)
+                found += [(Entry(c.name, label or c.name, c), in_folder) for c in creatures]
+            if len(found) > MAX_ENTRIES:
+                raise JaxgeneError(
+                    f"a tournament holds at most {MAX_ENTRIES:,} entries. Split it up."
+                )
+    creatures, entries = [entry.creature for entry, _ in found], []
+    limits = _limits(creatures, settings, changes)
+    for entry, in_folder in found:
+        with skipping(entry.source, in_folder):
+            _check(entry.creature, limits)
             entries.append(entry)
-        except JaxgeneError as error:
-            skipped.append({"name": entry.source, "reason": str(error)})
-    return _named_apart(entries), skipped, chosen
+    creatures = [entry.creature for entry in entries]
+    chosen, arena = choose_arena(creatures, settings, changes)
+    warn_of_others(changes, RULES)
+    for creature in creatures:
+        warn_of_clamping([creature])
+    return Field(_named_apart(entries), skipped, chosen, arena)
+
+
+def _limits(
+    creatures: Sequence[Creature], settings: SettingsLike, changes: dict[str, Any]
+) -> BodySettings:
+    """Those given, or else those that all the entries evolved within, or else the paper's."""
+    if settings is not None:
+        return choose_arena([], settings, changes)[0].body
+    evolved = all(c.origin and c.origin.rules is not None for c in creatures)
+    alike = len({creature.body for creature in creatures}) == 1
+    shared = Settings(body=creatures[0].body) if evolved and alike else Settings()
+    bounds = set(map(spelling, ("body", *BodySettings.model_fields)))
+    return shared.changed(**{k: v for k, v in changes.items() if spelling(k) in bounds}).body
 
 
 def _sources(name: Named) -> Iterator[Named]:
     """A folder stands for the creature files and the runs anywhere in it."""
-    name = name.path if isinstance(name, Run) else name
     path = files.resolved(name) if isinstance(name, str | Path) and names.exists(name) else None
     if path is None or not path.is_dir() or names.is_run(path):
         yield name
@@ -74,21 +109,11 @@ def _sources(name: Named) -> Iterator[Named]:
 
 def _check(creature: Creature, bounds: BodySettings) -> None:
     """It grows under its own bounds, and the result must be within the tournament's."""
-    body = grow(creature)
-    radii = [sphere.radius for sphere in body]
-    has = {
-        "max_spheres": len(body),
-        "max_neurons": sum(len(sphere.node.neurons) for sphere in body),
-        "max_radius": max(radii),
-        "min_radius": min(radii),
-        "min_exposure": root_exposure(body, bounds),
-    }
-    for name, value in has.items():
-        limit = getattr(bounds, name)
-        if value < limit if name.startswith("min") else value > limit:
-            raise JaxgeneError(
-                f"{creature.name} needs {name} = {value:g}, and the tournament's is {limit:g}."
-            )
+    for name, value in excesses(creature, bounds).items():
+        raise JaxgeneError(
+            f"{creature.name} needs {name} = {value:g}, and the tournament's is "
+            f"{getattr(bounds, name):g}. Leave it out, or give another {name}."
+        )
 
 
 def _named_apart(entries: list[Entry]) -> list[Entry]:

@@ -13,6 +13,7 @@ from jaxgene.evolution.generation import Result
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Genotype
 from jaxgene.settings import Settings
+from jaxgene.settings.origins import origin_in
 from jaxgene.store import storage
 
 FORMAT_VERSION = 1
@@ -60,9 +61,14 @@ def checksums_beside(layout: Layout, generation: int) -> dict[str, str]:
     )
 
 
-def champion_file(genotype: Genotype, generation: int, settings: Settings) -> bytes:
+def champion_file(
+    genotype: Genotype, generation: int, settings: Settings, version: int = 1
+) -> bytes:
+    """`version` is that of the run's creature files. A lost one is rebuilt to match its checksum,
+    so a run keeps to one version, and the file does not name the folder, which may be renamed."""
+    origin = origin_in(settings, generation) if version > 1 else None
     name = f"champion {generation} of seed {settings.seed}"
-    return Creature(genotype, name, body=settings.body).to_json().encode()
+    return Creature(genotype, name, body=settings.body, origin=origin).to_json().encode()
 
 
 def simulated(row: Row) -> int:

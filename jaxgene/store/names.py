@@ -1,31 +1,27 @@
-"""Finding creatures and experiments by name, and the settings that creatures fight under."""
+"""Finding creatures and experiments by name."""
 
 import dataclasses
 import functools
 import logging
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from jaxgene.core import files
-from jaxgene.core.errors import JaxgeneError, suggest
+from jaxgene.core.errors import JaxgeneError, one_line, suggest
 from jaxgene.core.layout import Layout
 from jaxgene.core.schema import spelling
 from jaxgene.evolution.strategy import CELL
 from jaxgene.genome.creature import Creature, read_creature
-from jaxgene.genome.settings import BodySettings
-from jaxgene.phenotype.develop import warn_of_clamping
-from jaxgene.phenotype.pack import packed
-from jaxgene.settings import SECTION_OF, Settings
-from jaxgene.settings.unused import RULES, warn_of_others
+from jaxgene.settings import Settings
+from jaxgene.settings.origins import origin_in, settings_of
 from jaxgene.store import info
 from jaxgene.store.run import Run
 
 log = logging.getLogger(__name__)
 PACKAGE = Path(__file__).parent.parent
-_paper = functools.cache(Settings)
 Named = Creature | Run | str | Path
 SettingsLike = Settings | str | Path | None
 IN_RUN = re.compile(
@@ -155,8 +151,18 @@ def load_all(name: Named) -> list[Creature]:
     path = files.resolved(name)
     if path.is_dir():
         return [Run(path).champion()]
-    at_home = path.parent.name == "champions" and is_run(path.parent.parent)
-    return [dataclasses.replace(read_creature(path), home=path.parent.parent if at_home else None)]
+    return [_from_file(path)]
+
+
+def _from_file(path: Path) -> Creature:
+    creature, home = read_creature(path), path.parent.parent
+    settings_of(creature.origin, str(path))  # so that a fault in them is named with its file
+    if creature.origin or path.parent.name != "champions" or not is_run(home):
+        return creature
+    # A champion's file of version 1 says nothing of its run.
+    generation = int(path.stem) if path.stem.isdecimal() else None
+    origin = origin_in(info.read(Layout(home))[1], generation, one_line(home.name))
+    return dataclasses.replace(creature, origin=origin)
 
 
 def load(name: Named) -> Creature:
@@ -165,52 +171,3 @@ def load(name: Named) -> Creature:
     if len(creatures) > 1:
         raise JaxgeneError(f"{name} is a whole generation. Name one member, as RUN@25:17.")
     return creatures[0]
-
-
-def gather(
-    names: Sequence[Named],
-    settings: SettingsLike,
-    changes: dict[str, Any],
-    parts: Collection[str] = RULES,
-    checked: bool = True,
-) -> tuple[list[Creature], Settings]:
-    """Load creatures, with the settings that they meet under: those given, or else those of the
-    first run named. Each keeps its own body bounds, except where others are asked for.
-    `parts` are those of the settings that the caller uses.
-    Unless `checked`, a body may be invalid."""
-    creatures = [load(name) for name in names]
-    if settings is None:
-        homes = list(settings_at_home(creatures).items())
-        chosen = homes[0][1] if homes else _paper()
-        chosen = chosen.changed(**changes) if changes else chosen
-        for home, theirs in homes[1:]:
-            if theirs.rules != homes[0][1].rules:
-                differing = homes[0][1].differences(theirs)
-                keys = [k for k in differing if SECTION_OF.get(k, k) in theirs.rules._fields]
-                log.warning(
-                    "%s evolved in another arena (%s); using the settings of %s.",
-                    *(home, ", ".join(keys), homes[0][0]),
-                )
-        asked = {spelling(name) for name in changes}
-        bounds = {k: value for k, value in chosen.body if asked & {spelling(k), "body"}}
-    else:
-        if isinstance(settings, Settings):
-            chosen = settings.changed(**changes) if changes else settings
-        else:
-            chosen = load_experiment(settings, changes)
-        bounds = chosen.body.model_dump()
-    warn_of_others(changes, parts)
-    bound = functools.cache(lambda body: BodySettings(**body.model_dump() | bounds))
-    for i, creature in enumerate(creatures):
-        if bounds and bound(creature.body) != creature.body:
-            creatures[i] = dataclasses.replace(creature, body=bound(creature.body))
-        if checked:
-            packed(creatures[i])
-    warn_of_clamping(creatures if checked else ())
-    return creatures, chosen
-
-
-def settings_at_home(creatures: Sequence[Creature]) -> dict[Path, Settings]:
-    """Those of each run that one of the creatures is from."""
-    homes = dict.fromkeys(creature.home for creature in creatures)
-    return {home: info.read(Layout(home))[1] for home in homes if home}

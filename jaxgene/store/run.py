@@ -16,6 +16,7 @@ from jaxgene.evolution.member import OPERATORS
 from jaxgene.games.outcomes import Table, columns
 from jaxgene.genome.creature import Creature, read_creature
 from jaxgene.genome.encode import decode
+from jaxgene.settings.origins import origin_in
 from jaxgene.store import history, info, storage
 
 log = logging.getLogger(__name__)
@@ -61,15 +62,18 @@ class Run:
         return self._at_home(self.population(generation)[member], generation)
 
     def _at_home(self, champion: Creature, generation: int) -> Creature:
-        name = f"{self.name}@{generation}"
-        return Creature(champion.genotype, name, "", champion.body, self.path)
+        origin = origin_in(self.settings, generation, self.name)
+        origin = origin.model_copy(update={"member": self.metrics[generation]["champion"]})
+        return Creature(champion.genotype, f"{self.name}@{generation}", "", champion.body, origin)
 
     def population(self, generation: int = -1) -> list[Creature]:
         generation = self.index(generation)
         genotypes = decode(self.read(generation, "genotypes")["genotypes"].tobytes())
+        body, origin = self.settings.body, origin_in(self.settings, generation, self.name)
+        origins = (origin.model_copy(update={"member": i}) for i in range(len(genotypes)))
         return [
-            Creature(genotype, f"{self.name}@{generation}:{i}", "", self.settings.body, self.path)
-            for i, genotype in enumerate(genotypes)
+            Creature(genotype, f"{self.name}@{generation}:{own.member}", "", body, own)
+            for genotype, own in zip(genotypes, origins, strict=True)
         ]
 
     def cells(self, generation: int = -1) -> dict[str, Creature]:

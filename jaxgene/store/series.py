@@ -12,7 +12,7 @@ from jaxgene.games.bouts import Bouts
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_FIGHTS, Settings
-from jaxgene.store import names
+from jaxgene.store.meeting import ArenaUsed, gather
 from jaxgene.store.names import Named, SettingsLike
 
 MAX_STARTS = 1_000_000
@@ -25,6 +25,7 @@ class Series(NamedTuple):
     seed: int
     any_bearing: bool
     settings: Settings
+    arena: ArenaUsed
 
     @classmethod
     def of(
@@ -51,9 +52,9 @@ class Series(NamedTuple):
                 numbers.append(seen.setdefault(key, (len(seen), name))[0])
             if len(numbers) // 2 * starts > MAX_FIGHTS:
                 raise JaxgeneError(f"a batch holds at most {MAX_FIGHTS:,} fights. Split it up.")
-        creatures, chosen = names.gather([name for _, name in seen.values()], settings, changes)
+        creatures, chosen, arena = gather([name for _, name in seen.values()], settings, changes)
         indices = np.array(numbers, int).reshape(-1, 2)
-        return cls(creatures, indices, starts, *seeded.checked(seed, any_bearing), chosen)
+        return cls(creatures, indices, starts, *seeded.checked(seed, any_bearing), chosen, arena)
 
     @property
     def swapped(self) -> np.ndarray:

@@ -14,7 +14,8 @@ from jaxgene.genome.creature import Creature, dummy
 from jaxgene.genome.neurons import MOTOR
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
-from jaxgene.store import names, replays
+from jaxgene.store import replays
+from jaxgene.store.meeting import gather
 from jaxgene.studio.folder import Fighter, Folder
 from jaxgene.studio.runs import opened
 from jaxgene.view import page
@@ -40,7 +41,7 @@ def series(
     starts: Annotated[int, Field(ge=1, le=MAX_STARTS)],
     any_bearing: bool = False,
 ) -> dict[str, Any]:
-    pair, settings = names.gather([folder.creature(a), folder.creature(b)], None, {})
+    pair, settings, _ = gather([folder.creature(a), folder.creature(b)], None, {})
     if starts * settings.arena.fight_seconds / settings.world.time_step > _MOST_STEPS:
         raise JaxgeneError("these fights are long. Ask for fewer starts, or use `jaxgene fight`.")
     with _turn:

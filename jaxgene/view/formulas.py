@@ -6,6 +6,7 @@ from typing import Any
 from jaxgene.core.errors import one_line, printable
 from jaxgene.genome.creature import Creature, short
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
+from jaxgene.genome.origin import Origin
 from jaxgene.phenotype.circuit import Address, Cell, Wire, grow_circuit
 from jaxgene.phenotype.develop import InvalidBodyError, develop, overlaps, sketch
 
@@ -107,11 +108,26 @@ def headline(summary: dict[str, Any]) -> str:
     )
 
 
+def _origin(origin: Origin | None) -> str:
+    if origin is None:
+        return ""
+    place = origin.model_dump(include={"run", "seed", "generation", "member"}, exclude_none=True)
+    said = [f"Bred from {' and '.join(origin.parents)}."] * bool(origin.parents)
+    said += [f"From {_listed(place)}."] * bool(place)
+    if origin.rules is not None:
+        said.append("Evolved under " + (_listed(origin.rules) or "the paper's rules") + ".")
+    return one_line(" ".join(said))
+
+
+def _listed(values: dict[str, Any]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in values.items())
+
+
 def describe(creature: Creature) -> str:
     summary = summarise(creature)
     lines = [
         f"{one_line(creature.name)}: {headline(summary)}",
-        *filter(None, [creature.about]),
+        *filter(None, [creature.about, _origin(creature.origin)]),
         "",
         "Body",
     ]

@@ -78,6 +78,7 @@ def pack_fight(fight: Recording, budget: int, signals: bool = True) -> dict[str,
     return {
         "names": fight.names,
         "ending": ending(fight),
+        "arena": getattr(fight, "arena", ""),  # a page of many fights says it once, itself
         "touch": scene.touch,
         "radius": fight.radius.astype(float).round(4).tolist(),
         "side": fight.side.tolist(),

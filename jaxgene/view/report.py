@@ -11,6 +11,7 @@ from jaxgene.analysis.progress import spread
 from jaxgene.phenotype.develop import grow
 from jaxgene.sim.engines import Choice
 from jaxgene.store import replays
+from jaxgene.store.meeting import ArenaUsed
 from jaxgene.store.run import Run
 from jaxgene.view import charts, formulas, page
 from jaxgene.view.render import portrait
@@ -48,6 +49,7 @@ def _one(run: Run, found: dict[str, Any], backend: Choice) -> str:
         progress=progress,
         figures=figures,
         sentences=found["verdict"],
+        arena=ArenaUsed(**found["arena"]),
         cycling=[
             [label, *(f"{value:.1%}" for value in progress["cyclic"][name].values())]
             for name, label in _CYCLING.items()
@@ -103,6 +105,7 @@ def _several(runs: Sequence[Run], found: dict[str, Any], backend: Choice) -> str
         curves=charts.groups(runs, found),
         legend=[(label, to_hex(f"C{k}")) for k, label in enumerate(versus["groups"])],
         sentences=found["verdict"],
+        arena=ArenaUsed(**found["arena"]),
         versus=versus,
         duels=duels,
         wins=[[n, *row] for n, row in enumerate(wins.tolist(), 1)],

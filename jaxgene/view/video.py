@@ -48,6 +48,8 @@ class Film:
         face = labels.font(max(size * 4 // 5, 10))
         caption = labels.fitted(caption, face, 0.96 * width)
         pen.text((edge, height - edge), caption, labels.INK, face, "ld")
+        arena = labels.fitted(getattr(fight, "arena", ""), face, 0.96 * width)
+        pen.text((edge, edge), arena, labels.INK, face, "la")
         return picture
 
     def frames(self, rate: int) -> Iterator[Image.Image]:

@@ -51,7 +51,7 @@ def test_knockouts_find_the_wheels_and_pass_over_an_ornament(tmp_path, cli):
     words = ("knockouts", tmp_path / "hat.json", "dummy", "--starts", 8, "--jitter", 0.02)
     assert [row["works"] for row in json.loads(cli(*words, "--json")[1])["neurons"]] == [1, 1, 0]
     assert "2 of 3 live neurons" in cli(*words)[1]
-    assert jaxgene.knockouts("dummy", "worm") == ({}, {}, [], [])
+    assert jaxgene.knockouts("dummy", "worm")[:4] == ({}, {}, [], [])
     with pytest.raises(JaxgeneError, match="from 1 to 100 opponents"):
         jaxgene.knockouts("worm", [])
 

@@ -59,7 +59,7 @@ def test_a_folder_enters_what_it_can_and_names_the_rest(tiny_run, tmp_path, cli)
     named(chain(20), "\x1b[2Jgiant").save(folder / "giant.json")
     for name in ("torn.json", "._entry.json", "entry.json.txt"):
         (folder / name).write_text('{"nodes": ')
-    code, out, err = cli("tournament", folder, tiny_run.path, "worm", "wrom", *FLAGS, "--json")
+    code, out, err = cli("tournament", folder, tiny_run.path, "worm", *FLAGS, "--json")
     found = json.loads(out)
     assert code == 0 and {row["name"] for row in found["standings"]} == {
         f"mine ({folder / 'ann' / 'entry.json'})",
@@ -68,12 +68,21 @@ def test_a_folder_enters_what_it_can_and_names_the_rest(tiny_run, tmp_path, cli)
         "worm",
     }
     reasons = {entry["name"]: entry["reason"] for entry in found["skipped"]}
-    assert set(reasons) == {str(folder / "torn.json"), str(folder / "giant.json"), "wrom"}
+    assert set(reasons) == {str(folder / "torn.json"), str(folder / "giant.json")}
     assert "max_spheres = 20" in reasons[str(folder / "giant.json")]
     assert "entry.json.txt is left out" in err and "\x1b" not in err
     assert np.sum(found["wins"]) == sum(row["losses"] for row in found["standings"]) > 0
     code, _, err = cli("tournament", folder, "--max-radius", 0.15)
     assert code == 2 and "needs two entries" in err and "needs max_radius = 0.18" in err
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [(len, "is no creature"), ("wrom", "Did you mean 'worm'"), (chain(20), "max_spheres = 20")],
+)
+def test_an_entry_that_is_named_is_never_skipped(entry, message):
+    with pytest.raises(jaxgene.JaxgeneError, match=message):
+        jaxgene.tournament([entry, "starfish", "flail"])
 
 
 def test_entries_from_one_run_meet_under_its_settings(tiny_run):

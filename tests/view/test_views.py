@@ -250,7 +250,8 @@ def test_long_curves_are_averaged_and_short_ones_kept():
 
 
 def test_a_result_of_the_cross_table_plays_its_fight(tmp_path, visit):
-    entries = [dataclasses.replace(cart(), name=NAME), "dummy", "worm", tmp_path / "<b>.json"]
+    (tmp_path / "<b>.json").write_text("{")
+    entries = [dataclasses.replace(cart(), name=NAME), "dummy", "worm", tmp_path]
     held = jaxgene.tournament(entries, 2, fight_seconds=2, start_gap=0.2)
     held.save(tmp_path / "t.html")
     tab, names = visit(tmp_path / "t.html"), [row["name"] for row in held.standings]

@@ -63,6 +63,7 @@ export class Viewer {
     this.box.querySelectorAll(".name").forEach((label, side) => {
       label.textContent = packed.names[side];
     });
+    this.part(".where").textContent = packed.arena;
     this.box.classList.toggle("senseless", !packed.signals);
     this.part(".scrub").max = this.fight.duration;
     this.part(".follow").checked = true;

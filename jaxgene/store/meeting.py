@@ -1,0 +1,122 @@
+"""The one rule for whose arena creatures meet in, and the record of whose it was."""
+
+import dataclasses
+import functools
+import logging
+import os
+from collections.abc import Collection, Sequence
+from typing import Any, Literal, NamedTuple
+
+from jaxgene.core.errors import one_line
+from jaxgene.core.schema import spelling
+from jaxgene.genome.creature import Creature
+from jaxgene.genome.settings import BodySettings
+from jaxgene.phenotype.develop import warn_of_clamping
+from jaxgene.phenotype.limits import mismatches
+from jaxgene.phenotype.pack import packed
+from jaxgene.settings import Settings
+from jaxgene.settings.origins import RULE_NAMES, departures, paper, settings_of
+from jaxgene.settings.unused import RULES, warn_of_others
+from jaxgene.store import names
+from jaxgene.store.names import Named, SettingsLike
+
+log = logging.getLogger(__name__)
+_MOST_NOTES = 10
+
+
+@dataclasses.dataclass(frozen=True)
+class ArenaUsed:
+    """Whose arena it was. As text, it is a sentence for people."""
+
+    source: Literal["settings", "creature", "run", "paper"]
+    name: str  # of the experiment, the creature or the run, if it has one
+    rules: dict[str, Any]  # the settings of physics, world and arena that differ from the paper's
+    changed: tuple[str, ...] = ()  # those that flags or keywords then changed
+    notes: tuple[str, ...] = ()  # on creatures that grow beyond their opponents' limits
+
+    def __str__(self) -> str:
+        whose = f"that of {one_line(self.name) or 'the given settings'}"
+        whose = "the paper's" if self.source == "paper" else whose
+        whose += ", changed as asked" * bool(self.changed)
+        listed = ", ".join(f"{name} {value}" for name, value in self.rules.items())
+        listed = listed or "the paper's rules" * (self.source != "paper")
+        return " ".join([f"Arena: {whose}{f' ({listed})' * bool(listed)}.", *self.notes])
+
+
+_GIVEN = ArenaUsed("settings", "", {})
+
+
+class Meeting(NamedTuple):
+    creatures: list[Creature]
+    settings: Settings
+    arena: ArenaUsed
+
+
+def arena_of_run(name: str, settings: Settings, opponents: Sequence[Creature] = ()) -> ArenaUsed:
+    notes = mismatches(opponents, [settings.body])[:_MOST_NOTES]
+    return ArenaUsed("run", name, departures(settings), notes=tuple(notes))
+
+
+def choose_arena(
+    creatures: Sequence[Creature], settings: SettingsLike, changes: dict[str, Any]
+) -> tuple[Settings, ArenaUsed]:
+    """That of `settings`; or else the one that the first creature to carry one evolved in; or else
+    the paper's. `changes` then override single settings."""
+    if settings is None:
+        chosen, used = _first_carried(creatures)
+        chosen = chosen.changed(**changes) if changes else chosen
+    elif isinstance(settings, Settings):
+        chosen, used = settings.changed(**changes) if changes else settings, _GIVEN
+    else:
+        chosen = names.load_experiment(settings, changes)
+        used = dataclasses.replace(_GIVEN, name=os.fspath(settings))
+    given = set(map(spelling, changes))
+    changed = tuple(name for name in (*RULE_NAMES, "world", "arena") if spelling(name) in given)
+    return chosen, dataclasses.replace(used, rules=departures(chosen), changed=changed)
+
+
+def _first_carried(creatures: Sequence[Creature]) -> tuple[Settings, ArenaUsed]:
+    carried = [(c.name, own) for c in creatures if (own := settings_of(c.origin, c.name))]
+    if not carried:
+        return paper(), ArenaUsed("paper", "", {})
+    first, chosen = carried[0]
+    ours, named = departures(chosen), {chosen.rules}
+    for name, own in carried:
+        if own.rules not in named:
+            named.add(own.rules)
+            theirs = departures(own)
+            keys = [key for key in sorted(ours | theirs) if ours.get(key) != theirs.get(key)]
+            log.warning(
+                "%s evolved in another arena (%s); using that of %s.",
+                *(one_line(name), ", ".join(keys), one_line(first)),
+            )
+    return chosen, ArenaUsed("creature", first, {})
+
+
+def gather(
+    named: Sequence[Named],
+    settings: SettingsLike,
+    changes: dict[str, Any],
+    parts: Collection[str] = RULES,
+    checked: bool = True,
+) -> Meeting:
+    """Load creatures, and choose their arena. Each keeps its own body bounds, except where others
+    are asked for. `parts` are those of the settings that the caller uses.
+    Unless `checked`, a body may be invalid."""
+    creatures = [names.load(name) for name in named]
+    chosen, arena = choose_arena(creatures, settings, changes)
+    asked = {spelling(name) for name in changes} | ({"body"} if settings is not None else set())
+    bounds = {name: value for name, value in chosen.body if asked & {spelling(name), "body"}}
+    warn_of_others(changes, parts)
+    bound = functools.cache(lambda body: BodySettings(**body.model_dump() | bounds))
+    for i, creature in enumerate(creatures):
+        if bounds and bound(creature.body) != creature.body:
+            creatures[i] = dataclasses.replace(creature, body=bound(creature.body))
+        if checked:
+            packed(creatures[i])
+    warn_of_clamping(creatures if checked else ())
+    fighting = creatures if "arena" in parts else []
+    notes = mismatches(fighting, list(dict.fromkeys(c.body for c in fighting)))[:_MOST_NOTES]
+    for note in notes:
+        log.warning("%s", note)
+    return Meeting(creatures, chosen, dataclasses.replace(arena, notes=tuple(notes)))
