@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from jaxgene.analysis.round_robin import RoundRobin
-from jaxgene.core import files
+from jaxgene.core import files, outputs
 from jaxgene.core.errors import JaxgeneError, whole_number
-from jaxgene.core.layout import destination
 from jaxgene.settings import MAX_FIGHTS
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store.entries import enter
@@ -21,12 +20,12 @@ class Tournament(RoundRobin):
     def __repr__(self) -> str:
         return f"<Tournament of {len(self.standings)}, led by {self.standings[0]['name']!r}>"
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write the page, `.html`."""
         from jaxgene.view.cross_table import tournament_page
 
         files.ending(path, (".html",))
-        files.write(destination(path), tournament_page(self))
+        outputs.write(outputs.check(path, overwrite), tournament_page(self), ".html", overwrite)
 
 
 def tournament(

@@ -2,7 +2,6 @@
 
 import dataclasses
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from jaxgene.cli import flags
@@ -47,7 +46,7 @@ def run_fight(arguments: Namespace) -> None:
 def define_replay(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
     flags.add_creature(parser, "b", nargs="?")
-    parser.add_argument("--out", required=True, type=Path, help=".html, .mp4, .gif, .png or .npz")
+    flags.add_out(parser, ".html, .mp4, .gif, .png or .npz", required=True)
     parser.add_argument("--fight", type=int, metavar="K", help="Logged fight K of RUN@25.")
     parser.add_argument("--start", type=int, default=0, help="Which start of `fight`. Default: 0")
     parser.add_argument("--size", help="Of a video or a frame. Default: 640x360")
@@ -59,12 +58,11 @@ def define_replay(parser: flags.Parser) -> None:
 def run_replay(arguments: Namespace) -> None:
     from jaxgene import view
     from jaxgene.api.fighting import replay
-    from jaxgene.core import files
-    from jaxgene.core.layout import destination
+    from jaxgene.core import files, outputs
     from jaxgene.view.trajectory import DEFAULT_SIZE, ENDINGS, Trajectory
 
     files.ending(arguments.out, ENDINGS)
-    destination(arguments.out)
+    outputs.check(arguments.out, arguments.overwrite)
     size = view.parse_size(arguments.size) if arguments.size is not None else DEFAULT_SIZE
     names = ("start", "any_bearing", "seed", "fight", "settings", "backend")
     if arguments.b is None and arguments.a.lower().endswith(".npz"):
@@ -73,7 +71,7 @@ def run_replay(arguments: Namespace) -> None:
     else:
         options = {name: vars(arguments)[name] for name in names}
         trajectory = replay(arguments.a, arguments.b, **options, **flags.changes(arguments))
-    trajectory.save(arguments.out, size=size)
+    trajectory.save(arguments.out, size=size, overwrite=arguments.overwrite)
     flags.say(f"{trajectory.summary}. Wrote {arguments.out}\n{trajectory.arena}".strip())
 
 
@@ -153,7 +151,7 @@ def define_tournament(parser: flags.Parser) -> None:
     parser.add_argument(
         "--starts", type=flags.count(MAX_FIGHTS), default=8, help="A pairing. Default: 8"
     )
-    parser.add_argument("--out", type=Path, metavar="FILE.html", help="Also write the page.")
+    flags.add_out(parser, "Also write the page, .html.")
     _add_start_flags(parser)
     flags.add_json(parser)
     flags.add_backend(parser)
@@ -162,12 +160,11 @@ def define_tournament(parser: flags.Parser) -> None:
 
 def run_tournament(arguments: Namespace) -> None:
     from jaxgene.api.tournaments import tournament
-    from jaxgene.core import files
-    from jaxgene.core.layout import destination
+    from jaxgene.core import files, outputs
 
     if arguments.out:
         files.ending(arguments.out, (".html",))
-        destination(arguments.out)
+        outputs.check(arguments.out, arguments.overwrite)
     names = ("starts", "any_bearing", "seed", "settings", "backend")
     options = {name: vars(arguments)[name] for name in names}
     held = tournament(arguments.entries, **options, **flags.changes(arguments))
@@ -183,5 +180,5 @@ def run_tournament(arguments: Namespace) -> None:
             print(one_line(line.format(**row)))
         flags.say(str(held.arena))
     if arguments.out:
-        held.save(arguments.out)
+        held.save(arguments.out, overwrite=arguments.overwrite)
         flags.say(f"Open {arguments.out}", aside=True)

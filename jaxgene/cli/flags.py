@@ -7,6 +7,7 @@ import logging
 import sys
 import typing
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any, NoReturn
 
 from pydantic.fields import FieldInfo
@@ -111,6 +112,15 @@ def add_backend(parser: argparse._ActionsContainer) -> None:
         choices=CHOICES,
         default="auto",
         help="What runs the fights. Default: auto, the kernel wherever it can.",
+    )
+
+
+def add_out(parser: Parser, text: str, **options: Any) -> None:
+    parser.add_argument("--out", type=Path, metavar="FILE", help=text, **options)
+    parser.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="Replace FILE even if jaxgene did not write it, or it was edited since.",
     )
 
 

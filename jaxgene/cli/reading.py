@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from jaxgene.cli import flags
-from jaxgene.core import files
+from jaxgene.core import files, outputs
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import destination
 from jaxgene.store.run import TABLES
@@ -13,7 +13,7 @@ from jaxgene.store.run import TABLES
 
 def define_show(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
-    parser.add_argument("--out", type=Path, help="Also draw it: .png, .svg, .pdf or .html")
+    flags.add_out(parser, "Also draw it: .png, .svg, .pdf or .html")
     flags.add_json(parser)
     parser.add_argument("--settings", metavar="FILE", help="Use this experiment's bounds.")
     flags.add_settings(parser, ["body"])
@@ -29,7 +29,7 @@ def run_show(arguments: Namespace) -> None:
     if arguments.out:
         from jaxgene.view.anatomy import write_anatomy
 
-        write_anatomy(creature, arguments.out)
+        write_anatomy(creature, arguments.out, arguments.overwrite)
         flags.say(f"Wrote {arguments.out}", aside=True)
     warn_of_clamping([creature])
     grow(creature)  # an invalid body is drawn, and then refused
@@ -41,7 +41,7 @@ def run_show(arguments: Namespace) -> None:
 
 def define_export(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
-    parser.add_argument("--out", required=True, type=Path, help=".json, .xml or .csv")
+    flags.add_out(parser, ".json, .xml or .csv", required=True)
     parser.add_argument(
         "--table",
         type=str.lower,
@@ -68,12 +68,12 @@ def run_export(arguments: Namespace) -> None:
         [arguments.a], arguments.settings, flags.changes(arguments), used
     )
     if ending == ".json":
-        creature.save(arguments.out)
+        creature.save(arguments.out, overwrite=arguments.overwrite)
     else:
         body = grow(creature)
         height = max(sphere.radius - sphere.position[2] for sphere in body)
         model = to_mjcf([pack(body)], settings.world, [height], creature.name)
-        files.write(destination(arguments.out), model)
+        outputs.write(arguments.out, model, ending, arguments.overwrite)
     flags.say(f"Wrote {arguments.out}" + f"\n{arena}" * (ending == ".xml"))
 
 
@@ -85,7 +85,8 @@ def _export_table(arguments: Namespace) -> None:
     stem = arguments.out.stem.lower()
     table = arguments.table or (stem if stem in TABLES else "metrics")
     run, generation = names.find_generation(arguments.a)
-    run.export(table, arguments.out, None if names.exists(arguments.a) else generation)
+    only = None if names.exists(arguments.a) else generation
+    run.export(table, arguments.out, only, overwrite=arguments.overwrite)
     flags.say(f"Wrote the table {table} to {arguments.out}")
 
 
@@ -93,7 +94,7 @@ def define_report(parser: flags.Parser) -> None:
     parser.add_argument(
         "runs", nargs="+", type=Path, metavar="RUN", help="A run, or a folder of runs."
     )
-    parser.add_argument("--out", type=Path, help="Default: report.html in the first folder named.")
+    flags.add_out(parser, "Default: report.html in the first folder named.")
     parser.add_argument(
         "--champions", type=flags.count(500), default=20, help="Sampled from each run. Default: 20"
     )
@@ -111,23 +112,29 @@ def run_report(arguments: Namespace) -> None:
 
     out = arguments.out or arguments.runs[0] / "report.html"
     files.ending(out, (".html",))
-    path = destination(out)
-    asked = arguments.out or arguments.json
-    if not asked and path.exists() and b"<title>jaxgene: " not in files.read_bytes(path, 2000):
-        raise JaxgeneError(f"{out} is not a report of jaxgene's. Move it, or give --out.")
+    with_page = arguments.out or not arguments.json
+    overwrite = arguments.overwrite or (not arguments.out and _is_unsealed_report(destination(out)))
+    if with_page:
+        outputs.check(out, overwrite)
     if arguments.starts % 2:
         raise JaxgeneError("--starts must be even, so that each champion takes both seats alike.")
     runs = find_runs(arguments.runs)
     from jaxgene.analysis.findings import study
 
     found = study(runs, arguments.champions, arguments.starts, arguments.backend)
-    if arguments.out or not arguments.json:
+    if with_page:
         from jaxgene.view.report import report_page
 
-        files.write(path, report_page(runs, found, arguments.backend))
+        outputs.write(out, report_page(runs, found, arguments.backend), ".html", overwrite)
         flags.say(f"Open {out}", aside=arguments.json)
     if arguments.json:
         flags.print_json(found)
+
+
+def _is_unsealed_report(path: Path) -> bool:
+    """Run folders hold reports that earlier releases wrote, and those have no seal."""
+    data = files.read_bytes(path) if path.is_file() else b""
+    return b"<title>jaxgene: " in data[:2000] and data.rstrip().endswith(b"</html>")
 
 
 def define_verify(parser: flags.Parser) -> None:

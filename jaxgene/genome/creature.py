@@ -11,9 +11,8 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
-from jaxgene.core import files
+from jaxgene.core import files, outputs
 from jaxgene.core.errors import DamageError, JaxgeneError, one_line, suggest
-from jaxgene.core.layout import destination
 from jaxgene.core.schema import Schema, spelling
 from jaxgene.genome import settings as limits
 from jaxgene.genome.genotype import BUILT_IN_SIGNALS, Genotype, Input, Link, Neuron, Node
@@ -23,7 +22,7 @@ from jaxgene.genome.settings import BodySettings
 from jaxgene.genome.wiring import Wiring
 
 log = logging.getLogger(__name__)
-FORMAT_VERSION = 2  # version 1 has no origin
+FORMAT_VERSION = 2  # version 1 has no origin and no checksum
 _MAX_NAME, _MAX_ABOUT = 1000, 10_000
 _SIGNALS = {spelling(name): name for name in BUILT_IN_SIGNALS}
 _Id = Annotated[str, pydantic.Field(pattern=r"^[A-Za-z0-9_-]{1,32}$", coerce_numbers_to_str=True)]
@@ -79,15 +78,20 @@ class Creature:
 
     def to_json(self) -> str:
         """The text of its file. Raises `JaxgeneError` if that would not load."""
+        return self._json(self.to_dict())
+
+    def _json(self, contents: dict[str, Any]) -> str:
         if len(self.name) > _MAX_NAME or len(self.about) > _MAX_ABOUT:
             raise JaxgeneError(
                 f"{self.name:.60}: a name has at most {_MAX_NAME:,} characters, and `about` "
                 f"{_MAX_ABOUT:,}. Shorten it."
             )
-        return _layout(self.to_dict(), "") + "\n"
+        return _layout(contents, "") + "\n"
 
-    def save(self, path: str | Path) -> None:
-        files.write(destination(path), self.to_json())
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """A file that jaxgene did not write, or that was edited since, needs `overwrite`."""
+        text = self._json(self.to_dict() | {"version": FORMAT_VERSION})
+        outputs.write(path, text, ".json", overwrite)
 
 
 def read_creature(path: Path) -> Creature:
@@ -177,6 +181,7 @@ class _File(Schema):
     root_radius: _Radius
     nodes: list[_Node] = pydantic.Field(min_length=1, max_length=limits.MAX_NODES)
     links: list[_Link] = pydantic.Field([], max_length=limits.MAX_LINKS)
+    checksum: Any = None  # of a saved file; it only guards an edited one from being replaced
 
     @pydantic.model_validator(mode="before")
     @classmethod

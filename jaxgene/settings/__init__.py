@@ -8,9 +8,8 @@ from typing import Any, Self
 import pydantic
 import tomli_w
 
-from jaxgene.core import files
+from jaxgene.core import files, outputs
 from jaxgene.core.errors import suggest
-from jaxgene.core.layout import destination
 from jaxgene.core.schema import Schema, setting, spelling
 from jaxgene.genome.mutate import MutationSettings
 from jaxgene.genome.settings import BodySettings
@@ -99,8 +98,9 @@ class Settings(Schema):
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump())
 
-    def save(self, path: str | Path) -> None:
-        files.write(destination(path), self.to_toml())
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """A file that jaxgene did not write, or that was edited since, needs `overwrite`."""
+        outputs.write(path, self.to_toml(), ".toml", overwrite)
 
     def flat(self) -> dict[str, Any]:
         """Every setting by its name alone."""

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxgene.core import checksums, files
+from jaxgene.core import checksums, files, outputs
 from jaxgene.core.errors import DamageError, JaxgeneError, one_line, whole_number
-from jaxgene.core.layout import Layout, destination
+from jaxgene.core.layout import Layout
 from jaxgene.evolution.member import OPERATORS
 from jaxgene.games.outcomes import Table, columns
 from jaxgene.genome.creature import Creature, read_creature
@@ -96,9 +96,15 @@ class Run:
         parts = list(self._parts(name, generation))
         return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
-    def export(self, name: str, path: str | Path, generation: int | None = None) -> None:
-        """Write that table as CSV, a generation at a time."""
-        with files.replacing(destination(path)) as draft, draft.open("w", newline="") as file:
+    def export(
+        self, name: str, path: str | Path, generation: int | None = None, *, overwrite: bool = False
+    ) -> None:
+        """Write that table as CSV, a generation at a time. A file that is there needs
+        `overwrite`, unless the table begins with all that it holds."""
+        with (
+            outputs.creating(path, ".csv", overwrite) as draft,
+            draft.open("w", newline="") as file,
+        ):
             writer = csv.writer(file)
             for k, part in enumerate(self._parts(name, generation)):
                 writer.writerows([part] * (k == 0))

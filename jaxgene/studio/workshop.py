@@ -6,7 +6,9 @@ from pydantic import Field
 
 from jaxgene.analysis.family import changes
 from jaxgene.api.breeding import mutate
+from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.layout import destination
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.develop import overlaps, sketch
 from jaxgene.studio.folder import Fighter, Folder
@@ -67,5 +69,6 @@ def save(folder: Folder, draft: dict[str, Any], name: str, replace: bool = False
     path = folder.inside(name if name.lower().endswith(".json") else f"{name}.json")
     if path.exists() and not replace:
         raise ExistsError(f"{folder.name_of(path)} already exists.")
-    folder.creature(draft).save(path)
+    # With no seal, so that no command takes a design for an output of its own and replaces it.
+    files.write(destination(path), folder.creature(draft).to_json())
     return folder.name_of(path)

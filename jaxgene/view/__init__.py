@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 
 if TYPE_CHECKING:
@@ -27,12 +26,13 @@ def _checked(size: tuple[int, int]) -> tuple[int, int]:
 
 
 def write_fight(trajectory: "Recording", path: Path, ending: str, size: tuple[int, int]) -> None:
-    if ending == ".html":
+    if ending == ".npz":
+        path.write_bytes(trajectory.to_npz())
+    elif ending == ".html":
         from jaxgene.view.page import replay_page
 
-        files.write(path, replay_page(trajectory))
+        path.write_bytes(replay_page(trajectory).encode())
     else:
         from jaxgene.view import video
 
-        with files.replacing(path) as draft:
-            video.WRITERS[ending](trajectory, draft, _checked(size))
+        video.WRITERS[ending](trajectory, path, _checked(size))

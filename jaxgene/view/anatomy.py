@@ -8,9 +8,8 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from jaxgene.core import files
+from jaxgene.core import files, outputs
 from jaxgene.core.errors import one_line
-from jaxgene.core.layout import destination
 from jaxgene.genome.creature import Creature, short, short_source, source_name
 from jaxgene.genome.genotype import Genotype, Input, Node
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
@@ -154,14 +153,14 @@ def draw(creature: Creature) -> Figure:
     return figure
 
 
-def write_anatomy(creature: Creature, path: Path) -> None:
+def write_anatomy(creature: Creature, path: Path, overwrite: bool = False) -> None:
     ending, buffer = files.ending(path, ENDINGS), io.BytesIO()
-    path = destination(path)
+    path = outputs.check(path, overwrite)
     with matplotlib.rc_context({"text.parse_math": False}):  # a name is never TeX
         figure = draw(creature)
         figure.savefig(buffer, format="png" if ending == ".html" else ending[1:], dpi=figure.dpi)
     if ending == ".html":
         shown = {"sheet": buffer.getvalue(), "description": formulas.describe(creature)}
-        files.write(path, page.render("anatomy", name=creature.name, **shown))
+        outputs.write(path, page.render("anatomy", name=creature.name, **shown), ending, overwrite)
     else:
-        files.write(path, buffer.getvalue())
+        outputs.write(path, buffer.getvalue(), ending, overwrite)

@@ -5,9 +5,8 @@ import logging
 from pathlib import Path
 from typing import Self
 
-from jaxgene.core import files
+from jaxgene.core import files, outputs
 from jaxgene.core.arrays import read_arrays
-from jaxgene.core.layout import destination
 from jaxgene.sim.recording import FORMAT_VERSION, Recording
 from jaxgene.view import write_fight
 
@@ -29,16 +28,16 @@ class Trajectory(Recording):
         stored = read_arrays(files.resolved(path), FORMAT_VERSION, ["arena"], foreign=True)
         return cls(**vars(seen), arena=str(stored.get("arena", ""))[:_MAX_ARENA])
 
-    def save(self, path: str | Path, *, size: tuple[int, int] = DEFAULT_SIZE) -> None:
+    def save(
+        self, path: str | Path, *, size: tuple[int, int] = DEFAULT_SIZE, overwrite: bool = False
+    ) -> None:
         """Write `.npz`, `.html`, `.mp4`, `.gif` or `.png`, as the name's ending says. `size` is
         that of a video, or of each frame of a picture."""
         ending = files.ending(path, ENDINGS)
         if ending in (".html", ".npz") and size is not DEFAULT_SIZE:
             log.warning("A size has no effect on a %s file.", ending)
-        if ending == ".npz":
-            files.write(destination(path), self.to_npz())
-        else:
-            write_fight(self, destination(path), ending, size)
+        with outputs.creating(path, ending, overwrite) as draft:
+            write_fight(self, draft, ending, size)
 
     def _repr_html_(self) -> str:
         from jaxgene.view.page import inline_replay
