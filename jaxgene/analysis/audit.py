@@ -7,6 +7,7 @@ import numpy as np
 
 from jaxgene.analysis import faults
 from jaxgene.analysis.behaviour import against_dummy
+from jaxgene.analysis.distinct import distinct_starts
 from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.pack import packed
@@ -32,6 +33,7 @@ def audit(
 ) -> dict[str, Any]:
     """Measurements, the faults that they show, and a verdict."""
     arena, pair = open_arena(rules, backend), [packed(creature), packed(dummy())]
+    starts = distinct_starts(starts, rules.arena.jitter)
     pairs = np.array([[0, 1], [0, 0]])  # against the dummy, then against itself
     seats, drawn = seeded.series(pairs, starts, seed, rules.arena.jitter, False)
     outcomes, depths, commands = arena.fight(pair, seats, drawn), [], []

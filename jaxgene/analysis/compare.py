@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from jaxgene.analysis import ratings
+from jaxgene.analysis.distinct import distinct_starts
 from jaxgene.analysis.progress import cached, win_table
 from jaxgene.settings import OutputSettings, Settings
 from jaxgene.sim.engines import Choice
@@ -37,6 +38,7 @@ def compare(
     `most_fights`. They meet in the first run's arena."""
     if any(run.settings.rules != runs[0].settings.rules for run in runs):
         log.warning("These runs have different arenas; their champions meet in the first one's.")
+    starts = distinct_starts(starts, runs[0].settings.arena.jitter)
     fights = [run.fights_so_far for run in runs]
     budget = int(min(most_fights, *(total[-1] for total in fights)))
     last = [max(int(np.searchsorted(total, budget, "right")) - 1, 0) for total in fights]

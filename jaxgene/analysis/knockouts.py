@@ -17,16 +17,19 @@ from jaxgene.store.meeting import ArenaUsed
 # Fights are chaotic, so nearly any knockout changes some result. A part counts only if the loss is
 # beyond chance, which lets about this share of idle parts through.
 _SIGNIFICANCE = 0.01
+_LEAST_ERROR = 0.1  # points; fights that all end alike would make any fall seem certain
 _WHOLE = 4  # times as many starts for the whole creature, since every knockout is held against it
 
 
 class Knockouts(NamedTuple):
-    """What each part is worth: the fall in a fight's lead in fitness when it is knocked out."""
+    """What each part is worth: the fall in a fight's mean points when it is knocked out."""
 
     spheres: dict[int, float]  # by number; a sphere goes with all that it carries
     neurons: dict[Address, float]  # the live ones, by their sphere's number and their ID
     working_spheres: list[int]  # those whose worth is beyond chance
     working_neurons: list[Address]
+    conclusive: bool  # False if no fight was decided and no part was seen to work
+    starts: int  # distinct ones, for each knockout against each opponent
     arena: ArenaUsed | None = None
 
 
@@ -39,15 +42,16 @@ def knock_out(
     arena: Arena, creature: Creature, opponents: Sequence[Creature], starts: int
 ) -> Knockouts:
     """Each sphere but the root, and each live neuron, in turn."""
-    body, whole, others = grow(creature), packed(creature), [packed(c) for c in opponents]
+    body, whole = grow(creature), packed(creature)
+    others = list({packed(c).digest: packed(c) for c in opponents}.values())  # each counts once
     spheres = list(range(1, len(body)))
     neurons = [address for address, cell in grow_circuit(body).items() if cell.neuron]
     if not spheres:
-        return Knockouts({}, {}, [], [])
+        return Knockouts({}, {}, [], [], True, starts)
     maimed = [pack(_without(body, i)) for i in spheres]
     maimed += [whole.silenced(k) for k in range(len(neurons))]
-    before = panels.meet(arena, [whole], others, _WHOLE * starts)["lead"][0]
-    after = panels.meet(arena, maimed, others, starts)["lead"]
+    met = panels.meet(arena, [whole], others, _WHOLE * starts)[0]
+    before, after = _points(met), _points(panels.meet(arena, maimed, others, starts))
     worth = (before.mean() - after.mean(axis=(1, 2))).round(2).tolist()
     works = (chance_of_fall(before, after) < _SIGNIFICANCE).tolist()
     return Knockouts(
@@ -55,7 +59,15 @@ def knock_out(
         dict(zip(neurons, worth[len(spheres) :], strict=True)),
         [i for i, yes in zip(spheres, works, strict=False) if yes],
         [a for a, yes in zip(neurons, works[len(spheres) :], strict=True) if yes],
+        conclusive=any(works) or bool((met["won"] | met["lost"]).any()),
+        starts=after.shape[-1],
     )
+
+
+def _points(met: np.ndarray) -> np.ndarray:
+    """The lead in fitness. Both sides of a draw score alike, so there it is the fitness itself,
+    which lies between the leads of a loss and of a win."""
+    return np.where(met["won"] | met["lost"], met["lead"], met["fitness"])
 
 
 def chance_of_fall(before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -64,7 +76,9 @@ def chance_of_fall(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     squares = before.var(axis=-1).sum() * before.shape[-1] + after.var(-1).sum(-1) * after.shape[-1]
     freedom = before.size + after[0].size - 2 * len(before)
     error = np.sqrt(squares / freedom * (1 / before.size + 1 / after[0].size))
-    return stats.t.sf((before.mean() - after.mean(axis=(1, 2))) / (error + 1e-3), freedom)
+    return stats.t.sf(
+        (before.mean() - after.mean(axis=(1, 2))) / np.maximum(error, _LEAST_ERROR), freedom
+    )
 
 
 def _without(body: tuple[Sphere, ...], sphere: int) -> tuple[Sphere, ...]:

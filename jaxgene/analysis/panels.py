@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from jaxgene.analysis.distinct import distinct_starts
 from jaxgene.core import files
 from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import Creature
@@ -24,12 +25,15 @@ def panel(version: int) -> tuple[Creature, ...]:
 def meet(
     arena: Arena, ours: Sequence[Phenotype], theirs: Sequence[Phenotype], starts: int
 ) -> np.ndarray:
-    """Records [ours, theirs, starts] of whether ours `won` or `lost`, and its `lead` in fitness."""
+    """Records [ours, theirs, starts] of whether ours `won` or `lost`, its `fitness`, and its
+    `lead` in that. Only distinct starts are fought."""
+    starts = distinct_starts(starts, arena.rules.arena.jitter)
     pairs = np.indices((len(ours), len(theirs))).reshape(2, -1).T + np.array([0, len(ours)])
     seats, drawn = seeded.series(pairs, starts, 0, arena.rules.arena.jitter, False)
     outcomes, swapped = arena.fight([*ours, *theirs], seats, drawn), seats[:, 0] >= len(ours)
-    turned = np.zeros(len(seats), [("won", "?"), ("lost", "?"), ("lead", "f8")])
+    turned = np.zeros(len(seats), [("won", "?"), ("lost", "?"), ("fitness", "f8"), ("lead", "f8")])
     turned["won"], turned["lost"] = outcomes["winner"] == swapped, outcomes["winner"] == ~swapped
+    turned["fitness"] = np.where(swapped, *outcomes["fitness"].T[::-1])
     turned["lead"] = np.where(swapped, -1, 1) * np.subtract(*outcomes["fitness"].T)
     return turned.reshape(len(ours), len(theirs), starts)
 

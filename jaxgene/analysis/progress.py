@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from jaxgene.analysis import behaviour, panels, ratings
+from jaxgene.analysis.distinct import distinct_starts
 from jaxgene.core import checksums, files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.games import starts as seeded
@@ -20,7 +21,7 @@ from jaxgene.settings.world import PHYSICS_VERSION
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store.run import Run
 
-_CACHE_VERSION = 2
+_CACHE_VERSION = 3
 _POPULATIONS = 8  # generations whose every member is tested
 
 
@@ -72,6 +73,7 @@ def measure_progress(run: Run, count: int, starts: int, backend: Choice = "auto"
     generations = spread(run.generations, count)
     champions = [run.champion(g) for g in generations]
     pairs = ratings.all_pairs(len(champions))
+    starts = distinct_starts(starts, run.settings.arena.jitter)
 
     def compute() -> list[list[int]]:
         return win_table(run.settings.rules, champions, pairs, starts, backend).tolist()

@@ -6,15 +6,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from jaxgene.analysis import ratings
+from jaxgene.analysis import attackers, ratings
+from jaxgene.analysis.distinct import distinct_starts
+from jaxgene.core.errors import one_line
 from jaxgene.games import starts as seeded
 from jaxgene.games.outcomes import Table, pair_columns
-from jaxgene.phenotype.pack import packed
+from jaxgene.phenotype.pack import Phenotype, packed
 from jaxgene.sim.arena import Arena
 from jaxgene.sim.recording import Recording
-from jaxgene.store.entries import Entry
+from jaxgene.store.entries import Entry, Field
 from jaxgene.store.meeting import ArenaUsed
 from jaxgene.store.replays import record_creatures
+
+_MOST_NAMED = 5
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -23,71 +27,143 @@ class RoundRobin:
 
     standings: list[dict[str, Any]]
     skipped: list[dict[str, str]]
-    starts: int
+    starts: int  # distinct ones, for each two entries
     wins: np.ndarray  # [i, j] fights that i won against j
+    tie_breaks: np.ndarray  # [i, j] their draws that i won under sudden death
     fights: Table  # as `fight_many` gives, with `a` and `b` as places in the standings
     entries: list[Entry]
     arena: ArenaUsed
     simulator: Arena
 
     @classmethod
-    def hold(
-        cls,
-        arena: Arena,
-        used: ArenaUsed,
-        entries: Sequence[Entry],
-        skipped: list[dict[str, str]],
-        starts: int,
-        seed: int,
-        any_bearing: bool,
-    ) -> Self:
-        count, pairs = len(entries), ratings.all_pairs(len(entries))
-        seats, drawn = seeded.series(pairs, starts, seed, arena.rules.arena.jitter, any_bearing)
-        outcomes = arena.fight([packed(entry.creature) for entry in entries], seats, drawn)
-        fights = pair_columns(outcomes, starts, seats[:, 0] > seats[:, 1])
-        wins, forfeits = np.zeros((count, count), int), np.zeros(count, int)
-        for own, other in ("ab", "ba"):
+    def hold(cls, arena: Arena, field: Field, starts: int, seed: int, any_bearing: bool) -> Self:
+        entries, jitter = field.entries, arena.rules.arena.jitter
+        count, bodies = len(entries), [packed(entry.creature) for entry in entries]
+        starts = distinct_starts(starts, jitter, any_bearing)
+        seats, drawn = seeded.series(ratings.all_pairs(count), starts, seed, jitter, any_bearing)
+        outcomes, swapped = arena.fight(bodies, seats, drawn), seats[:, 0] > seats[:, 1]
+        fights = pair_columns(outcomes, starts, swapped)
+        fights["tie_break"] = _tie_breaks(arena, bodies, outcomes, swapped)
+        wins, tie_breaks = np.zeros((2, count, count), int)
+        forfeits = np.zeros(count, int)
+        for side, (own, other) in enumerate([("a", "b"), ("b", "a")]):
             np.add.at(wins, (fights[own], fights[other]), _won(fights, own))
+            np.add.at(tie_breaks, (fights[own], fights[other]), fights["tie_break"] == side)
             np.add.at(forfeits, fights[own], fights[f"broken_{own}"])
-        won, lost = wins.sum(axis=1), wins.sum(axis=0)
-        drawn = starts * (count - 1) - won - lost
-        elo, error = ratings.ratings(wins, starts)
-        merit = list(zip((won - lost).tolist(), won.tolist(), strict=True))  # points, then wins
+        attacks, each = _attackers(arena, bodies, outcomes, any_bearing), starts * (count - 1)
+        won, lost, decided = wins.sum(axis=1), wins.sum(axis=0), wins + tie_breaks
+        points = (each + decided.sum(axis=1) - decided.sum(axis=0)) / 2
+        elo, error = ratings.ratings(decided, starts)
+        merit = list(zip(attacks.tolist(), points.tolist(), won.tolist(), strict=True))
         order = sorted(range(count), key=merit.__getitem__, reverse=True)
         standings = [
             {
                 "rank": 1 + sum(other > merit[i] for other in merit),
                 "name": entries[i].name,
                 "source": entries[i].source,
+                "attacks": bool(attacks[i]),
                 "wins": int(won[i]),
-                "draws": int(drawn[i]),
+                "draws": int(each - won[i] - lost[i]),
                 "losses": int(lost[i]),
                 "invalid": int(forfeits[i]),
-                "points": float(won[i] + drawn[i] / 2),
+                "tie_breaks_won": int(tie_breaks[i].sum()),
+                "tie_breaks_lost": int(tie_breaks[:, i].sum()),
+                "points": float(points[i]),
                 "rating": round(elo[i]),
                 "rating_error": round(error[i]),
             }
             for i in order
         ]
-        place = np.argsort(order)
+        place, ranked = np.argsort(order), [entries[i] for i in order]
         fights |= {"a": place[fights["a"]], "b": place[fights["b"]]}
-        table, ranked = wins[np.ix_(order, order)], [entries[i] for i in order]
-        return cls(standings, skipped, starts, table, fights, ranked, used, arena)
+        wins, tie_breaks = (table[np.ix_(order, order)] for table in (wins, tie_breaks))
+        return cls(
+            standings, field.skipped, starts, wins, tie_breaks, fights, ranked, field.arena, arena
+        )
+
+    @property
+    def ranking(self) -> list[str]:
+        """Sentences that say who won, and what decided the ranks."""
+        draws = sum(row["draws"] for row in self.standings) // 2
+        idle = [one_line(row["name"]) for row in self.standings if not row["attacks"]]
+        listed = ", ".join(idle[:_MOST_NAMED]) + ", and more" * (len(idle) > _MOST_NAMED)
+        return [
+            _winner(self.standings),
+            "A win is one point. A draw is fought again under sudden death, in which each root's "
+            f"target grows from {_sudden_death_from(self.simulator):g} s on; its winner takes the "
+            f"point, or else each takes a half. That decided {self.tie_breaks.sum()} of {draws} "
+            "draws.",
+            *[f"Entries that never attack rank below all that do: {listed}."] * bool(idle),
+        ]
 
     def typical_fight(self, i: int, j: int) -> Recording:
-        """The first win of whichever of the two won more, or else their first fight."""
+        """The first win of whichever of the two took more points, under sudden death if it has no
+        other, or else their first fight."""
         table = self.fights
         rows = np.flatnonzero((table["a"] + table["b"] == i + j) & np.isin(table["a"], (i, j)))
         own = {name: column[rows] for name, column in table.items()}
-        k = max(_won(own, "a"), _won(own, "b"), key=sum).argmax()
+        by_side = [2 * _won(own, side) + (own["tie_break"] == n) for n, side in enumerate("ab")]
+        k = max(by_side, key=lambda worth: (np.count_nonzero(worth), worth.sum())).argmax()
         swapped, turns = bool(own["swapped"][k]), [own["turn_a"][k], own["turn_b"][k]]
         start = np.array([*(turns[::-1] if swapped else turns), own["offset"][k]])
         pair = [self.entries[n] for n in (i, j)]
         creatures = [dataclasses.replace(entry.creature, name=entry.name) for entry in pair]
-        return record_creatures(self.simulator, creatures, start, swapped == (own["a"][k] == i))
+        arena = _sudden_death(self.simulator) if own["tie_break"][k] >= 0 else self.simulator
+        return record_creatures(arena, creatures, start, swapped == (own["a"][k] == i))
 
 
 def _won(fights: Table, side: str) -> np.ndarray:
     """Breaking the physics loses the fight, or it would be a way out of a defeat."""
     forfeited = fights["broken_b" if side == "a" else "broken_a"] & ~fights[f"broken_{side}"]
     return (fights["winner"] == "ab".index(side)) | forfeited
+
+
+def _sudden_death_from(arena: Arena) -> float:
+    return arena.rules.arena.fight_seconds / 2
+
+
+def _sudden_death(arena: Arena) -> Arena:
+    return arena.changed(sudden_death=_sudden_death_from(arena))
+
+
+def _tie_breaks(
+    arena: Arena, bodies: Sequence[Phenotype], outcomes: np.ndarray, swapped: np.ndarray
+) -> np.ndarray:
+    """[F] 0 or 1 for the one of its pair that wins a draw under sudden death, and otherwise -1.
+    Only draws are fought so, which leaves every other result that of `fight`."""
+    winners = np.full(len(outcomes), -1, np.int8)
+    draws = np.flatnonzero((outcomes["winner"] < 0) & ~outcomes["broken"].any(axis=1))
+    if len(draws):
+        seats, starts = outcomes["creatures"][draws], outcomes["start"][draws]
+        seat = _sudden_death(arena).fight(bodies, seats, starts)["winner"]
+        winners[draws] = np.where(seat < 0, -1, seat ^ swapped[draws])
+    return winners
+
+
+def _attackers(
+    arena: Arena, bodies: Sequence[Phenotype], outcomes: np.ndarray, any_bearing: bool
+) -> np.ndarray:
+    """Sudden death alone would not do: a compact body that waits still wins some of those."""
+    attacks = attackers.approaching(arena, bodies, any_bearing)
+    for i in np.flatnonzero(~attacks).tolist():
+        own = outcomes[(outcomes["creatures"] == i).any(axis=1)]
+        seat = (own["creatures"] == i).argmax(axis=1)
+        wins = int((own["winner"] == seat).sum())
+        if attackers.earns(wins, 0):
+            held = [*bodies[:i], bodies[i].motionless(), *bodies[i + 1 :]]
+            again = arena.fight(held, own["creatures"], own["start"])
+            attacks[i] = attackers.earns(wins, int((again["winner"] == seat).sum()))
+    return attacks
+
+
+def _winner(standings: list[dict[str, Any]]) -> str:
+    first, second = standings[:2]
+    name, rival, points = one_line(first["name"]), one_line(second["name"]), first["points"]
+    if second["rank"] == 1:
+        level = sum(row["rank"] == 1 for row in standings)
+        return f"{name} shares first place: {level} entries have {points:g} points and equal wins."
+    if first["attacks"] and not second["attacks"]:
+        return f"{name} wins, as the only entry that attacks."
+    if points == second["points"]:
+        return f"{name} wins: it is level with {rival} on {points:g} points, but has more wins."
+    return f"{name} wins, with {points:g} points to {second['points']:g} for {rival}."

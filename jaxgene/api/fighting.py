@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from jaxgene.analysis.distinct import distinct_starts
 from jaxgene.core.errors import JaxgeneError, whole_number
 from jaxgene.games import starts as seeded
 from jaxgene.games.outcomes import Table, pair_columns
@@ -57,8 +58,11 @@ def fight(
     backend: Choice = "auto",
     **changes: Any,
 ) -> Score:
-    """Play seeded starts with the seats alternating. `changes` override single settings."""
-    table = _fought(Series.of([(a, b)], starts, any_bearing, seed, settings, changes), backend)
+    """Play seeded starts with the seats alternating, and count each distinct one once. `changes`
+    override single settings."""
+    series = Series.of([(a, b)], starts, any_bearing, seed, settings, changes)
+    starts = distinct_starts(series.starts, series.settings.arena.jitter, series.any_bearing)
+    table = _fought(series._replace(starts=starts), backend)
     results = np.select(
         [table["broken_a"] | table["broken_b"], table["winner"] < 0, table["winner"] == 0],
         ["invalid", "draw", "win"],
@@ -96,7 +100,8 @@ def knockouts(
     if opponents is not None and not 1 <= len(opponents) <= 100:
         raise JaxgeneError("name from 1 to 100 opponents, or leave them out.")
     (whole, *others), chosen, used = gather([creature, *(opponents or ())], settings, changes)
-    arena = open_arena(chosen.rules, backend)
+    # What a draw is worth is read from the consolation, whatever it evolved under.
+    arena = open_arena(chosen.changed(consolation=True).rules, backend)
     return knock_out(arena, whole, others or usual_opponents(), starts)._replace(arena=used)
 
 

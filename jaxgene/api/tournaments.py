@@ -14,8 +14,8 @@ from jaxgene.store.names import Named, SettingsLike
 
 
 class Tournament(RoundRobin):
-    """`standings`, best first; the entries that were `skipped`; the cross table `wins`; and all
-    the `fights`."""
+    """`standings`, best first; the entries that were `skipped`; the cross tables `wins` and
+    `tie_breaks`; all the `fights`; the `arena`; and the `ranking`, which says what decided it."""
 
     def __repr__(self) -> str:
         return f"<Tournament of {len(self.standings)}, led by {self.standings[0]['name']!r}>"
@@ -40,11 +40,12 @@ def tournament(
 ) -> Tournament:
     """Each two entries fight the starts of `fight`. A folder enters all that is in it."""
     named = [entries] if isinstance(entries, Named) else list(entries)
-    entered, skipped, chosen, used = enter(named, settings, changes)
+    field = enter(named, settings, changes)
+    entered, skipped = field.entries, field.skipped
     if len(entered) < 2:
         reasons = "".join(f"\nSkipped {entry['name']}: {entry['reason']}" for entry in skipped)
         raise JaxgeneError(f"a tournament needs two entries, and has {len(entered)}.{reasons}")
     pairs = len(entered) * (len(entered) - 1) // 2
     starts = whole_number("starts", starts, 1, MAX_FIGHTS // pairs)
-    arena = open_arena(chosen.rules, backend)
-    return Tournament.hold(arena, used, entered, skipped, starts, seed, any_bearing)
+    arena = open_arena(field.settings.rules, backend)
+    return Tournament.hold(arena, field, starts, seed, any_bearing)

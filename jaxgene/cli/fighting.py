@@ -4,6 +4,7 @@ import dataclasses
 from argparse import Namespace
 from typing import Any
 
+from jaxgene.analysis.distinct import note_on_repeats
 from jaxgene.cli import flags
 from jaxgene.core.errors import one_line
 from jaxgene.settings import MAX_FIGHTS
@@ -12,6 +13,10 @@ from jaxgene.settings import MAX_FIGHTS
 def _add_start_flags(parser: flags.Parser) -> None:
     parser.add_argument("--any-bearing", action="store_true", help="Each faces a random way.")
     parser.add_argument("--seed", type=int, default=0, help="Of the starts. Default: 0")
+
+
+def _say(*lines: object) -> None:
+    flags.say("\n".join(filter(None, map(str, lines))))
 
 
 def define_fight(parser: flags.Parser) -> None:
@@ -35,11 +40,12 @@ def run_fight(arguments: Namespace) -> None:
     if arguments.json:
         flags.print_json(dataclasses.asdict(score))
     else:
-        flags.say(
+        _say(
             f"{arguments.a} against {arguments.b}: {score.wins} won, {score.losses} lost, "
             f"{score.draws} drawn, {score.invalid} invalid. Mean fitness {score.mean_fitness:.1f} "
-            f"to {score.opponent_mean_fitness:.1f}; a fight lasts {score.mean_seconds:.1f} s.\n"
-            f"{score.arena}"
+            f"to {score.opponent_mean_fitness:.1f}; a fight lasts {score.mean_seconds:.1f} s.",
+            note_on_repeats(arguments.starts, score.starts),
+            score.arena,
         )
 
 
@@ -72,7 +78,7 @@ def run_replay(arguments: Namespace) -> None:
         options = {name: vars(arguments)[name] for name in names}
         trajectory = replay(arguments.a, arguments.b, **options, **flags.changes(arguments))
     trajectory.save(arguments.out, size=size, overwrite=arguments.overwrite)
-    flags.say(f"{trajectory.summary}. Wrote {arguments.out}\n{trajectory.arena}".strip())
+    _say(f"{trajectory.summary}. Wrote {arguments.out}", trajectory.arena)
 
 
 def define_audit(parser: flags.Parser) -> None:
@@ -100,7 +106,7 @@ def run_audit(arguments: Namespace) -> None:
     if arguments.json:
         flags.print_json(findings | {"arena": arena})
     else:
-        flags.say(f"{arena}\n{describe(findings)}")
+        _say(arena, note_on_repeats(arguments.starts, findings["starts"]), describe(findings))
 
 
 def define_knockouts(parser: flags.Parser) -> None:
@@ -131,13 +137,21 @@ def run_knockouts(arguments: Namespace) -> None:
         for at, worth in found.neurons.items()
     ]
     if arguments.json:
-        flags.print_json({"spheres": spheres, "neurons": neurons, "arena": found.arena})
+        about = {"conclusive": found.conclusive, "starts": found.starts, "arena": found.arena}
+        flags.print_json({"spheres": spheres, "neurons": neurons} | about)
         return
-    flags.say(str(found.arena))
+    _say(found.arena, note_on_repeats(arguments.starts, found.starts))
     print("Points that it loses in a fight without each part; * is beyond chance.")
     for row in (*spheres, *neurons):
         neuron = f", neuron {short(row['neuron'])}" if "neuron" in row else ""
         print(f"{row['worth']:7.1f} {' *'[row['works']]} sphere {row['sphere']}{neuron}")
+    if not found.conclusive:
+        print(
+            "These fights cannot tell which parts work: none was decided, and no knockout lowered "
+            "the score of the draws beyond chance. Name a weaker opponent, or raise "
+            "--fight-seconds."
+        )
+        return
     print(
         f"Working: {len(found.working_spheres)} of {len(spheres)} spheres besides the root, and "
         f"{len(found.working_neurons)} of {len(neurons)} live neurons."
@@ -171,14 +185,18 @@ def run_tournament(arguments: Namespace) -> None:
     for entry in held.skipped:
         flags.say("Skipped {name}: {reason}".format(**entry), aside=True)
     if arguments.json:
-        found = {"standings": held.standings, "skipped": held.skipped, "starts": held.starts}
-        flags.print_json(found | {"wins": held.wins.tolist(), "arena": held.arena})
+        found = {name: getattr(held, name) for name in ("standings", "skipped", "starts")}
+        tables = {"wins": held.wins.tolist(), "tie_breaks": held.tie_breaks.tolist()}
+        flags.print_json(found | tables | {"ranking": held.ranking, "arena": held.arena})
     else:
-        print("Rank   Wins  Draws Losses  Points  Rating  Entry")
-        line = "{rank:4} {wins:6} {draws:6} {losses:6} {points:7.1f} {rating:7}  {name}"
+        print("Rank   Wins  Draws Losses  Tie-breaks  Points  Rating  Entry")
+        line = "{rank:4} {wins:6} {draws:6} {losses:6} {ties:>11} {points:7.1f} {rating:7}  {name}"
         for row in held.standings:
-            print(one_line(line.format(**row)))
-        flags.say(str(held.arena))
+            ties = "{tie_breaks_won}-{tie_breaks_lost}".format(**row)
+            print(
+                one_line(line.format(**row, ties=ties)) + " (never attacks)" * (not row["attacks"])
+            )
+        _say(*held.ranking, note_on_repeats(arguments.starts, held.starts), held.arena)
     if arguments.out:
         held.save(arguments.out, overwrite=arguments.overwrite)
         flags.say(f"Open {arguments.out}", aside=True)

@@ -21,7 +21,7 @@ def tournament_page(held: RoundRobin) -> str:
     return page.render(
         "tournament",
         held=held,
-        wins=held.wins.tolist(),
+        wins=(held.wins + held.tie_breaks).tolist(),
         portraits=[portrait(standing(grow(entry.creature)), (72, 52)) for entry in watched],
         fights=[page.pack_fight(held.typical_fight(i, j), budget, signals=False) for i, j in pairs],
         numbers={order: k for k, pair in enumerate(pairs) for order in (pair, pair[::-1])},

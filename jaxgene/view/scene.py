@@ -10,6 +10,7 @@ from jaxgene.sim.recording import Recording
 from jaxgene.view.render import Spheres
 
 RULE = "The first to touch the other's dark root wins."
+_TOUCHING = 0.003  # m: the referee's 2 mm, and room for rounding
 
 
 class Scene(NamedTuple):
@@ -49,8 +50,15 @@ def ending(fight: Recording) -> str:
     if fight.winner < 0:
         cause = "the physics broke" if fight.invalid else "no root was touched first"
         return f"{fight.summary}: {cause}."
-    number = _touch(fight)[0] - np.flatnonzero(fight.side == fight.winner)[0]
+    sphere, root = _touch(fight)
+    number = sphere - np.flatnonzero(fight.side == fight.winner)[0]
     part = f"sphere {number}" if number else "root"
+    apart = np.linalg.norm(fight.position[-1, sphere] - fight.position[-1, root])
+    if (gap := apart - fight.radius[sphere] - fight.radius[root]) > _TOUCHING:
+        return (
+            f"{fight.summary}, by sudden death: its {part} came within {100 * gap:.1f} cm of the "
+            "root (in gold)."
+        )
     return f"{fight.summary}: its {part} touched the root (in gold)."
 
 

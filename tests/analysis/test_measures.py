@@ -7,10 +7,10 @@ import pytest
 
 import jaxgene
 from jaxgene import Creature, JaxgeneError, Settings, load
-from jaxgene.analysis import behaviour, panels
+from jaxgene.analysis import behaviour, panels, progress
 from jaxgene.phenotype.pack import packed
 from jaxgene.sim.engines import open_arena
-from tests.support import FIXTURES, ball, cart, driven, link
+from tests.support import FIXTURES, TINY, ball, cart, driven, flags_of, link
 
 
 def test_armour_without_motors_earns_nothing_and_a_hunter_earns_its_wins():
@@ -54,6 +54,33 @@ def test_knockouts_find_the_wheels_and_pass_over_an_ornament(tmp_path, cli):
     assert jaxgene.knockouts("dummy", "worm")[:4] == ({}, {}, [], [])
     with pytest.raises(JaxgeneError, match="from 1 to 100 opponents"):
         jaxgene.knockouts("worm", [])
+
+
+def test_knockouts_measure_drawn_fights_or_say_that_they_cannot(cli):
+    far = {"start_gap": 8, "fight_seconds": 3, "consolation": False}
+    assert jaxgene.fight(cart(), "dummy", **far).draws == 16
+    found = jaxgene.knockouts(cart(), "dummy", **far)
+    assert found.conclusive and found.working_neurons == [(1, "k"), (2, "k")]
+    out = cli("knockouts", FIXTURES / "turtle.json", "dummy", "--fight-seconds", 1)[1]
+    assert "cannot tell" in out and "Working" not in out
+
+
+def test_statistics_count_each_distinct_fight_once(cli, tmp_path):
+    still = {"jitter": 0, "fight_seconds": 2, "start_gap": 0.3}
+    assert jaxgene.fight(cart(), "dummy", starts=64, **still).results == ("win", "win")
+    assert jaxgene.fight(cart(), "dummy", starts=6, any_bearing=True, **still).starts == 6
+    assert jaxgene.tournament([cart(), "dummy"], 64, **still).wins.sum() == 2
+    assert "2 of the 64 count" in cli("fight", "worm", "dummy", "--starts", 64, *flags_of(still))[1]
+    found = jaxgene.knockouts("beta", ["dummy"] * 3, starts=16, jitter=0)
+    assert found == jaxgene.knockouts("beta", "dummy", starts=2, jitter=0)
+    assert found.working_neurons and min(map(found.neurons.get, found.working_neurons)) > 1
+    run = jaxgene.evolve(out=tmp_path / "r", generations=2, **TINY | still)
+    assert progress.measure_progress(run, 2, 6) == progress.measure_progress(run, 2, 2)
+
+
+def test_without_jitter_rounding_can_decide_a_fight_between_clones():
+    fights = jaxgene.fight_many([("worm", "worm")], 2, jitter=0)
+    assert sorted(fights["winner"]) == [0, 1] and len(set(fights["seconds"])) == 1
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import jaxgene
-from tests.support import ball, cart, chain
+from jaxgene.analysis import attackers
+from jaxgene.view.scene import ending
+from tests.support import FIXTURES, ball, cart, chain, driven
 
 SHORT = {"fight_seconds": 2, "start_gap": 0.2}
 FLAGS = ("--fight-seconds", 2, "--start-gap", 0.2)
@@ -49,6 +51,39 @@ def test_breaking_the_physics_loses_and_equals_share_a_rank():
     assert [(row["rank"], row["name"]) for row in level] == [
         (1, "the creature"),
         (1, "the creature #2"),
+    ]
+
+
+def test_what_never_attacks_ranks_below_all_that_do_whatever_its_points():
+    turtle = jaxgene.load(FIXTURES / "turtle.json")
+    twitching = turtle.to_dict() | {"name": "twitching"}
+    twitching["nodes"][1] = driven("s", 0.001)
+    entries = [turtle, jaxgene.Creature.from_dict(twitching), "worm", "buggy", "starfish"]
+    held = jaxgene.tournament(entries, 2)
+    rows = {row["name"]: row for row in held.standings}
+    assert {row["name"] for row in held.standings[3:]} == {"turtle", "twitching"}
+    assert [row["attacks"] for row in held.standings] == [True] * 3 + [False] * 2
+    assert rows["turtle"]["losses"] == 0 and rows["turtle"]["points"] >= rows["worm"]["points"]
+    assert "starfish wins" in held.ranking[0] and "never attack" in held.ranking[-1]
+
+
+def test_sudden_death_decides_draws_and_its_replay_says_so(cli):
+    words = ("starfish", FIXTURES / "turtle.json")
+    held = jaxgene.tournament(words, 2)
+    assert not held.wins.any() and held.tie_breaks.tolist() == [[0, 2], [0, 0]]
+    assert [row["points"] for row in held.standings] == [2, 0]
+    for i, j in ((0, 1), (1, 0)):
+        seen = held.typical_fight(i, j)
+        assert seen.names[seen.winner] == "starfish" and "by sudden death" in ending(seen)
+    assert "decided 2 of 2 draws" in cli("tournament", *words, "--starts", 2)[1]
+
+
+def test_one_that_lies_in_wait_attacks_if_its_motors_win_its_fights(monkeypatch):
+    monkeypatch.setattr(attackers, "approaching", lambda _, bodies, __: np.zeros(len(bodies), bool))
+    held = jaxgene.tournament([ball(0.2), named(cart(), "cart")], 8, **SHORT)
+    assert [(row["name"], row["attacks"]) for row in held.standings] == [
+        ("cart", True),
+        ("the creature", False),
     ]
 
 
