@@ -13,6 +13,7 @@ from .api.fighting import fight_function as fight_function
 from .api.fighting import fight_many as fight_many
 from .api.fighting import knockouts as knockouts
 from .api.fighting import replay as replay
+from .api.genes import Genes as Genes
 from .api.tournaments import Tournament as Tournament
 from .api.tournaments import tournament as tournament
 from .core.errors import JaxgeneError as JaxgeneError
@@ -22,7 +23,6 @@ from .evolution.strategy import Generation as Generation
 from .evolution.strategy import Strategy as Strategy
 from .evolution.strategy import Turn as Turn
 from .genome.creature import Creature as Creature
-from .phenotype.vector import Genes as Genes
 from .settings import Settings as Settings
 from .sim.packed import PackedFights as PackedFights
 from .store.meeting import ArenaUsed as ArenaUsed

@@ -13,6 +13,7 @@ from jaxgene.evolution.strategies.paper import Paper
 from jaxgene.evolution.strategy import Strategy, name_of
 from jaxgene.evolution.validation import FITNESS_BY_PAIR
 from jaxgene.genome.creature import Creature
+from jaxgene.genome.genotype import Genotype
 from jaxgene.sim.engines import Choice
 from jaxgene.store import names
 from jaxgene.store.names import Named, SettingsLike
@@ -84,6 +85,7 @@ def _take_creatures(changes: dict[str, Any], setting: str) -> list[Creature] | N
     if not isinstance(given, list | tuple):
         return None
     given = [name.path if isinstance(name, Run) else name for name in given]
+    given = [names.load(name) if isinstance(name, Genotype) else name for name in given]
     changes[setting] = [
         f"<{one_line(name.name)}>"
         if isinstance(name, Creature)

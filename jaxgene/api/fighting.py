@@ -180,4 +180,4 @@ def replay(
     seen = replays.record_creatures(
         open_arena(chosen.rules, backend), pair, drawn[start], start % 2 == 1
     )
-    return Trajectory(**vars(seen), arena=str(used))
+    return Trajectory(**vars(seen), arena=str(used), file_names=tuple(c.file_name for c in pair))

@@ -3,7 +3,7 @@
 import functools
 import re
 import typing
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pydantic
@@ -92,6 +92,15 @@ def _normalise_value(name: str, kind: Any, value: Any) -> Any:
             raise ValueError(f"{name} cannot be {value[:100]!r}. {advice}")
         return choices[spelling(value)]
     return value
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"it is {str(value).lower()}, but must be a number.")
+    return value
+
+
+Number = Annotated[float, pydantic.BeforeValidator(_not_boolean)]  # in a list or a table
 
 
 def _explain(error: pydantic.ValidationError) -> str:

@@ -13,7 +13,7 @@ import pydantic
 
 from jaxgene.core import files, outputs
 from jaxgene.core.errors import DamageError, JaxgeneError, one_line, suggest
-from jaxgene.core.schema import Schema, spelling
+from jaxgene.core.schema import Number, Schema, spelling
 from jaxgene.genome import settings as limits
 from jaxgene.genome.genotype import BUILT_IN_SIGNALS, Genotype, Input, Link, Neuron, Node
 from jaxgene.genome.neurons import NEURON_TYPES, SPINAL_CHANNELS, WEIGHT_LIMIT
@@ -39,6 +39,7 @@ class Creature:
     about: str = dataclasses.field(default="", repr=False)
     body: BodySettings = dataclasses.field(default_factory=BodySettings, repr=False)
     origin: Origin | None = dataclasses.field(default=None, repr=False, compare=False)
+    file_name: str = dataclasses.field(default="", repr=False, compare=False)  # if read from one
 
     @classmethod
     def from_dict(cls, data: Any, label: str = "the creature") -> "Creature":
@@ -95,7 +96,9 @@ class Creature:
 
 
 def read_creature(path: Path) -> Creature:
-    return Creature.from_dict(files.read_json(path), str(path))
+    return dataclasses.replace(
+        Creature.from_dict(files.read_json(path), str(path)), file_name=one_line(path.stem)
+    )
 
 
 class _Input(Schema):
@@ -122,7 +125,7 @@ class _Neuron(Schema):
     id: _Id
     type: Literal[tuple(NEURON_TYPES)]  # type: ignore[valid-type]
     inputs: list[_Input] = pydantic.Field([], max_length=3)
-    parameters: dict[str, pydantic.StrictFloat] = pydantic.Field({}, max_length=3)
+    parameters: dict[str, Number] = pydantic.Field({}, max_length=3)
     channel: int = pydantic.Field(0, ge=0, lt=SPINAL_CHANNELS)
 
     def build(self) -> Neuron:

@@ -29,16 +29,10 @@ class _Gene(NamedTuple):
     high: float
 
 
-class Genes:
-    """The numbers that bear on a creature: the `weights` and `parameters` of what reaches a motor,
-    and the `shape` of the links that grow. Its graphs stay as they are.
-
-    `vector`, `low`, `high` and `names` have one entry a number.
-    """
+class GeneVector:
+    """`jaxgene.Genes`, for a creature that is already loaded."""
 
     def __init__(self, creature: Creature, parts: str | Sequence[str] = PARTS) -> None:
-        if not isinstance(creature, Creature):
-            raise JaxgeneError("Genes takes a Creature, such as jaxgene.load gives.")
         parts = [parts] if isinstance(parts, str) else parts
         for part in parts:
             if part not in PARTS:
@@ -72,7 +66,8 @@ class Genes:
         genotype = old.genotype
         for path, value in zip(self._paths, values.clip(self.low, self.high).tolist(), strict=True):
             genotype = _with(genotype, path, value)
-        made = Creature(genotype, old.name, old.about, old.body, descent([old.name], [old.origin]))
+        origin = descent([old.name], [old.origin])
+        made = Creature(genotype, old.name, old.about, old.body, origin, old.file_name)
         packed(made)
         return made
 

@@ -136,12 +136,17 @@ class Settings(Schema):
         """Also moves each setting that is given by its name alone into its section."""
         bare = {spelling(name): name for name in SECTION_OF}
         result = super().respell(_without(data, set(bare)))
+        for key, value in result.items():
+            if key in SECTIONS and not isinstance(value, dict | Schema):
+                raise ValueError(_not_a_section(key, value))
         for key, value in data.items():
             if name := bare.get(spelling(str(key))):
                 section = result.get(SECTION_OF[name], {})
                 section = section.model_dump() if isinstance(section, Schema) else section
-                if not isinstance(section, dict) or _without(section, {spelling(name)}) != section:
-                    raise ValueError(f"{name!r} or its section is given twice. Keep one.")
+                if _without(section, {spelling(name)}) != section:
+                    raise ValueError(
+                        f"{name!r} is given twice, alone and in its section. Keep one."
+                    )
                 result[SECTION_OF[name]] = section | {name: value}
         for name in ("founders", "opponents"):
             if isinstance(result.get(name), str):
@@ -193,7 +198,17 @@ def _is_budget(value: Any) -> bool:
 def _replaced(changes: dict[str, Any]) -> set[str]:
     """The spellings of the settings that `changes` take the place of."""
     lifts = any(spelling(name) == "fights" and _is_budget(v) for name, v in changes.items())
-    return {*map(spelling, changes), *["generations"] * lifts}
+    tables = (dict(value) for value in changes.values() if isinstance(value, dict | Schema))
+    within = (spelling(str(name)) for table in tables for name in table)
+    return {*map(spelling, changes), *within, *["generations"] * lifts}
+
+
+def _not_a_section(name: str, value: Any) -> str:
+    own = " To use a function of your own, write a strategy and give it as strategy=."
+    return (
+        f"{name} is a section, so it takes a table of settings such as "
+        f"{next(iter(SECTIONS[name].model_fields))}, not {value!r:.60}.{own * callable(value)}"
+    )
 
 
 def _without(table: dict[Any, Any], spellings: set[str]) -> dict[Any, Any]:

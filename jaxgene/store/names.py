@@ -15,6 +15,9 @@ from jaxgene.core.layout import Layout
 from jaxgene.core.schema import spelling
 from jaxgene.evolution.strategy import CELL
 from jaxgene.genome.creature import Creature, read_creature
+from jaxgene.genome.genotype import Genotype
+from jaxgene.genome.settings import MAX_NEURONS, BodySettings
+from jaxgene.phenotype.develop import sketch
 from jaxgene.settings import Settings
 from jaxgene.settings.origins import origin_in, settings_of
 from jaxgene.store import info
@@ -22,7 +25,7 @@ from jaxgene.store.run import Run
 
 log = logging.getLogger(__name__)
 PACKAGE = Path(__file__).parent.parent
-Named = Creature | Run | str | Path
+Named = Creature | Genotype | Run | str | Path
 SettingsLike = Settings | str | Path | None
 IN_RUN = re.compile(
     rf"(?P<run>.+)@(?P<generation>-?\d{{1,9}})(:(?P<member>\d{{1,9}}|all|{CELL}))?", re.IGNORECASE
@@ -125,9 +128,11 @@ def load_all(name: Named) -> list[Creature]:
     """As `load`, and `RUN@25:all` is that whole generation."""
     if isinstance(name, Creature | Run):
         return [name.champion() if isinstance(name, Run) else name]
+    if isinstance(name, Genotype):
+        return [_embodied(name)]
     if not isinstance(name, str | os.PathLike):
         raise JaxgeneError(
-            f"{name!r:.60} is no creature. Give a Creature, a Run, a path or a name."
+            f"{name!r:.60} is no creature. Give a Creature, its genotype, a Run, a path or a name."
         )
     name = str(name)
     if match := None if exists(name) else IN_RUN.fullmatch(name):
@@ -152,6 +157,16 @@ def load_all(name: Named) -> list[Creature]:
     if path.is_dir():
         return [Run(path).champion()]
     return [_from_file(path)]
+
+
+def _embodied(genotype: Genotype) -> Creature:
+    """Within the paper's bounds, but with room for all of its spheres and neurons."""
+    body, paper = sketch(Creature(genotype)), BodySettings()
+    neurons = min(sum(len(sphere.node.neurons) for sphere in body), MAX_NEURONS)
+    bounds = BodySettings(
+        max_spheres=max(len(body), paper.max_spheres), max_neurons=max(neurons, paper.max_neurons)
+    )
+    return Creature(genotype, body=bounds)
 
 
 def _from_file(path: Path) -> Creature:

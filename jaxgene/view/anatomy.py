@@ -4,18 +4,18 @@ import io
 import textwrap
 from collections.abc import Hashable
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
 
 from jaxgene.core import files, outputs
-from jaxgene.core.errors import one_line
 from jaxgene.genome.creature import Creature, short, short_source, source_name
 from jaxgene.genome.genotype import Genotype, Input, Node
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import Sphere, overlaps, sketch
-from jaxgene.view import formulas, page
+from jaxgene.view import fonts, formulas, page
 from jaxgene.view.graphs import Arrow, Box, Graph
 from jaxgene.view.labels import numbered
 from jaxgene.view.scene import standing
@@ -124,15 +124,17 @@ def draw(creature: Creature) -> Figure:
     figure = Figure()
     axes = figure.add_axes((0, 0, 1, 1))
 
-    def write(text: str, y: float, size: float, x: float = 0.25, **style: str) -> float:
+    def write(text: str, y: float, size: float, x: float = 0.25, **style: Any) -> float:
         letters = int((width - x - 0.25) * 72 / (size * 0.66))
         lines = textwrap.wrap(text, letters, subsequent_indent="    " * ("family" in style))
-        axes.text(x, y, "\n".join(lines), size=size, va="top", **style)  # type: ignore[arg-type]
+        axes.text(x, y, "\n".join(lines), size=size, va="top", **style)
         return y + len(lines) * size / 72 * 1.25 + 0.06
 
-    y = write(one_line(creature.name), 0.2, 15, weight="bold")
+    name = fonts.legible(creature.name, creature.file_name, "creature")
+    about = fonts.legible(creature.about, first=fonts.REGULAR)
+    y = write(name, 0.2, 15, font=Path(fonts.font_for(name)))
     y = write(f"{formulas.headline(summary)}. Grey parts are not grown, or reach no motor.", y, 9)
-    y = write(one_line(creature.about), y, 9)
+    y = write(about, y, 9, font=Path(fonts.font_for(about, fonts.REGULAR)))
     y = write(formulas.problem(creature), y, 10, color="#b3261e", weight="bold") + 0.1
     write("Genotype", y, 11, _BODY[0] + 0.5, weight="bold")
     y = write("Body", y, 11, weight="bold")

@@ -2,23 +2,23 @@
 
 import functools
 from collections.abc import Collection, Sequence
-from pathlib import Path
 
-import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from jaxgene.core.errors import printable
+from jaxgene.view import fonts
 from jaxgene.view.render import COLOURS, Spheres, sitting
 
 INK, ALARM = (30, 34, 40), (179, 38, 30)
 
 
-@functools.cache
-def font(size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(
-        Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans-Bold.ttf"), size
-    )
+_face = functools.cache(ImageFont.truetype)
+
+
+def font(size: int, text: str = "") -> ImageFont.FreeTypeFont:
+    """One that has all of `text`, which `fonts.legible` has passed."""
+    return _face(fonts.font_for(text), size)
 
 
 def fitted(text: str, face: ImageFont.FreeTypeFont, width: float) -> str:
@@ -41,8 +41,9 @@ def name_bodies(
     picture: Image.Image, discs: np.ndarray, side: np.ndarray, names: Sequence[str], size: int
 ) -> None:
     """Each name above its body. If the two would meet, the second is lifted."""
-    pen, face, taken = ImageDraw.Draw(picture), font(size), None
+    pen, taken = ImageDraw.Draw(picture), None
     for k, name in enumerate(names):
+        face = font(size, name)
         own, text = discs[side == k], fitted(name, face, 0.45 * picture.width)
         half = face.getlength(text) / 2 + 2
         x = float(np.clip(own[:, 0].mean(), half, picture.width - half))

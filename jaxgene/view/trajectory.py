@@ -5,6 +5,8 @@ import logging
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from jaxgene.core import files, outputs
 from jaxgene.core.arrays import read_arrays
 from jaxgene.sim.recording import FORMAT_VERSION, Recording
@@ -13,7 +15,7 @@ from jaxgene.view import write_fight
 log = logging.getLogger(__name__)
 DEFAULT_SIZE = (640, 360)
 ENDINGS = (".html", ".mp4", ".gif", ".png", ".npz")
-_MAX_ARENA = 10_000  # characters
+_MAX_TEXT = 10_000  # characters
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -21,12 +23,14 @@ class Trajectory(Recording):
     """A fight's arrays, frame by frame. It plays inline in a notebook."""
 
     arena: str = ""  # a sentence that says whose arena it was fought in
+    file_names: tuple[str, ...] = ("", "")  # drawn in place of names that no font can draw
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         seen = Recording.load(path)
-        stored = read_arrays(files.resolved(path), FORMAT_VERSION, ["arena"], foreign=True)
-        return cls(**vars(seen), arena=str(stored.get("arena", ""))[:_MAX_ARENA])
+        stored = read_arrays(files.resolved(path), FORMAT_VERSION, ["arena", "file_names"], True)
+        [arena], spare = _texts(stored.get("arena"), 1), _texts(stored.get("file_names"), 2)
+        return cls(**vars(seen), arena=arena, file_names=spare)
 
     def save(
         self, path: str | Path, *, size: tuple[int, int] = DEFAULT_SIZE, overwrite: bool = False
@@ -43,3 +47,10 @@ class Trajectory(Recording):
         from jaxgene.view.page import inline_replay
 
         return inline_replay(self)
+
+
+def _texts(stored: np.ndarray | None, count: int) -> tuple[str, ...]:
+    """Empty ones for a file that lacks them, as those of a run do."""
+    if stored is None or stored.size != count or stored.dtype.kind != "U":
+        return ("",) * count
+    return tuple(text[:_MAX_TEXT] for text in stored.ravel().tolist())

@@ -1,6 +1,7 @@
 """A fight as `.mp4`, `.gif`, or a `.png` of key frames."""
 
 import contextlib
+import dataclasses
 import shutil
 import subprocess
 import sys
@@ -14,9 +15,9 @@ from rich.console import Console
 from rich.progress import track
 from scipy.ndimage import maximum_filter1d
 
-from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.errors import JaxgeneError, one_line
 from jaxgene.sim.recording import Recording
-from jaxgene.view import labels
+from jaxgene.view import fonts, labels
 from jaxgene.view.render import GOLD, Camera, Spheres
 from jaxgene.view.scene import RULE, Scene, ending, smooth
 
@@ -26,7 +27,12 @@ _HOLD = 1.2  # seconds on the last frame
 
 class Film:
     def __init__(self, fight: Recording, size: Size) -> None:
-        self._fight, self.scene, self._camera = fight, Scene.of(fight), Camera(size)
+        spare = zip(fight.names, getattr(fight, "file_names", ("", "")), "AB", strict=True)
+        names, arena = tuple(fonts.legible(*each) for each in spare), getattr(fight, "arena", "")
+        for name, shown in zip(fight.names, names, strict=True):
+            arena = arena.replace(f"of {one_line(name)}", f"of {shown}")
+        self._fight, self._arena = dataclasses.replace(fight, names=names), fonts.legible(arena)
+        self.scene, self._camera = Scene.of(fight), Camera(size)
         needed = self._camera.distance_to_fit(self.scene.position, fight.radius, self.scene.target)
         wide = maximum_filter1d(np.maximum(needed, 3.0), 75)  # so that smoothing crops nothing
         self._distance = smooth(wide, self.scene.time)
@@ -45,11 +51,9 @@ class Film:
         size, edge = max(height // 24, 10), height // 40
         labels.name_bodies(picture, discs, fight.side, fight.names, size)
         caption = ending(fight) if last else f"{scene.time[t]:.1f} s. {RULE}"
-        face = labels.font(max(size * 4 // 5, 10))
-        caption = labels.fitted(caption, face, 0.96 * width)
-        pen.text((edge, height - edge), caption, labels.INK, face, "ld")
-        arena = labels.fitted(getattr(fight, "arena", ""), face, 0.96 * width)
-        pen.text((edge, edge), arena, labels.INK, face, "la")
+        for text, y, anchor in ((caption, height - edge, "ld"), (self._arena, edge, "la")):
+            face = labels.font(max(size * 4 // 5, 10), text)
+            pen.text((edge, y), labels.fitted(text, face, 0.96 * width), labels.INK, face, anchor)
         return picture
 
     def frames(self, rate: int) -> Iterator[Image.Image]:

@@ -106,7 +106,7 @@ def test_flags_override_a_file_before_it_is_checked(folder):
 
 
 def test_settings_round_trip_and_no_two_share_a_name(folder):
-    CLEAN.save(folder / "e.toml")
+    CLEAN.save(folder / "e.toml", overwrite=True)
     assert Settings.load(folder / "e.toml") == CLEAN
     assert len(SECTION_OF) == sum(len(kind.model_fields) for kind in SECTIONS.values())
     assert not set(SECTION_OF) & set(Settings.model_fields)
