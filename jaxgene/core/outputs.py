@@ -5,6 +5,7 @@ over. A file that still ends so was made by jaxgene and not edited since, so it 
 """
 
 import contextlib
+import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -29,6 +30,7 @@ _CLOSINGS = b"|".join(re.escape(closing) for _, closing in _MARKS.values())
 _SEAL = re.compile(rb"([0-9a-f]{%d})(?:%s)\Z" % (checksums.LENGTH, _CLOSINGS))
 _TAIL = 2 * checksums.LENGTH  # bytes, in which a seal lies
 _BLOCK = 1 << 20
+_ATTRIBUTE = "user.jaxgene"  # holds a table's checksum, where files have extended attributes
 
 
 def check(path: str | Path, overwrite: bool) -> Path:
@@ -42,7 +44,7 @@ def check(path: str | Path, overwrite: bool) -> Path:
 @contextlib.contextmanager
 def creating(path: str | Path, kind: str, overwrite: bool) -> Iterator[Path]:
     """A temporary name to write a file of this `kind`, such as ".png", to. It is then sealed, and
-    takes the place of `path`. A table takes the place of one with which it begins."""
+    takes the place of `path`. A table also takes the place of one with which it begins."""
     path = destination(path) if kind == ".csv" else check(path, overwrite)
     with files.replacing(path) as draft:
         yield draft
@@ -51,6 +53,9 @@ def creating(path: str | Path, kind: str, overwrite: bool) -> Iterator[Path]:
             data = draft.read_bytes()
             data = (data.removesuffix(b"\n}\n") if kind == ".json" else data) + opening
             draft.write_bytes(data + checksums.of(data).encode() + closing)
+        elif kind == ".csv":
+            with contextlib.suppress(OSError, AttributeError):  # only Linux has the function
+                os.setxattr(draft, _ATTRIBUTE, _digest(draft))
         if not (overwrite or _is_replaceable(path) or _begins_with(draft, path)):
             raise _refusal(path)
 
@@ -69,7 +74,15 @@ def _is_replaceable(path: Path) -> bool:
         if seal := _SEAL.search(file.read()):
             file.seek(0)
             return checksums.of(file.read(size - len(seal[0]))).encode() == seal[1]
+    with contextlib.suppress(OSError, AttributeError):
+        if os.getxattr(path, _ATTRIBUTE) == _digest(path):
+            return True
     return not size
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def _begins_with(path: Path, other: Path) -> bool:

@@ -1,6 +1,8 @@
 """No output replaces a file that a user made or edited."""
 
 import json
+import os
+import shutil
 import xml.etree.ElementTree as xml
 
 import pytest
@@ -66,9 +68,13 @@ def test_save_replaces_its_own_file_and_an_edited_one_still_loads(tmp_path):
     jaxgene.Settings().save(path, overwrite=True)
 
 
-def test_a_table_replaces_its_shorter_self_but_no_other(tmp_path):
+def test_a_table_replaces_another_that_is_known_to_be_unedited(tmp_path):
     run, path = jaxgene.Run(FIXTURES / "release-e7da6d0" / "paper"), tmp_path / "t.csv"
     run.export("fights", path, 0)
-    run.export("fights", path)
+    copied = shutil.copyfile(path, tmp_path / "copied.csv")  # which drops extended attributes
     with pytest.raises(jaxgene.JaxgeneError, match="overwrite=True"):
-        run.export("metrics", path)
+        run.export("metrics", copied)
+    run.export("fights", copied)
+    if not (hasattr(os, "listxattr") and "user.jaxgene" in os.listxattr(path)):
+        pytest.skip("this filesystem has no extended attributes")
+    run.export("metrics", path)
