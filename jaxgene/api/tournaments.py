@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from jaxgene.analysis.round_robin import RoundRobin
-from jaxgene.core import files
+from jaxgene.core import files, outputs
 from jaxgene.core.errors import JaxgeneError, whole_number
-from jaxgene.core.layout import destination
 from jaxgene.settings import MAX_FIGHTS
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store.entries import enter
@@ -15,18 +14,18 @@ from jaxgene.store.names import Named, SettingsLike
 
 
 class Tournament(RoundRobin):
-    """`standings`, best first; the entries that were `skipped`; the cross table `wins`; and all
-    the `fights`."""
+    """`standings`, best first; the entries that were `skipped`; the cross tables `wins` and
+    `tie_breaks`; all the `fights`; the `arena`; and the `ranking`, which says what decided it."""
 
     def __repr__(self) -> str:
         return f"<Tournament of {len(self.standings)}, led by {self.standings[0]['name']!r}>"
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write the page, `.html`."""
         from jaxgene.view.cross_table import tournament_page
 
         files.ending(path, (".html",))
-        files.write(destination(path), tournament_page(self))
+        outputs.write(outputs.check(path, overwrite), tournament_page(self), ".html", overwrite)
 
 
 def tournament(
@@ -41,11 +40,12 @@ def tournament(
 ) -> Tournament:
     """Each two entries fight the starts of `fight`. A folder enters all that is in it."""
     named = [entries] if isinstance(entries, Named) else list(entries)
-    entered, skipped, chosen = enter(named, settings, changes)
+    field = enter(named, settings, changes)
+    entered, skipped = field.entries, field.skipped
     if len(entered) < 2:
         reasons = "".join(f"\nSkipped {entry['name']}: {entry['reason']}" for entry in skipped)
         raise JaxgeneError(f"a tournament needs two entries, and has {len(entered)}.{reasons}")
     pairs = len(entered) * (len(entered) - 1) // 2
     starts = whole_number("starts", starts, 1, MAX_FIGHTS // pairs)
-    arena = open_arena(chosen.rules, backend)
-    return Tournament.hold(arena, entered, skipped, starts, seed, any_bearing)
+    arena = open_arena(field.settings.rules, backend)
+    return Tournament.hold(arena, field, starts, seed, any_bearing)

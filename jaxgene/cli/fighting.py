@@ -2,9 +2,9 @@
 
 import dataclasses
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
+from jaxgene.analysis.distinct import note_on_repeats
 from jaxgene.cli import flags
 from jaxgene.core.errors import one_line
 from jaxgene.settings import MAX_FIGHTS
@@ -13,6 +13,10 @@ from jaxgene.settings import MAX_FIGHTS
 def _add_start_flags(parser: flags.Parser) -> None:
     parser.add_argument("--any-bearing", action="store_true", help="Each faces a random way.")
     parser.add_argument("--seed", type=int, default=0, help="Of the starts. Default: 0")
+
+
+def _say(*lines: object) -> None:
+    flags.say("\n".join(filter(None, map(str, lines))))
 
 
 def define_fight(parser: flags.Parser) -> None:
@@ -36,17 +40,19 @@ def run_fight(arguments: Namespace) -> None:
     if arguments.json:
         flags.print_json(dataclasses.asdict(score))
     else:
-        flags.say(
+        _say(
             f"{arguments.a} against {arguments.b}: {score.wins} won, {score.losses} lost, "
             f"{score.draws} drawn, {score.invalid} invalid. Mean fitness {score.mean_fitness:.1f} "
-            f"to {score.opponent_mean_fitness:.1f}; a fight lasts {score.mean_seconds:.1f} s."
+            f"to {score.opponent_mean_fitness:.1f}; a fight lasts {score.mean_seconds:.1f} s.",
+            note_on_repeats(arguments.starts, score.starts),
+            score.arena,
         )
 
 
 def define_replay(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
     flags.add_creature(parser, "b", nargs="?")
-    parser.add_argument("--out", required=True, type=Path, help=".html, .mp4, .gif, .png or .npz")
+    flags.add_out(parser, ".html, .mp4, .gif, .png or .npz", required=True)
     parser.add_argument("--fight", type=int, metavar="K", help="Logged fight K of RUN@25.")
     parser.add_argument("--start", type=int, default=0, help="Which start of `fight`. Default: 0")
     parser.add_argument("--size", help="Of a video or a frame. Default: 640x360")
@@ -58,12 +64,11 @@ def define_replay(parser: flags.Parser) -> None:
 def run_replay(arguments: Namespace) -> None:
     from jaxgene import view
     from jaxgene.api.fighting import replay
-    from jaxgene.core import files
-    from jaxgene.core.layout import destination
+    from jaxgene.core import files, outputs
     from jaxgene.view.trajectory import DEFAULT_SIZE, ENDINGS, Trajectory
 
     files.ending(arguments.out, ENDINGS)
-    destination(arguments.out)
+    outputs.check(arguments.out, arguments.overwrite)
     size = view.parse_size(arguments.size) if arguments.size is not None else DEFAULT_SIZE
     names = ("start", "any_bearing", "seed", "fight", "settings", "backend")
     if arguments.b is None and arguments.a.lower().endswith(".npz"):
@@ -72,8 +77,8 @@ def run_replay(arguments: Namespace) -> None:
     else:
         options = {name: vars(arguments)[name] for name in names}
         trajectory = replay(arguments.a, arguments.b, **options, **flags.changes(arguments))
-    trajectory.save(arguments.out, size=size)
-    flags.say(f"{trajectory.summary}. Wrote {arguments.out}")
+    trajectory.save(arguments.out, size=size, overwrite=arguments.overwrite)
+    _say(f"{trajectory.summary}. Wrote {arguments.out}", trajectory.arena)
 
 
 def define_audit(parser: flags.Parser) -> None:
@@ -88,18 +93,20 @@ def define_audit(parser: flags.Parser) -> None:
 
 
 def run_audit(arguments: Namespace) -> None:
-    from jaxgene.store.names import gather
+    from jaxgene.store.meeting import gather
 
-    [creature], settings = gather([arguments.a], arguments.settings, flags.changes(arguments))
+    [creature], settings, arena = gather(
+        [arguments.a], arguments.settings, flags.changes(arguments)
+    )
     from jaxgene.analysis.audit import audit, describe
 
     findings = audit(
         creature, settings.rules, arguments.starts, arguments.seed, backend=arguments.backend
     )
     if arguments.json:
-        flags.print_json(findings)
+        flags.print_json(findings | {"arena": arena})
     else:
-        flags.say(describe(findings))
+        _say(arena, note_on_repeats(arguments.starts, findings["starts"]), describe(findings))
 
 
 def define_knockouts(parser: flags.Parser) -> None:
@@ -130,12 +137,21 @@ def run_knockouts(arguments: Namespace) -> None:
         for at, worth in found.neurons.items()
     ]
     if arguments.json:
-        flags.print_json({"spheres": spheres, "neurons": neurons})
+        about = {"conclusive": found.conclusive, "starts": found.starts, "arena": found.arena}
+        flags.print_json({"spheres": spheres, "neurons": neurons} | about)
         return
+    _say(found.arena, note_on_repeats(arguments.starts, found.starts))
     print("Points that it loses in a fight without each part; * is beyond chance.")
     for row in (*spheres, *neurons):
         neuron = f", neuron {short(row['neuron'])}" if "neuron" in row else ""
         print(f"{row['worth']:7.1f} {' *'[row['works']]} sphere {row['sphere']}{neuron}")
+    if not found.conclusive:
+        print(
+            "These fights cannot tell which parts work: none was decided, and no knockout lowered "
+            "the score of the draws beyond chance. Name a weaker opponent, or raise "
+            "--fight-seconds."
+        )
+        return
     print(
         f"Working: {len(found.working_spheres)} of {len(spheres)} spheres besides the root, and "
         f"{len(found.working_neurons)} of {len(neurons)} live neurons."
@@ -149,7 +165,7 @@ def define_tournament(parser: flags.Parser) -> None:
     parser.add_argument(
         "--starts", type=flags.count(MAX_FIGHTS), default=8, help="A pairing. Default: 8"
     )
-    parser.add_argument("--out", type=Path, metavar="FILE.html", help="Also write the page.")
+    flags.add_out(parser, "Also write the page, .html.")
     _add_start_flags(parser)
     flags.add_json(parser)
     flags.add_backend(parser)
@@ -158,25 +174,29 @@ def define_tournament(parser: flags.Parser) -> None:
 
 def run_tournament(arguments: Namespace) -> None:
     from jaxgene.api.tournaments import tournament
-    from jaxgene.core import files
-    from jaxgene.core.layout import destination
+    from jaxgene.core import files, outputs
 
     if arguments.out:
         files.ending(arguments.out, (".html",))
-        destination(arguments.out)
+        outputs.check(arguments.out, arguments.overwrite)
     names = ("starts", "any_bearing", "seed", "settings", "backend")
     options = {name: vars(arguments)[name] for name in names}
     held = tournament(arguments.entries, **options, **flags.changes(arguments))
     for entry in held.skipped:
         flags.say("Skipped {name}: {reason}".format(**entry), aside=True)
     if arguments.json:
-        found = {"standings": held.standings, "skipped": held.skipped, "starts": held.starts}
-        flags.print_json(found | {"wins": held.wins.tolist()})
+        found = {name: getattr(held, name) for name in ("standings", "skipped", "starts")}
+        tables = {"wins": held.wins.tolist(), "tie_breaks": held.tie_breaks.tolist()}
+        flags.print_json(found | tables | {"ranking": held.ranking, "arena": held.arena})
     else:
-        print("Rank   Wins  Draws Losses  Points  Rating  Entry")
-        line = "{rank:4} {wins:6} {draws:6} {losses:6} {points:7.1f} {rating:7}  {name}"
+        print("Rank   Wins  Draws Losses  Tie-breaks  Points  Rating  Entry")
+        line = "{rank:4} {wins:6} {draws:6} {losses:6} {ties:>11} {points:7.1f} {rating:7}  {name}"
         for row in held.standings:
-            print(one_line(line.format(**row)))
+            ties = "{tie_breaks_won}-{tie_breaks_lost}".format(**row)
+            print(
+                one_line(line.format(**row, ties=ties)) + " (never attacks)" * (not row["attacks"])
+            )
+        _say(*held.ranking, note_on_repeats(arguments.starts, held.starts), held.arena)
     if arguments.out:
-        held.save(arguments.out)
+        held.save(arguments.out, overwrite=arguments.overwrite)
         flags.say(f"Open {arguments.out}", aside=True)

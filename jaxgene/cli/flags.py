@@ -1,11 +1,13 @@
 """A flag for every setting, and a parser whose errors are the project's own."""
 
 import argparse
+import dataclasses
 import json
 import logging
 import sys
 import typing
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any, NoReturn
 
 from pydantic.fields import FieldInfo
@@ -91,7 +93,9 @@ def changes(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def add_rules(parser: Parser) -> None:
     parser.add_argument(
-        "--settings", metavar="FILE", help="Use this experiment's settings, not the first run's."
+        "--settings",
+        metavar="FILE",
+        help="Use this experiment's arena, not the one that the first evolved creature carries.",
     )
     add_settings(parser, RULES)
 
@@ -108,6 +112,15 @@ def add_backend(parser: argparse._ActionsContainer) -> None:
         choices=CHOICES,
         default="auto",
         help="What runs the fights. Default: auto, the kernel wherever it can.",
+    )
+
+
+def add_out(parser: Parser, text: str, **options: Any) -> None:
+    parser.add_argument("--out", type=Path, metavar="FILE", help=text, **options)
+    parser.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="Replace FILE even if jaxgene did not write it, or it was edited since.",
     )
 
 
@@ -129,7 +142,7 @@ def warn_of_unused(arguments: argparse.Namespace, names: Iterable[str], where: s
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
+    print(json.dumps(value, indent=2, allow_nan=False, default=dataclasses.asdict))
 
 
 def count(most: int) -> Callable[[str], int]:

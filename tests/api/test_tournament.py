@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import jaxgene
-from tests.support import ball, cart, chain
+from jaxgene.analysis import attackers
+from jaxgene.view.scene import ending
+from tests.support import FIXTURES, ball, cart, chain, driven
 
 SHORT = {"fight_seconds": 2, "start_gap": 0.2}
 FLAGS = ("--fight-seconds", 2, "--start-gap", 0.2)
@@ -52,6 +54,39 @@ def test_breaking_the_physics_loses_and_equals_share_a_rank():
     ]
 
 
+def test_what_never_attacks_ranks_below_all_that_do_whatever_its_points():
+    turtle = jaxgene.load(FIXTURES / "turtle.json")
+    twitching = turtle.to_dict() | {"name": "twitching"}
+    twitching["nodes"][1] = driven("s", 0.001)
+    entries = [turtle, jaxgene.Creature.from_dict(twitching), "worm", "buggy", "starfish"]
+    held = jaxgene.tournament(entries, 2)
+    rows = {row["name"]: row for row in held.standings}
+    assert {row["name"] for row in held.standings[3:]} == {"turtle", "twitching"}
+    assert [row["attacks"] for row in held.standings] == [True] * 3 + [False] * 2
+    assert rows["turtle"]["losses"] == 0 and rows["turtle"]["points"] >= rows["worm"]["points"]
+    assert "starfish wins" in held.ranking[0] and "never attack" in held.ranking[-1]
+
+
+def test_sudden_death_decides_draws_and_its_replay_says_so(cli):
+    words = ("starfish", FIXTURES / "turtle.json")
+    held = jaxgene.tournament(words, 2)
+    assert not held.wins.any() and held.tie_breaks.tolist() == [[0, 2], [0, 0]]
+    assert [row["points"] for row in held.standings] == [2, 0]
+    for i, j in ((0, 1), (1, 0)):
+        seen = held.typical_fight(i, j)
+        assert seen.names[seen.winner] == "starfish" and "by sudden death" in ending(seen)
+    assert "decided 2 of 2 draws" in cli("tournament", *words, "--starts", 2)[1]
+
+
+def test_one_that_lies_in_wait_attacks_if_its_motors_win_its_fights(monkeypatch):
+    monkeypatch.setattr(attackers, "approaching", lambda _, bodies, __: np.zeros(len(bodies), bool))
+    held = jaxgene.tournament([ball(0.2), named(cart(), "cart")], 8, **SHORT)
+    assert [(row["name"], row["attacks"]) for row in held.standings] == [
+        ("cart", True),
+        ("the creature", False),
+    ]
+
+
 def test_a_folder_enters_what_it_can_and_names_the_rest(tiny_run, tmp_path, cli):
     folder = tmp_path / "class"
     named(cart(), "mine").save(folder / "ann" / "entry.json")
@@ -59,7 +94,7 @@ def test_a_folder_enters_what_it_can_and_names_the_rest(tiny_run, tmp_path, cli)
     named(chain(20), "\x1b[2Jgiant").save(folder / "giant.json")
     for name in ("torn.json", "._entry.json", "entry.json.txt"):
         (folder / name).write_text('{"nodes": ')
-    code, out, err = cli("tournament", folder, tiny_run.path, "worm", "wrom", *FLAGS, "--json")
+    code, out, err = cli("tournament", folder, tiny_run.path, "worm", *FLAGS, "--json")
     found = json.loads(out)
     assert code == 0 and {row["name"] for row in found["standings"]} == {
         f"mine ({folder / 'ann' / 'entry.json'})",
@@ -68,12 +103,21 @@ def test_a_folder_enters_what_it_can_and_names_the_rest(tiny_run, tmp_path, cli)
         "worm",
     }
     reasons = {entry["name"]: entry["reason"] for entry in found["skipped"]}
-    assert set(reasons) == {str(folder / "torn.json"), str(folder / "giant.json"), "wrom"}
+    assert set(reasons) == {str(folder / "torn.json"), str(folder / "giant.json")}
     assert "max_spheres = 20" in reasons[str(folder / "giant.json")]
     assert "entry.json.txt is left out" in err and "\x1b" not in err
     assert np.sum(found["wins"]) == sum(row["losses"] for row in found["standings"]) > 0
     code, _, err = cli("tournament", folder, "--max-radius", 0.15)
     assert code == 2 and "needs two entries" in err and "needs max_radius = 0.18" in err
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [(len, "is no creature"), ("wrom", "Did you mean 'worm'"), (chain(20), "max_spheres = 20")],
+)
+def test_an_entry_that_is_named_is_never_skipped(entry, message):
+    with pytest.raises(jaxgene.JaxgeneError, match=message):
+        jaxgene.tournament([entry, "starfish", "flail"])
 
 
 def test_entries_from_one_run_meet_under_its_settings(tiny_run):

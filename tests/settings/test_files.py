@@ -106,7 +106,7 @@ def test_flags_override_a_file_before_it_is_checked(folder):
 
 
 def test_settings_round_trip_and_no_two_share_a_name(folder):
-    CLEAN.save(folder / "e.toml")
+    CLEAN.save(folder / "e.toml", overwrite=True)
     assert Settings.load(folder / "e.toml") == CLEAN
     assert len(SECTION_OF) == sum(len(kind.model_fields) for kind in SECTIONS.values())
     assert not set(SECTION_OF) & set(Settings.model_fields)
@@ -126,7 +126,7 @@ def test_settings_round_trip_and_no_two_share_a_name(folder):
         ({"links": [link("a", "root", "rot")]}, "no node 'rot'. Did you mean 'root'"),
         ({"links": [link("a", "root", "root", polar=90)]}, r"links\[0\].polar"),
         ({"root_radius": float("nan")}, "finite"),
-        ({"version": 2, "wings": 1}, "newer jaxgene"),
+        ({"version": 3, "wings": 1}, "newer jaxgene"),
     ],
 )
 def test_a_bad_creature_names_the_file_the_field_and_the_mend(folder, change, message):
