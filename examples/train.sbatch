@@ -9,6 +9,10 @@
 #SBATCH --open-mode=append
 #SBATCH --signal=B:USR1@120
 
+# The tasks know one another by this, whether or not their nodes share a home folder.
+JAXGENE_SECRET=$(od -An -N32 -tx1 /dev/urandom | tr -d ' \n')
+export JAXGENE_SECRET
+
 # Slurm requeues a pre-empted job by itself, but not one that runs out of time. Either way the tasks
 # get SIGTERM, on which they save.
 trap 'scontrol requeue "$SLURM_JOB_ID"' USR1

@@ -5,7 +5,10 @@ the rest of the outcomes from the others.
 """
 
 import contextlib
+import inspect
 import itertools
+import socket
+import ssl
 import threading
 import time
 from typing import Any
@@ -14,11 +17,13 @@ import jax
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.sim import devices
+from jaxgene.training import credentials
 from jaxgene.training.cluster import Place
 
 PATIENCE = 30.0  # seconds without a pulse after which a host counts as lost
 _PIECE = 1 << 21  # bytes; gRPC takes 4 MB at once
-_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+_LATEST = 300  # seconds that a host waits for the others to start
+_FILES = ("cert", "key", "ca")
 _exchanges = itertools.count()
 
 
@@ -26,6 +31,7 @@ def join(place: Place) -> None:
     """Join the job, unless this process already has."""
     if jax.distributed.is_initialized():
         return
+    proof = _credentials(place)
     devices.share_gpus()
     jax.config.update("jax_cpu_collectives_implementation", None)  # nothing here needs them
     jax.config.update("jax_enable_preemption_service", False)  # it takes SIGTERM, and goes on
@@ -34,9 +40,11 @@ def join(place: Place) -> None:
         place.total,
         place.number,
         local_device_ids=[],  # all that this process can see; under Slurm, JAX would take just one
-        cluster_detection_method="deactivate" if place.coordinator else "slurm",
+        cluster_detection_method="deactivate",
+        initialization_timeout=_LATEST,
         coordinator_bind_address=bind_address(place),
         heartbeat_timeout_seconds=round(4 * PATIENCE),
+        **proof,
     )
     threading.Thread(target=_pulse, daemon=True).start()
     jax.local_devices()  # hosts start their devices together, or time out
@@ -44,8 +52,59 @@ def join(place: Place) -> None:
 
 def bind_address(place: Place) -> str | None:
     """None is every interface. A host's own name will not do: Debian maps it to 127.0.1.1."""
-    local = place.coordinator and place.coordinator.rpartition(":")[0] in _LOOPBACK
-    return place.coordinator if local else None
+    return place.coordinator if place.on_loopback else None
+
+
+def _credentials(place: Place) -> dict[str, Any]:
+    """JAX's options for mutual TLS. None are needed if the user has given JAX certificates."""
+    if "mtls_cert_file" not in inspect.signature(jax.distributed.initialize).parameters:
+        raise JaxgeneError(
+            f"JAX {jax.__version__} cannot keep strangers out of a job of several hosts. Upgrade "
+            "it to 0.12.2 or newer, or train in one process, which uses all of a node's devices."
+        )
+    given = [jax.config.values[f"jax_mtls_{name}_file"] for name in _FILES]
+    if all(given):
+        return {}
+    if any(given):
+        raise JaxgeneError("set all of JAX_MTLS_CERT_FILE, _KEY_FILE and _CA_FILE, or none.")
+    # The others look for the secret only once host 0 listens, by when it has made one.
+    with _connect(place) if place.number else contextlib.nullcontext() as connection:
+        made = credentials.certificates(credentials.secret(make=not place.number), place.job)
+        paths = {name: credentials.nameless_file(made[name]) for name in _FILES}
+        if connection:
+            _check_coordinator(place, connection, paths)
+    options = {f"mtls_{name}_file": path for name, path in paths.items()}
+    return options | {"mtls_peer_uri_prefix": credentials.PEER}
+
+
+def _connect(place: Place) -> socket.socket:
+    deadline = time.monotonic() + _LATEST
+    while True:
+        try:
+            return socket.create_connection(place.address, PATIENCE)
+        except OSError as error:
+            if time.monotonic() > deadline:
+                raise JaxgeneError(
+                    f"host 0 did not answer at {place.coordinator} within {_LATEST} s: {error}. "
+                    "Check that it has started, and that no firewall is in the way."
+                ) from None
+            time.sleep(0.2)
+
+
+def _check_coordinator(place: Place, connection: socket.socket, paths: dict[str, str]) -> None:
+    """With the wrong secret, JAX would try for minutes, and then abort without naming the cause."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False  # only the job's own hosts can sign for its authority
+    context.load_verify_locations(paths["ca"])
+    context.load_cert_chain(paths["cert"], paths["key"])
+    context.set_alpn_protocols(["h2"])
+    try:
+        context.wrap_socket(connection).close()
+    except OSError:
+        raise JaxgeneError(
+            f"what answers at {place.coordinator} is another job, or does not have this host's "
+            f"secret. {credentials.how_to_share()}"
+        ) from None
 
 
 def rank() -> tuple[int, int]:
