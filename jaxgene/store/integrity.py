@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,10 +53,10 @@ def in_checkpoints(run: Run) -> Iterator[tuple[int, dict[Path, str]]]:
             yield step, faults
 
 
-def in_generations(run: Run, count: int) -> Iterator[Fault]:
-    """Those before generation `count`: each one's history, champion and stored fight."""
+def in_generations(run: Run, generations: Iterable[int]) -> Iterator[Fault]:
+    """Each one's history, champion and stored fight."""
     layout, stored = run.layout, replays.stored_fights(run.layout)
-    for generation in range(count):
+    for generation in generations:
         known, path = {}, layout.history(generation)
         try:
             if generation < _first_with_checksums(run):
@@ -79,11 +79,16 @@ def in_generations(run: Run, count: int) -> Iterator[Fault]:
                 yield Fault(path, _cause(path), rebuild)
 
 
-def mend(run: Run, count: int) -> None:
-    """Rebuild what can be of the generations before `count`, and name the rest."""
+def unsound_histories(run: Run, generations: range) -> set[int]:
+    damaged = {fault.path for fault in in_generations(run, generations)}
+    return {generation for generation in generations if run.layout.history(generation) in damaged}
+
+
+def mend(run: Run, generations: Iterable[int]) -> None:
+    """Rebuild what can be of those generations, and name the rest."""
     for step, faults in list(in_checkpoints(run)):
         Checkpoints(run.layout.checkpoints).set_aside(step, faults)
-    for fault in in_generations(run, count):
+    for fault in in_generations(run, generations):
         data = None
         with contextlib.suppress(DamageError):
             data = fault.rebuild()

@@ -43,7 +43,7 @@ def verify(run: Run | str | Path, *, fights: int = 200, seed: int = 0) -> Verifi
     faults = [
         *integrity.in_info(run),
         *integrity.in_opponents(run),
-        *integrity.in_generations(run, run.generations),
+        *integrity.in_generations(run, range(run.generations)),
         *(Fault(*one) for _, found in integrity.in_checkpoints(run) for one in found.items()),
     ]
     unchecked = []

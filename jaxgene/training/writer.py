@@ -2,7 +2,7 @@
 
 A run exists once `run.json` does, and a generation once its history file does. Its champion and
 stored fight are written before that. Its row of metrics and its checkpoint follow, and a resume
-makes good whatever is missing.
+makes good whatever is missing. It deletes no generation that exists.
 """
 
 import contextlib
@@ -22,13 +22,14 @@ from jaxgene.evolution.strategies.paper import Paper
 from jaxgene.evolution.strategy import Strategy, name_of
 from jaxgene.settings import Settings
 from jaxgene.settings.unused import warn_of_idle
-from jaxgene.store import history, info, integrity, replays, storage
+from jaxgene.store import history, info, integrity, replays, storage, superseded
 from jaxgene.store.checkpoints import Checkpoints
 from jaxgene.store.history import Row, simulated
 from jaxgene.store.lock import lock
 from jaxgene.store.run import Run
 from jaxgene.training import validation
 from jaxgene.training.jobs import Job
+from jaxgene.training.timing import TIMINGS
 
 log = logging.getLogger(__name__)
 _CHECKPOINT_TIME_SHARE = 0.02
@@ -50,6 +51,10 @@ class Writer:
         self._saved, self._next_save = -1, 0.0
         self._time_share = _CHECKPOINT_TIME_SHARE / runs
         self._board: Any = None
+        # While finished generations are fought again: the run as it was found, and those of them
+        # whose history is damaged.
+        self._earlier: Run | None = None
+        self._unsound: set[int] = set()
         run = validation.check_folder(job, self._custom, resume)
         # Founders are found before the folder is made, so that a bad one leaves nothing behind.
         self._opponents = validation.opponents_of(job, run)
@@ -86,18 +91,34 @@ class Writer:
             if _ends(settings, rows[:-1]):
                 log.warning("%s already has %d generations.", self.layout.path, len(rows))
                 settings = run.settings
-            self._tidy(run, len(rows))
+            self._tidy(run)
             self._describe(known, settings, len(rows))
             return None
         snapshot = self._restore(run) if run else self._first or self._begin()
         if run:
-            self._tidy(run, snapshot.generation)
-        known = info.with_machine(known, snapshot.generation, machine, self.layout.path)
-        self._describe(known, settings, snapshot.generation)
+            self._step_back(run, snapshot.generation)
+            self._tidy(run)
+        self._known, self._machine = known, machine
+        self._take_over(len(rows))
         self.checkpoint(snapshot)
         self._first, self._next_save = None, 0.0
         spent = sum(map(simulated, rows[: snapshot.generation]))
         return Lineage(settings, self._strategy, snapshot, self._opponents, spent)
+
+    def _step_back(self, run: Run, generation: int) -> None:
+        if generation < run.generations:
+            log.warning(
+                "%s has finished generation %d, but must go on from the start of %d. Those in "
+                "between are fought again, and their records stay.",
+                *(run.path, run.generations - 1, generation),
+            )
+            self._earlier = run
+            self._unsound = integrity.unsound_histories(run, range(generation, run.generations))
+
+    def _take_over(self, generation: int) -> None:
+        """The records from that generation on will be this machine's."""
+        self._known = info.with_machine(self._known, generation, self._machine, self.layout.path)
+        self._describe(self._known, self.settings, generation)
 
     def _describe(self, known: info.Info, settings: Settings, generation: int) -> None:
         layout = self.layout
@@ -131,15 +152,16 @@ class Writer:
             generation, arrays | {"champions": champions}, run.settings.body
         )
 
-    def _tidy(self, run: Run, count: int) -> None:
-        """Mend the first `count` generations. Later ones go, newest first, to be fought again."""
-        layout, stored = self.layout, replays.stored_fights(self.layout)
-        integrity.mend(run, count)
-        files.write(layout.metrics, history.metrics_file(run.metrics[:count]))
+    def _tidy(self, run: Run) -> None:
+        """Mend the finished generations, and clear away what there is of an unfinished one."""
+        layout, count = self.layout, run.generations
+        integrity.mend(run, sorted(set(range(count)) - self._unsound))
+        if max(superseded.histories(layout), default=0) > count:
+            superseded.set_aside(run, count, f"{run.path} has lost generation {count}")
+        files.write(layout.metrics, history.metrics_file(run.metrics))
         with files.writing(layout.path):
-            for later in reversed(range(count, run.generations + 1)):
-                for path in (layout.history(later), layout.champion(later), *stored.get(later, ())):
-                    path.unlink(missing_ok=True)
+            for path in (layout.champion(count), *replays.stored_fights(layout).get(count, ())):
+                path.unlink(missing_ok=True)
             for folder in ("history", "champions", "opponents", "trajectories", "."):
                 for path in (layout.path / folder).glob(".*"):
                     if files.DRAFT.fullmatch(path.name) and path.suffix != ".html":  # a report's
@@ -149,6 +171,38 @@ class Writer:
     def commit(self, result: Result, row: Row, fights: dict[int, bytes]) -> None:
         """`fights` are the trajectories to store, by their numbers."""
         layout, generation = self.layout, result.generation
+        if stored := self._repeated(result, row):
+            if generation in self._unsound:
+                self._write_records(result, stored, fights)
+        else:
+            if self.settings.output.tensorboard:
+                self._log_scalars(row)
+            self._write_records(result, row, fights)
+            with files.writing(layout.metrics), layout.metrics.open("ab") as file:
+                file.write(history.metrics_file([row]))
+                file.flush()
+                os.fsync(file.fileno())
+        if time.monotonic() >= self._next_save:
+            self.checkpoint(result.snapshot)
+
+    def _repeated(self, result: Result, row: Row) -> Row | None:
+        """Its stored row, if that generation was finished before, and has ended as it did then."""
+        run, generation = self._earlier, result.generation
+        if run and generation < run.generations:
+            stored = run.metrics[generation]
+            same = all(
+                stored.get(k, value) == value for k, value in row.items() if k not in TIMINGS
+            )
+            if same and (generation in self._unsound or superseded.is_as_stored(run, result)):
+                return stored
+            cause = f"{run.path} takes another course than it did before"
+            superseded.set_aside(run, generation, cause)
+            self._take_over(generation)
+        self._earlier = None
+        return None
+
+    def _write_records(self, result: Result, row: Row, fights: dict[int, bytes]) -> None:
+        layout, generation = self.layout, result.generation
         champion = result.members[result.champion].genotype
         beside = {layout.trajectory(generation, number): data for number, data in fights.items()}
         beside[layout.champion(generation)] = history.champion_file(
@@ -156,16 +210,8 @@ class Writer:
         )
         for path, data in beside.items():
             files.write(path, data)
-        if self.settings.output.tensorboard:
-            self._log_scalars(row)
         named = {layout.name(path): data for path, data in beside.items()}
         files.write(layout.history(generation), history.to_bytes(result, row, named))
-        with files.writing(layout.metrics), layout.metrics.open("ab") as file:
-            file.write(history.metrics_file([row]))
-            file.flush()
-            os.fsync(file.fileno())
-        if time.monotonic() >= self._next_save:
-            self.checkpoint(result.snapshot)
 
     def checkpoint(self, snapshot: Snapshot) -> None:
         """`commit` does this as often as it can within a small share of the run's time."""
