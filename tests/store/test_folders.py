@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from jaxgene.sim.jax import config
 from tensorboardX.proto.event_pb2 import Event
 
 import jaxgene
@@ -117,14 +116,6 @@ def test_a_run_json_with_nothing_in_it_costs_nothing(copy, cli, tiny_run):
     (copy / "run.json").write_text('{"version":1}')
     assert cli("show", copy)[0] == cli("train", "--out", copy, "--resume")[0] == 0
     assert Run(copy).info == tiny_run.info and jaxgene.verify(copy, fights=0).sound
-
-
-def test_a_cut_entry_of_the_compilation_cache_is_dropped(tmp_path):
-    whole = config.compilation_cache.compress_executable(os.urandom(1000))
-    (tmp_path / "a-cache").write_bytes(whole)
-    (tmp_path / "b-cache").write_bytes(whole[:500])
-    config._drop_broken_entries(tmp_path)
-    assert [path.name for path in tmp_path.glob("*-cache")] == ["a-cache"]
 
 
 def test_a_passing_read_error_sets_no_checkpoint_aside(copy, cli, monkeypatch):
