@@ -6,6 +6,7 @@ import logging
 import math
 import shlex
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -108,6 +109,7 @@ def _branch_begun(out: Path, source: str) -> Settings | None:
 
 
 def run_sweep(arguments: Namespace) -> None:
+    from jaxgene.store.names import run_folders
     from jaxgene.training.jobs import jobs_for
 
     axes, given = [], set(map(spelling, flags.changes(arguments)))
@@ -131,12 +133,19 @@ def run_sweep(arguments: Namespace) -> None:
         changes = flags.changes(arguments) | dict(choice)
         [job, *_] = jobs_for(experiment, outside_records(out), True, changes, arguments.seeds)
         plans[out] = (job.settings, {})
-    listed = list(plans.items())
+    listed, whole = list(plans.items()), outside_records(arguments.out)
     for first in range(0, len(listed), 2):  # two at a time, which take turns on the device
-        _train(arguments, dict(listed[first : first + 2]))
+        pair = dict(listed[first : first + 2])
+        naming = any(settings.founders or settings.opponents for settings, _ in pair.values())
+        _train(arguments, pair, relatives=run_folders([whole]) if naming else ())
 
 
-def _train(arguments: Namespace, plans: dict[Path, tuple[Any, Any]], opponents: Any = None) -> None:
+def _train(
+    arguments: Namespace,
+    plans: dict[Path, tuple[Any, Any]],
+    opponents: Any = None,
+    relatives: Sequence[Path] = (),
+) -> None:
     """`plans` are the settings and the changes to them, by folder."""
     from jaxgene.cli.progress import Progress
     from jaxgene.training import cluster
@@ -147,7 +156,7 @@ def _train(arguments: Namespace, plans: dict[Path, tuple[Any, Any]], opponents: 
     leader = place is None or place.number == 0
     plans = plans if leader else {}
     jobs = [
-        job._replace(opponents=opponents)
+        job._replace(opponents=opponents, relatives=[*job.relatives, *relatives])
         for out, (settings, changes) in plans.items()
         for job in jobs_for(
             settings, outside_records(out), arguments.resume, changes, arguments.seeds

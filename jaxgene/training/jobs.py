@@ -23,6 +23,8 @@ class Job(NamedTuple):
     founders: Sequence[Creature] | None = None
     opponents: Sequence[Creature] | None = None
     seeds: Sequence[int] = ()  # of all the runs that were asked for together
+    # The other runs of its seeds or its sweep. A name must mean one creature in all of them.
+    relatives: Sequence[Path] = ()
 
 
 def resolve_settings(
@@ -62,12 +64,12 @@ def jobs_for(
         raise JaxgeneError(f"at most {MAX_SEEDS} seeds can train together. Split them up.")
     if Layout(out).holds_run:
         raise JaxgeneError(f"{out} holds a single run. Choose another --out for --seeds.")
-    jobs = []
+    jobs, relatives = [], [out / f"seed-{seed}" for seed in started]
     for seed in seeds:
         # A seed that is added later takes after those that are there.
         model = out / f"seed-{seed if seed in started or not started else started[0]}"
         chosen = resolve_settings(settings, model, resume, changes | {"seed": seed})
-        jobs.append(Job(out / f"seed-{seed}", chosen, seeds=seeds))
+        jobs.append(Job(out / f"seed-{seed}", chosen, seeds=seeds, relatives=relatives))
     if len({job.settings.rules for job in jobs}) > 1:
         raise JaxgeneError(f"the runs in {out} have different arenas. Resume each by itself.")
     return jobs

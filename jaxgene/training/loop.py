@@ -20,6 +20,7 @@ from jaxgene.settings.rules import Rules
 from jaxgene.sim.arena import Hosts
 from jaxgene.sim.engines import Choice, check_choice, open_arena
 from jaxgene.store import storage
+from jaxgene.training import validation
 from jaxgene.training.groups import Row, RunGroup, Runner
 from jaxgene.training.jobs import Job
 from jaxgene.training.signals import undisturbed
@@ -53,7 +54,7 @@ class Training:
             check_choice(backend, job.settings.physics)
         self._writers: list[Writer] = []
         with contextlib.ExitStack() as stack:
-            for job in jobs if leader else ():
+            for job in validation.with_creatures(jobs) if leader else ():
                 self._writers.append(Writer(job, self._strategy, resume, len(jobs), self._workers))
                 stack.callback(self._writers[-1].close)
             self._stack = stack.pop_all()

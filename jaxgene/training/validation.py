@@ -1,6 +1,8 @@
 """Whether a job may have its folder, and the creatures that it starts from."""
 
+import contextlib
 import dataclasses
+import functools
 import logging
 from collections.abc import Sequence
 
@@ -10,7 +12,7 @@ from jaxgene.core.layout import Layout
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.develop import grow, warn_of_clamping
 from jaxgene.settings import OutputSettings
-from jaxgene.store import info, names
+from jaxgene.store import contents, info, names
 from jaxgene.store.run import Run
 from jaxgene.training.jobs import Job
 
@@ -66,23 +68,41 @@ def check_folder(job: Job, custom: dict[str, str], resume: bool) -> Run | None:
 
 
 def opponents_of(job: Job, run: Run | None) -> Sequence[Creature]:
-    """A run's own copies, if it has got as far as keeping them."""
+    """The run's own copies, or else those of a relative that has opponents of the same names."""
+    keeper = run or _relative(job, "opponents")
+    if not keeper:
+        return _named_opponents(job)
     try:
-        opponents = run.opponents if run else _named_opponents(job)
+        opponents = keeper.opponents
     except DamageError as damage:
-        if not run:
-            raise
-        opponents, known = _named_opponents(job), run.info.get("files", {})
+        opponents, known = list(_named_opponents(job)), keeper.info.get("files", {})
         for number, creature in enumerate(opponents):
-            name = run.layout.name(run.layout.opponent(number))
+            name = keeper.layout.name(keeper.layout.opponent(number))
             if checksums.of(creature.to_json().encode()) != known.get(name):
                 raise damage from None
     if job.opponents and [c.genotype for c in job.opponents] != [c.genotype for c in opponents]:
         raise JaxgeneError(
-            f"{job.out} was started with other opponents of those names. Resume without giving "
-            "them."
+            f"{keeper.path} was started with other opponents of those names. Resume without giving "
+            "them, or choose another --out."
         )
+    for name, kept in zip(job.settings.opponents, opponents, strict=True):
+        with contextlib.suppress(JaxgeneError):  # the name need no longer mean anything
+            if contents.of_opponents([names.load(name)]) != contents.of_opponents([kept]):
+                log.warning(
+                    "%s has changed since %s began. The copy that was kept then is used.",
+                    *(name, keeper.path),
+                )
     return opponents
+
+
+def _relative(job: Job, role: str) -> Run | None:
+    """The first that has begun, and whose founders or opponents have the same names."""
+    wanted = getattr(job.settings, role)
+    for layout in map(Layout, job.relatives if wanted else ()):
+        begun = layout.path != job.out and layout.holds_run
+        if begun and getattr(info.read(layout)[1], role) == wanted:
+            return Run(layout.path)
+    return None
 
 
 def _named_opponents(job: Job) -> Sequence[Creature]:
@@ -91,6 +111,22 @@ def _named_opponents(job: Job) -> Sequence[Creature]:
         grow(creature)
     warn_of_clamping(opponents)
     return opponents
+
+
+def with_creatures(jobs: Sequence[Job]) -> list[Job]:
+    """New runs that start together read each name once, since a file may change meanwhile, and a
+    run's latest champion does."""
+    load_all, load = functools.cache(names.load_all), functools.cache(names.load)
+
+    def filled(job: Job) -> Job:
+        if Layout(job.out).holds_run:
+            return job
+        founders = job.founders or [c for name in job.settings.founders for c in load_all(name)]
+        if job.opponents or _relative(job, "opponents"):
+            return job._replace(founders=founders)
+        return job._replace(founders=founders, opponents=list(map(load, job.settings.opponents)))
+
+    return list(map(filled, jobs))
 
 
 def founders_of(job: Job) -> list[Creature]:
@@ -105,4 +141,12 @@ def founders_of(job: Job) -> list[Creature]:
     for creature in founders:
         grow(creature)
     warn_of_clamping(founders)
+    if relative := _relative(job, "founders"):
+        then = contents.founders_in(relative)
+        # Its population may have had room for fewer of them, or for more.
+        if then and then != contents.of_founders(given[: relative.settings.population]):
+            raise JaxgeneError(
+                f"the founders ({', '.join(settings.founders)}) have changed since {relative.path} "
+                "began, so this would be another experiment. Restore them, or choose another --out."
+            )
     return founders

@@ -22,7 +22,7 @@ from jaxgene.evolution.strategies.paper import Paper
 from jaxgene.evolution.strategy import Strategy, name_of
 from jaxgene.settings import Settings
 from jaxgene.settings.unused import warn_of_idle
-from jaxgene.store import history, info, integrity, replays, storage, superseded
+from jaxgene.store import contents, history, info, integrity, replays, storage, superseded
 from jaxgene.store.checkpoints import Checkpoints
 from jaxgene.store.history import Row, simulated
 from jaxgene.store.lock import lock
@@ -51,6 +51,7 @@ class Writer:
         self._saved, self._next_save = -1, 0.0
         self._time_share = _CHECKPOINT_TIME_SHARE / runs
         self._board: Any = None
+        self._origin: dict[str, str] = {}  # for `run.json`, if this writer makes generation 0
         # While finished generations are fought again: the run as it was found, and those of them
         # whose history is damaged.
         self._earlier: Run | None = None
@@ -75,9 +76,10 @@ class Writer:
 
     def _begin(self) -> Snapshot:
         warn_of_idle(self.settings, self._custom)
-        given = [creature.genotype for creature in validation.founders_of(self._job)]
+        given = validation.founders_of(self._job)
+        self._origin = {"founders": contents.of_founders(given)} if given else {}
         with contextlib.closing(Breeder(self._workers)) as breeder:
-            founders = breeder.founders(self.settings, given)
+            founders = breeder.founders(self.settings, [creature.genotype for creature in given])
         return begin(self.settings, self._strategy, founders, self._opponents)
 
     def start(self, machine: dict[str, str]) -> Lineage | None:
@@ -128,7 +130,7 @@ class Writer:
             "checksums_from": min(known.get("checksums_from", generation), generation),
             "files": {layout.name(path): checksums.of(data) for path, data in kept.items()},
         }
-        info.write(layout, known | more, settings)
+        info.write(layout, known | self._origin | more, settings)
         for path, data in kept.items():
             files.write(path, data)
 
