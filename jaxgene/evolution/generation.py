@@ -76,7 +76,7 @@ def play(lineage: Lineage, breeder: Breeder | None = None) -> Generator[Bouts, n
     by seat, and the strategy sees everything by pair; this alone converts between the two."""
     settings, strategy, snapshot = lineage[:3]
     generation, state = snapshot.generation, snapshot.state()
-    turn = Turn(settings, generation, lineage.opponents, breeder=breeder)
+    turn = Turn(settings, generation, lineage.opponents, breeder=breeder, hall=snapshot.hall)
     rounds: list[tuple[Fights, np.ndarray]] = []
     scores, fought, simulated = [], 0, 0
     while not isinstance(state, Generation):
@@ -164,7 +164,7 @@ def _conclude(
     return Result(
         *(turn.generation, members, guests, outcomes, simulated),
         *(np.asarray(fitness), int(champion)),
-        Snapshot.of(turn.generation + 1, ended.state, enrol),
+        Snapshot.of(turn.generation + 1, ended.state, enrol)._replace(hall=turn.hall),
         cells=ended.cells,
     )
 

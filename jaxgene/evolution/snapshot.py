@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from jaxgene.evolution.hall import Hall
 from jaxgene.evolution.member import Member
 from jaxgene.genome.creature import Creature
 
@@ -17,6 +18,7 @@ class Snapshot(NamedTuple):
     tree: Any  # JSON. Each table in it has one key, which says what it stands for
     creatures: list[Member]
     arrays: list[np.ndarray]
+    hall: Hall | None = None  # goes from one generation to the next, but into no checkpoint
 
     @classmethod
     def of(cls, generation: int, state: Any, enrol: Callable[[Creature], Member]) -> Self:

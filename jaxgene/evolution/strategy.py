@@ -8,6 +8,7 @@ import numpy as np
 
 from jaxgene.evolution import breed
 from jaxgene.evolution.breeder import Breeder
+from jaxgene.evolution.hall import Hall
 from jaxgene.evolution.member import Member
 from jaxgene.games.outcomes import Table
 from jaxgene.genome.creature import Creature
@@ -51,6 +52,7 @@ class Turn:
         opponents: Sequence[Creature] = (),
         founders: Sequence[Creature] | None = None,
         breeder: Breeder | None = None,
+        hall: Hall | None = None,
     ) -> None:
         """Only the turn that `init` gets has `founders`."""
         self.settings, self.generation, self.opponents = settings, generation, tuple(opponents)
@@ -60,6 +62,7 @@ class Turn:
         self.notes: dict[Any, Any] = {}  # the strategy's own, until the generation ends
         self.asked = Fights((), np.zeros((0, 2), int))  # the batch at hand
         self.scores: np.ndarray | None = None  # [F, 2] by pair, if `tell` has scores of its own
+        self.hall = hall or Hall()  # the paper's strategy fills it, under `hall_of_fame`
         self._breeder = breeder or Breeder()
         self._random = Random(f"{settings.seed}/{'init' if starting else generation}/breed")
 

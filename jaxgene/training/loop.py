@@ -11,8 +11,9 @@ from jaxgene.core.cores import core_count
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.generation import Lineage
+from jaxgene.evolution.hall import Hall
 from jaxgene.evolution.strategies.built_in import strategy_for
-from jaxgene.evolution.strategies.paper import Paper
+from jaxgene.evolution.strategies.paper import Paper, has_hall
 from jaxgene.evolution.strategy import Strategy
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
@@ -26,6 +27,8 @@ from jaxgene.training.jobs import Job
 from jaxgene.training.signals import undisturbed
 from jaxgene.training.timing import Stopwatch
 from jaxgene.training.writer import Writer
+
+_CHAMPIONS_AT_ONCE = 64
 
 
 class Step(NamedTuple):
@@ -123,8 +126,22 @@ class Training:
             settings, snapshot = Settings(**values), storage.from_bytes(generation, data)
             opponents = list(map(Creature.from_dict, others))
             strategy = strategy_for(self._strategy, settings)
+            if has_hall(strategy, settings):
+                hall = _share_hall(hosts, mine[i].snapshot.hall if mine else None, generation)
+                snapshot = snapshot._replace(hall=hall)
             shared[i] = Lineage(settings, strategy, snapshot, opponents, spent)
         return shared
+
+
+def _share_hall(hosts: Hosts, mine: Hall | None, generations: int) -> Hall:
+    """Host 0's, a few champions at a time."""
+    hall = Hall()
+    for first in range(0, generations, _CHAMPIONS_AT_ONCE):
+        part = range(generations)[first : first + _CHAMPIONS_AT_ONCE]
+        records = _from_leader(hosts, mine and [mine.record(g).hex() for g in part])
+        for generation, record in zip(part, records, strict=True):
+            hall.put(generation, bytes.fromhex(record))
+    return hall
 
 
 def _from_leader(hosts: Hosts, mine: Any) -> Any:

@@ -16,9 +16,10 @@ from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout
 from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.generation import Lineage, Result, begin
+from jaxgene.evolution.hall import Hall
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategies.built_in import strategy_for
-from jaxgene.evolution.strategies.paper import Paper
+from jaxgene.evolution.strategies.paper import Paper, has_hall
 from jaxgene.evolution.strategy import Strategy, name_of
 from jaxgene.settings import Settings
 from jaxgene.settings.unused import warn_of_idle
@@ -100,6 +101,8 @@ class Writer:
         if run:
             self._step_back(run, snapshot.generation)
             self._tidy(run)
+            if has_hall(self._strategy, settings):
+                snapshot = snapshot._replace(hall=_hall_of(run, snapshot.generation))
         self._known, self._machine = known, machine
         self._take_over(len(rows))
         self.checkpoint(snapshot)
@@ -147,7 +150,7 @@ class Writer:
             )
         generation = run.generations - 1
         log.warning("No checkpoint is usable. Going on from generation %d's history.", generation)
-        past = range(generation)[0 if self.settings.selection.hall_of_fame else -1 :]
+        past = range(generation)[-1:]
         champions = storage.genotypes_of([run.champion(g) for g in past])
         arrays = run.read(generation, "genotypes", "parents", "operator", "unchanged")
         return storage.paper_snapshot(
@@ -241,6 +244,13 @@ class Writer:
         with self._lock:
             if self._board:
                 self._board.close()
+
+
+def _hall_of(run: Run, generations: int) -> Hall:
+    hall = Hall()
+    for generation in range(generations):
+        hall.keep(generation, run.champion(generation))
+    return hall
 
 
 def _ends(settings: Settings, rows: list[Row]) -> bool:

@@ -91,6 +91,12 @@ def test_all_fight_the_last_champion():
     assert fought.tolist() == [[i, 40 + 1] for i in range(40)]
 
 
+def test_a_hall_of_fame_keeps_no_more_creatures_in_memory_as_it_fills():
+    late = evolve(30, hall_of_fame=2, population=8)
+    assert len(late.snapshot.creatures) == 8 + 1
+    assert len(np.unique(late.outcomes["creatures"])) > 8 + 8
+
+
 def test_tournaments_face_the_hall_of_fame():
     fought = evolve(4, hall_of_fame=2).outcomes["creatures"].max(axis=1)
     assert len(fought) == 40 * (6 + 4 * 2) and set(fought[fought >= 40]) == {40, 41, 42}

@@ -103,6 +103,13 @@ def test_two_unequal_hosts_equal_one_however_slow_the_first_is(tiny_run, tmp_pat
 
 
 @with_tls
+def test_two_hosts_resume_a_hall_of_fame(tmp_path):
+    jaxgene.evolve(out=tmp_path / "run", generations=3, hall_of_fame=2, **TINY)
+    finish(two_hosts(tmp_path / "run", "train", "--resume", "--generations", 5))
+    assert_as_if_unbroken(tmp_path / "run", TINY | {"hall_of_fame": 2})
+
+
+@with_tls
 def test_a_sweep_runs_on_two_hosts(tiny_run, tmp_path):
     finish(two_hosts(tmp_path, "sweep", "paper", "--vary", "elite=1,2,0", "--generations", 6))
     assert results_of(tmp_path / "paper,elite=0") == results_of(tiny_run.path)

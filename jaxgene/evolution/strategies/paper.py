@@ -13,8 +13,9 @@ from jaxgene.evolution.strategies import schemes
 from jaxgene.evolution.strategy import Fights, Generation, Turn
 from jaxgene.games.outcomes import Table, both
 from jaxgene.genome.creature import Creature
+from jaxgene.settings import Settings
 
-State = dict[str, list[Any]]  # the members that are to fight, and past champions, oldest first
+State = dict[str, list[Any]]  # the members that are to fight, and the latest champion
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,10 +26,15 @@ class Paper:
         return {"members": turn.founders(), "champions": []}
 
     def ask(self, state: State, turn: Turn) -> Fights:
-        selection = turn.settings.selection
-        past = turn.settings.population + np.arange(len(state["champions"]))
+        selection, size = turn.settings.selection, turn.settings.population
+        champions = state["champions"]
+        past = size + np.arange(turn.generation if selection.hall_of_fame else len(champions))
         pairs, turn.notes["select"] = schemes.SCHEMES[selection.scheme](turn, past)
-        everyone = [*state["members"], *state["champions"], *turn.opponents]
+        if selection.hall_of_fame:  # of which only those that were drawn are fetched
+            drawn = np.unique(pairs[pairs >= size])
+            pairs = np.where(pairs < size, pairs, size + np.searchsorted(drawn, pairs))
+            champions = [turn.hall.champion(g, turn.settings.body) for g in (drawn - size).tolist()]
+        everyone = [*state["members"], *champions, *turn.opponents]
         return Fights(everyone, pairs, selection.opponent_starts if turn.opponents else 1)
 
     def tell(self, state: State, results: Table, turn: Turn) -> Generation:
@@ -39,12 +45,17 @@ class Paper:
             scores = scores * sharing_weights(results)
         scores = np.where(both(results, "broken"), -np.inf, scores)
         parents = turn.notes["select"](scores.reshape(-1, turn.asked.starts, 2).mean(axis=1))
-        champions = [*state["champions"], crown(members[rank[0]], turn.generation)]
+        if selection.hall_of_fame:
+            turn.hall.keep(turn.generation, members[rank[0]])
         state = {
             "members": _offspring(members, parents, rank, turn),
-            "champions": champions if selection.hall_of_fame else champions[-1:],
+            "champions": [crown(members[rank[0]], turn.generation)],
         }
         return Generation(state, members, rank[0], fitness)
+
+
+def has_hall(strategy: object, settings: Settings) -> bool:
+    return isinstance(strategy, Paper) and settings.selection.hall_of_fame > 0
 
 
 def crown(champion: Creature, generation: int) -> Member:
