@@ -7,6 +7,7 @@ from statistics import median
 from rich import progress as rich
 from rich.console import Console
 
+from jaxgene.store.status import invalid_share
 from jaxgene.training.loop import Step
 
 
@@ -29,11 +30,14 @@ class Progress:
         self._recent.append(rows[0]["seconds"])
         minutes, seconds = divmod(round(median(self._recent) * (step.last - generation)), 60)
         decided = sum(row["decided"] for row in rows) / sum(row["fights"] for row in rows)
+        invalid = invalid_share(rows)
         text = (
             f"generation {generation}/{step.last}"
             f"  {rows[0]['fights_per_second']:,.0f} fights/s"
             f"  device {rows[0]['device_busy']:.0%} busy"
-            f"  {decided:.0%} decided  {minutes}:{seconds:02d} left"
+            f"  {decided:.0%} decided"
+            + f"  {invalid:.0%} invalid" * (invalid >= 0.005)
+            + f"  {minutes}:{seconds:02d} left"
         )
         if self._bar:
             done = generation + 1

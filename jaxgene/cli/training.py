@@ -174,8 +174,7 @@ def _train(
             with contextlib.closing(progress):
                 training.run(progress.report, progress.announce)
         except (KeyboardInterrupt, JaxgeneError) as stop:
-            words = [word for word in arguments.words if word != "--resume"]
-            command = shlex.join(["jaxgene", *words, "--resume"])
+            command = _resuming(arguments.words)
             if isinstance(stop, JaxgeneError):
                 stop.args = (f"{stop}\nThen go on with: {command}",)
             else:
@@ -183,5 +182,20 @@ def _train(
                 flags.say(said, aside=True)
             raise
     for out in plans:
-        folder = shlex.quote(str(out))
-        flags.say(f"{out} is complete. See what evolved:\n  jaxgene report {folder}", aside=True)
+        _announce_end(out, [job.out for job in jobs if job.out.is_relative_to(resolved(out))])
+
+
+def _resuming(words: list[str]) -> str:
+    end = words.index("--") if "--" in words else len(words)  # after which nothing is a flag
+    before = [word for word in words[:end] if word != "--resume"]
+    return shlex.join(["jaxgene", *before, "--resume", *words[end:]])
+
+
+def _announce_end(out: Path, runs: list[Path]) -> None:
+    from jaxgene.store.run import Run
+    from jaxgene.store.status import describe_invalid, invalid_share
+
+    invalid = describe_invalid(invalid_share([row for run in runs for row in Run(run).metrics]))
+    folder = shlex.quote("./" * str(out).startswith("-") + str(out))
+    said = f"{out} is complete.{invalid} See what evolved:\n  jaxgene report {folder}"
+    flags.say(said, aside=True)

@@ -8,7 +8,7 @@ from jaxgene.cli import flags
 from jaxgene.core.errors import one_line
 from jaxgene.store.names import is_run, run_folders
 from jaxgene.store.run import Run
-from jaxgene.store.status import Status, status_of
+from jaxgene.store.status import Status, describe_invalid, status_of
 
 
 def define_status(parser: flags.Parser) -> None:
@@ -35,7 +35,8 @@ def _describe(status: Status) -> str:
         f"{head}: generation {status.generation} of {status.last_generation}, "
         f"{status.fights:,} fights at {status.fights_per_second:,.0f} a second"
         + f", {left} left" * (status.state != "complete")
-        + ".\n  Champion {name}: spheres {spheres}, live neurons {live_neurons}".format(
+        + f".{describe_invalid(status.invalid_share)}"
+        + "\n  Champion {name}: spheres {spheres}, live neurons {live_neurons}".format(
             **status.champion
         )
     )

@@ -17,12 +17,32 @@ MAX_TEXT_BYTES = 4 << 20
 DRAFT = re.compile(r"\.\d+-\d+\.partial\.\w+")  # the name of a file that `replacing` is writing
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR)
 _UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES, errno.EPERM)
+# How mounts of buckets, and overlays, refuse to rename. EMFILE is gcsfuse's way.
+_NO_RENAME = (errno.ENOTSUP, errno.ENOSYS, errno.EXDEV, errno.EINVAL, errno.EMFILE, errno.EPERM)
+_URL = re.compile(r"([a-z][a-z0-9+.-]+:)(//?)", re.IGNORECASE)
+_MENDS = {
+    errno.ENOSPC: "Free some space",
+    errno.EDQUOT: "You are over your quota of bytes or of files there. Delete some of your own, "
+    "or use another disk",
+    errno.EFBIG: "Raise the limit on a file's size (`ulimit -f`), or use another disk",
+    errno.EROFS: "Use a disk that can be written",
+    errno.EMFILE: "Raise the limit on open files (`ulimit -n`)",
+    **dict.fromkeys((errno.EACCES, errno.EPERM), "Check the path and its permissions"),
+    **dict.fromkeys((*_ABSENT, errno.EEXIST, errno.ENAMETOOLONG, errno.ELOOP), "Check the path"),
+}
 
 
 def resolved(path: str | Path) -> Path:
     """A user's path as a shell would take it now, whatever the working folder is later."""
     if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
         raise JaxgeneError(f"{path!r:.60} is no path. Name a file or a folder.")
+    # A `Path` has dropped the second slash, and is a URL unless there is a folder of that name.
+    if (url := _URL.match(str(path))) and (url[2] == "//" or not Path(url[1]).is_dir()):
+        raise JaxgeneError(
+            f"{path} is a URL, and only files and folders can be used. Mount the bucket, as with "
+            "gcsfuse or s3fs, and name a path in it; or use a local folder, and copy it to or from "
+            "the bucket, as with `gcloud storage rsync` or `aws s3 sync`."
+        )
     # `Path`'s own methods raise at an unknown `~name` and at a loop of links.
     return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
 
@@ -114,10 +134,10 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise JaxgeneError(
-            f"cannot write {path}: {error.strerror or error}. Free some space, or check the path "
-            "and its permissions."
-        ) from None
+        mend = _MENDS.get(error.errno or 0, "Check the disk, and that it has space")
+        if error.filename2 and error.errno in _NO_RENAME:
+            mend = "This mount does not let it be renamed into place. Use another disk"
+        raise JaxgeneError(f"cannot write {path}: {error.strerror or error}. {mend}.") from None
 
 
 def flush(path: Path) -> None:
@@ -139,6 +159,17 @@ def make_folder(path: Path) -> None:
         make_folder(path.parent)
         path.mkdir(exist_ok=True)
         flush(path.parent)
+
+
+def rename_folder(path: Path, target: Path) -> bool:
+    """False on a mount that cannot."""
+    try:
+        path.rename(target)
+    except OSError as error:
+        if error.errno not in (*_NO_RENAME, errno.EACCES):
+            raise
+        return False
+    return True
 
 
 @contextlib.contextmanager

@@ -34,14 +34,10 @@ class Checkpoints:
             contents = orbax_folders.write(storage.to_arrays(snapshot))
             self.tidy()
             files.make_folder(self._folder)
-            for name, data in contents.items():
-                (draft / name).parent.mkdir(parents=True, exist_ok=True)
-                (draft / name).write_bytes(data)
-            for path in (*draft.rglob("*"), draft):
-                files.flush(path)
+            _store(contents, draft)
             if target.exists():
                 self._delete(snapshot.generation)
-            draft.rename(target)
+            _move(draft, target)
             files.flush(self._folder)
             for step in self.steps()[:-keep]:
                 self._delete(step)
@@ -52,7 +48,8 @@ class Checkpoints:
 
     def _delete(self, step: int) -> None:
         """Renamed first, so that a half-deleted checkpoint is never taken for a damaged one."""
-        shutil.rmtree((self._folder / str(step)).rename(self._folder / f"{step}{_UNFINISHED}-old"))
+        folder, doomed = self._folder / str(step), self._folder / f"{step}{_UNFINISHED}-old"
+        shutil.rmtree(doomed if files.rename_folder(folder, doomed) else folder)
 
     def restore(self, settings: Settings, latest: int) -> Snapshot | None:
         """The newest sound checkpoint up to step `latest`. Newer ones are set aside."""
@@ -102,8 +99,24 @@ class Checkpoints:
         folder, (path, cause) = self._folder.with_name("damaged-checkpoints"), min(faults.items())
         with files.writing(folder):
             folder.mkdir(exist_ok=True)
-            count = len(list(folder.iterdir()))
-            aside = (self._folder / str(step)).rename(folder / f"{step}-{count}")
+            aside = folder / f"{step}-{len(list(folder.iterdir()))}"
+            _move(self._folder / str(step), aside)
         log.warning(
             "Checkpoint %d is damaged (%s: %s). It is now %s.", step, path.name, cause, aside
         )
+
+
+def _store(contents: orbax_folders.Contents, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for name, data in contents.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    for path in (*folder.rglob("*"), folder):
+        files.flush(path)
+
+
+def _move(folder: Path, target: Path) -> None:
+    """Where folders cannot be renamed it is copied. A copy that is cut off fails its checksums."""
+    if not files.rename_folder(folder, target):
+        _store(orbax_folders.contents_of(folder), target)
+        shutil.rmtree(folder)

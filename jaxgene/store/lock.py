@@ -1,44 +1,59 @@
-"""One trainer a folder. The system holds the lock, so it goes when its process does."""
+"""One trainer a folder. The system holds the lock, so it goes when its process does. Where the
+lock cannot tell whether there is a trainer, its pulse does."""
 
 import contextlib
-import logging
 
 import filelock
 
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout
+from jaxgene.store import pulse
 
-log = logging.getLogger(__name__)
 _PATIENCE = 0.5  # seconds, since `is_locked` holds the lock for an instant
 
 
 def lock(layout: Layout) -> contextlib.ExitStack:
     """Close the result to let go."""
-    held = contextlib.ExitStack()
+    taken = JaxgeneError(
+        f"another trainer is running in {layout.path}. Stop it, or choose another --out."
+    )
     with files.writing(layout.path):
         files.make_folder(layout.path)
         layout.lock.open("ab").close()
-    try:
-        held.enter_context(
-            filelock.FileLock(layout.lock, timeout=_PATIENCE, fallback_to_soft=False)
-        )
-    except filelock.Timeout:
-        raise JaxgeneError(
-            f"another trainer is running in {layout.path}. Stop it, or choose another --out."
-        ) from None
-    except OSError as error:
-        log.warning("%s cannot be locked (%s). Run only one trainer in it.", layout.path, error)
-    return held
+    with contextlib.ExitStack() as held:
+        try:
+            held.enter_context(
+                filelock.FileLock(layout.lock, timeout=_PATIENCE, fallback_to_soft=False)
+            )
+            locks_work = True
+        except filelock.Timeout:
+            raise taken from None
+        except (OSError, NotImplementedError):
+            locks_work = False
+        if (other := _unseen(layout, locks_work)) and pulse.goes_on(layout, other):
+            raise taken
+        held.enter_context(pulse.beating(layout))
+        return held.pop_all()
 
 
 def is_locked(layout: Layout) -> bool:
-    """Not by `filelock`, which would write."""
+    """Whether a trainer is running there. Not by `filelock`, which would write."""
     import fcntl
 
-    with contextlib.suppress(OSError), layout.lock.open("rb") as file:
-        try:
+    try:
+        with layout.lock.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
+        locks_work = True
+    except BlockingIOError:
+        return True
+    except OSError:
+        locks_work = False
+    other = _unseen(layout, locks_work)
+    return bool(other and other.is_alive)
+
+
+def _unseen(layout: Layout, locks_work: bool) -> pulse.Pulse | None:
+    """That of a trainer whose lock this process might not see."""
+    found = pulse.read(layout)
+    return None if found and found.is_local and locks_work else found

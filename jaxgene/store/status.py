@@ -3,6 +3,7 @@
 import dataclasses
 from statistics import median
 
+from jaxgene.store.history import Row
 from jaxgene.store.lock import is_locked
 from jaxgene.store.run import Run
 
@@ -19,6 +20,17 @@ class Status:
     fights_per_second: float | None = None
     seconds_left: float | None = None  # of training, at that rate
     champion: dict[str, str | float] | None = None
+    invalid_share: float = 0.0  # of all its fights: those in which the physics broke
+
+
+def invalid_share(rows: list[Row]) -> float:
+    return sum(row["invalid"] for row in rows) / max(sum(row["fights"] for row in rows), 1)
+
+
+def describe_invalid(share: float) -> str:
+    """A sentence to follow another, or nothing if no fight was invalid."""
+    amount = f"{share:.1%}" if share >= 0.001 else "Under 0.1%"
+    return f" {amount} of its fights were invalid: the physics broke." if share else ""
 
 
 def status_of(run: Run) -> Status:
@@ -39,4 +51,5 @@ def status_of(run: Run) -> Status:
         fights_per_second=median(row["fights_per_second"] for row in recent),
         seconds_left=median(row["seconds"] for row in recent) * (last - latest),
         champion={"name": f"{run.label}@{latest}", **champion},
+        invalid_share=invalid_share(run.metrics),
     )
