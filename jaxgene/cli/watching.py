@@ -46,9 +46,14 @@ def define_studio(parser: flags.Parser) -> None:
     parser.add_argument("folder", nargs="?", default=".", help="Of your runs. Default: this one.")
     parser.add_argument("--port", type=int, default=8765, help="0 takes a free one. Default: 8765")
     parser.add_argument("--no-browser", action="store_true", help="Only print the address.")
+    parser.add_argument(
+        "--proxy-url",
+        metavar="URL",
+        help="Its address through a proxy on this machine. JupyterHub's needs none.",
+    )
 
 
 def run_studio(arguments: Namespace) -> None:
     from jaxgene.studio.server import serve
 
-    serve(arguments.folder, arguments.port, browser=not arguments.no_browser)
+    serve(arguments.folder, arguments.port, not arguments.no_browser, arguments.proxy_url)

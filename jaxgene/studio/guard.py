@@ -29,8 +29,11 @@ class Guard:
     def _refusal(self, request: Request) -> tuple[int, str] | None:
         headers, token = request.headers, request.query_params.get("token", "")
         host, length = headers.get("host", ""), headers.get("content-length", "")
-        if not _is_local(host):
-            return 403, "The studio answers only at localhost. Reach it through an SSH tunnel."
+        if not is_local(host):
+            return 403, (
+                "The studio answers only at localhost. Reach it through an SSH tunnel, or give "
+                "`jaxgene studio` your proxy's address with --proxy-url."
+            )
         own, site = f"http://{host}", headers.get("sec-fetch-site", "none")
         if headers.get("origin", own) != own or site not in ("none", "same-origin"):
             return 403, "The studio refuses other sites' pages. Paste its address into a new tab."
@@ -44,7 +47,7 @@ class Guard:
         return None
 
 
-def _is_local(host: str) -> bool:
+def is_local(host: str) -> bool:
     try:
         return urlsplit(f"//{host}").hostname in _LOCAL
     except ValueError:
