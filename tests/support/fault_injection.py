@@ -1,5 +1,6 @@
 """`python -m tests.support.fault_injection`: kills training at random moments, and fails each of
-its writes, renames and syncs in turn. Every resume must give the files of an unbroken run."""
+its writes, renames and syncs in turn. Every resume must give the files of an unbroken run,
+and none may delete a finished generation."""
 
 import argparse
 import contextlib
@@ -91,12 +92,15 @@ def kill(kind: str, count: int, rng: Random) -> Iterator[list[str]]:
     seconds, whole = time.monotonic() - started, files_of(Path("whole"))
     shutil.rmtree("whole")
     while count:
-        words = _words(kind, out, generations)
+        words, finished, lost = _words(kind, out, generations), set[Path](), set[Path]()
         while (code := _in_a_process(words, rng.uniform(0, seconds) if count else None)) < 0:
             count -= is_run(run_folders([out])[0])  # one before the run began tests nothing
+            lost |= {path for path in finished if not path.exists()}
+            finished |= set(out.rglob("history/[0-9]*.npz"))
             if kind != "sweep" and is_run(run_folders([out])[0]) and rng.random() < 0.5:
                 words = ["train", "--out", str(out), "--resume"]
-        yield differences(out, whole) + [f"exit code {code}"] * bool(code)
+        wrong = [f"exit code {code}"] * bool(code) + [f"{path} was deleted" for path in lost]
+        yield differences(out, whole) + wrong
 
 
 @contextlib.contextmanager
