@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import jaxgene
+from jaxgene.cli import streams
 from jaxgene.cli.stopping import Stopped, stoppable
 from jaxgene.core.errors import JaxgeneError, printable, suggest
 
@@ -49,8 +50,7 @@ class _Warnings(logging.Handler):
 
 
 def main(words: Sequence[str] | None = None) -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    streams.prepare()
     with stoppable():
         code = run(list(sys.argv[1:] if words is None else words))
     if code == 0:

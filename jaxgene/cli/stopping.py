@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM as an exception that cannot get lost.
+"""Ctrl-C, SIGTERM and a closed terminal as an exception that cannot get lost.
 
 A handler runs wherever Python happens to be. An exception there may be dropped, as in a finaliser
 or in JAX's callback for the garbage collector, or abort the process, as in a native module's
@@ -14,6 +14,8 @@ import traceback
 from collections.abc import Iterator
 from importlib.machinery import ExtensionFileLoader
 from types import FrameType
+
+from jaxgene.core.signals import STOPS
 
 _PAUSE = 0.1  # seconds before a signal is sent again
 _NATIVE_IMPORT = (
@@ -36,8 +38,9 @@ def stoppable() -> Iterator[None]:
     global _listening
     _listening, report = True, sys.unraisablehook
     sys.unraisablehook = lambda lost: None if lost.exc_type is Stopped else report(lost)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _stop)
+    for number in STOPS:
+        if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
+            signal.signal(number, _stop)
     try:
         yield
     finally:

@@ -1,6 +1,7 @@
 """Worker processes, from `loky`: it neither forks a process that runs JAX, nor runs the user's
 script again as `multiprocessing` would."""
 
+import contextlib
 import gc
 import os
 import signal
@@ -11,13 +12,13 @@ from concurrent import futures
 from multiprocessing import resource_tracker
 from typing import Any
 
+from jaxgene.core.children import import_variables
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.signals import STOPS
 
-_TRAINERS_SIGNALS = {signal.SIGINT, signal.SIGTERM}  # a terminal or a scheduler sends them to all
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
-    "PYTHONSAFEPATH": "1",  # or a `random.py` in the working folder would be imported
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # a worker's growing cache of genes is no leak
 }
 _POLL = 0.2  # s
@@ -32,16 +33,13 @@ class Workers:
         from loky import ProcessPoolExecutor
 
         _start_trackers()
+        variables = _ENVIRONMENT | import_variables()
         self._pool = ProcessPoolExecutor(
-            count, initializer=_prepare, initargs=(os.getpid(),), env=_ENVIRONMENT
+            count, initializer=_prepare, initargs=(os.getpid(),), env=variables
         )
         if os.name == "posix":
-            # The first task starts them, and they inherit the mask, so it holds from the outset.
-            mask = signal.pthread_sigmask(signal.SIG_BLOCK, _TRAINERS_SIGNALS)
-            try:
-                self._pool.submit(int)
-            finally:
-                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            with _deaf():
+                self._pool.submit(int)  # the first task starts them
 
     def map(self, function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
         """Each task is a call's arguments. The results come in their order."""
@@ -78,13 +76,28 @@ def _start_trackers() -> None:
     from loky.backend import resource_tracker as lokys_tracker
 
     if os.name == "posix":
-        filters = os.environ.get("PYTHONWARNINGS", "")
-        os.environ["PYTHONWARNINGS"] = "ignore"
+        variables = import_variables() | {"PYTHONWARNINGS": "ignore"}
+        before = {name: os.environ[name] for name in variables if name in os.environ}
+        os.environ.update(variables)
         try:
-            lokys_tracker.ensure_running()
-            resource_tracker.ensure_running()
+            with _deaf():
+                lokys_tracker.ensure_running()
+                resource_tracker.ensure_running()
         finally:
-            os.environ["PYTHONWARNINGS"] = filters
+            for name in variables:
+                del os.environ[name]
+            os.environ.update(before)
+
+
+@contextlib.contextmanager
+def _deaf() -> Iterator[None]:
+    """A terminal or a scheduler signals every process, but stopping is the trainer's business.
+    Those that start in this block inherit its mask, so it holds from the outset."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _prepare(trainer: int) -> None:

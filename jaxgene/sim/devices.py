@@ -14,6 +14,7 @@ import jaxlib
 import platformdirs
 
 from jaxgene.core import files
+from jaxgene.core.errors import JaxgeneError
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +26,20 @@ def share_gpus() -> None:
 
 def local() -> list[Any]:
     """This host's devices. The first call starts JAX."""
+    if _first_process() != os.getpid():
+        raise JaxgeneError(
+            "this process was forked after a fight, and JAX would hang in it. Start workers with "
+            'multiprocessing.get_context("spawn"), or give all the pairs to jaxgene.fight_many, '
+            "which uses every core."
+        )
     share_gpus()
     return jax.local_devices()
+
+
+@functools.cache
+def _first_process() -> int:
+    """The one that started JAX. A fork inherits this answer, but none of JAX's threads."""
+    return os.getpid()
 
 
 def on_cpu() -> bool:
@@ -43,9 +56,10 @@ def describe(workers: int) -> str:
 
 
 def cache_folder() -> Path | None:
-    """Where built kernels are kept: `$JAXGENE_CACHE`, or None if that is `off` or unwritable.
+    """Where built kernels are kept: `$JAXGENE_CACHE`, or None if that is `off` or cannot be made.
 
-    Code compiled for one processor may crash another, and clusters share home folders.
+    It may be read-only. Each processor has its own, since code compiled for one may crash another,
+    and clusters share home folders.
     """
     chosen = os.environ.get("JAXGENE_CACHE", "")
     if chosen.lower() == "off":
@@ -57,7 +71,7 @@ def cache_folder() -> Path | None:
         folder.mkdir(parents=True, exist_ok=True)
     except (OSError, RuntimeError):
         return None
-    return folder if os.access(folder, os.W_OK) else None
+    return folder
 
 
 def processor_name() -> str:

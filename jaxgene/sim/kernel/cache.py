@@ -6,6 +6,7 @@ it is whole and has passed its check. So builds need no lock, and may be killed 
 
 import contextlib
 import hashlib
+import os
 import shutil
 import tempfile
 import time
@@ -29,7 +30,7 @@ def load(device: Any) -> Library:
     for path in folder.glob(f"kernel-{key}-*") if folder else ():
         with contextlib.suppress(OSError):
             if path.stem.endswith(_digest(path.read_bytes())):
-                return Library(path, device.platform)
+                return _open(path, device)
             path.unlink()
     try:
         return _build(device, folder, key)
@@ -42,18 +43,45 @@ def _build(device: Any, folder: Path | None, key: str) -> Library:
         with contextlib.suppress(OSError):
             if time.time() - old.stat().st_mtime > _ABANDONED:
                 shutil.rmtree(old)
+    try:
+        library, code, ending = _compile(device, folder)
+    except (OSError, KernelError):
+        if not folder:
+            raise
+        library, code, ending = _compile(device, None)  # the cache may be read-only, or full
+    check.verify(library)
+    if folder:
+        with contextlib.suppress(JaxgeneError):  # a full disk costs only time
+            files.write(folder / f"kernel-{key}-{_digest(code)}{ending}", code)
+    return library
+
+
+def _compile(device: Any, folder: Path | None) -> tuple[Library, bytes, str]:
+    """Works in `folder`, or else among temporary files. Also gives the file, and its ending."""
     with tempfile.TemporaryDirectory("", "building-", folder, ignore_cleanup_errors=True) as name:
         work = Path(name).resolve()
         if device.platform == "cpu":
             built = compiler.build_for_cpu(work, compiler.native_flags())
         else:
             built, _ = compiler.build_for_cuda(work, device.compute_capability)
-        library, code = Library(built, device.platform), built.read_bytes()
-    check.verify(library)
-    if folder:
-        with contextlib.suppress(JaxgeneError):  # a full disk costs only time
-            files.write(folder / f"kernel-{key}-{_digest(code)}{built.suffix}", code)
-    return library
+        return _open(built, device), built.read_bytes(), built.suffix
+
+
+def _open(path: Path, device: Any) -> Library:
+    """A `noexec` mount lets code be read but not run, so there a copy is loaded."""
+    with contextlib.suppress(OSError):
+        return Library(path, device.platform)
+    with (
+        contextlib.suppress(OSError),
+        tempfile.TemporaryDirectory(prefix="jaxgene-", ignore_cleanup_errors=True) as name,
+    ):
+        return Library(Path(shutil.copyfile(path, Path(name, path.name))), device.platform)
+    if not hasattr(os, "memfd_create"):
+        raise OSError(f"neither {path.parent} nor the temporary folder lets code run")
+    # It stays open, since the loader would take another file of the same name for this one.
+    in_memory = Path(f"/proc/self/fd/{os.memfd_create(path.name)}")
+    in_memory.write_bytes(path.read_bytes())
+    return Library(in_memory, device.platform)
 
 
 def _key(device: Any) -> str:

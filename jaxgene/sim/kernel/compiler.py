@@ -39,10 +39,12 @@ def native_flags() -> list[str]:
 def clang(folder: Path, *arguments: object) -> str:
     """Zig's Clang, with the kernel's flags and headers. All that it writes stays in `folder`."""
     caches = dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), str(folder / "zig"))
-    if not importlib.util.find_spec("ziglang"):
+    package = importlib.util.find_spec("ziglang")
+    if not (package and package.origin):
         raise KernelError("its compiler is missing. Install it with `pip install ziglang`")
-    command = [sys.executable, "-P", "-m", "ziglang", "cc", *_CLANG, *includes(folder), *arguments]
-    return _run(command, folder, caches)
+    # Not by `python -m ziglang`, since a new Python would lack what was added to `sys.path`.
+    zig = Path(package.origin).resolve().with_name("zig")
+    return _run([zig, "cc", *_CLANG, *includes(folder), *arguments], folder, caches)
 
 
 def includes(folder: Path) -> list[str]:
