@@ -139,10 +139,14 @@ def fail(kind: str, most: int | None, rng: Random) -> Iterator[list[str]]:
     count, whole = next(counter), files_of(out)
     shutil.rmtree(out)
     for number in range(count) if most is None else rng.sample(range(count), most):
-        with _failing(number):
+        with _failing(number) as counter:
             failed = _quietly(_words(kind, out, generations))
-        codes = (failed, _quietly(_words(kind, out, generations)))
-        yield differences(out, whole) + [f"exit codes {codes} at {number}"] * (codes != (2, 0))
+        # Orbax's files vary in number, so a run may end before the write that was to fail.
+        reached = next(counter) > number
+        codes, due = (failed, _quietly(_words(kind, out, generations))), (2 * reached, 0)
+        wrong = differences(out, whole) + [f"exit codes {codes} at {number}"] * (codes != due)
+        if reached or wrong:
+            yield wrong
 
 
 def main() -> None:
