@@ -6,6 +6,7 @@ import logging
 import math
 import shlex
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -108,6 +109,7 @@ def _branch_begun(out: Path, source: str) -> Settings | None:
 
 
 def run_sweep(arguments: Namespace) -> None:
+    from jaxgene.store.names import run_folders
     from jaxgene.training.jobs import jobs_for
 
     axes, given = [], set(map(spelling, flags.changes(arguments)))
@@ -131,12 +133,19 @@ def run_sweep(arguments: Namespace) -> None:
         changes = flags.changes(arguments) | dict(choice)
         [job, *_] = jobs_for(experiment, outside_records(out), True, changes, arguments.seeds)
         plans[out] = (job.settings, {})
-    listed = list(plans.items())
+    listed, whole = list(plans.items()), outside_records(arguments.out)
     for first in range(0, len(listed), 2):  # two at a time, which take turns on the device
-        _train(arguments, dict(listed[first : first + 2]))
+        pair = dict(listed[first : first + 2])
+        naming = any(settings.founders or settings.opponents for settings, _ in pair.values())
+        _train(arguments, pair, relatives=run_folders([whole]) if naming else ())
 
 
-def _train(arguments: Namespace, plans: dict[Path, tuple[Any, Any]], opponents: Any = None) -> None:
+def _train(
+    arguments: Namespace,
+    plans: dict[Path, tuple[Any, Any]],
+    opponents: Any = None,
+    relatives: Sequence[Path] = (),
+) -> None:
     """`plans` are the settings and the changes to them, by folder."""
     from jaxgene.cli.progress import Progress
     from jaxgene.training import cluster
@@ -147,7 +156,7 @@ def _train(arguments: Namespace, plans: dict[Path, tuple[Any, Any]], opponents: 
     leader = place is None or place.number == 0
     plans = plans if leader else {}
     jobs = [
-        job._replace(opponents=opponents)
+        job._replace(opponents=opponents, relatives=[*job.relatives, *relatives])
         for out, (settings, changes) in plans.items()
         for job in jobs_for(
             settings, outside_records(out), arguments.resume, changes, arguments.seeds
@@ -165,8 +174,7 @@ def _train(arguments: Namespace, plans: dict[Path, tuple[Any, Any]], opponents: 
             with contextlib.closing(progress):
                 training.run(progress.report, progress.announce)
         except (KeyboardInterrupt, JaxgeneError) as stop:
-            words = [word for word in arguments.words if word != "--resume"]
-            command = shlex.join(["jaxgene", *words, "--resume"])
+            command = _resuming(arguments.words)
             if isinstance(stop, JaxgeneError):
                 stop.args = (f"{stop}\nThen go on with: {command}",)
             else:
@@ -174,5 +182,20 @@ def _train(arguments: Namespace, plans: dict[Path, tuple[Any, Any]], opponents: 
                 flags.say(said, aside=True)
             raise
     for out in plans:
-        folder = shlex.quote(str(out))
-        flags.say(f"{out} is complete. See what evolved:\n  jaxgene report {folder}", aside=True)
+        _announce_end(out, [job.out for job in jobs if job.out.is_relative_to(resolved(out))])
+
+
+def _resuming(words: list[str]) -> str:
+    end = words.index("--") if "--" in words else len(words)  # after which nothing is a flag
+    before = [word for word in words[:end] if word != "--resume"]
+    return shlex.join(["jaxgene", *before, "--resume", *words[end:]])
+
+
+def _announce_end(out: Path, runs: list[Path]) -> None:
+    from jaxgene.store.run import Run
+    from jaxgene.store.status import describe_invalid, invalid_share
+
+    invalid = describe_invalid(invalid_share([row for run in runs for row in Run(run).metrics]))
+    folder = shlex.quote("./" * str(out).startswith("-") + str(out))
+    said = f"{out} is complete.{invalid} See what evolved:\n  jaxgene report {folder}"
+    flags.say(said, aside=True)

@@ -8,7 +8,7 @@ from jaxgene.cli import flags
 from jaxgene.core.errors import one_line
 from jaxgene.store.names import is_run, run_folders
 from jaxgene.store.run import Run
-from jaxgene.store.status import Status, status_of
+from jaxgene.store.status import Status, describe_invalid, status_of
 
 
 def define_status(parser: flags.Parser) -> None:
@@ -35,7 +35,8 @@ def _describe(status: Status) -> str:
         f"{head}: generation {status.generation} of {status.last_generation}, "
         f"{status.fights:,} fights at {status.fights_per_second:,.0f} a second"
         + f", {left} left" * (status.state != "complete")
-        + ".\n  Champion {name}: spheres {spheres}, live neurons {live_neurons}".format(
+        + f".{describe_invalid(status.invalid_share)}"
+        + "\n  Champion {name}: spheres {spheres}, live neurons {live_neurons}".format(
             **status.champion
         )
     )
@@ -45,9 +46,14 @@ def define_studio(parser: flags.Parser) -> None:
     parser.add_argument("folder", nargs="?", default=".", help="Of your runs. Default: this one.")
     parser.add_argument("--port", type=int, default=8765, help="0 takes a free one. Default: 8765")
     parser.add_argument("--no-browser", action="store_true", help="Only print the address.")
+    parser.add_argument(
+        "--proxy-url",
+        metavar="URL",
+        help="Its address through a proxy on this machine. JupyterHub's needs none.",
+    )
 
 
 def run_studio(arguments: Namespace) -> None:
     from jaxgene.studio.server import serve
 
-    serve(arguments.folder, arguments.port, browser=not arguments.no_browser)
+    serve(arguments.folder, arguments.port, not arguments.no_browser, arguments.proxy_url)

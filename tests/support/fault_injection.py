@@ -1,5 +1,6 @@
 """`python -m tests.support.fault_injection`: kills training at random moments, and fails each of
-its writes, renames and syncs in turn. Every resume must give the files of an unbroken run."""
+its writes, renames and syncs in turn. Every resume must give the files of an unbroken run,
+and none may delete a finished generation."""
 
 import argparse
 import contextlib
@@ -91,12 +92,15 @@ def kill(kind: str, count: int, rng: Random) -> Iterator[list[str]]:
     seconds, whole = time.monotonic() - started, files_of(Path("whole"))
     shutil.rmtree("whole")
     while count:
-        words = _words(kind, out, generations)
+        words, finished, lost = _words(kind, out, generations), set[Path](), set[Path]()
         while (code := _in_a_process(words, rng.uniform(0, seconds) if count else None)) < 0:
             count -= is_run(run_folders([out])[0])  # one before the run began tests nothing
+            lost |= {path for path in finished if not path.exists()}
+            finished |= set(out.rglob("history/[0-9]*.npz"))
             if kind != "sweep" and is_run(run_folders([out])[0]) and rng.random() < 0.5:
                 words = ["train", "--out", str(out), "--resume"]
-        yield differences(out, whole) + [f"exit code {code}"] * bool(code)
+        wrong = [f"exit code {code}"] * bool(code) + [f"{path} was deleted" for path in lost]
+        yield differences(out, whole) + wrong
 
 
 @contextlib.contextmanager
@@ -135,10 +139,14 @@ def fail(kind: str, most: int | None, rng: Random) -> Iterator[list[str]]:
     count, whole = next(counter), files_of(out)
     shutil.rmtree(out)
     for number in range(count) if most is None else rng.sample(range(count), most):
-        with _failing(number):
+        with _failing(number) as counter:
             failed = _quietly(_words(kind, out, generations))
-        codes = (failed, _quietly(_words(kind, out, generations)))
-        yield differences(out, whole) + [f"exit codes {codes} at {number}"] * (codes != (2, 0))
+        # Orbax's files vary in number, so a run may end before the write that was to fail.
+        reached = next(counter) > number
+        codes, due = (failed, _quietly(_words(kind, out, generations))), (2 * reached, 0)
+        wrong = differences(out, whole) + [f"exit codes {codes} at {number}"] * (codes != due)
+        if reached or wrong:
+            yield wrong
 
 
 def main() -> None:
