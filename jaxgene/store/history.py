@@ -15,6 +15,7 @@ from jaxgene.genome.genotype import Genotype
 from jaxgene.settings import Settings
 from jaxgene.settings.origins import origin_in
 from jaxgene.store import storage
+from jaxgene.store.info import Info
 
 FORMAT_VERSION = 1
 Row = dict[str, Any]
@@ -61,12 +62,10 @@ def checksums_beside(layout: Layout, generation: int) -> dict[str, str]:
     )
 
 
-def champion_file(
-    genotype: Genotype, generation: int, settings: Settings, version: int = 1
-) -> bytes:
-    """`version` is that of the run's creature files. A lost one is rebuilt to match its checksum,
-    so a run keeps to one version, and the file does not name the folder, which may be renamed."""
-    origin = origin_in(settings, generation) if version > 1 else None
+def champion_file(genotype: Genotype, generation: int, settings: Settings, known: Info) -> bytes:
+    """A lost one is rebuilt to match its checksum. So a run keeps to the version of creature files
+    that it began with, and the file does not name the folder, which may be renamed."""
+    origin = origin_in(settings, generation) if known.get("creature_version", 1) > 1 else None
     name = f"champion {generation} of seed {settings.seed}"
     return Creature(genotype, name, body=settings.body, origin=origin).to_json().encode()
 

@@ -104,7 +104,7 @@ def _first_with_checksums(run: Run) -> int:
 
 def _champion(run: Run, generation: int) -> bytes:
     member = run.population(generation)[run.metrics[generation]["champion"]]
-    return history.champion_file(member.genotype, generation, run.settings)
+    return history.champion_file(member.genotype, generation, run.settings, run.info)
 
 
 def _fight(run: Run, generation: int, expected: str | None) -> bytes | None:

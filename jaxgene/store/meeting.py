@@ -76,21 +76,26 @@ def choose_arena(
 
 
 def _first_carried(creatures: Sequence[Creature]) -> tuple[Settings, ArenaUsed]:
-    carried = [(c.name, own) for c in creatures if (own := settings_of(c.origin, c.name))]
-    if not carried:
-        return paper(), ArenaUsed("paper", "", {})
-    first, chosen = carried[0]
+    for creature in creatures:
+        if chosen := settings_of(creature.origin, creature.name):
+            warn_of_other_arenas(creatures, chosen, creature.name)
+            return chosen, ArenaUsed("creature", creature.name, {})
+    return paper(), ArenaUsed("paper", "", {})
+
+
+def warn_of_other_arenas(creatures: Sequence[Creature], chosen: Settings, whose: str) -> None:
+    """Name the first creature from each."""
     ours, named = departures(chosen), {chosen.rules}
-    for name, own in carried:
-        if own.rules not in named:
+    for creature in creatures:
+        own = settings_of(creature.origin, creature.name)
+        if own and own.rules not in named:
             named.add(own.rules)
             theirs = departures(own)
             keys = [key for key in sorted(ours | theirs) if ours.get(key) != theirs.get(key)]
             log.warning(
                 "%s evolved in another arena (%s); using that of %s.",
-                *(one_line(name), ", ".join(keys), one_line(first)),
+                *(one_line(creature.name), ", ".join(keys), one_line(whose)),
             )
-    return chosen, ArenaUsed("creature", first, {})
 
 
 def gather(

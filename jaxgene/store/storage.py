@@ -14,6 +14,7 @@ from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategies.paper import crown
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.encode import decode, encode
+from jaxgene.genome.origin import Origin
 from jaxgene.genome.settings import BodySettings
 
 Arrays = dict[str, np.ndarray]
@@ -28,16 +29,26 @@ def genotypes_of(creatures: Sequence[Creature]) -> np.ndarray:
 
 
 def labels_of(creatures: Sequence[Creature]) -> np.ndarray:
-    """JSON: the distinct names, descriptions and bounds, and which each creature has."""
-    kinds: dict[tuple[str, str, BodySettings], int] = {}
-    which = [kinds.setdefault((c.name, c.about, c.body), len(kinds)) for c in creatures]
-    table = [(name, about, body.model_dump()) for name, about, body in kinds]
+    """JSON: the distinct names, descriptions, bounds and origins, and which each creature has."""
+    kinds: dict[tuple[str, str, BodySettings, str], int] = {}
+    keys = (
+        (c.name, c.about, c.body, json.dumps(c.origin.to_dict()) if c.origin else "")
+        for c in creatures
+    )
+    which = [kinds.setdefault(key, len(kinds)) for key in keys]
+    table = [
+        [name, about, body.model_dump(), *([json.loads(origin)] if origin else [])]
+        for name, about, body, origin in kinds
+    ]
     return as_array(json.dumps([table, which]).encode())
 
 
 def creatures_from(genotypes: np.ndarray, labels: np.ndarray) -> list[Creature]:
     table, which = json.loads(labels.tobytes())
-    kinds = [(name, about, BodySettings(**body)) for name, about, body in table]
+    kinds = [
+        (name, about, BodySettings(**body), Origin(**origin[0]) if origin else None)
+        for name, about, body, *origin in table
+    ]
     return [Creature(g, *kinds[k]) for g, k in zip(decode(genotypes.tobytes()), which, strict=True)]
 
 

@@ -11,8 +11,10 @@ from jaxgene.core.errors import DamageError, JaxgeneError
 from jaxgene.core.layout import Layout
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.develop import grow, warn_of_clamping
+from jaxgene.phenotype.limits import mismatches
 from jaxgene.settings import OutputSettings
 from jaxgene.store import contents, info, names
+from jaxgene.store.meeting import warn_of_other_arenas
 from jaxgene.store.run import Run
 from jaxgene.training.jobs import Job
 
@@ -110,6 +112,9 @@ def _named_opponents(job: Job) -> Sequence[Creature]:
     for creature in opponents:
         grow(creature)
     warn_of_clamping(opponents)
+    warn_of_other_arenas(opponents, job.settings, "the run")
+    for note in mismatches(opponents, [job.settings.body]):
+        log.warning("%s", note)
     return opponents
 
 
@@ -141,6 +146,7 @@ def founders_of(job: Job) -> list[Creature]:
     for creature in founders:
         grow(creature)
     warn_of_clamping(founders)
+    warn_of_other_arenas(founders, settings, "the run")
     if relative := _relative(job, "founders"):
         then = contents.founders_in(relative)
         # Its population may have had room for fewer of them, or for more.

@@ -21,6 +21,7 @@ from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategies.built_in import strategy_for
 from jaxgene.evolution.strategies.paper import Paper, has_hall
 from jaxgene.evolution.strategy import Strategy, name_of
+from jaxgene.genome.creature import FORMAT_VERSION as CREATURE_VERSION
 from jaxgene.settings import Settings
 from jaxgene.settings.unused import warn_of_idle
 from jaxgene.store import contents, history, info, integrity, replays, storage, superseded
@@ -89,6 +90,7 @@ class Writer:
         run, self._run, settings = self._run, None, self.settings
         rows = run.metrics if run else []
         new = {"version": info.FORMAT_VERSION, "custom": self._custom, "history": []}
+        new["creature_version"] = CREATURE_VERSION
         known = run.info if run else new
         if run and _ends(settings, rows):
             if _ends(settings, rows[:-1]):
@@ -211,7 +213,7 @@ class Writer:
         champion = result.members[result.champion].genotype
         beside = {layout.trajectory(generation, number): data for number, data in fights.items()}
         beside[layout.champion(generation)] = history.champion_file(
-            champion, generation, self.settings
+            champion, generation, self.settings, self._known
         )
         for path, data in beside.items():
             files.write(path, data)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +12,6 @@ from hypothesis import strategies as st
 import jaxgene
 from jaxgene.genome.origin import Origin
 from jaxgene.settings.origins import RULE_NAMES
-from jaxgene.store import history
 from tests.support import FIXTURES, TINY, cart
 
 MOON = {"fight_seconds": 2.0, "friction": 0.3, "gravity": 1.6, "start_gap": 0.3}
@@ -76,10 +76,20 @@ def test_a_creature_says_where_it_came_from(moon, tmp_path, cli):
     assert jaxgene.mutate("buggy", 0).origin == Origin(parents=["buggy"])
 
 
-def test_a_champions_file_of_version_2_carries_its_arena_out_of_the_run(moon, tmp_path):
-    data = history.champion_file(moon.champion().genotype, 1, moon.settings, version=2)
-    (tmp_path / "copied.json").write_bytes(data)
-    assert jaxgene.fight(tmp_path / "copied.json", "buggy") == jaxgene.fight(moon, "buggy")
+def test_a_champions_file_carries_its_arena_out_of_the_run(moon, tmp_path):
+    copied = shutil.copy(moon.layout.champion(1), tmp_path)
+    assert jaxgene.fight(copied, "buggy") == jaxgene.fight(moon, "buggy")
+
+
+def test_lost_files_are_rebuilt_with_their_origins_in_a_renamed_run(moon, tmp_path, caplog):
+    rival = shutil.copy(moon.layout.champion(1), tmp_path)
+    jaxgene.evolve(out=tmp_path / "r", generations=1, opponents=[rival], **TINY)
+    assert "evolved in another arena (fight_seconds, friction, gravity)" in caplog.text
+    out = (tmp_path / "r").rename(tmp_path / "renamed")
+    for lost in (rival, out / "opponents" / "0.json", out / "champions" / "0000.json"):
+        Path(lost).unlink()
+    run = jaxgene.evolve(out=out, resume=True, generations=2)
+    assert jaxgene.verify(run).sound and run.opponents[0].origin.rules == MOON
 
 
 def test_a_champions_file_of_version_1_has_its_arena_while_it_is_in_its_run(tmp_path):
@@ -139,13 +149,15 @@ def test_a_faulty_origin_is_named_with_its_file(tmp_path, rules, message):
         jaxgene.load(tmp_path / "c.json")
 
 
-def test_a_result_says_that_a_creature_is_oversized(cli, tmp_path):
+def test_a_result_says_that_a_creature_is_oversized(cli, tmp_path, caplog):
     giant, note = FIXTURES / "giant.json", "needs max_radius = 0.48, against 0.2."
     assert note in cli("fight", "buggy", giant, *SHORT)[1]
     assert (
         note in json.loads(cli("fight", giant, "buggy", *SHORT, "--json")[1])["arena"]["notes"][0]
     )
     assert not jaxgene.fight(giant, giant, starts=1, fight_seconds=0.2).arena.notes
+    caplog.clear()
     run = jaxgene.evolve(out=tmp_path / "r", generations=1, opponents=[giant], **TINY | MOON)
+    assert note in caplog.text
     found = json.loads(cli("report", run.path, "--starts", 2, "--json")[1])
     assert note in found["arena"]["notes"][0]

@@ -113,6 +113,7 @@ def test_damage_stops_only_what_needs_the_file_and_changes_no_result(runs, cli, 
                 assert (code, result) == (0, sound[words]), (case, words, err)
 
         history = name.startswith("history/0")
+        (tmp_path / "f.csv").unlink(missing_ok=True)
         code, _, err = cli("export", out, "--table", "fights", "--out", tmp_path / "f.csv")
         left_out = history and not still_holds(out / name, "outcomes")
         generations = set(pd.read_csv(tmp_path / "f.csv")["generation"])
