@@ -13,6 +13,7 @@ from jaxgene.analysis.distinct import distinct_starts
 from jaxgene.analysis.progress import cached, win_table
 from jaxgene.settings import OutputSettings, Settings
 from jaxgene.sim.engines import Choice
+from jaxgene.store import contents
 from jaxgene.store.run import Run
 
 log = logging.getLogger(__name__)
@@ -21,11 +22,11 @@ _CHAMPIONS = 3  # of each run, since one generation's champion may be a lucky on
 
 
 def group_runs(runs: Sequence[Run]) -> dict[str, list[int]]:
-    """Runs by how their settings differ from the paper's."""
+    """Runs by how their settings differ from the paper's, and by their founders and opponents."""
     groups: dict[str, list[int]] = {}
-    for i, run in enumerate(runs):
+    for i, (run, creatures) in enumerate(zip(runs, contents.labels(runs), strict=True)):
         changes = {k: new for k, (_, new) in Settings().differences(run.settings).items()}
-        changes |= run.info["custom"]
+        changes |= creatures | run.info["custom"]
         label = ", ".join(f"{k}={v}" for k, v in changes.items() if k not in _IGNORED)
         groups.setdefault(label or "paper's rules", []).append(i)
     return groups

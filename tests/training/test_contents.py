@@ -6,6 +6,7 @@ import pytest
 
 import jaxgene
 from jaxgene import Run
+from jaxgene.analysis.compare import group_runs
 from jaxgene.store import contents
 from tests.support import TINY, TINY_FLAGS, cart
 
@@ -58,3 +59,4 @@ def test_runs_are_labelled_by_their_creatures_and_not_by_their_names(sweep, tmp_
     first, renamed, changed = contents.labels(runs)
     assert first == renamed == {"founders": "a.json", "opponents": "a.json"}
     assert all(changed[role].startswith("a.json (") for role in first)
+    assert list(group_runs(runs).values()) == [[0, 1], [2]]
