@@ -8,7 +8,14 @@ from jaxgene.core.errors import JaxgeneError
 
 _RECORDS = {
     *(".lock", "config.toml", "run.json", "metrics.jsonl", "champions", "history", "opponents"),
-    *("trajectories", "checkpoints", "damaged-checkpoints", "tensorboard"),
+    *(
+        "trajectories",
+        "checkpoints",
+        "damaged-checkpoints",
+        "tensorboard",
+        "superseded",
+        ".trainer",
+    ),
 }
 
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import pydantic
 
 from jaxgene.core import files
+from jaxgene.core.children import import_variables
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout, outside_records
 from jaxgene.store import names
@@ -119,6 +120,7 @@ def _launch(folder: Folder, out: Path, words: list[str]) -> None:
             _started[out] = subprocess.Popen(
                 [sys.executable, "-P", "-m", "jaxgene", *words],  # -P: nothing here is imported
                 cwd=folder.path,
+                env=os.environ | import_variables(),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
