@@ -1,5 +1,7 @@
 """The engines against closed forms and MuJoCo. docs/physics.md lists the measured errors."""
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -46,6 +48,19 @@ BACKENDS = ["kernel", "jax"]
 def test_known_answers(engine, name):
     errors, bounds = getattr(cases, name)(engine), BOUNDS[engine][name]
     assert all(error <= bound for error, bound in zip(errors.values(), bounds, strict=True)), errors
+
+
+@pytest.mark.parametrize("engine", cases.ENGINES)
+def test_a_slow_ball_on_a_slippery_floor_slows_at_mu_g_and_does_not_stick(engine):
+    start = np.array([[(0, y, 0.1, *cases.UPRIGHT, 0) for y in (0, 5)]], np.float32)
+    world, push = (
+        cases.WORLD.model_copy(update={"friction": 0.005}),
+        functools.partial(cases.launched, 0.02),
+    )
+    motion = probe(
+        engine, world, [[cases.chain(0.1)] * 2], start, np.zeros((8, 1, 2, 1)), prepare=push
+    )
+    assert 0.02 - motion.velocity[-1, 0, 0, 0, 0] == pytest.approx(0.005 * 9.81 * 0.08, rel=0.1)
 
 
 def test_every_case_is_tested():

@@ -1,6 +1,7 @@
 """Physics cases with a known answer. Each gives its errors; tests bound them, and
 `python -m experiments.physics` prints them."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -78,10 +79,10 @@ def free_fall(engine: str) -> Errors:
     }
 
 
-def _launched(data: Any) -> Any:
-    """At 3 m/s along x."""
+def launched(speed: float, data: Any) -> Any:
+    """Along x."""
     name = "centre_velocity" if hasattr(data.state, "centre_velocity") else "velocity"
-    velocity = getattr(data.state, name) + np.array([3, 0, 0], np.float32)
+    velocity = getattr(data.state, name) + np.array([speed, 0, 0], np.float32)
     return data.replace(state=data.state.replace(**{name: velocity}))
 
 
@@ -89,7 +90,14 @@ def slide_to_roll(engine: str) -> Errors:
     """A ball set sliding at 3 m/s slows at mu g, and then rolls at 5/7 of that speed."""
     start = poses.padded([np.array([*place, *UPRIGHT]) for place in ((0, 0, 0.1), FAR)], 8)
     commands = np.zeros((100, 1, 2, 1))
-    motion = probe(engine, WORLD, [[chain(0.1)] * 2], start[None], commands, prepare=_launched)
+    motion = probe(
+        engine,
+        WORLD,
+        [[chain(0.1)] * 2],
+        start[None],
+        commands,
+        prepare=functools.partial(launched, 3.0),
+    )
     speed, spin = motion.velocity[:, 0, 0, 0, 0], motion.spin[-1, 0, 0, 0, 1]
     return {
         "friction": abs((3 - speed[4]) / (0.05 * WORLD.friction * WORLD.gravity) - 1),

@@ -10,7 +10,7 @@ from jaxgene.settings.world import MAX_BRAX_SUBSTEPS
 from jaxgene.sim.brax import contacts
 from jaxgene.sim.brax.quiet import State, base, collisions, integrator, joints, kinematics
 from jaxgene.sim.brax.system import Links, build_system
-from jaxgene.sim.reference.algebra import wrap, z_axis
+from jaxgene.sim.reference.algebra import choose, wrap, z_axis
 from jaxgene.sim.reference.body import Command, Tree, View, motor_torque, place_spheres
 from jaxgene.sim.types import BraxState, Solver, Start, World
 
@@ -101,7 +101,10 @@ def _brax_step(
     x, free = integrator.integrate_xdd(system, state.x, state.xd, acceleration)
     x = joints.position_update(system, at(x, free))
     touching: Any = contacts.measure(links, pairs, x.pos, friction)
-    x, impulses = collisions.resolve_position(system, at(x, free), state.x, touching)
+    # Brax's static friction has a coefficient of 1. Where ours is less, it is shown no slip, which
+    # leaves only the friction between velocities.
+    slipped_from = choose(friction >= 1, state.x, x)
+    x, impulses = collisions.resolve_position(system, at(x, free), slipped_from, touching)
     xd = integrator.project_xd(system, x, state.x)
     change = collisions.resolve_velocity(system, at(x, xd), free, touching, impulses)
     return x, integrator.integrate_xdv(system, xd, change)
