@@ -18,8 +18,8 @@ from benchmarks import peers, tables, workloads
 from benchmarks.workloads import Workload
 from jaxgene import Settings
 from jaxgene.core.cores import core_count
-from jaxgene.sim.backends import ReferenceBackend
 from jaxgene.sim.engines import Choice, open_arena
+from jaxgene.sim.reference.backend import ReferenceBackend
 
 ENGINES = ("spheres", "spheres_jax", "brax", "mujoco", "ode")
 

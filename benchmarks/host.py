@@ -18,7 +18,8 @@ import numpy as np
 
 from jaxgene import Run
 from jaxgene.cli.main import run
-from jaxgene.sim.backends import KernelBackend, Launch
+from jaxgene.sim.backend import Launch
+from jaxgene.sim.kernel.backend import KernelBackend
 
 _ROUNDS = 7
 # One brain step and no relaxing leave only the host's work.

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from benchmarks import workloads
 from jaxgene import Settings
-from jaxgene.sim.backends import KernelBackend
 from jaxgene.sim.engines import open_arena
 from jaxgene.sim.kernel import compiler
+from jaxgene.sim.kernel.backend import KernelBackend
 from tests.support import ptx
 
 _FIGHTS = 16

@@ -24,7 +24,7 @@ from jaxgene.sim.pending import Pending
 from jaxgene.sim.recording import Frames, Recording, from_frames
 
 if TYPE_CHECKING:
-    from jaxgene.sim.backends import Backend
+    from jaxgene.sim.backend import Backend
 
 _BATCH = 1 << 18  # fights laid out on the host at once
 _REMEMBERED_BODIES = 4096  # beyond those of the batch at hand

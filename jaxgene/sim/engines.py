@@ -31,7 +31,8 @@ def open_arena(
 ) -> Arena:
     """An arena on this host's devices, which shares its batches with the other `hosts`."""
     from jaxgene.sim import devices
-    from jaxgene.sim.backends import KernelBackend, ReferenceBackend
+    from jaxgene.sim.kernel.backend import KernelBackend
+    from jaxgene.sim.reference.backend import ReferenceBackend
 
     check_choice(backend, rules.physics)
     library = _kernel_for(backend) if rules.physics == "spheres" else None

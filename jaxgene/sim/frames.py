@@ -10,7 +10,7 @@ from jaxgene.games.combat import fighter_records
 from jaxgene.games.poses import padded
 from jaxgene.genome.neurons import SENSORS
 from jaxgene.settings.world import MAX_STEPS
-from jaxgene.sim.backends import Backend, Launch, refuse_unsound
+from jaxgene.sim.backend import Backend, Launch, refuse_unsound
 from jaxgene.sim.batch import Batch
 from jaxgene.sim.motion import Motion
 from jaxgene.sim.options import own_options
@@ -37,7 +37,7 @@ def _each(backend: Backend, batch: Batch, play: Callable[..., Iterable]) -> list
     found: dict[int, Any] = {}
     with jax.core.eval_context():
         for group in backend.groups(batch):
-            for fights in np.split(group, range(backend.widest, len(group), backend.widest)):
+            for fights in backend.split(group):
                 launch = backend.load(batch.only(fights), backend.workers[0])
                 found.update(zip(fights, play(launch, batch, fights), strict=True))
     return [found[fight] for fight in sorted(found)]

@@ -10,8 +10,8 @@ from jaxgene import Settings, load
 from jaxgene.analysis import faults
 from jaxgene.analysis.audit import audit, describe
 from jaxgene.analysis.behaviour import crippled_share, skills, wiring_use
-from jaxgene.sim.backends import KernelBackend
 from jaxgene.sim.engines import open_arena
+from jaxgene.sim.kernel.backend import KernelBackend
 from tests.support import cart, chain, creature, link, node, packed, wire
 
 RULES = Settings(fight_seconds=4, start_gap=0.5).rules

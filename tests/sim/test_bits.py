@@ -16,10 +16,10 @@ from jaxgene.genome.neurons import OPCODES
 from jaxgene.phenotype import pack
 from jaxgene.settings.world import PHYSICS_VERSION
 from jaxgene.sim import engines
-from jaxgene.sim.backends import KernelBackend
 from jaxgene.sim.build import Room
 from jaxgene.sim.engines import open_arena
 from jaxgene.sim.kernel import check, compiler, packing
+from jaxgene.sim.kernel.backend import KernelBackend
 from tests.support import standalone
 from tests.support.data import control_for, corrupted
 

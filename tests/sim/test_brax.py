@@ -3,7 +3,8 @@ import json
 import pytest
 
 import jaxgene
-from jaxgene.sim import backends, devices
+from jaxgene.sim import devices
+from jaxgene.sim.reference.backend import reference_programs
 from tests.support import ball, cart, results_of, run_module
 
 SHORT = {
@@ -17,7 +18,7 @@ SHORT = {
 
 
 def test_brax_evolves_mixed_bodies_in_one_program_and_resumes(tmp_path):
-    program = backends.reference_programs(devices.local()[0])[1]
+    program = reference_programs(devices.local()[0])[1]
     before = program._cache_size()
     whole = jaxgene.evolve(out=tmp_path / "whole", generations=3, **SHORT)
     jaxgene.evolve(out=tmp_path / "parts", generations=1, **SHORT)

@@ -9,9 +9,9 @@ from benchmarks import workloads
 from jaxgene import Settings
 from jaxgene.settings.world import PHYSICS_VERSION
 from jaxgene.sim.arena import Arena
-from jaxgene.sim.backends import KernelBackend
 from jaxgene.sim.engines import open_arena
 from jaxgene.sim.kernel import check, compiler
+from jaxgene.sim.kernel.backend import KernelBackend
 from jaxgene.sim.types import Drive
 from tests.support import ptx
 from tests.support.data import corrupted, differences

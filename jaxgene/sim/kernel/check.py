@@ -19,7 +19,7 @@ from jaxgene.phenotype.pack import Phenotype, pack
 from jaxgene.settings.rules import ArenaSettings, Rules
 from jaxgene.settings.world import PHYSICS_VERSION, WorldSettings
 from jaxgene.sim.arena import Arena
-from jaxgene.sim.backends import KernelBackend
+from jaxgene.sim.kernel.backend import KernelBackend
 from jaxgene.sim.kernel.compiler import KernelError
 from jaxgene.sim.kernel.library import Library
 

@@ -7,8 +7,8 @@ import pytest
 from jaxgene import JaxgeneError, Settings, sim
 from jaxgene.games.starts import series
 from jaxgene.sim import devices
-from jaxgene.sim.backends import ReferenceBackend
 from jaxgene.sim.engines import open_arena
+from jaxgene.sim.reference.backend import ReferenceBackend
 from tests.support import ball, cart, packed, random_creatures
 
 RULES = Settings(fight_seconds=6, start_gap=0.1).rules

@@ -1,0 +1,59 @@
+"""Launches on the kernel."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxgene.core.cores import core_count
+from jaxgene.sim import devices
+from jaxgene.sim.backend import Backend, Launch, largest_first, rounded_up, stacked
+from jaxgene.sim.batch import Batch
+from jaxgene.sim.build import Room, build_shared
+from jaxgene.sim.kernel import packing
+from jaxgene.sim.kernel.library import UNCANCELLED, Library
+from jaxgene.sim.types import INT, Control, Data
+
+
+class KernelBackend(Backend):
+    """On a CPU one call keeps every core busy. Padding changes no bit, so any fights share one."""
+
+    name, engine, ticks = "kernel", "kernel", 2**31 - 1
+
+    def __init__(self, library: Library, threads: int | None = None) -> None:
+        self._library, self._cores = library, min(threads or core_count(), core_count())
+        self.workers = devices.local()[: 1 if devices.on_cpu() else threads]
+        self.threads = self._cores if devices.on_cpu() else len(self.workers)
+        # A GPU cannot be stopped within a launch. On a CPU, more would only take memory.
+        self.widest = min(
+            rounded_up(self._cores, 2) * 512 if devices.on_cpu() else 1 << 15, 1 << 15
+        )
+
+    def groups(self, batch: Batch) -> Iterator[np.ndarray]:
+        yield largest_first(batch)
+
+    def load(self, batch: Batch, device: Any, ticket: int = UNCANCELLED) -> Launch:
+        fights, creatures, spheres, neurons = Room.least(batch)
+        room = Room(
+            rounded_up(fights, 1, 4 if fights <= 1024 else 2),
+            rounded_up(creatures, 64, 4),
+            rounded_up(spheres, 16),
+            rounded_up(neurons, 128),
+        )
+        model, roster = build_shared(batch, room, "kernel")
+        arrays = np.array([self._cores, ticket], INT), roster, packing.pack(model)
+        schedule, roster, words = jax.device_put(arrays, device)
+
+        def advance(held: Any, control: Control) -> Any:
+            return self._library.advance_packed(room, schedule, roster, control, words, held)
+
+        def download(several: list[Any]) -> Data:
+            return packing.unpack(stacked(*several), room)
+
+        return Launch(
+            advance, download, lambda data: jax.device_put(packing.pack(data), device), room, device
+        )
+
+    def cancel(self, ticket: int) -> None:
+        self._library.cancel(ticket)
