@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: run test portability faults lint setup experiments gpu-check
+.PHONY: run test test-fast portability faults lint setup experiments gpu-check
 
 run: setup
 	$(BIN)/jaxgene train racing --seed 502 --out runs/racing --resume
@@ -8,6 +8,14 @@ run: setup
 
 test: setup
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "not portability"
+
+# The tests that are quick: the golden digests, stepping, the rules, selection and stored runs.
+FAST := core phenotype games evolution api/test_tournament.py store/test_release.py \
+	sim/test_bits.py sim/test_stepping.py sim/test_backend.py
+
+test-fast: setup
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not portability" $(addprefix tests/,$(FAST)) \
+		-k "not (jax or brax or reference or hard_fights or workers)"
 
 portability: setup
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup -m portability

@@ -33,7 +33,6 @@ class Launch(NamedTuple):
     download: Callable[[list[Any]], Data]  # several as NumPy arrays, along a new first axis
     upload: Callable[[Data], Any]
     room: Room
-    device: Any
 
     def read(self, held: Any) -> Data:
         return jax.tree.map(lambda array: array[0], self.download([held]))
@@ -49,7 +48,7 @@ class Launch(NamedTuple):
         control.drive[: len(drive) if np.ndim(drive) else None] = drive
         if actions is not None:
             control.actions[: len(actions), :, : actions.shape[-1]] = actions[..., :spheres]
-        return jax.device_put(control, self.device)
+        return control
 
 
 class Backend(abc.ABC):

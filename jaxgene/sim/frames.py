@@ -97,11 +97,13 @@ def probe(
         woken, rows = launch.read(launch.advance(None, launch.control(0))), []
         refuse_unsound(woken, len(fights))
         held = launch.upload(prepare(woken))
-        for actions, on in zip(commands[:, fights], powered[:, fights], strict=True):
-            drive = np.where(on, Drive.actions, Drive.limp)[:, None]
-            held = launch.advance(held, launch.control(1, drive, actions))
-            rows.append(_motion_row(launch.download([held]).spheres)[0, : len(fights), :, :room])
-        return np.stack(rows, axis=1)
+        drives = np.where(powered[:, fights, None], Drive.actions, Drive.limp)
+        for first in range(0, len(commands), _TICKS):
+            several, steps = [], slice(first, first + _TICKS)
+            for drive, actions in zip(drives[steps], commands[steps, fights], strict=True):
+                several.append(held := launch.advance(held, launch.control(1, drive, actions)))
+            rows.append(_motion_row(launch.download(several).spheres)[:, : len(fights), :, :room])
+        return np.concatenate(rows).swapaxes(0, 1)
 
     each = _each(backend, batch.changed(steps_per_tick=1, **endless), play)
     rows = padded([own.swapaxes(0, 2) for own in each], room).transpose(3, 0, 2, 1, 4)

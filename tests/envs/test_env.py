@@ -31,10 +31,13 @@ def test_the_env_rewards_an_agent_that_drives_at_the_enemy(physics):
         np.linalg.norm(np.subtract(*np.asarray(state.pipeline_state.x.pos)[0, [0, 4]])),
         rtol=1e-5,
     )
-    step, reward = jax.jit(jax.vmap(env.step)), 0
-    for _ in range(100):
-        state = step(state, np.array([[1, -1, 0], [-1, 1, 0]], np.float32))
-        reward += np.asarray(state.reward)
+
+    def step(state, _):
+        state = jax.vmap(env.step)(state, np.array([AHEAD, -AHEAD]))
+        return state, state.reward
+
+    state, rewards = jax.lax.scan(step, state, length=100)
+    reward = rewards.sum(axis=0)
     assert state.done.tolist() == [1, 1] and state.metrics["won"].tolist() == [1, 0]
     assert 10 < reward[0] < 11 and reward[1] < 0
 

@@ -104,8 +104,8 @@ def test_a_hidden_root_is_invalid_under_the_rule(tmp_path):
     turtle = FIXTURES / "turtle.json"
     with pytest.raises(JaxgeneError, match=r"open from 0 of all directions, under min_exposure"):
         jaxgene.fight(turtle, "dummy", min_exposure=0.1)
-    held = jaxgene.tournament([turtle, "worm", "dummy"], 1, min_exposure=0.1, fight_seconds=0.1)
-    assert "min_exposure" in held.skipped[0]["reason"]
+    with pytest.raises(jaxgene.JaxgeneError, match="turtle needs min_exposure = 0"):
+        jaxgene.tournament([turtle, "worm", "dummy"], 1, min_exposure=0.1, fight_seconds=0.1)
     brief = {"population": 12, "generations": 3, "fight_seconds": 0.1, "relax_seconds": 0}
     run = jaxgene.evolve(out=tmp_path, min_exposure=0.6, **brief)
     assert np.min([jaxgene.anatomy(c).exposure for c in run.population()]) >= 0.6

@@ -138,8 +138,9 @@ def test_every_engine_takes_its_constants_from_each_row(on_each_engine):
     assert len(set(together.stats.path[:, 0].tolist())) == 4
 
 
-def test_it_works_under_jit_vmap_and_scan(on_each_engine):
-    model, data = on_each_engine
+def test_it_works_under_jit_vmap_and_scan(made):
+    """The tests of `fight_function` hold the JAX engine to this, and those of `FightEnv` Brax."""
+    model, data = made
 
     def play(model, data):
         def tick(data, _):
@@ -150,9 +151,7 @@ def test_it_works_under_jit_vmap_and_scan(on_each_engine):
 
     columns, seen = jax.jit(jax.vmap(play))(model, data)
     expected = sim.advance(model, data, np.full(4, 5, np.int32))
-    tolerance = 0 if model.engine == "kernel" else 2e-3  # the JAX engine rounds by its program
-    for name, values in sim.results(model, expected).items():
-        np.testing.assert_allclose(columns[name], values, tolerance, tolerance, err_msg=name)
+    assert not differences(columns, sim.results(model, expected))
     assert seen.shape == (4, 5, 2, 4, 9) and (seen[:, 0] == sim.observe(model, data)).all()
 
 

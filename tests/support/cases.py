@@ -131,14 +131,10 @@ def stall_torque(engine: str) -> Errors:
 def many_turns(engine: str) -> Errors:
     """100 turns each way. A fault where the angle wraps at pi would show as a spike."""
     world, steps = WORLD.model_copy(update={"gravity": 0.0}), 6400
-    command = np.repeat([1.0, -1.0], steps)[:, None, None]
-    motion = simulate(
-        engine, [chain(0.1, 0.1), chain(0.1)], [(0, 0, 1), FAR], 2 * steps / 100, command, world
-    )
-    angle = motion.angle[:, 0, 0, 1]
-    speed = (np.diff(np.unwrap(angle)) / world.time_step).take(
-        np.r_[100 : steps - 1, steps + 100 : 2 * steps - 1]
-    )
+    pair, command = [chain(0.1, 0.1)] * 2, np.array([[1.0], [-1.0]])
+    motion = simulate(engine, pair, [(0, 0, 1), FAR], steps / 100, command, world)
+    angle = motion.angle[:, 0, :, 1].T
+    speed = np.diff(np.unwrap(angle))[:, 100:] / world.time_step
     return {
         "largest spike": abs(abs(speed) / 10 - 1).max(),
         "beyond pi, rad": max(abs(angle).max() - math.pi, 0),

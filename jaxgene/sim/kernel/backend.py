@@ -52,7 +52,7 @@ class KernelBackend(Backend):
             return packing.unpack(stacked(*several), room)
 
         return Launch(
-            advance, download, lambda data: jax.device_put(packing.pack(data), device), room, device
+            advance, download, lambda data: jax.device_put(packing.pack(data), device), room
         )
 
     def cancel(self, ticket: int) -> None:

@@ -51,7 +51,6 @@ class ReferenceBackend(Backend):
             lambda several: jax.tree.map(stacked, *several),
             lambda data: jax.device_put(data, device),
             room,
-            device,
         )
 
 
