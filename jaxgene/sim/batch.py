@@ -1,6 +1,6 @@
 """Fights that are placed and ready to run, on the host. Imports no JAX."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -68,9 +68,14 @@ class Batch(NamedTuple):
     @property
     def sizes(self) -> np.ndarray:
         """[F, 2] spheres."""
-        return np.array([creature.size for creature in self.creatures])[self.sides]
+        return self._of_sides(lambda creature: creature.size)
 
     @property
     def neurons(self) -> np.ndarray:
         """[F, 2]"""
-        return np.array([len(creature.neurons) for creature in self.creatures])[self.sides]
+        return self._of_sides(lambda creature: len(creature.neurons))
+
+    def _of_sides(self, measure: Callable[[Phenotype], int]) -> np.ndarray:
+        """A launch may use few of a large population."""
+        used, inverse = np.unique(self.sides, return_inverse=True)
+        return np.array([measure(self.creatures[i]) for i in used.tolist()])[inverse]

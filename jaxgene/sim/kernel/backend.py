@@ -37,7 +37,7 @@ class KernelBackend(Backend):
         fights, creatures, spheres, neurons = Room.least(batch)
         room = Room(
             rounded_up(fights, 1, 4 if fights <= 1024 else 2),
-            rounded_up(creatures, 64, 4),
+            rounded_up(creatures, 64),
             rounded_up(spheres, 16),
             rounded_up(neurons, 128),
         )
