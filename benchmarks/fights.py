@@ -30,7 +30,7 @@ class Plan(NamedTuple):
     spheres: int
     spheres_jax: int
     brax: int
-    brax_seconds: float  # Brax's fights are cut short, or it would take most of the time
+    jax_seconds: float  # the JAX engine's fights are cut short, or they would take most of the time
     peers: int
     sweep: tuple[int, ...]
     rounds: int
@@ -68,12 +68,13 @@ def measure(name: str, plan: Plan, options: argparse.Namespace, folder: Path) ->
     settings, workload = Settings(), workloads.build(name, max(plan.spheres, *plan.sweep))
     cores = options.threads or core_count()
     trials = {"spheres": our_trial(settings, workload.first(plan.spheres), options.threads)}
-    if "spheres_jax" in options.engines:
-        fewer = _one_size(workload).first(plan.spheres_jax)
-        trials["spheres_jax"] = our_trial(settings, fewer, options.threads, "jax")
-    if "brax" in options.engines:
-        short = settings.changed(physics="brax", fight_seconds=plan.brax_seconds, relax_seconds=0)
-        trials["brax"] = our_trial(short, _one_size(workload).first(plan.brax), options.threads)
+    short = settings.changed(fight_seconds=plan.jax_seconds, relax_seconds=0)
+    for engine, physics in (("spheres_jax", "spheres"), ("brax", "brax")):
+        if engine in options.engines:
+            fewer = _one_size(workload).first(getattr(plan, engine))
+            trials[engine] = our_trial(
+                short.changed(physics=physics), fewer, options.threads, "jax"
+            )
     replays = peers.replays_of(open_arena(settings.rules), workload.first(plan.peers))
     simulated = sum(len(replay.command) for replay in replays) / settings.arena.brain_rate
     for engine in [engine for engine in peers.PEERS if engine in options.engines]:

@@ -1,6 +1,6 @@
-// The kernel without XLA, for emulators and sanitizers. It reads the padded sizes, the roster and
-// the packed arrays, and writes the widths that it used and `Data`. Each array gets memory of its
-// own, no larger than it must be.
+// The kernel without XLA, for emulators and sanitizers. For each call it reads the padded sizes,
+// the roster and the packed arrays, and writes the widths that it used and `Data`. Each array gets
+// memory of its own, no larger than it must be.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -32,9 +32,7 @@ static void* read_array(u64 bytes) {
     return array;
 }
 
-int main() {
-    u64 sizes[5];
-    if (fread(sizes, sizeof sizes, 1, stdin) != 1) return 1;
+static void serve(const u64 (&sizes)[5]) {
     batch = {{}, nullptr, sizes[0], sizes[1], sizes[2], sizes[3], sizes[4] != 0};
     batch.roster = (const u32*)read_array(2 * batch.fights * sizeof(u32));
     for (int k = 0; k < ARRAY_COUNT; k++) {
@@ -47,4 +45,11 @@ int main() {
         fwrite(batch.arrays[k], 1, array_bytes(batch, k), stdout);
         fwrite("\0\0\0", 1, -array_bytes(batch, k) % 4, stdout);
     }
+    fflush(stdout);
+    for (void* array : batch.arrays) free(array);
+    free((void*)batch.roster);
+}
+
+int main() {
+    for (u64 sizes[5]; fread(sizes, sizeof sizes, 1, stdin) == 1;) serve(sizes);
 }

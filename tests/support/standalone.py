@@ -1,6 +1,7 @@
 """The kernel built as a program, so that it can run under an emulator or a sanitizer."""
 
 import subprocess
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import jax
@@ -16,19 +17,25 @@ class Standalone:
     """Stands in for a `Library`, and notes the lane widths that were used."""
 
     def __init__(self, command):
-        self.command, self.used = command, set()
+        # One process takes every call, since an emulator translates the program at each start.
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.used = set()
+        weakref.finalize(self, self._process.kill)
 
     def advance_packed(self, room, schedule, roster, control, model, data):
         parts = [np.array([*room, data is None], np.uint64), roster, packing.pack(control), model]
         given = b"".join(np.asarray(x).tobytes() for x in jax.tree.leaves([parts, data]))
-        done = subprocess.run(self.command, input=given, capture_output=True, timeout=300)
-        assert done.returncode == 0 and not done.stderr, done.stderr.decode()
-        words = np.frombuffer(done.stdout, np.int32)
+        self._process.stdin.write(given)
+        self._process.stdin.flush()
+        size = 4 * (1 + packing.data_words(room))
+        reply = self._process.stdout.read(size)
+        assert len(reply) == size, f"it ended with {self._process.wait()}; see its standard error"
+        words = np.frombuffer(reply, np.int32)
         self.used |= {width for k, width in enumerate(compiler.WIDTHS) if words[0] >> k & 1}
         return words[1:]
 
     def cancel(self, ticket):
-        """Each call has a time limit instead."""
+        """Only Ctrl-C would, which reaches the process too."""
 
 
 def with_clang(folder, widths, flags, link=("gcc",), runner=()):
