@@ -83,6 +83,8 @@ def measure(name: str, plan: Plan, options: argparse.Namespace, folder: Path) ->
             trials[engine] = Trial(run, cores * len(replays), cores * simulated, {})
         except peers.MissingPeerError as error:
             print(error, file=sys.stderr)
+    for trial in trials.values():
+        trial.run()  # untimed, since setting up one engine can make JAX trace another again
     # Engines take turns, so that a noisy moment does not fall on one of them alone.
     rounds = [
         {engine: t.simulated_seconds / t.run() for engine, t in trials.items()}
