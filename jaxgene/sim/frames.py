@@ -45,7 +45,8 @@ def _each(backend: Backend, batch: Batch, play: Callable[..., Iterable]) -> list
 
 def _record(launch: Launch, whole: Batch, fights: np.ndarray) -> Iterator[Frames]:
     batch, count, one_tick = whole.only(fights), len(fights), launch.control(1)
-    spheres, neurons = batch.sizes.max(), batch.neurons.max()
+    sizes, brains = batch.sizes.max(axis=1), batch.neurons.max(axis=1)
+    spheres, neurons = sizes.max(), brains.max()
 
     def frames_of(several: list[Any]) -> tuple[Data, list[np.ndarray]]:
         """For each but the last: the bodies, and what the brains made of them in the next tick."""
@@ -74,9 +75,8 @@ def _record(launch: Launch, whole: Batch, fights: np.ndarray) -> Iterator[Frames
         np.concatenate(x).swapaxes(0, 1) for x in zip(*parts, strict=True)
     )
     records = fighter_records(last.steps, last.stats)
-    for k in range(count):
+    for k, (size, brain) in enumerate(zip(sizes, brains, strict=True)):
         shown = np.append(np.flatnonzero(steps[k] < steps[k, -1]), -1)
-        size, brain = batch.sizes[k].max(), batch.neurons[k].max()
         own = [field[k, shown, :, :size] for field in of_spheres]
         yield Frames._make([steps[k, shown], *own, outputs[k, shown, :, :brain], records[k]])
 

@@ -10,8 +10,8 @@ from jax import Array
 
 from jaxgene.games.poses import ANGLES, ORIENTATION, POSITION
 from jaxgene.sim.options import own_options
-from jaxgene.sim.stepping import TO_THE_END, advance, results
-from jaxgene.sim.types import Body, Brain, Model, Start
+from jaxgene.sim.stepping import advance, results
+from jaxgene.sim.types import TO_THE_END, Body, Brain, Model, Start
 
 
 class PackedFights(NamedTuple):

@@ -15,10 +15,9 @@ from jaxgene.core.errors import JaxgeneError
 from jaxgene.games.combat import judged
 from jaxgene.sim import engines
 from jaxgene.sim.options import own_options
-from jaxgene.sim.types import INT, Arrays, Control, Data, Drive, Model, Spec, specs
+from jaxgene.sim.types import INT, TO_THE_END, Arrays, Control, Data, Drive, Model, Spec, specs
 
 T = TypeVar("T")
-TO_THE_END = 2**31 - 1  # ticks; no fight has so many
 
 
 def _to_state(tree: Arrays) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from jaxgene.sim.constants import SLOTS
 
 Engine = Literal["kernel", "reference", "brax"]
 FLOAT, INT, BOOL = np.dtype(np.float32), np.dtype(np.int32), np.dtype(bool)
+TO_THE_END = 2**31 - 1  # ticks; no fight has so many
 
 
 @dataclasses.dataclass(frozen=True)

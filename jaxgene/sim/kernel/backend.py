@@ -13,13 +13,13 @@ from jaxgene.sim.batch import Batch
 from jaxgene.sim.build import Room, build_shared
 from jaxgene.sim.kernel import packing
 from jaxgene.sim.kernel.library import UNCANCELLED, Library
-from jaxgene.sim.types import INT, Control, Data
+from jaxgene.sim.types import INT, TO_THE_END, Control, Data
 
 
 class KernelBackend(Backend):
     """On a CPU one call keeps every core busy. Padding changes no bit, so any fights share one."""
 
-    name, engine, ticks = "kernel", "kernel", 2**31 - 1
+    name, engine, ticks = "kernel", "kernel", TO_THE_END
 
     def __init__(self, library: Library, threads: int | None = None) -> None:
         self._library, self._cores = library, min(threads or core_count(), core_count())
