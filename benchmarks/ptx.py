@@ -1,5 +1,5 @@
-"""`python -m benchmarks.ptx`: what the kernel asks of an H100, by nvcc's figures and by
-interpreting its PTX on evolved fights. It needs nvcc and g++, and no card."""
+"""`python -m benchmarks.ptx`: what the kernel asks of an H100, by NVRTC's figures and by
+interpreting its PTX on evolved fights. It needs NVRTC and g++, and no card."""
 
 import argparse
 import json
@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks import workloads
 from jaxgene import Settings
 from jaxgene.sim.engines import open_arena
-from jaxgene.sim.kernel import compiler
+from jaxgene.sim.kernel import nvrtc
 from jaxgene.sim.kernel.backend import KernelBackend
 from tests.support import ptx
 
@@ -28,22 +28,23 @@ _ROWS = {
 
 
 def measure(folder: Path) -> dict[str, int]:
-    _, said = compiler.build_for_cuda(folder, "9.0", "-Xptxas", "-v", "--keep")
+    """The sizes are those of the small class, and the counts are of both."""
+    small, interpreter = ptx.compiled(min(nvrtc.CLASSES)), ptx.build_interpreter(folder)
 
     def stated(pattern: str) -> int:
-        return sum(map(int, re.findall(pattern, said)))
+        return sum(map(int, re.findall(pattern, small.log)))
 
-    program = ptx.Program((folder / "cuda.ptx").read_text(), ptx.build_interpreter(folder))
+    programs = {k: ptx.Program(ptx.compiled(k).ptx, interpreter) for k in nvrtc.CLASSES}
     batch = open_arena(Settings().rules).place(*workloads.build("evolved", _FIGHTS))
-    backend = KernelBackend(ptx.Interpreted(program))  # type: ignore[arg-type]
+    backend = KernelBackend(ptx.Interpreted(programs))  # type: ignore[arg-type]
     steps = backend.run(batch, lambda data: data.steps).result().sum()
     figures = [
         stated(r"(\d+) bytes stack frame"),
         stated(r"(\d+) bytes smem"),
         stated(r"Used (\d+) registers"),
         stated(r"(\d+) bytes spill stores"),
-        (folder / "cuda.sm_90.cubin").stat().st_size,
-        *(round(count / steps) for count in program.counts),
+        len(small.cubin),
+        *(round(count / steps) for count in sum(p.counts for p in programs.values())),
     ]
     return dict(zip(_ROWS, figures, strict=True))
 

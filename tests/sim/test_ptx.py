@@ -1,4 +1,4 @@
-"""The code that nvcc makes for a GPU, interpreted."""
+"""The code that NVRTC makes for a GPU, interpreted."""
 
 import re
 
@@ -10,7 +10,7 @@ from jaxgene import Settings
 from jaxgene.settings.world import PHYSICS_VERSION
 from jaxgene.sim.arena import Arena
 from jaxgene.sim.engines import open_arena
-from jaxgene.sim.kernel import check, compiler
+from jaxgene.sim.kernel import check, nvrtc
 from jaxgene.sim.kernel.backend import KernelBackend
 from jaxgene.sim.types import Drive
 from tests.support import ptx
@@ -42,32 +42,34 @@ def interpreter(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cuda")
-    library, said = compiler.build_for_cuda(folder, "9.0", "-Xptxas", "-v", "--keep")
-    return (folder / "cuda.ptx").read_text(), library, said
+def built():
+    return {lanes: ptx.compiled(lanes) for lanes in nvrtc.CLASSES}
 
 
 @pytest.fixture(scope="module")
-def backend_of(interpreter):
-    return lambda text: KernelBackend(ptx.Interpreted(ptx.Program(text, interpreter)))
+def backend_of(built, interpreter):
+    def backend(change=lambda text: text):
+        programs = {k: ptx.Program(change(each.ptx), interpreter) for k, each in built.items()}
+        return KernelBackend(ptx.Interpreted(programs))
+
+    return backend
 
 
-def test_the_cuda_handler_builds_with_no_spills(built):
-    _, library, said = built
+@pytest.mark.parametrize("lanes", nvrtc.CLASSES)
+def test_it_builds_with_no_spills(built, lanes):
+    said = built[lanes].log
     spills = re.findall(r"(\d+) bytes spill", said)
     assert spills and set(spills) == {"0"} and "warning" not in said, said
-    assert b"handler" in library.read_bytes()
 
 
-def test_it_gives_the_golden_digests(built, backend_of):
-    assert check.digest(Arena(check.RULES, backend_of(built[0]))) == check.DIGESTS[PHYSICS_VERSION]
+def test_it_gives_the_golden_digests(backend_of):
+    assert check.digest(Arena(check.RULES, backend_of())) == check.DIGESTS[PHYSICS_VERSION]
 
 
-def test_whole_evolved_fights_end_with_the_data_of_a_cpu(built, backend_of):
+def test_whole_evolved_fights_end_with_the_data_of_a_cpu(backend_of):
     arena = open_arena(Settings().rules, "kernel")
     batch = arena.place(*workloads.build("evolved", 4))
-    ends = [b.run(batch, lambda data: data).result() for b in (arena.backend, backend_of(built[0]))]
+    ends = [b.run(batch, lambda data: data).result() for b in (arena.backend, backend_of())]
     assert not differences(*ends) and ends[0].stats.hit.any() and ends[0].steps.sum() > 4000
 
 
@@ -82,8 +84,8 @@ def short_fights(backend, spoil=lambda data: data):
     return launch.read(launch.advance(held, launch.control(2, drive, np.ones((4, 2, 32)))))
 
 
-def test_driven_swapped_and_corrupted_fights_match_too(built, backend_of):
-    backends = open_arena(check.RULES, "kernel").backend, backend_of(built[0])
+def test_driven_swapped_and_corrupted_fights_match_too(backend_of):
+    backends = open_arena(check.RULES, "kernel").backend, backend_of()
     ours, theirs = map(short_fights, backends)
     assert not differences(ours, theirs) and ours.stats.contact_seconds.any()
     refused = 0
@@ -97,19 +99,25 @@ def test_driven_swapped_and_corrupted_fights_match_too(built, backend_of):
     assert refused
 
 
-def test_one_unit_in_the_last_place_is_caught(built, backend_of):
+def test_one_unit_in_the_last_place_is_caught(backend_of):
     push_out = f"0f{np.float32(0.6).view(np.uint32):08X}"
-    changed = built[0].replace(push_out, f"0f{int(push_out[2:], 16) + 1:08X}")
-    assert differences(*(short_fights(backend_of(text)) for text in (built[0], changed)))
+    changed = backend_of(lambda text: text.replace(push_out, f"0f{int(push_out[2:], 16) + 1:08X}"))
+    assert differences(short_fights(backend_of()), short_fights(changed))
 
 
 def test_the_removal_of_a_barrier_is_caught(built, backend_of):
-    text = built[0]
+    def without(number):
+        def change(text):
+            barrier = list(re.finditer(r"bar\.warp\.sync.*", text))[number]
+            return text[: barrier.start()] + text[barrier.end() :]
+
+        return change
+
     # One stands between the reading of a fight's rows and their writing.
     caught = 0
-    for barrier in re.finditer(r"bar\.warp\.sync.*", text):
+    for number in range(built[32].ptx.count("bar.warp.sync")):
         try:
-            short_fights(backend_of(text[: barrier.start()] + text[barrier.end() :]))
+            short_fights(backend_of(without(number)))
         except ptx.FaultError as fault:
             caught += "a race" in str(fault)
     assert caught == 2  # and one after their clearing. The third is for a refused fight

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 using u8 = uint8_t;
@@ -18,7 +19,7 @@ constexpr u32 ALL = ~0u;
 
 // clang-format off
 enum Op { MOV, CVT, CVT_RMI, ADD, SUB, MUL, FMA, DIV, RCP, SQRT, NEG, ABS, MIN, MAX, AND, OR, XOR, NOT,
-          SHL, SHR, BREV, CLZ, BFI, SELP, SETP, LD, ST, BRA, RET, SHFL_IDX, SHFL_BFLY, VOTE, BAR };
+          SHL, SHR, BREV, CLZ, BFI, SELP, SETP, LD, ST, ATOM, BRA, RET, SHFL_IDX, SHFL_BFLY, VOTE, BAR };
 enum Region { NOWHERE, PARAM, LOCAL, SHARED };  // and then the arrays in global memory
 enum Register { THREAD, BLOCK };
 enum Count { INSTRUCTIONS, SHUFFLES, LOCAL_ACCESSES };
@@ -109,6 +110,15 @@ struct Warp {
         }
     }
 
+    // It counts as a read, so it races with a plain write but not with its like.
+    void add_atomically(const Instruction i, u32 active) {
+        for (u32 left = active; left; left &= left - 1) {
+            int j = std::countr_zero(left);
+            u32* place = (u32*)access(registers[i.a][j] + i.number, 4, j, active, nullptr);
+            registers[i.d][j] = std::exchange(*place, *place + registers[i.b][j]);
+        }
+    }
+
     [[gnu::flatten]] void execute(const Instruction i, u32 active) {
         u64 *d = registers[i.d], *a = registers[i.a], *b = registers[i.b], *c = registers[i.c];
         auto each = [&](auto f) {
@@ -174,6 +184,7 @@ struct Warp {
             case LD: case ST:
                 return i.result.bits == 32 ? transfer<u32>(i, active) : i.result.bits == 64 ? transfer<u64>(i, active)
                      : i.result.bits == 16 ? transfer<uint16_t>(i, active) : transfer<u8>(i, active);
+            case ATOM: return add_atomically(i, active);
             case SHFL_IDX: return each([&](int j) { return a[b[j] % LANES]; });
             case SHFL_BFLY: return each([&](int j) { return a[(j ^ b[j]) % LANES]; });
             case VOTE: { u32 votes = 0;
@@ -229,7 +240,8 @@ extern "C" const char* launch(const Instruction* program, u64 (*registers)[LANES
     Warp warp{registers, memory};
     for (u64 k = 0; k < regions; k++) warp.users.emplace_back(memory[k].size);
     try {
-        for (u64 block = 0; block < blocks; block++, warp.epoch++) {
+        // From the last, since the first to run takes all the work, and block 0 has no offsets.
+        for (u64 block = blocks; block--; warp.epoch++) {
             for (int j = 0; j < LANES; j++) registers[THREAD][j] = j, registers[BLOCK][j] = block;
             // Whatever is read before it is set is NaN.
             warp.stacks.assign(LANES * memory[LOCAL].size, 0xff);

@@ -1,10 +1,11 @@
-"""Running what nvcc makes of the kernel, with no card: an assembler for its PTX.
+"""Running what NVRTC makes of the kernel, with no card: an assembler for its PTX.
 
 `ptx.cpp` interprets the result. An instruction that is not known here is an error, and so is one
 that does not round as IEEE 754 does.
 """
 
 import ctypes
+import functools
 import math
 import re
 import subprocess
@@ -13,12 +14,14 @@ from pathlib import Path
 import jax
 import numpy as np
 
-from jaxgene.sim.kernel import packing
+from jaxgene.sim.kernel import nvrtc, packing
+from jaxgene.sim.kernel.compiler import SOURCE
 from jaxgene.sim.types import Control, Data, Model, specs
 
 _SOURCE = Path(__file__).with_suffix(".cpp")
 _OPS = re.findall(r"\w+", re.search(r"enum Op {(.*?)}", _SOURCE.read_text(), re.DOTALL)[1].lower())
 _PARAM, _LOCAL, _SHARED, _GLOBAL = (region << 40 for region in (1, 2, 3, 4))
+_BLOCKS = 2
 _ORDERED = {"lt": 1, "eq": 2, "le": 3, "gt": 4, "ne": 5, "ge": 6}
 _RELATIONS = _ORDERED | {f"{name}u": bits | 8 for name, bits in _ORDERED.items()} | {"nan": 8}
 # Each instruction, less its types and its vector's length.
@@ -32,6 +35,7 @@ _ALIASES = {
     **{f"setp.{name}": "setp" for name in _RELATIONS},
     **dict.fromkeys(("mul.lo", "mul.wide"), "mul"),
     "cvta.to.global": "mov",
+    "atom.global.add": "atom",
     "cvt.rmi": "cvt_rmi",
     "bfind.shiftamt": "clz",
     "bra.uni": "bra",
@@ -44,6 +48,12 @@ _ALIASES = {
 
 class FaultError(Exception):
     """The program did what a card would not forgive, or might do otherwise."""
+
+
+@functools.cache
+def compiled(lanes):
+    """The kernel for an H100, built once for all the tests of a process."""
+    return nvrtc.build("9.0", lanes)
 
 
 def build_interpreter(folder):
@@ -72,6 +82,9 @@ class Program:
         self._registers, self._constants = {"%tid.x": 0, "%ctaid.x": 1}, {}
         self._symbols, self.sizes = {}, {"param": 0, "local": 0, "shared": 0}
         text = re.sub(r"//.*", "", text)
+        text = re.sub(
+            r"\.param \.u64( \.ptr.*?)? (\w+_param_\d+)", r".param .align 8 .b8 \2[8]", text
+        )
         declared = r"\.(param|local|shared) \.align (\d+) \.b8\s+([\w$]+)\[(\d+)\]"
         for space, align, name, size in re.findall(declared, text):
             start = -(-self.sizes[space] // int(align)) * int(align)
@@ -124,6 +137,9 @@ class Program:
             registers = [self._register(word) for word in (*words, *"00000")[:5]]
             return [_OPS.index(op), counted, *result, *operand, *condition, *registers, number]
 
+        if op == "atom":
+            base, _, offset = words[1][1:-1].partition("+")
+            words[1], number = base, int(offset or 0)
         if op not in ("ld", "st"):
             yield row(words, number)
             return
@@ -157,6 +173,11 @@ def _type(name):
     return (ord("u"), 1) if name == "pred" else (ord(name[0].replace("b", "u")), int(name[1:]))
 
 
+def _launch(name):
+    """The first number in a constant of `launch.h`."""
+    return int(re.search(rf"{name} = (\d+)", (SOURCE / "launch.h").read_text())[1])
+
+
 def _array_bytes(room):
     for path, spec in jax.tree.leaves_with_path([specs(kind) for kind in (Control, Model, Data)]):
         size = math.prod(spec.sized(room.spheres, room.neurons)) * spec.dtype.itemsize
@@ -166,10 +187,11 @@ def _array_bytes(room):
 
 
 class Interpreted:
-    """Stands in for a `Library`. Each array has its own bounds."""
+    """Stands in for a `Library`, with a program for each size class. Each array has its own
+    bounds."""
 
-    def __init__(self, program):
-        self.program = program
+    def __init__(self, programs):
+        self.programs = programs
 
     def advance_packed(self, room, schedule, roster, control, model, data):
         after = np.full(packing.data_words(room), -1, np.int32) if data is None else np.array(data)
@@ -179,7 +201,12 @@ class Interpreted:
             at += -(-size // 4)
         arrays.append(np.array(roster))
         batch = [*map(address, range(len(arrays))), *room, data is None]
-        self.program.launch(room.fights, np.array(batch, np.uint64), arrays)
+        parameters = np.array([*batch, address(len(arrays)), address(len(arrays) + 1)], np.uint64)
+        large = room.spheres > _launch("SMALL_SPHERES") or room.neurons > _launch("SMALL_NEURONS")
+        for lanes in list(nvrtc.CLASSES)[: 1 + large]:
+            counter = np.zeros(1, np.uint32)
+            scratch = np.full(_BLOCKS * (_launch("BLOCK_SCRATCH_BYTES") << 10), 0xFF, np.uint8)
+            self.programs[lanes].launch(_BLOCKS, parameters, [*arrays, counter, scratch])
         return words[-len(after) :]
 
     def cancel(self, ticket):

@@ -1,27 +1,25 @@
-// The handler for an NVIDIA GPU.
+// The fight for an NVIDIA GPU. Each size class, LANES, is a build of this file.
 #include "fight.h"
-#include "handler.h"
+#include "launch.h"
 
 // Resident warps to aim for on each multiprocessor. With more, registers spill.
 constexpr int WARPS = 12;
 
-// A warp a fight. The hardware hands out blocks as others finish, so none waits for a long fight.
-__global__ void __launch_bounds__(WIDTH, WARPS) advance_fights(const Batch batch) {
-    advance(batch, blockIdx.x, [] { return false; });
+// A fight that names a creature that there is not counts as small, and is refused there.
+FN bool is_large(const Batch& batch, u64 fight) {
+    if (!may_be_large(batch) || !size_of(batch, fight)) return false;
+    auto neurons = [&](int side) {
+        return row::Brain(batch, creature_row(batch, 2 * fight + side)).size;
+    };
+    return size_of(batch, fight) > SMALL_SPHERES || maximum(neurons(0), neurons(1)) > SMALL_NEURONS;
 }
 
-EXPORT XLA_FFI_Error* handler(XLA_FFI_CallFrame* call) {
-    if (answer_metadata(call)) return nullptr;
-    Batch batch;
-    Schedule* schedule;
-    void* scratch;
-    if (!read_call(call, batch, schedule, scratch))
-        return failure(call, "the kernel was given the wrong arrays");
-    if (!batch.fights) return nullptr;
-    XLA_FFI_Stream_Get_Args stream{XLA_FFI_Stream_Get_Args_STRUCT_SIZE, nullptr, call->ctx,
-                                   nullptr};
-    if (XLA_FFI_Error* error = call->api->XLA_FFI_Stream_Get(&stream)) return error;
-    advance_fights<<<u32(batch.fights), WIDTH, 0, (cudaStream_t)stream.stream>>>(batch);
-    cudaError_t status = cudaGetLastError();
-    return status == cudaSuccess ? nullptr : failure(call, cudaGetErrorString(status));
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, WARPS)
+    advance_fights(const Batch batch, u32* next, u8* scratch) {
+    while (true) {
+        u32 fight = lane(is_lane(0) ? atomicAdd(next, 1u) : 0u, 0);
+        if (fight >= batch.fights) return;
+        if (is_large(batch, fight) == (LANES > SMALL_SPHERES))
+            advance(batch, fight, [] { return false; });
+    }
 }
