@@ -25,6 +25,7 @@ from .evolution.strategy import Turn as Turn
 from .genome.creature import Creature as Creature
 from .settings import Settings as Settings
 from .sim.packed import PackedFights as PackedFights
+from .store.agents import Agent as Agent
 from .store.meeting import ArenaUsed as ArenaUsed
 from .store.names import load as load
 from .store.run import Run as Run

@@ -11,6 +11,7 @@ from jaxgene.analysis.distinct import distinct_starts
 from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.pack import packed
+from jaxgene.phenotype.policy import policy_of
 from jaxgene.settings.rules import Rules
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.sim.mujoco.fight import fight_in_mujoco
@@ -53,6 +54,8 @@ def audit(
         "brax": lambda: open_arena(rules._replace(physics="brax")).fight(pair, seats, drawn),
         "mujoco": lambda: fight_in_mujoco(arena, pair, seats, drawn),
     }
+    if policy_of(pair[0]):  # fights in MuJoCo run only brains
+        peers = [name for name in peers if name != "mujoco"]
     results = {"default": outcomes[:starts]} | {name: elsewhere[name]() for name in peers}
     findings = {
         "creature": creature.name,

@@ -12,6 +12,7 @@ from jaxgene.genome.creature import Creature
 from jaxgene.genome.origin import descent
 from jaxgene.phenotype.develop import grow, root_exposure
 from jaxgene.phenotype.pack import packed
+from jaxgene.store.agents import refuse_agent
 from jaxgene.store.meeting import ArenaUsed, gather
 from jaxgene.store.names import Named, SettingsLike
 
@@ -82,7 +83,7 @@ def _offspring(
     changes: dict[str, Any],
 ) -> Creature:
     parents, chosen, _ = gather(named, settings, changes, _BREEDING)
-    parent = parents[0]
+    parent, *_ = [refuse_agent(each, "breed from") for each in parents]
     chosen = chosen.model_copy(update={"body": parent.body})
     for _ in range(_TRIES):
         child = operator(*parents, chosen, rng)

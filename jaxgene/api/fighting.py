@@ -12,6 +12,7 @@ from jaxgene.games import starts as seeded
 from jaxgene.games.outcomes import Table, pair_columns
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store import names, replays
+from jaxgene.store.agents import refuse_agent
 from jaxgene.store.meeting import ArenaUsed, arena_of_run, gather
 from jaxgene.store.names import Named, SettingsLike
 from jaxgene.store.run import Run
@@ -100,6 +101,7 @@ def knockouts(
     if opponents is not None and not 1 <= len(opponents) <= 100:
         raise JaxgeneError("name from 1 to 100 opponents, or leave them out.")
     (whole, *others), chosen, used = gather([creature, *(opponents or ())], settings, changes)
+    refuse_agent(whole, "knock out")
     # What a draw is worth is read from the consolation, whatever it evolved under.
     arena = open_arena(chosen.changed(consolation=True).rules, backend)
     return knock_out(arena, whole, others or usual_opponents(), starts)._replace(arena=used)

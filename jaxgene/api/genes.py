@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from jaxgene.phenotype.vector import PARTS, GeneVector
 from jaxgene.store import names
+from jaxgene.store.agents import refuse_agent
 from jaxgene.store.names import Named
 
 
@@ -15,4 +16,4 @@ class Genes(GeneVector):
     """
 
     def __init__(self, creature: Named, parts: str | Sequence[str] = PARTS) -> None:
-        super().__init__(names.load(creature), parts)
+        super().__init__(refuse_agent(names.load(creature), "tune"), parts)

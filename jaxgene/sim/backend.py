@@ -20,6 +20,7 @@ from jaxgene.sim.build import Room
 from jaxgene.sim.kernel.library import UNCANCELLED, new_ticket
 from jaxgene.sim.options import own_options
 from jaxgene.sim.pending import Pending
+from jaxgene.sim.policies import with_policies
 from jaxgene.sim.types import FLOAT, INT, Control, Data, Drive, Engine
 
 log = logging.getLogger(__name__)
@@ -117,7 +118,8 @@ class _Job:
             fights = self._waiting.popleft()
         except IndexError:
             return None
-        launch = self._backend.load(self._batch.only(fights), device, self.ticket)
+        batch = self._batch.only(fights)
+        launch = with_policies(self._backend.load(batch, device, self.ticket), batch)
         return fights, launch, launch.control(self._backend.ticks, self._drive)
 
     def finish(self, firsts: list[Any], stop: threading.Event) -> Any:

@@ -14,6 +14,7 @@ from jaxgene.sim.backend import Backend, Launch, refuse_unsound
 from jaxgene.sim.batch import Batch
 from jaxgene.sim.motion import Motion
 from jaxgene.sim.options import own_options
+from jaxgene.sim.policies import with_policies
 from jaxgene.sim.recording import Frames
 from jaxgene.sim.types import Data, Drive, Spheres
 
@@ -38,7 +39,8 @@ def _each(backend: Backend, batch: Batch, play: Callable[..., Iterable]) -> list
     with jax.core.eval_context():
         for group in backend.groups(batch):
             for fights in backend.split(group):
-                launch = backend.load(batch.only(fights), backend.workers[0])
+                own = batch.only(fights)
+                launch = with_policies(backend.load(own, backend.workers[0]), own)
                 found.update(zip(fights, play(launch, batch, fights), strict=True))
     return [found[fight] for fight in sorted(found)]
 

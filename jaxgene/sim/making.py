@@ -18,6 +18,7 @@ from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.sim.options import own_options
 from jaxgene.sim.stepping import advance
 from jaxgene.sim.types import Data, Model
+from jaxgene.store.agents import Agent
 from jaxgene.store.names import Named, SettingsLike
 from jaxgene.store.series import Series
 
@@ -52,6 +53,12 @@ def make(
 def model_of(series: Series, backend: Choice, **varied: list[Any]) -> Model:
     """`varied` are the settings that have a value for each fight."""
     count = len(series.swapped)
+    for creature in series.creatures:
+        if isinstance(creature, Agent):
+            raise JaxgeneError(
+                f"{creature.name} is an agent, and a Model holds no policy. Give its `creature`, "
+                "and pass the policy's actions to jaxgene.sim.advance."
+            )
     if not count:
         raise JaxgeneError("there are no fights to make. Give one pair at least.")
     for name, values in varied.items():

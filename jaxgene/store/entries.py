@@ -93,13 +93,15 @@ def _limits(
 def _sources(name: Named) -> Iterator[Named]:
     """A folder stands for the creature files and the runs anywhere in it."""
     path = files.resolved(name) if isinstance(name, str | Path) and names.exists(name) else None
-    if path is None or not path.is_dir() or names.is_run(path):
+    if path is None or not path.is_dir() or names.is_run(path) or names.is_learned(path):
         yield name
         return
     inside = [p for p in sorted(path.glob("*")) if not p.name.startswith((".", "__MACOSX"))]
     for real in inside:
         found = Path(str(name), real.name)
-        if real.is_dir() and not (real.is_symlink() and not names.is_run(found)):
+        if real.is_dir() and (
+            not real.is_symlink() or names.is_run(found) or names.is_learned(found)
+        ):
             yield from _sources(found)
         elif found.suffix.lower() == ".json":
             yield found

@@ -21,6 +21,8 @@ from jaxgene.phenotype.develop import sketch
 from jaxgene.settings import Settings
 from jaxgene.settings.origins import origin_in, settings_of
 from jaxgene.store import info
+from jaxgene.store.agents import read_fighter
+from jaxgene.store.learned import LearnedLayout
 from jaxgene.store.run import Run
 
 log = logging.getLogger(__name__)
@@ -61,6 +63,11 @@ def is_run(name: str | Path) -> bool:
     return exists(name) and Layout(files.resolved(name)).holds_run
 
 
+def is_learned(name: str | Path) -> bool:
+    """Whether it is a folder of `jaxgene learn`."""
+    return exists(name) and LearnedLayout(files.resolved(name)).is_learned
+
+
 def _is_built_in(name: str | Path, choices: dict[str, Path]) -> bool:
     """A file or a run of a built-in's name is taken in its place, but no other folder is."""
     if not exists(name):
@@ -68,7 +75,7 @@ def _is_built_in(name: str | Path, choices: dict[str, Path]) -> bool:
     if spelling(str(name)) not in map(spelling, choices):
         return False
     path = files.resolved(name)
-    if path.is_dir() and not (is_run(path) or Layout(path).config.exists()):
+    if path.is_dir() and not (is_run(path) or is_learned(path) or Layout(path).config.exists()):
         return True
     if isinstance(name, str):
         log.warning("%s is taken for %s, and not for the built-in one.", name, path)
@@ -155,7 +162,7 @@ def load_all(name: Named) -> list[Creature]:
         return [read_creature(_built_in(name, choices, "creature"))]
     path = files.resolved(name)
     if path.is_dir():
-        return [Run(path).champion()]
+        return [LearnedLayout(path).read_agent() if is_learned(path) else Run(path).champion()]
     return [_from_file(path)]
 
 
@@ -170,7 +177,7 @@ def _embodied(genotype: Genotype) -> Creature:
 
 
 def _from_file(path: Path) -> Creature:
-    creature, home = read_creature(path), path.parent.parent
+    creature, home = read_fighter(path), path.parent.parent
     settings_of(creature.origin, str(path))  # so that a fault in them is named with its file
     if creature.origin or path.parent.name != "champions" or not is_run(home):
         return creature
@@ -181,7 +188,11 @@ def _from_file(path: Path) -> Creature:
 
 
 def load(name: Named) -> Creature:
-    """A creature from a `.json` file, `RUN`, `RUN@25`, `RUN@25:17` or a built-in name."""
+    """A creature from a `.json` file, `RUN`, `RUN@25`, `RUN@25:17` or a built-in name. A folder of
+    `jaxgene learn` gives its `Agent`.
+
+        jaxgene.load("buggy").name
+    """
     creatures = load_all(name)
     if len(creatures) > 1:
         raise JaxgeneError(f"{name} is a whole generation. Name one member, as RUN@25:17.")

@@ -14,12 +14,12 @@ from jaxgene.core.layout import Layout
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
-from jaxgene.phenotype.pack import pack
 from jaxgene.settings.world import PHYSICS_VERSION
 from jaxgene.sim.arena import Arena
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.sim.recording import Recording, other_way_round
 from jaxgene.store import info
+from jaxgene.store.agents import packed_whole
 from jaxgene.store.run import Run
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ def record_creatures(
 ) -> Recording:
     """With every neuron's output, also of those that reach no motor."""
     bodies = [grow(creature) for creature in pair]
-    trajectory = arena.recording([pack(body, live_only=False) for body in bodies], start, swap)
+    trajectory = arena.recording(list(map(packed_whole, pair)), start, swap)
     labels = [
         (first + sphere, name)
         for first, body in zip((0, len(bodies[0])), bodies, strict=True)

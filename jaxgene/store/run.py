@@ -17,7 +17,7 @@ from jaxgene.games.outcomes import Table, columns
 from jaxgene.genome.creature import Creature, read_creature
 from jaxgene.genome.encode import decode
 from jaxgene.settings.origins import origin_in
-from jaxgene.store import history, info, storage
+from jaxgene.store import agents, history, info, storage
 
 log = logging.getLogger(__name__)
 TABLES = ("metrics", "creatures", "fights")
@@ -130,6 +130,9 @@ class Run:
         """The creatures that a generation's `fights` table calls by these numbers."""
         generation, members = self.index(generation), self.population(generation)
         guests = self._guests(generation) if min(numbers, default=0) < 0 else []
+        # Only a guest with no brain can be an agent, so other runs need not read their opponents.
+        if any(not any(node.inputs for node in guest.genotype.nodes) for guest in guests):
+            guests = agents.with_policies_of(self.opponents, guests)
         return [
             self.champion(n - len(members))
             if n >= len(members)
@@ -148,7 +151,7 @@ class Run:
         path, known = self.layout.opponent(number), self.info.get("files", {})
         try:
             self.check(path, known)
-            return read_creature(path)
+            return agents.read_fighter(path)
         except DamageError:
             with contextlib.suppress(DamageError):
                 for guest in self._guests(0):

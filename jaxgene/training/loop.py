@@ -15,12 +15,12 @@ from jaxgene.evolution.hall import Hall
 from jaxgene.evolution.strategies.built_in import strategy_for
 from jaxgene.evolution.strategies.paper import Paper, has_hall
 from jaxgene.evolution.strategy import Strategy
-from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
 from jaxgene.settings.rules import Rules
 from jaxgene.sim.arena import Hosts
 from jaxgene.sim.engines import Choice, check_choice, open_arena
 from jaxgene.store import storage
+from jaxgene.store.agents import fighter_from
 from jaxgene.training import validation
 from jaxgene.training.groups import Row, RunGroup, Runner
 from jaxgene.training.jobs import Job
@@ -124,7 +124,7 @@ class Training:
         for i, generation, values, spent, others in _from_leader(hosts, index):
             data = hosts.exchange(storage.to_bytes(mine[i].snapshot) if mine else b"")[0]
             settings, snapshot = Settings(**values), storage.from_bytes(generation, data)
-            opponents = list(map(Creature.from_dict, others))
+            opponents = list(map(fighter_from, others))
             strategy = strategy_for(self._strategy, settings)
             if has_hall(strategy, settings):
                 hall = _share_hall(hosts, mine[i].snapshot.hall if mine else None, generation)

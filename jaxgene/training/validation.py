@@ -14,6 +14,7 @@ from jaxgene.phenotype.develop import grow, warn_of_clamping
 from jaxgene.phenotype.limits import mismatches
 from jaxgene.settings import OutputSettings
 from jaxgene.store import contents, info, names
+from jaxgene.store.agents import Agent, refuse_agent
 from jaxgene.store.meeting import warn_of_other_arenas
 from jaxgene.store.run import Run
 from jaxgene.training.jobs import Job
@@ -82,7 +83,7 @@ def opponents_of(job: Job, run: Run | None) -> Sequence[Creature]:
             name = keeper.layout.name(keeper.layout.opponent(number))
             if checksums.of(creature.to_json().encode()) != known.get(name):
                 raise damage from None
-    if job.opponents and [c.genotype for c in job.opponents] != [c.genotype for c in opponents]:
+    if job.opponents and list(map(_genes, job.opponents)) != list(map(_genes, opponents)):
         raise JaxgeneError(
             f"{keeper.path} was started with other opponents of those names. Resume without giving "
             "them, or choose another --out."
@@ -94,7 +95,15 @@ def opponents_of(job: Job, run: Run | None) -> Sequence[Creature]:
                     "%s has changed since %s began. The copy that was kept then is used.",
                     *(name, keeper.path),
                 )
-    return opponents
+    # A policy that is a Python function is in no file, so it is taken from the caller again.
+    given = job.opponents or opponents
+    return [
+        new if isinstance(new, Agent) else kept for new, kept in zip(given, opponents, strict=True)
+    ]
+
+
+def _genes(creature: Creature) -> object:
+    return creature.genotype, isinstance(creature, Agent) and creature.policy.digest
 
 
 def _relative(job: Job, role: str) -> Run | None:
@@ -137,6 +146,7 @@ def with_creatures(jobs: Sequence[Job]) -> list[Job]:
 def founders_of(job: Job) -> list[Creature]:
     settings = job.settings
     given = job.founders or [c for name in settings.founders for c in names.load_all(name)]
+    given = [refuse_agent(creature, "evolve") for creature in given]
     if len(given) > settings.population:
         log.warning(
             "Only the first %d of the %d founders fit in the population. Raise it to use them all.",
