@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from jaxgene.genome.genotype import Input, Neuron
-from jaxgene.genome.neurons import MOTOR, SENSORS
+from jaxgene.genome.neurons import ALL_SENSORS, MOTOR
 from jaxgene.phenotype.develop import Sphere
 
 Address = tuple[int, str]  # a sphere's index, and a sensor's name, "motor" or a neuron's ID
-_SENSORS = frozenset(SENSORS)
+_SENSORS = frozenset(ALL_SENSORS)
 
 
 class Wire(NamedTuple):

@@ -7,16 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from jaxgene.genome.creature import Creature
-from jaxgene.genome.neurons import MOTOR, OPCODES, SENSORS
-from jaxgene.genome.settings import MAX_SPHERES
+from jaxgene.genome.neurons import CENTRE_SENSORS, MOTOR, OPCODES, SENSORS
+from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
 from jaxgene.phenotype.circuit import Address, grow_circuit
 from jaxgene.phenotype.develop import Sphere, grow
 
 # A signal's number does not depend on padding: 0 is the constant zero, sphere i's k-th sensor is
 # FIRST_SENSOR + k * MAX_SPHERES + i, its motor neuron follows its sensors, and then come the rest.
+# The sensors of the arena's centre are last, since starts are drawn from a hash of these numbers.
 FIRST_SENSOR = 1
 FIRST_NEURON = FIRST_SENSOR + (len(SENSORS) + 1) * MAX_SPHERES
-_ROW = {name: FIRST_SENSOR + k * MAX_SPHERES for k, name in enumerate((*SENSORS, MOTOR))}
+FIRST_CENTRE = FIRST_NEURON + MAX_NEURONS
+_ROW = {name: FIRST_SENSOR + k * MAX_SPHERES for k, name in enumerate((*SENSORS, MOTOR))} | {
+    name: FIRST_CENTRE + k * MAX_SPHERES for k, name in enumerate(CENTRE_SENSORS)
+}
 _NUMBERS: dict[Address | None, int] = {None: 0} | {
     (i, name): row + i for name, row in _ROW.items() for i in range(MAX_SPHERES)
 }
