@@ -11,12 +11,13 @@ from jaxgene.evolution import breed
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.origin import descent
 from jaxgene.phenotype.develop import grow, root_exposure
+from jaxgene.phenotype.limits import mass
 from jaxgene.phenotype.pack import packed
 from jaxgene.store.agents import refuse_agent
 from jaxgene.store.meeting import ArenaUsed, gather
 from jaxgene.store.names import Named, SettingsLike
 
-_BREEDING = ("body", "mutation", "breeding_tries", "clean_variation")
+_BREEDING = ("body", "mutation", "breeding_tries", "clean_variation", "neuron_types", "density")
 _TRIES = 10  # for an offspring that differs from its parent, each with `breeding_tries` of its own
 
 
@@ -38,7 +39,7 @@ def anatomy(creature: Named, *, settings: SettingsLike = None, **changes: Any) -
     body = grow(creature)
     return Anatomy(
         spheres=len(body),
-        mass=sum(chosen.world.density * 4 / 3 * math.pi * sphere.radius**3 for sphere in body),
+        mass=mass(body, chosen.world.density),
         span=max(
             math.dist(a.position, b.position) + a.radius + b.radius for a in body for b in body
         ),
@@ -51,7 +52,9 @@ def anatomy(creature: Named, *, settings: SettingsLike = None, **changes: Any) -
 
 def random_creature(seed: int, *, settings: SettingsLike = None, **changes: Any) -> Creature:
     """A small valid creature, of the kind that founds a run."""
-    chosen = gather([], settings, changes, ("body", "founder_spheres")).settings
+    chosen = gather(
+        [], settings, changes, ("body", "founder_spheres", "neuron_types", "density")
+    ).settings
     made = breed.random_founder(chosen, _stream(seed, "random"))
     return Creature(made.genotype, f"random {seed}", body=made.body)
 

@@ -8,9 +8,10 @@ from typing import Any
 
 from jaxgene.core.errors import JaxgeneError, one_line
 from jaxgene.core.layout import outside_records
+from jaxgene.evolution.own_mutation import Mutation, name_of
 from jaxgene.evolution.scores import Fitness
 from jaxgene.evolution.strategies.paper import Paper
-from jaxgene.evolution.strategy import Strategy, name_of
+from jaxgene.evolution.strategy import Strategy
 from jaxgene.evolution.validation import FITNESS_BY_PAIR
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Genotype
@@ -28,14 +29,26 @@ def evolve(
     out: str | Path,
     resume: bool = False,
     fitness: Fitness | None = None,
+    mutate: Mutation | None = None,
     strategy: Strategy | None = None,
     on_generation: Callable[[dict[str, Any]], None] | None = None,
     backend: Choice = "auto",
     **changes: Any,
 ) -> Run:
-    """Train into the folder `out`, as `jaxgene train` does. `fitness` may be a function of your
-    own, or `strategy` a whole method; `on_generation` gets each row of metrics."""
-    for name, function in (("fitness", fitness), ("on_generation", on_generation)):
+    """Train into the folder `out`, as `jaxgene train` does, and give the finished `Run`.
+
+    `settings` is a `Settings`, a file or a built-in experiment's name, and keywords change single
+    settings. With `resume`, a run that is there goes on. These put your own Python in the loop:
+
+    - `fitness(results, turn)` scores the fights, as `[fights, 2]`.
+    - `mutate(parent, rng)` gives a mutant, or None to leave it to the built-in mutation.
+    - `strategy` decides who fights and who breeds, with `init`, `ask` and `tell`.
+    - `on_generation(row)` gets each generation's metrics.
+
+    Example: `jaxgene.evolve("racing", out="runs/first", fights=2000).champion()`
+    """
+    functions = {"fitness": fitness, "mutate": mutate, "on_generation": on_generation}
+    for name, function in functions.items():
         if function is not None and not callable(function):
             raise JaxgeneError(f"{name} must be a function, not {function!r:.60}.")
     _refuse_removed(changes.get("scheme"), fitness)
@@ -43,7 +56,8 @@ def evolve(
         _check(strategy, changes.get("scheme"), fitness)
     founders, opponents = (_take_creatures(changes, name) for name in ("founders", "opponents"))
     label, out = out, outside_records(out)
-    job = Job(out, resolve_settings(settings, out, resume, changes), founders, opponents)
+    settings = resolve_settings(settings, out, resume, changes)
+    job = Job(out, settings, founders, opponents, mutation=mutate)
     chosen = Paper(fitness) if strategy is None else strategy
     with Training([job], resume, chosen, backend=backend) as training:
         training.run(lambda step: on_generation(step.rows[0]) if on_generation else None)

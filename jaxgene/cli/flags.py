@@ -75,7 +75,10 @@ def add_settings(parser: Parser, parts: Iterable[str] = ALL) -> None:
             elif typing.get_origin(field.annotation) is typing.Literal:
                 options = {"metavar": "|".join(typing.get_args(field.annotation))}
             elif typing.get_origin(field.annotation) is tuple:
-                options = {"metavar": "CREATURE", "nargs": "+"}
+                options = {
+                    "metavar": "TYPE" if name == "neuron_types" else "CREATURE",
+                    "nargs": "+",
+                }
             group.add_argument(
                 f"--{name.replace('_', '-')}",
                 dest=_PREFIX + name,

@@ -8,7 +8,7 @@ from jaxgene.cli import flags
 from jaxgene.core import files, outputs
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import destination
-from jaxgene.store.run import TABLES
+from jaxgene.store.run import NEWICK, TABLES
 
 
 def define_show(parser: flags.Parser) -> None:
@@ -41,7 +41,7 @@ def run_show(arguments: Namespace) -> None:
 
 def define_export(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
-    flags.add_out(parser, ".json, .xml or .csv", required=True)
+    flags.add_out(parser, ".json, .xml, .csv, or .nwk for a run's family tree", required=True)
     parser.add_argument(
         "--table",
         type=str.lower,
@@ -57,8 +57,8 @@ def run_export(arguments: Namespace) -> None:
     from jaxgene.sim.mujoco.mjcf import to_mjcf
     from jaxgene.store.meeting import gather
 
-    ending = files.ending(arguments.out, (".json", ".xml", ".csv"))
-    if ending == ".csv":
+    ending = files.ending(arguments.out, (".json", ".xml", ".csv", *NEWICK))
+    if ending in (".csv", *NEWICK):
         _export_table(arguments)
         return
     if arguments.table:
@@ -82,7 +82,7 @@ def _export_table(arguments: Namespace) -> None:
 
     if arguments.settings or flags.changes(arguments):
         raise JaxgeneError("a run's tables are as they were logged. Leave out the settings.")
-    stem = arguments.out.stem.lower()
+    stem = "ancestry" if arguments.out.suffix.lower() in NEWICK else arguments.out.stem.lower()
     table = arguments.table or (stem if stem in TABLES else "metrics")
     run, generation = names.find_generation(arguments.a)
     only = None if names.exists(arguments.a) else generation

@@ -17,7 +17,7 @@ from jaxgene.core.layout import destination
 
 _WORD = b"jaxgene "
 _COMMENT = (b"<!-- " + _WORD, b" -->\n")
-# What goes before and after the checksum. An .npz has one already, and CSV has no place for one.
+# What goes before and after the checksum. An .npz has one already.
 _MARKS = {
     **dict.fromkeys((".html", ".svg", ".xml"), _COMMENT),
     **dict.fromkeys((".png", ".gif"), (_WORD, b"")),
@@ -26,6 +26,7 @@ _MARKS = {
     ".pdf": (b"%" + _WORD, b"\n"),
     ".mp4": ((8 + len(_WORD) + checksums.LENGTH).to_bytes(4) + b"free" + _WORD, b""),
 }
+_UNMARKED = (".csv", ".nwk")  # whose readers allow no place for one
 _CLOSINGS = b"|".join(re.escape(closing) for _, closing in _MARKS.values())
 _SEAL = re.compile(rb"([0-9a-f]{%d})(?:%s)\Z" % (checksums.LENGTH, _CLOSINGS))
 _TAIL = 2 * checksums.LENGTH  # bytes, in which a seal lies
@@ -45,7 +46,7 @@ def check(path: str | Path, overwrite: bool) -> Path:
 def creating(path: str | Path, kind: str, overwrite: bool) -> Iterator[Path]:
     """A temporary name to write a file of this `kind`, such as ".png", to. It is then sealed, and
     takes the place of `path`. A table also takes the place of one with which it begins."""
-    path = destination(path) if kind == ".csv" else check(path, overwrite)
+    path = destination(path) if kind in _UNMARKED else check(path, overwrite)
     with files.replacing(path) as draft:
         yield draft
         if kind in _MARKS:
@@ -53,7 +54,7 @@ def creating(path: str | Path, kind: str, overwrite: bool) -> Iterator[Path]:
             data = draft.read_bytes()
             data = (data.removesuffix(b"\n}\n") if kind == ".json" else data) + opening
             draft.write_bytes(data + checksums.of(data).encode() + closing)
-        elif kind == ".csv":
+        elif kind in _UNMARKED:
             with contextlib.suppress(OSError, AttributeError):  # only Linux has the function
                 os.setxattr(draft, _ATTRIBUTE, _digest(draft))
         if not (overwrite or _is_replaceable(path) or _begins_with(draft, path)):

@@ -1,18 +1,21 @@
 """Making a population: the founders, and each generation's offspring."""
 
-import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.evolution.member import COPY, CROSSOVER, MUTATION, Member
+from jaxgene.evolution import own_mutation
+from jaxgene.evolution.member import COPY, CROSSOVER, MUTATION, OWN_MUTATION, Member
+from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.crossover import crossover
 from jaxgene.genome.genotype import Genotype
 from jaxgene.genome.mutate import mutate
-from jaxgene.phenotype.develop import InvalidBodyError, develop
+from jaxgene.genome.repertoire import PAPER, Repertoire
+from jaxgene.phenotype.develop import InvalidBodyError, Sphere, develop
+from jaxgene.phenotype.limits import too_heavy
 from jaxgene.phenotype.pack import pack, packed
 from jaxgene.phenotype.silent import without_silent_genes
 from jaxgene.settings import Settings
@@ -25,19 +28,31 @@ Mating = tuple[Creature, ...]
 _FOUNDING_TRIES = 2000
 
 
+def repertoire(settings: Settings) -> Repertoire:
+    return Repertoire(settings.selection.neuron_types or PAPER.types)
+
+
 def random_founder(settings: Settings, rng: Random) -> Member:
     # Given under five, a run often settles at once on a root between two wheels, and stays there.
     fewest = min(settings.selection.founder_spheres, settings.body.max_spheres)
     tries = _FOUNDING_TRIES << max(fewest - 5, 0)  # each further sphere about halves the chance
     for _ in range(tries):
-        member = Member(random_genotype(rng, settings.body), body=settings.body)
-        with contextlib.suppress(InvalidBodyError):
-            if member.phenotype.size >= fewest:
-                return member
+        genotype = random_genotype(rng, settings.body, repertoire(settings))
+        body = _valid_body(genotype, settings)
+        if body and len(body) >= fewest:
+            return Member.of(Member(genotype, body=settings.body), phenotype=pack(body))
     raise JaxgeneError(
-        f"none of {tries:,} random genotypes grew a valid body. Raise max_spheres or "
-        "max_neurons, lower founder_spheres or min_exposure, or widen the range of radii."
+        f"none of {tries:,} random genotypes grew a valid body. Raise max_spheres, max_neurons "
+        "or max_mass, lower founder_spheres or min_exposure, or widen the range of radii."
     )
+
+
+def _valid_body(genotype: Genotype, settings: Settings) -> tuple[Sphere, ...] | None:
+    try:
+        body = develop(genotype, settings.body)
+    except InvalidBodyError:
+        return None
+    return None if too_heavy(body, settings.body.max_mass, settings.world.density) else body
 
 
 def pair_off(parents: Sequence[Creature], settings: Settings, rng: Random) -> list[Mating]:
@@ -48,56 +63,73 @@ def pair_off(parents: Sequence[Creature], settings: Settings, rng: Random) -> li
     return alone + [(parents[i], parents[i ^ 1]) for i in range(crossing)]
 
 
-def offspring(mating: Mating, settings: Settings, rng: Random) -> Member:
+def offspring(
+    mating: Mating, settings: Settings, rng: Random, own: Mutation | None = None
+) -> Member:
     if not mating:
         return random_founder(settings, rng)
     if len(mating) == 1:
-        return mutant(mating[0], settings, rng)
-    return hybrid(mating[0], mating[1], settings, rng)
+        return mutant(mating[0], settings, rng, own)
+    return hybrid(mating[0], mating[1], settings, rng, own)
 
 
-def mutant(parent: Creature, settings: Settings, rng: Random) -> Member:
-    def make() -> Genotype:
-        return mutate(parent.genotype, rng, settings.body, settings.mutation)
+def mutant(
+    parent: Creature, settings: Settings, rng: Random, own: Mutation | None = None
+) -> Member:
+    parts = repertoire(settings)
 
-    children = _valid_children(make, MUTATION, (parent,), settings, rng)
+    def make() -> tuple[Genotype, int]:
+        if own and (genotype := own_mutation.apply(own, parent, rng, parts)):
+            return genotype, OWN_MUTATION
+        return mutate(parent.genotype, rng, settings.body, settings.mutation, parts), MUTATION
+
+    children = _valid_children(make, (parent,), settings, rng)
     clean = settings.selection.clean_variation
     return next((c for c in children if not (clean and c.unchanged)), None) or copy_of(parent)
 
 
-def hybrid(primary: Creature, secondary: Creature, settings: Settings, rng: Random) -> Member:
-    def make() -> Genotype:
-        return crossover(primary.genotype, secondary.genotype, rng)
+def hybrid(
+    primary: Creature,
+    secondary: Creature,
+    settings: Settings,
+    rng: Random,
+    own: Mutation | None = None,
+) -> Member:
+    def make() -> tuple[Genotype, int]:
+        return crossover(primary.genotype, secondary.genotype, rng, repertoire(settings)), CROSSOVER
 
-    children = _valid_children(make, CROSSOVER, (primary, secondary), settings, rng)
+    children = _valid_children(make, (primary, secondary), settings, rng)
     if not settings.selection.clean_variation:
         return next(children, None) or copy_of(primary)
     changed = (child for child in itertools.islice(children, 2) if not child.unchanged)
-    return next(changed, None) or mutant(primary, settings, rng)
+    return next(changed, None) or mutant(primary, settings, rng, own)
 
 
 def _valid_children(
-    make: Callable[[], Genotype],
-    operator: int,
+    make: Callable[[], tuple[Genotype, int]],
     sources: tuple[Creature, ...],
     settings: Settings,
     rng: Random,
 ) -> Iterator[Member]:
-    """Those among `breeding_tries` of them, made as they are asked for."""
+    """Those among `breeding_tries` of them, made as they are asked for. `make` gives a genotype,
+    and the operator that made it."""
     parent, known = sources[0], packed(sources[0])
-    fields = {"operator": operator, "sources": sources, "body": settings.body}
     for _ in range(settings.selection.breeding_tries):
-        genotype, phenotype = make(), known
+        (genotype, operator), phenotype = make(), known
         if genotype != parent.genotype:
-            try:
-                body = develop(genotype, settings.body)
-            except InvalidBodyError:
+            if not (body := _valid_body(genotype, settings)):
                 continue
             phenotype = pack(body)
             if settings.selection.clean_variation:
-                genotype = without_silent_genes(genotype, body, rng)
-        unchanged = phenotype.digest == known.digest
-        yield Member.made(genotype=genotype, phenotype=phenotype, unchanged=unchanged, **fields)
+                genotype = without_silent_genes(genotype, body, rng, repertoire(settings))
+        yield Member.made(
+            genotype=genotype,
+            phenotype=phenotype,
+            unchanged=phenotype.digest == known.digest,
+            operator=operator,
+            sources=sources,
+            body=settings.body,
+        )
 
 
 def copy_of(parent: Creature) -> Member:

@@ -11,6 +11,7 @@ from random import Random
 from jaxgene.evolution import breed, chunks
 from jaxgene.evolution.breed import Mating
 from jaxgene.evolution.member import FOUNDER, Member
+from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.evolution.workers import Workers
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Genotype
@@ -21,11 +22,13 @@ _MAX_TASK = 16  # chunks
 
 
 class Breeder:
-    """Its workers start when they are first needed."""
+    """Its workers start when they are first needed. It has none if the user has a `mutation` of
+    their own, since a function cannot always be sent to another process."""
 
-    def __init__(self, workers: int = 1) -> None:
+    def __init__(self, workers: int = 1, mutation: Mutation | None = None) -> None:
         # A daemon, such as a worker of `multiprocessing.Pool`, may start no process.
-        self._count = 1 if multiprocessing.current_process().daemon else workers
+        self._count = 1 if multiprocessing.current_process().daemon or mutation else workers
+        self.mutation = mutation
         self._workers: Workers | None = None
 
     def founders(self, settings: Settings, founders: Sequence[Genotype] = ()) -> list[Member]:
@@ -50,10 +53,10 @@ class Breeder:
 
     def offspring(self, matings: Sequence[Mating], settings: Settings, rng: Random) -> list[Member]:
         if len(matings) <= MAX_SERIAL:
-            return [breed.offspring(mating, settings, rng) for mating in matings]
+            return [breed.offspring(mating, settings, rng, self.mutation) for mating in matings]
         seed = rng.getrandbits(64) << 32
         if self._count == 1:
-            return chunks.breed_chunks(matings, seed, settings)
+            return chunks.breed_chunks(matings, seed, settings, self.mutation)
         self._workers = self._workers or Workers(self._count)
         share = len(matings) // (chunks.SIZE * 4 * self._count)
         step = chunks.SIZE * min(max(share, 1), _MAX_TASK)

@@ -11,6 +11,7 @@ import numpy as np
 from jaxgene.evolution import breed
 from jaxgene.evolution.breed import Mating
 from jaxgene.evolution.member import COPY, CROSSOVER, Member, encoded_of
+from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.genome.encode import EncodedGenotype, read_link, read_node
 from jaxgene.genome.genotype import Genotype
 from jaxgene.phenotype.pack import Phenotype, from_bytes, packed
@@ -19,11 +20,13 @@ from jaxgene.settings import Settings
 SIZE = 16  # offspring from one stream
 
 
-def breed_chunks(matings: Sequence[Mating], seed: int, settings: Settings) -> list[Member]:
+def breed_chunks(
+    matings: Sequence[Mating], seed: int, settings: Settings, own: Mutation | None = None
+) -> list[Member]:
     born = []
     for first in range(0, len(matings), SIZE):
         rng = Random(seed + first)
-        born += [breed.offspring(mating, settings, rng) for mating in matings[first : first + SIZE]]
+        born += [breed.offspring(m, settings, rng, own) for m in matings[first : first + SIZE]]
     return born
 
 

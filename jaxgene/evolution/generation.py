@@ -9,11 +9,12 @@ import numpy as np
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution import validation
 from jaxgene.evolution.breeder import Breeder
-from jaxgene.evolution.member import ELITE, FOUNDER, OTHER, Member
+from jaxgene.evolution.member import ELITE, FOUNDER, OTHER, Member, naturalise
+from jaxgene.evolution.own_mutation import name_of
 from jaxgene.evolution.scores import rank_members
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategies.built_in import BUILT_IN
-from jaxgene.evolution.strategy import Fights, Generation, Strategy, Turn, name_of
+from jaxgene.evolution.strategy import Fights, Generation, Strategy, Turn
 from jaxgene.evolution.workers import WorkerLostError
 from jaxgene.games import outcomes as outcome
 from jaxgene.games import starts
@@ -33,6 +34,7 @@ class Lineage(NamedTuple):
     snapshot: Snapshot
     opponents: Sequence[Creature] = ()
     simulated: int = 0  # fights so far
+    name: str | None = None  # of its folder
 
     @property
     def complete(self) -> bool:
@@ -61,12 +63,14 @@ def begin(
     strategy: Strategy,
     founders: Sequence[Creature],
     opponents: Sequence[Creature] = (),
+    breeder: Breeder | None = None,
+    name: str | None = None,
 ) -> Snapshot:
     def enrol(creature: Creature) -> Member:
         return Member.of(creature, operator=FOUNDER, unchanged=False, sources=(), crowned=-1)
 
     with _running(strategy, "init", 0):
-        state = strategy.init(Turn(settings, 0, opponents, founders))
+        state = strategy.init(Turn(settings, 0, opponents, founders, breeder, run=name))
     with _checking(strategy, 0):
         return Snapshot.of(0, state, enrol)
 
@@ -76,7 +80,8 @@ def play(lineage: Lineage, breeder: Breeder | None = None) -> Generator[Bouts, n
     by seat, and the strategy sees everything by pair; this alone converts between the two."""
     settings, strategy, snapshot = lineage[:3]
     generation, state = snapshot.generation, snapshot.state()
-    turn = Turn(settings, generation, lineage.opponents, breeder=breeder, hall=snapshot.hall)
+    turn = Turn(settings, generation, lineage.opponents, None, breeder, snapshot.hall, lineage.name)
+    naturalise(snapshot.creatures, turn.origin)
     rounds: list[tuple[Fights, np.ndarray]] = []
     scores, fought, simulated = [], 0, 0
     while not isinstance(state, Generation):
@@ -88,6 +93,7 @@ def play(lineage: Lineage, breeder: Breeder | None = None) -> Generator[Bouts, n
                 raise ValueError(f"it asked {MAX_ROUNDS:,} times. Have tell give a Generation")
             asked = validation.fights(wanted, MAX_FIGHTS - fought)
             bouts = _seat(asked, turn)
+        naturalise(asked.creatures, turn.origin)
         outcomes = yield bouts
         rounds.append((asked, outcomes))
         fought, simulated = fought + len(outcomes), simulated + len(bouts.distinct[0])

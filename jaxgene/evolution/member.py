@@ -2,16 +2,18 @@
 
 import dataclasses
 import functools
+from collections.abc import Iterable
 from typing import Any, Self
 
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.encode import EncodedGenotype
 from jaxgene.genome.genotype import Genotype
+from jaxgene.genome.origin import Origin
 from jaxgene.phenotype.pack import Phenotype, packed
 
 # Stored by number, so only ever append. `other` is made by a strategy's own means.
-OPERATORS = ("founder", "mutation", "crossover", "copy", "elite", "other")
-FOUNDER, MUTATION, CROSSOVER, COPY, ELITE, OTHER = range(len(OPERATORS))
+OPERATORS = ("founder", "mutation", "crossover", "copy", "elite", "other", "own_mutation")
+FOUNDER, MUTATION, CROSSOVER, COPY, ELITE, OTHER, OWN_MUTATION = range(len(OPERATORS))
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -21,6 +23,7 @@ class Member(Creature):
     parents: tuple[int, int] = (-1, -1)  # the primary, then the secondary, in the last generation
     sources: tuple[Creature, ...] = ()  # its parents themselves, if it was bred in this one
     crowned: int = -1  # the generation whose champion it stands for
+    native: bool = False  # its origin is that of the run at hand, which need not store it
 
     @classmethod
     def of(cls, creature: Creature, **changes: Any) -> Self:
@@ -54,6 +57,14 @@ class Member(Creature):
                 source = source.sources[0]
             found[k] = known.get(id(source), -1)
         return found[0], found[1]
+
+
+def naturalise(creatures: Iterable[Creature], origin: Origin) -> None:
+    """Give the run's origin to the members that have none from elsewhere, so that one which the
+    user's code saves or fights takes the run's rules with it."""
+    for creature in creatures:
+        if isinstance(creature, Member) and (creature.native or creature.origin is None):
+            vars(creature).update(origin=origin, native=True)
 
 
 def encoded_of(creature: Creature) -> EncodedGenotype:

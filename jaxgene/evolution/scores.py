@@ -6,7 +6,8 @@ import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution import validation
-from jaxgene.evolution.strategy import Turn, name_of
+from jaxgene.evolution.own_mutation import name_of
+from jaxgene.evolution.strategy import Turn
 from jaxgene.games.outcomes import Table, both
 
 Fitness = Callable[[Table, Turn], np.ndarray]  # gives scores [F, 2]

@@ -9,10 +9,12 @@ import numpy as np
 from jaxgene.evolution import breed
 from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.hall import Hall
-from jaxgene.evolution.member import Member
+from jaxgene.evolution.member import Member, naturalise
+from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.games.outcomes import Table
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
+from jaxgene.settings.origins import origin_in
 
 CELL = r"[a-z]{1,9}[0-9]{1,9}"
 
@@ -53,8 +55,9 @@ class Turn:
         founders: Sequence[Creature] | None = None,
         breeder: Breeder | None = None,
         hall: Hall | None = None,
+        run: str | None = None,
     ) -> None:
-        """Only the turn that `init` gets has `founders`."""
+        """Only the turn that `init` gets has `founders`. `run` is the name of its folder."""
         self.settings, self.generation, self.opponents = settings, generation, tuple(opponents)
         self._founders, starting = founders, founders is not None
         self.round = 0  # batches that have been told in this generation, before the one at hand
@@ -63,6 +66,7 @@ class Turn:
         self.asked = Fights((), np.zeros((0, 2), int))  # the batch at hand
         self.scores: np.ndarray | None = None  # [F, 2] by pair, if `tell` has scores of its own
         self.hall = hall or Hall()  # the paper's strategy fills it, under `hall_of_fame`
+        self.origin = origin_in(settings, generation, run)  # which the run's creatures carry
         self._breeder = breeder or Breeder()
         self._random = Random(f"{settings.seed}/{'init' if starting else generation}/breed")
 
@@ -71,16 +75,24 @@ class Turn:
         `population`."""
         if self._founders is None:
             raise ValueError("only init is given founders. Keep them in the state")
-        return list(self._founders)
+        return self._native(self._founders)
 
     def random_creature(self) -> Creature:
-        return breed.random_founder(self.settings, self._random)
+        """A small valid creature with no parents."""
+        return self._native([breed.random_founder(self.settings, self._random)])[0]
 
-    def mutate(self, parent: Creature) -> Creature:
-        return breed.mutant(self._bound(parent), self.settings, self._random)
+    def mutate(self, parent: Creature, operator: Mutation | None = None) -> Creature:
+        """A valid mutant, whose parent the history records. `operator(parent, rng)` makes it in
+        place of the run's mutation: `turn.mutate(king, lambda parent, rng: ...)`."""
+        own = operator or self._breeder.mutation
+        return self._native([breed.mutant(self._bound(parent), self.settings, self._random, own)])[
+            0
+        ]
 
     def cross(self, primary: Creature, secondary: Creature) -> Creature:
-        return breed.hybrid(self._bound(primary), secondary, self.settings, self._random)
+        """The primary with some of the secondary's genes. The history records both parents."""
+        bound, own = self._bound(primary), self._breeder.mutation
+        return self._native([breed.hybrid(bound, secondary, self.settings, self._random, own)])[0]
 
     def breed(self, parents: Sequence[Creature]) -> list[Creature]:
         """As the paper does: one offspring a parent, of which `mutation_share` are mutants and the
@@ -90,7 +102,11 @@ class Turn:
     def breed_apart(self, groups: Sequence[Sequence[Creature]]) -> list[list[Creature]]:
         """`breed` for several groups at once, none of which crosses with another."""
         bound = [list(map(self._bound, group)) for group in groups]
-        return list(map(list, self._breeder.breed(bound, self.settings, self._random)))
+        return list(map(self._native, self._breeder.breed(bound, self.settings, self._random)))
+
+    def _native(self, creatures: Sequence[Creature]) -> list[Creature]:
+        naturalise(creatures, self.origin)
+        return list(creatures)
 
     def _bound(self, parent: Creature) -> Creature:
         """Under the run's bounds, as its offspring will be."""
@@ -113,7 +129,3 @@ class Strategy(Protocol):
     def tell(self, state: Any, results: Table, turn: Turn) -> Any:
         """Gets that batch's columns by pair, as `fight_many` gives them but for `swapped`. Gives
         the new state, to be asked again, or a `Generation`."""
-
-
-def name_of(thing: object) -> str:
-    return getattr(thing, "__name__", type(thing).__name__)

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from jaxgene.evolution.member import FOUNDER, OTHER, Member
 from jaxgene.evolution.strategy import CELL, Fights, Generation
 from jaxgene.genome.creature import Creature
+from jaxgene.phenotype.limits import weigh_in
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_POPULATION, Settings
 
@@ -61,6 +63,8 @@ def generation(ended: Generation, settings: Settings) -> Generation:
     if not 1 <= len(population) <= MAX_POPULATION:
         raise ValueError(f"a population must have from 1 to {MAX_POPULATION:,} creatures")
     for creature in population:
+        if not isinstance(creature, Member) or creature.operator in (FOUNDER, OTHER):
+            weigh_in(creature, settings.body.max_mass, settings.world.density)
         # The history holds genotypes, which grow under the run's own bounds when they are read.
         if creature.body is not settings.body and creature.body != settings.body:
             bound = Creature(creature.genotype, creature.name, body=settings.body)

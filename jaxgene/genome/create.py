@@ -1,14 +1,15 @@
 """Random genes, and the small random graphs of a first population."""
 
 import math
+from collections.abc import Sequence
 from random import Random
 
 from jaxgene.genome.genotype import ROOT_ID, Genotype, Input, Link, Neuron, Node
 from jaxgene.genome.neurons import NEURON_TYPES, SPINAL_CHANNELS
+from jaxgene.genome.repertoire import PAPER, Repertoire
 from jaxgene.genome.settings import BodySettings
 from jaxgene.genome.wiring import collect_garbage
 
-_TYPES = tuple(NEURON_TYPES)
 MAX_EVOLVED_LIMIT = 8
 
 
@@ -27,8 +28,8 @@ def unwired(rng: Random) -> Input:
     return Input("", tidy(rng.choice((-1, 1)) * rng.uniform(0.3, 2.0)))
 
 
-def random_neuron(rng: Random, kind: str | None = None) -> Neuron:
-    kind = kind or rng.choice(_TYPES)
+def random_neuron(rng: Random, kinds: Sequence[str]) -> Neuron:
+    kind = rng.choice(kinds)
     spec = NEURON_TYPES[kind]
     return Neuron(
         new_id(rng),
@@ -39,11 +40,11 @@ def random_neuron(rng: Random, kind: str | None = None) -> Neuron:
     )
 
 
-def random_node(rng: Random, node_id: str | None = None) -> Node:
+def random_node(rng: Random, parts: Repertoire, node_id: str | None = None) -> Node:
     return Node(
         node_id or new_id(rng),
         limit=rng.randint(1, 3),
-        neurons=tuple(random_neuron(rng) for _ in range(rng.randint(0, 3))),
+        neurons=tuple(random_neuron(rng, parts.types) for _ in range(rng.randint(0, 3))),
         motor=unwired(rng),
         spinal=tuple(unwired(rng) for _ in range(SPINAL_CHANNELS)),
     )
@@ -63,15 +64,15 @@ def random_link(rng: Random, parent: str, child: str, body: BodySettings) -> Lin
     )
 
 
-def random_genotype(rng: Random, body: BodySettings) -> Genotype:
+def random_genotype(rng: Random, body: BodySettings, parts: Repertoire = PAPER) -> Genotype:
     """A small connected graph. Its body may still be invalid."""
-    nodes = [random_node(rng, ROOT_ID)]
+    nodes = [random_node(rng, parts, ROOT_ID)]
     links = []
     for _ in range(rng.randint(1, 2)):
-        node = random_node(rng)
+        node = random_node(rng, parts)
         links.append(random_link(rng, rng.choice(nodes).id, node.id, body))
         nodes.append(node)
     for _ in range(rng.randint(0, 2)):
         links.append(random_link(rng, rng.choice(nodes).id, rng.choice(nodes).id, body))
     radius = tidy(rng.uniform(body.min_radius, body.max_radius))
-    return collect_garbage(Genotype(radius, tuple(nodes), tuple(links)), rng)
+    return collect_garbage(Genotype(radius, tuple(nodes), tuple(links)), rng, parts)

@@ -70,7 +70,7 @@ class Creature:
             **({"about": self.about} if self.about else {}),
             **({"origin": self.origin.to_dict()} if self.origin else {}),
             "body": self.body.model_dump(
-                exclude=None if self.body.min_exposure else {"min_exposure"}
+                exclude={n for n in ("min_exposure", "max_mass") if not getattr(self.body, n)}
             ),
             "root_radius": self.genotype.root_radius,
             "nodes": [_node_dict(node) for node in self.genotype.nodes],

@@ -3,10 +3,13 @@
 from random import Random
 
 from jaxgene.genome.genotype import Genotype, Link, Node
+from jaxgene.genome.repertoire import PAPER, Repertoire
 from jaxgene.genome.wiring import collect_garbage
 
 
-def crossover(primary: Genotype, secondary: Genotype, rng: Random) -> Genotype:
+def crossover(
+    primary: Genotype, secondary: Genotype, rng: Random, parts: Repertoire = PAPER
+) -> Genotype:
     """Up to half of the secondary's nodes and links overwrite their namesakes, or are added."""
     genes: list[Node | Link] = [*secondary.nodes, *secondary.links]
     nodes = {node.id: node for node in primary.nodes}
@@ -20,4 +23,5 @@ def crossover(primary: Genotype, secondary: Genotype, rng: Random) -> Genotype:
                 root_radius = secondary.root_radius
         else:
             links[gene.id] = gene
-    return collect_garbage(Genotype(root_radius, tuple(nodes.values()), tuple(links.values())), rng)
+    child = Genotype(root_radius, tuple(nodes.values()), tuple(links.values()))
+    return collect_garbage(child, rng, parts)

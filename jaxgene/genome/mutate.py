@@ -15,11 +15,13 @@ from jaxgene.genome import create
 from jaxgene.genome.create import tidy
 from jaxgene.genome.genotype import Genotype, Input, Link, Neuron, Node
 from jaxgene.genome.limbs import copy_limb
-from jaxgene.genome.neurons import NEURON_TYPES, SENSORS, WEIGHT_LIMIT
+from jaxgene.genome.neurons import NEURON_TYPES, WEIGHT_LIMIT
+from jaxgene.genome.repertoire import PAPER, Repertoire
 from jaxgene.genome.settings import MAX_LINKS, MAX_NODES, SCALE_RANGE, BodySettings
 from jaxgene.genome.wiring import collect_garbage, with_input
 
 T = TypeVar("T")
+MEMORIES = ("integrate", "smooth")  # the neuron types that `add_state` chooses from
 
 
 class Operator(NamedTuple):
@@ -39,14 +41,16 @@ def _operator(rate: float, text: str) -> Callable[[Callable[["_Draft"], None]], 
 class _Draft:
     """A genotype being changed."""
 
-    def __init__(self, genotype: Genotype, rng: Random, body: BodySettings, step: float) -> None:
+    def __init__(
+        self, genotype: Genotype, rng: Random, body: BodySettings, step: float, parts: Repertoire
+    ) -> None:
         self.radius = genotype.root_radius
         self.nodes, self.links = list(genotype.nodes), list(genotype.links)
-        self._rng, self._body, self._step = rng, body, step
+        self._rng, self._body, self._step, self._parts = rng, body, step, parts
 
     @_operator(0.1, "A new node, with a link to it.")
     def add_node(self) -> None:
-        node = create.random_node(self._rng)
+        node = create.random_node(self._rng, self._parts)
         self.links.append(create.random_link(self._rng, self._any_node(), node.id, self._body))
         self.nodes.append(node)
 
@@ -98,7 +102,7 @@ class _Draft:
     @_operator(0.3, "A new neuron, spliced into a connection.")
     def add_neuron(self) -> None:
         def splice(node: Node) -> Node:
-            neuron = create.random_neuron(self._rng)
+            neuron = create.random_neuron(self._rng, self._parts.types)
 
             def divert(old: Input) -> Input:
                 nonlocal neuron
@@ -130,7 +134,7 @@ class _Draft:
                 bounds = NEURON_TYPES[neuron.type].parameters[i]
                 values[i] = self._nudge(values[i], bounds.low, bounds.high)
                 return neuron._replace(parameters=tuple(values))
-            new = create.random_neuron(self._rng)
+            new = create.random_neuron(self._rng, self._parts.types)
             kept = neuron.inputs[: len(new.inputs)]
             return new._replace(id=neuron.id, inputs=kept + new.inputs[len(kept) :])
 
@@ -160,8 +164,8 @@ class _Draft:
 
         def add(node: Node) -> Node:
             rng = self._rng
-            state = create.random_neuron(rng, rng.choice(("integrate", "smooth")))
-            state = state._replace(inputs=(Input(rng.choice(SENSORS)),))
+            state = create.random_neuron(rng, [k for k in MEMORIES if k in self._parts.types])
+            state = state._replace(inputs=(Input(rng.choice(self._parts.sensors)),))
             mixed = (node.motor or create.unwired(rng), Input(state.id, tidy(rng.gauss(0, 0.4))))
             mixer = Neuron(create.new_id(rng), "add", mixed)
             return node._replace(neurons=(*node.neurons, state, mixer), motor=Input(mixer.id))
@@ -234,10 +238,14 @@ class MutationSettings(_Rates):
 
 
 def mutate(
-    genotype: Genotype, rng: Random, body: BodySettings, rates: MutationSettings
+    genotype: Genotype,
+    rng: Random,
+    body: BodySettings,
+    rates: MutationSettings,
+    parts: Repertoire = PAPER,
 ) -> Genotype:
     """Apply a Poisson number of changes, one at least, then collect the garbage."""
-    draft = _Draft(genotype, rng, body, rates.step_size)
+    draft = _Draft(genotype, rng, body, rates.step_size, parts)
     mean, cumulative = _totals(_rates_of(rates))
     if mean > 0:
         count, waited = 0, rng.expovariate(1)
@@ -245,7 +253,8 @@ def mutate(
             count, waited = count + 1, waited + rng.expovariate(1)
         for chosen in rng.choices([*OPERATORS.values()], cum_weights=cumulative, k=max(count, 1)):
             chosen.apply(draft)
-    return collect_garbage(Genotype(draft.radius, tuple(draft.nodes), tuple(draft.links)), rng)
+    mutant = Genotype(draft.radius, tuple(draft.nodes), tuple(draft.links))
+    return collect_garbage(mutant, rng, parts)
 
 
 @functools.lru_cache(64)

@@ -25,6 +25,9 @@ class BodySettings(Schema):
     )
     min_radius: float = setting(0.08, "Smallest sphere, m.", ge=0.02, le=1)
     max_radius: float = setting(0.2, "Largest sphere, m.", ge=0.02, le=1)
+    max_mass: float = setting(
+        0.0, "Heaviest creature, kg; 0 is no limit (not in the paper).", ge=0, le=1e7
+    )
     min_exposure: float = setting(
         0.0,
         "Least share of directions from which a smallest sphere can touch the root (not in the "

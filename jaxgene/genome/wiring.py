@@ -3,6 +3,7 @@
 from random import Random
 
 from jaxgene.genome.genotype import BUILT_IN_SIGNALS, Genotype, Input, Neuron, Node
+from jaxgene.genome.repertoire import PAPER, Repertoire
 
 _LOCAL_SHARE = 0.7  # of random inputs; the rest go to the root and the children alike
 
@@ -45,7 +46,7 @@ class Wiring:
             source.signal in self._nodes[owner].by_id or source.signal in BUILT_IN_SIGNALS
         )
 
-    def random_input(self, node: str, weight: float, rng: Random) -> Input:
+    def random_input(self, node: str, weight: float, rng: Random, parts: Repertoire) -> Input:
         """Any valid input may come up. Local ones are likelier, and a neuron is as likely as a
         sensor, or the sheer number of sensors on other spheres would drown the rest."""
         place, link, owner = "self", "", node
@@ -57,11 +58,11 @@ class Wiring:
             else:
                 place, owner = "root", self._root
         neurons = list(self._nodes[owner].by_id)
-        signal = rng.choice(neurons if neurons and rng.random() < 0.5 else BUILT_IN_SIGNALS)
+        signal = rng.choice(neurons if neurons and rng.random() < 0.5 else parts.signals)
         return Input(signal, weight, place, link)
 
 
-def collect_garbage(genotype: Genotype, rng: Random) -> Genotype:
+def collect_garbage(genotype: Genotype, rng: Random, parts: Repertoire = PAPER) -> Genotype:
     """Drop unreachable nodes and hanging links, then rewire each invalid input at random."""
     genotype = _prune(genotype)
     wiring = Wiring(genotype)
@@ -77,7 +78,7 @@ def collect_garbage(genotype: Genotype, rng: Random) -> Genotype:
     def mend(node: Node) -> Node:
         for i, source in enumerate(node.inputs):
             if not wiring.is_valid(node.id, source):
-                node = with_input(node, i, wiring.random_input(node.id, source.weight, rng))
+                node = with_input(node, i, wiring.random_input(node.id, source.weight, rng, parts))
         return node
 
     nodes = tuple([mend(node) if node.id in faulty else node for node in genotype.nodes])

@@ -1,11 +1,31 @@
-"""Holding a grown body against bounds other than its own."""
+"""Holding a grown body against a weight class, and against bounds other than its own."""
 
+import math
 from collections.abc import Collection, Iterable
 
 from jaxgene.core.errors import one_line
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.settings import BodySettings
-from jaxgene.phenotype.develop import grow, root_exposure
+from jaxgene.phenotype.develop import InvalidBodyError, Sphere, grow, root_exposure
+
+
+def mass(body: Iterable[Sphere], density: float) -> float:
+    """In kg, at a `density` in kg/m^3."""
+    return density * 4 / 3 * math.pi * math.fsum([s.radius * s.radius * s.radius for s in body])
+
+
+def too_heavy(body: Iterable[Sphere], max_mass: float, density: float) -> bool:
+    """Development cannot tell, since the density belongs to the arena."""
+    return max_mass > 0 and mass(body, density) > max_mass
+
+
+def weigh_in(creature: Creature, max_mass: float, density: float) -> None:
+    """Raises `InvalidBodyError` if it is over that weight class."""
+    if max_mass and too_heavy(body := grow(creature), max_mass, density):
+        raise InvalidBodyError(
+            f"{creature.name} weighs {mass(body, density):.4g} kg, over max_mass = {max_mass:g}. "
+            "Shrink or remove spheres, or raise max_mass."
+        )
 
 
 def excesses(creature: Creature, bounds: BodySettings) -> dict[str, float]:

@@ -4,12 +4,15 @@ from random import Random
 
 from jaxgene.genome.genotype import Genotype, Node
 from jaxgene.genome.neurons import MOTOR
+from jaxgene.genome.repertoire import PAPER, Repertoire
 from jaxgene.genome.wiring import Wiring, collect_garbage, with_input
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import Sphere
 
 
-def without_silent_genes(genotype: Genotype, body: tuple[Sphere, ...], rng: Random) -> Genotype:
+def without_silent_genes(
+    genotype: Genotype, body: tuple[Sphere, ...], rng: Random, parts: Repertoire = PAPER
+) -> Genotype:
     """Less the links that are never followed and the neurons that reach no motor. It develops into
     the same creature as before, whose `body` is given."""
     cells = grow_circuit(body)
@@ -32,4 +35,5 @@ def without_silent_genes(genotype: Genotype, body: tuple[Sphere, ...], rng: Rand
     nodes = tuple(map(thinned, genotype.nodes))
     wiring = Wiring(Genotype(genotype.root_radius, nodes, links))
     # Any other input that has lost its source is itself silent, and may be rewired.
-    return collect_garbage(Genotype(genotype.root_radius, tuple(map(mended, nodes)), links), rng)
+    thin = Genotype(genotype.root_radius, tuple(map(mended, nodes)), links)
+    return collect_garbage(thin, rng, parts)

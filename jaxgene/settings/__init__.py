@@ -165,7 +165,7 @@ class Settings(Schema):
     @pydantic.model_validator(mode="after")
     def _consistent(self) -> Self:
         self.rules.checked()
-        self.selection.check(self.population)
+        self.selection.check(self.population, self.mutation.add_state)
         size = self.selection.tournament_size
         fights = self.population * size * (size - 1 + 2 * self.selection.hall_of_fame) // 2
         if self.selection.scheme == "racing":
@@ -204,7 +204,7 @@ def _replaced(changes: dict[str, Any]) -> set[str]:
 
 
 def _not_a_section(name: str, value: Any) -> str:
-    own = " To use a function of your own, write a strategy and give it as strategy=."
+    own = " Give a function of your own to evolve as fitness=, mutate= or within a strategy=."
     return (
         f"{name} is a section, so it takes a table of settings such as "
         f"{next(iter(SECTIONS[name].model_fields))}, not {value!r:.60}.{own * callable(value)}"

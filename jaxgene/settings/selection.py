@@ -1,8 +1,13 @@
 """Who fights whom, and who breeds. The defaults are the paper's rules."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from jaxgene.core.schema import Schema, setting
+import pydantic
+
+from jaxgene.core.errors import suggest
+from jaxgene.core.schema import Schema, setting, spelling
+from jaxgene.genome.mutate import MEMORIES
+from jaxgene.genome.neurons import NEURON_TYPES
 
 
 class SelectionSettings(Schema):
@@ -28,6 +33,9 @@ class SelectionSettings(Schema):
     clean_variation: bool = setting(
         False, "Drop an offspring's silent genes, and try again if it is just like its parent."
     )
+    neuron_types: tuple[str, ...] = setting(
+        (), "The only types that new neurons may have; none given means all."
+    )
     elite: int = setting(0, "Best creatures of each island or species kept unchanged.", ge=0)
     hall_of_fame: int = setting(0, "Past champions that each tournament also faces.", ge=0, le=64)
     fitness_sharing: bool = setting(False, "Weigh a win by how seldom that opponent loses.")
@@ -42,12 +50,31 @@ class SelectionSettings(Schema):
     heat_rounds: int = setting(2, "Under racing: random pairings in a heat.", ge=1, le=64)
     rivals: int = setting(4, "Under zoo: the opponents that decide who keeps a cell.", ge=1, le=20)
 
+    @pydantic.field_validator("neuron_types", mode="before")
+    @classmethod
+    def _known_types(cls, given: Any) -> Any:
+        """In the table's order, so that the order in which they were given changes no run."""
+        given = [given] if isinstance(given, str) else given
+        if not isinstance(given, list | tuple | set | frozenset):
+            return given
+        wanted = {spelling(str(name)): str(name) for name in given}
+        found = tuple(name for name in NEURON_TYPES if wanted.pop(spelling(name), None))
+        for name in wanted.values():
+            raise ValueError(f"there is no type {name[:100]!r}. {suggest(name, NEURON_TYPES)}")
+        return found
+
     @property
     def group_count(self) -> int:
         return 2 if self.scheme == "species" else self.islands
 
-    def check(self, population: int) -> None:
-        """Raises `ValueError` if these cannot work with so many creatures."""
+    def check(self, population: int, add_state: float) -> None:
+        """Raises `ValueError` if these cannot work with those two settings."""
+        kinds = self.neuron_types or NEURON_TYPES
+        if add_state and not ("add" in kinds and any(kind in kinds for kind in MEMORIES)):
+            raise ValueError(
+                "add_state builds a memory from an add neuron and an integrate or smooth one. "
+                "Put those in neuron_types, or set add_state = 0."
+            )
         if self.scheme == "species" and self.islands > 1:
             raise ValueError("two species cannot also be split into islands. Set islands = 1.")
         unused = ["hall_of_fame", "fitness_sharing", "islands", *["elite"] * (self.scheme == "zoo")]

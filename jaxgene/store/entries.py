@@ -13,7 +13,7 @@ from jaxgene.core.schema import spelling
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.settings import BodySettings
 from jaxgene.phenotype.develop import warn_of_clamping
-from jaxgene.phenotype.limits import excesses
+from jaxgene.phenotype.limits import excesses, weigh_in
 from jaxgene.settings import Settings
 from jaxgene.settings.unused import RULES, warn_of_others
 from jaxgene.store import names
@@ -63,17 +63,20 @@ def enter(named: Sequence[Named], settings: SettingsLike, changes: dict[str, Any
                 raise JaxgeneError(
                     f"a tournament holds at most {MAX_ENTRIES:,} entries. Split it up."
                 )
-    creatures, entries = [entry.creature for entry, _ in found], []
-    limits = _limits(creatures, settings, changes)
+    fitting, entries = [], []
+    limits = _limits([entry.creature for entry, _ in found], settings, changes)
     for entry, in_folder in found:
         with skipping(entry.source, in_folder):
             _check(entry.creature, limits)
+            fitting.append((entry, in_folder))
+    chosen, arena = choose_arena([entry.creature for entry, _ in fitting], settings, changes)
+    for entry, in_folder in fitting:
+        with skipping(entry.source, in_folder):
+            weigh_in(entry.creature, limits.max_mass, chosen.world.density)
             entries.append(entry)
-    creatures = [entry.creature for entry in entries]
-    chosen, arena = choose_arena(creatures, settings, changes)
     warn_of_others(changes, RULES)
-    for creature in creatures:
-        warn_of_clamping([creature])
+    for entry in entries:
+        warn_of_clamping([entry.creature])
     return Field(_named_apart(entries), skipped, chosen, arena)
 
 

@@ -12,7 +12,7 @@ from jaxgene.core.schema import spelling
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.settings import BodySettings
 from jaxgene.phenotype.develop import warn_of_clamping
-from jaxgene.phenotype.limits import mismatches
+from jaxgene.phenotype.limits import mismatches, weigh_in
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import Settings
 from jaxgene.settings.origins import RULE_NAMES, departures, paper, settings_of
@@ -119,6 +119,7 @@ def gather(
             creatures[i] = dataclasses.replace(creature, body=bound(creature.body))
         if checked:
             packed(creatures[i])
+            weigh_in(creatures[i], bounds.get("max_mass", 0), chosen.world.density)
     warn_of_clamping(creatures if checked else ())
     fighting = creatures if "arena" in parts else []
     notes = mismatches(fighting, list(dict.fromkeys(c.body for c in fighting)))[:_MOST_NOTES]

@@ -4,7 +4,7 @@ import contextlib
 import csv
 import dataclasses
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +17,11 @@ from jaxgene.games.outcomes import Table, columns
 from jaxgene.genome.creature import Creature, read_creature
 from jaxgene.genome.encode import decode
 from jaxgene.settings.origins import origin_in
-from jaxgene.store import agents, history, info, storage
+from jaxgene.store import agents, ancestry, history, info, storage
 
 log = logging.getLogger(__name__)
-TABLES = ("metrics", "creatures", "fights")
+TABLES = ("metrics", "creatures", "fights", "ancestry")
+NEWICK = (".nwk", ".newick")
 
 
 class Run:
@@ -89,7 +90,8 @@ class Run:
         }
 
     def table(self, name: str, generation: int | None = None) -> Table:
-        """`metrics`, `creatures` or `fights` as columns, of one generation or of all.
+        """`metrics`, `creatures` or `fights` as columns, of one generation or of all. Or the
+        `ancestry`, in the ALife data standard, up to that generation.
 
         The result goes straight into `pandas.DataFrame`.
         """
@@ -99,8 +101,14 @@ class Run:
     def export(
         self, name: str, path: str | Path, generation: int | None = None, *, overwrite: bool = False
     ) -> None:
-        """Write that table as CSV, a generation at a time. A file that is there needs
-        `overwrite`, unless the table begins with all that it holds."""
+        """Write that table as CSV, a generation at a time, or the `ancestry` as Newick if `path`
+        ends in `.nwk`. A file that is there needs `overwrite`, unless jaxgene wrote it or the
+        table begins with all that it holds."""
+        if Path(path).suffix.lower() in NEWICK:
+            if name != "ancestry":
+                raise JaxgeneError(f"only the ancestry is a tree. Write {name} to a .csv file.")
+            outputs.write(path, ancestry.newick(self.table(name, generation)), ".nwk", overwrite)
+            return
         with (
             outputs.creating(path, ".csv", overwrite) as draft,
             draft.open("w", newline="") as file,
@@ -115,11 +123,16 @@ class Run:
     def _parts(self, name: str, generation: int | None) -> Iterator[Table]:
         if name not in TABLES:
             raise JaxgeneError(f"there is no table {name!r}. Choose from: {', '.join(TABLES)}.")
-        part, whole = (self._row, self._creatures, self._fights)[TABLES.index(name)], 0
-        if generation is not None:
-            yield part(self.index(generation))
+        last = self.index(-1 if generation is None else generation)
+        if name == "ancestry":
+            yield ancestry.individuals(self._up_to(last, self._creatures))
             return
-        for generation in range(self.index(-1) + 1):
+        part = (self._row, self._creatures, self._fights)[TABLES.index(name)]
+        yield from self._up_to(last, part) if generation is None else [part(last)]
+
+    def _up_to(self, last: int, part: Callable[[int], Table]) -> Iterator[Table]:
+        whole = 0
+        for generation in range(last + 1):
             with self.despite_damage():
                 yield part(generation)
                 whole += 1

@@ -31,16 +31,18 @@ def genotypes_of(creatures: Sequence[Creature]) -> np.ndarray:
 def labels_of(creatures: Sequence[Creature]) -> np.ndarray:
     """JSON: the distinct names, descriptions, bounds and origins, and which each creature has."""
     kinds: dict[tuple[str, str, BodySettings, str], int] = {}
-    keys = (
-        (c.name, c.about, c.body, json.dumps(c.origin.to_dict()) if c.origin else "")
-        for c in creatures
-    )
+    keys = ((c.name, c.about, c.body, _foreign_origin(c)) for c in creatures)
     which = [kinds.setdefault(key, len(kinds)) for key in keys]
     table = [
         [name, about, body.model_dump(), *([json.loads(origin)] if origin else [])]
         for name, about, body, origin in kinds
     ]
     return as_array(json.dumps([table, which]).encode())
+
+
+def _foreign_origin(creature: Creature) -> str:
+    native = isinstance(creature, Member) and creature.native
+    return json.dumps(creature.origin.to_dict()) if creature.origin and not native else ""
 
 
 def creatures_from(genotypes: np.ndarray, labels: np.ndarray) -> list[Creature]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout
 from jaxgene.core.schema import spelling
+from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
 from jaxgene.store import info, names
@@ -25,6 +26,7 @@ class Job(NamedTuple):
     seeds: Sequence[int] = ()  # of all the runs that were asked for together
     # The other runs of its seeds or its sweep. A name must mean one creature in all of them.
     relatives: Sequence[Path] = ()
+    mutation: Mutation | None = None  # the user's own, which runs that train together share
 
 
 def resolve_settings(

@@ -106,7 +106,8 @@ class Training:
 
         workers = self._workers if devices.on_cpu() else core_count()  # there, threads are devices
         creatures = sum(runner.lineage.settings.population for runner in runners)
-        with contextlib.closing(Breeder(workers)) as breeder, _collecting_less(creatures):
+        breeder = Breeder(workers, self._jobs[0].mutation if self._jobs else None)
+        with contextlib.closing(breeder), _collecting_less(creatures):
             groups = [
                 RunGroup(group, arenas[shared], breeder, Stopwatch(arenas.values()), tell)
                 for shared, group in _run_groups(runners)
@@ -118,7 +119,7 @@ class Training:
         if hosts.total == 1:
             return mine
         index, shared = [], {}
-        for i, (settings, _, snapshot, opponents, spent) in mine.items():
+        for i, (settings, _, snapshot, opponents, spent, _) in mine.items():
             others = [creature.to_dict() for creature in opponents]
             index.append((i, snapshot.generation, settings.model_dump(), spent, others))
         for i, generation, values, spent, others in _from_leader(hosts, index):

@@ -11,7 +11,7 @@ from jaxgene.core.errors import DamageError, JaxgeneError
 from jaxgene.core.layout import Layout
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.develop import grow, warn_of_clamping
-from jaxgene.phenotype.limits import mismatches
+from jaxgene.phenotype.limits import mismatches, weigh_in
 from jaxgene.settings import OutputSettings
 from jaxgene.store import contents, info, names
 from jaxgene.store.agents import Agent, refuse_agent
@@ -155,6 +155,7 @@ def founders_of(job: Job) -> list[Creature]:
     founders = [dataclasses.replace(c, body=settings.body) for c in given[: settings.population]]
     for creature in founders:
         grow(creature)
+        weigh_in(creature, settings.body.max_mass, settings.world.density)
     warn_of_clamping(founders)
     warn_of_other_arenas(founders, settings, "the run")
     if relative := _relative(job, "founders"):

@@ -12,15 +12,16 @@ import time
 from typing import Any
 
 from jaxgene.core import checksums, files
-from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.errors import JaxgeneError, one_line
 from jaxgene.core.layout import Layout
 from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.generation import Lineage, Result, begin
 from jaxgene.evolution.hall import Hall
+from jaxgene.evolution.own_mutation import name_of
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategies.built_in import strategy_for
 from jaxgene.evolution.strategies.paper import Paper, has_hall
-from jaxgene.evolution.strategy import Strategy, name_of
+from jaxgene.evolution.strategy import Strategy
 from jaxgene.genome.creature import FORMAT_VERSION as CREATURE_VERSION
 from jaxgene.settings import Settings
 from jaxgene.settings.unused import warn_of_idle
@@ -48,6 +49,8 @@ class Writer:
         self._job, self._workers = job, workers
         self._strategy = strategy_for(strategy, job.settings)
         given = vars(strategy) if isinstance(strategy, Paper) else {"strategy": strategy}
+        given = given | {"mutate": job.mutation}
+        self._name = one_line(job.out.name)
         self._custom = {role: name_of(thing) for role, thing in given.items() if thing is not None}
         self._checkpoints = Checkpoints(self.layout.checkpoints)
         self._saved, self._next_save = -1, 0.0
@@ -80,9 +83,11 @@ class Writer:
         warn_of_idle(self.settings, self._custom)
         given = validation.founders_of(self._job)
         self._origin = {"founders": contents.of_founders(given)} if given else {}
-        with contextlib.closing(Breeder(self._workers)) as breeder:
+        with contextlib.closing(Breeder(self._workers, self._job.mutation)) as breeder:
             founders = breeder.founders(self.settings, [creature.genotype for creature in given])
-        return begin(self.settings, self._strategy, founders, self._opponents)
+            return begin(
+                self.settings, self._strategy, founders, self._opponents, breeder, self._name
+            )
 
     def start(self, machine: dict[str, str]) -> Lineage | None:
         """The generation to fight next, or None if the run has all that were asked for. `machine`
@@ -110,7 +115,7 @@ class Writer:
         self.checkpoint(snapshot)
         self._first, self._next_save = None, 0.0
         spent = sum(map(simulated, rows[: snapshot.generation]))
-        return Lineage(settings, self._strategy, snapshot, self._opponents, spent)
+        return Lineage(settings, self._strategy, snapshot, self._opponents, spent, self._name)
 
     def _step_back(self, run: Run, generation: int) -> None:
         if generation < run.generations:

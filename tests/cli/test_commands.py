@@ -128,7 +128,7 @@ def test_the_manuals_python_works(page, tmp_path, monkeypatch):
     elif page == "stepping":
         assert names["positions"].shape[:3] == (1000, 8, 2) and names["data"].done.shape == (3,)
     else:
-        assert [run.generations for run in runs] == [2, 2]
+        assert [run.generations for run in runs] == [2, 2, 2]
 
 
 def test_the_manuals_creature_and_scheme_work(tmp_path):
