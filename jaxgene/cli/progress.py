@@ -2,11 +2,14 @@
 
 import sys
 from collections import deque
+from pathlib import Path
 from statistics import median
 
 from rich import progress as rich
 from rich.console import Console
 
+from jaxgene.core.errors import one_line
+from jaxgene.store.checks import Check
 from jaxgene.store.status import invalid_share
 from jaxgene.training.loop import Step
 
@@ -15,6 +18,7 @@ class Progress:
     def __init__(self) -> None:
         self._recent = deque[float](maxlen=9)
         self._bar: rich.Progress | None = None
+        self._checks: dict[Path, Check] = {}
 
     def announce(self, device: str) -> None:
         print(f"Running on {device}.", file=sys.stderr)
@@ -37,6 +41,7 @@ class Progress:
             f"  device {rows[0]['device_busy']:.0%} busy"
             f"  {decided:.0%} decided"
             + f"  {invalid:.0%} invalid" * (invalid >= 0.005)
+            + _trends([check.trend for check in step.checks.values()])
             + f"  {minutes}:{seconds:02d} left"
         )
         if self._bar:
@@ -44,7 +49,25 @@ class Progress:
             self._bar.update(self._task, completed=done, total=step.last + 1, description=text)
         else:
             print(text, file=sys.stderr, flush=True)
+        self._tell_news(step.checks)
+
+    def _tell_news(self, checks: dict[Path, Check]) -> None:
+        """A line for each new check. It stays above a bar."""
+        for path, check in checks.items():
+            if check != self._checks.get(path):
+                line = one_line(f"{path.name}@{check.generation}: {check.sentence}")
+                if self._bar:
+                    self._bar.console.print(line, markup=False, highlight=False, emoji=False)
+                else:
+                    print(line, file=sys.stderr, flush=True)
+        self._checks = checks
 
     def close(self) -> None:
         if self._bar:
             self._bar.stop()
+
+
+def _trends(trends: list[str]) -> str:
+    if len(trends) > 1:
+        return f"  {trends.count('improved')} of {len(trends)} improved"
+    return "".join(f"  trend: {trend}" for trend in trends)

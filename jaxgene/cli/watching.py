@@ -6,6 +6,7 @@ from argparse import Namespace
 
 from jaxgene.cli import flags
 from jaxgene.core.errors import one_line
+from jaxgene.store.checks import NONE_YET
 from jaxgene.store.names import is_run, run_folders
 from jaxgene.store.run import Run
 from jaxgene.store.status import Status, describe_invalid, status_of
@@ -39,6 +40,7 @@ def _describe(status: Status) -> str:
         + "\n  Champion {name}: spheres {spheres}, live neurons {live_neurons}".format(
             **status.champion
         )
+        + f"\n  {one_line(str(status.progress['sentence'])) if status.progress else NONE_YET}"
     )
 
 

@@ -15,6 +15,7 @@ _RECORDS = {
         "tensorboard",
         "superseded",
         ".trainer",
+        "progress.jsonl",
     ),
 }
 
@@ -28,6 +29,7 @@ class Layout:
         self.info = path / "run.json"
         self.info_copy = path / "history" / "run.json"
         self.metrics = path / "metrics.jsonl"
+        self.progress = path / "progress.jsonl"
         self.checkpoints = path / "checkpoints"
         self.trajectories = path / "trajectories"
 

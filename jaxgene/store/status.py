@@ -3,6 +3,7 @@
 import dataclasses
 from statistics import median
 
+from jaxgene.store import checks
 from jaxgene.store.history import Row
 from jaxgene.store.lock import is_locked
 from jaxgene.store.run import Run
@@ -21,6 +22,7 @@ class Status:
     seconds_left: float | None = None  # of training, at that rate
     champion: dict[str, str | float] | None = None
     invalid_share: float = 0.0  # of all its fights: those in which the physics broke
+    progress: dict[str, str | float] | None = None  # the latest check's fields
 
 
 def invalid_share(rows: list[Row]) -> float:
@@ -42,6 +44,7 @@ def status_of(run: Run) -> Status:
         return Status(run.label, state, None, None if run.settings.fights else last, 0)
     recent, latest = run.metrics[-_RECENT:], run.generations - 1
     champion = {key: recent[-1][f"champion_{key}"] for key in ("spheres", "live_neurons")}
+    made = checks.read(run.layout, run.generations)
     return Status(
         run.label,
         state,
@@ -52,4 +55,5 @@ def status_of(run: Run) -> Status:
         seconds_left=median(row["seconds"] for row in recent) * (last - latest),
         champion={"name": f"{run.label}@{latest}", **champion},
         invalid_share=invalid_share(run.metrics),
+        progress=made[-1]._asdict() if made else None,
     )

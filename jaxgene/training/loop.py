@@ -5,8 +5,10 @@ import gc
 import json
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from jaxgene.analysis.live import Monitor
 from jaxgene.core.cores import core_count
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.breeder import Breeder
@@ -21,6 +23,7 @@ from jaxgene.sim.arena import Hosts
 from jaxgene.sim.engines import Choice, check_choice, open_arena
 from jaxgene.store import storage
 from jaxgene.store.agents import fighter_from
+from jaxgene.store.checks import Check
 from jaxgene.training import validation
 from jaxgene.training.groups import Row, RunGroup, Runner
 from jaxgene.training.jobs import Job
@@ -34,6 +37,7 @@ _CHAMPIONS_AT_ONCE = 64
 class Step(NamedTuple):
     rows: list[Row]  # of the generations that were fought together
     last: int  # the generation that will end the training; under a budget of fights, an estimate
+    checks: dict[Path, Check]  # the latest check of progress, of each run that has had one
 
 
 class Training:
@@ -91,6 +95,9 @@ class Training:
                 backend = arenas[rules[i]].backend.name
                 if lineage := writer.start({"device": devices.device_kind(), "backend": backend}):
                     started[i] = lineage
+                    own = open_arena(rules[i], self._backend, self._threads)
+                    waiting = 0 if devices.on_cpu() else len(self._writers)
+                    writer.monitor = Monitor(writer.layout, own, waiting, sharing.total)
         runners = [
             Runner(lineage, self._writers[i] if self._writers else None, lineage)
             for i, lineage in self._share(sharing, started).items()
@@ -100,7 +107,9 @@ class Training:
 
         def tell(rows: list[Row]) -> None:
             begun = (runner.written for runner in runners if runner.written.snapshot.generation)
-            report(Step(rows, max(lineage.last for lineage in begun)))
+            watched = {w.layout.path: w.monitor.checks for w in self._writers if w.monitor}
+            checks = {path: made[-1] for path, made in watched.items() if made}
+            report(Step(rows, max(lineage.last for lineage in begun), checks))
             if sum(writer.asked_to_stop() for writer in self._writers):
                 raise KeyboardInterrupt
 

@@ -11,6 +11,7 @@ import os
 import time
 from typing import Any
 
+from jaxgene.analysis.live import Monitor
 from jaxgene.core import checksums, files
 from jaxgene.core.errors import JaxgeneError, one_line
 from jaxgene.core.layout import Layout
@@ -25,7 +26,7 @@ from jaxgene.evolution.strategy import Strategy
 from jaxgene.genome.creature import FORMAT_VERSION as CREATURE_VERSION
 from jaxgene.settings import Settings
 from jaxgene.settings.unused import warn_of_idle
-from jaxgene.store import contents, history, info, integrity, replays, storage, superseded
+from jaxgene.store import checks, contents, history, info, integrity, replays, storage, superseded
 from jaxgene.store.checkpoints import Checkpoints
 from jaxgene.store.history import Row, simulated
 from jaxgene.store.lock import lock
@@ -56,6 +57,7 @@ class Writer:
         self._saved, self._next_save = -1, 0.0
         self._time_share = _CHECKPOINT_TIME_SHARE / runs
         self._board: Any = None
+        self.monitor: Monitor | None = None  # the loop gives it one, once there is an arena
         self._origin: dict[str, str] = {}  # for `run.json`, if this writer makes generation 0
         # While finished generations are fought again: the run as it was found, and those of them
         # whose history is damaged.
@@ -187,8 +189,9 @@ class Writer:
             if generation in self._unsound:
                 self._write_records(result, stored, fights)
         else:
+            check = self.monitor.before(row) if self.monitor else None
             if self.settings.output.tensorboard:
-                self._log_scalars(row)
+                self._log_scalars(row, check)
             self._write_records(result, row, fights)
             with files.writing(layout.metrics), layout.metrics.open("ab") as file:
                 file.write(history.metrics_file([row]))
@@ -234,7 +237,7 @@ class Writer:
             wait = (time.monotonic() - started) / self._time_share
             self._next_save = started + min(wait, _LONGEST_WAIT)
 
-    def _log_scalars(self, row: Row) -> None:
+    def _log_scalars(self, row: Row, check: checks.Check | None) -> None:
         from tensorboardX import SummaryWriter
 
         folder, step = self.layout.path / "tensorboard", row["generation"]
@@ -243,8 +246,10 @@ class Writer:
             self._board = self._board or SummaryWriter(
                 str(folder), purge_step=step, filename_suffix=f".{step:08d}"
             )
-            for name, value in row.items():
+            for name, value in (row | (checks.scalars(check) if check else {})).items():
                 self._board.add_scalar(name, value, step)
+            if check:
+                self._board.add_text("progress", check.sentence, step)
             self._board.flush()
 
     def close(self) -> None:

@@ -10,30 +10,9 @@ from matplotlib.axes import Axes
 
 from jaxgene.store.run import Run
 from jaxgene.view import plots
+from jaxgene.view.curves import CURVES, metric_curves
 from jaxgene.view.plots import Findings
 
-# By title: the caption, and the label of each column of metrics. The studio shows them too.
-CURVES = {
-    "Fitness a fight": (
-        "100 for a win, or points for coming closer; in a race or a zoo, less half of the "
-        "opponent's. Opponents evolve too, so it can stay level while all get better.",
-        {"mean_fitness": "mean", "champion_fitness": "champion"},
-    ),
-    "Share of fights decided": (
-        "Those in which a root was touched before the time ran out.",
-        {"decided_share": "decided"},
-    ),
-    "Spheres": ("In a body.", {"mean_spheres": "mean", "champion_spheres": "champion"}),
-    "Live neurons": (
-        "Those whose output reaches a motor.",
-        {"mean_live_neurons": "mean", "champion_live_neurons": "champion"},
-    ),
-    "Diversity": (
-        "How much two members differ, in shape and in their genes. At 0 all are alike.",
-        {"body_diversity": "bodies, m", "gene_diversity": "genes"},
-    ),
-    "Fights a second": ("Larger bodies and more draws take longer.", {"fights_per_second": "rate"}),
-}
 _PANEL = {
     "panel": "Panel 1 is ten fixed, modest champions of other runs. Dashed: the same body with its "
     "motors held still, since armour alone draws many fights.",
@@ -61,11 +40,10 @@ class _Charts(list[Chart]):
 
 
 def curves(run: Run) -> list[Chart]:
-    charts, table = _Charts(), run.table("metrics")
-    for title, (caption, columns) in CURVES.items():
-        series = {label: plots.binned(table[name], 400) for name, label in columns.items()}
-        x = plots.binned(table["generation"], 400).tolist()
-        charts.lines(title, caption, x, series, "Share" in title)
+    charts = _Charts()
+    for curve in metric_curves(run, 400):
+        title = curve["title"]
+        charts.lines(title, curve["caption"], curve["x"], curve["lines"], "Share" in title)
     return charts
 
 

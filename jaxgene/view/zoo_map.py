@@ -17,6 +17,14 @@ from jaxgene.view.render import portrait
 from jaxgene.view.scene import standing
 
 _FIGHT_BYTES = 10_000_000  # shared among the cells
+ABOUT = [
+    "A zoo looks for many kinds of fighter, and not only for the best. Each cell of its map is one "
+    "kind, and keeps the best creature of that kind that has been found.",
+    "A row is a kind of body: how many spheres it has, and how many of them are limbs on the root. "
+    "A column is a way of moving: how high it carries its weight, and how fast it goes.",
+    "A cell is empty until a creature of its kind can hit a dummy that stands still. The champion, "
+    "which did best in that generation's fights, has a gold frame.",
+]
 
 
 def zoo_map(run: Run, backend: Choice = "auto") -> tuple[dict[str, Any], list[dict[str, Any]]]:
@@ -38,7 +46,21 @@ def axes() -> dict[str, Any]:
     """The cells' names, row by row, and the headings of the rows and columns."""
     bodies = list(itertools.product(_counts(cells.SPHERES, 2), _counts(cells.LIMBS, 1)))
     heights, paces = _spans(cells.HEIGHT), _spans(cells.PACE)
-    return {"names": cells.NAMES, "heights": heights, "paces": paces, "bodies": bodies}
+    return {
+        "names": cells.NAMES,
+        "heights": heights,
+        "paces": paces,
+        "bodies": bodies,
+        "about": ABOUT,
+    }
+
+
+def champion_cell(run: Run, generation: int = -1) -> str:
+    """The cell of that generation's champion. It is "" if that keeps none, as when another of its
+    kind has just taken it."""
+    generation = run.index(generation)
+    names = run.read(generation, "cells")["cells"].astype(str)
+    return str(names[run.metrics[generation]["champion"]])
 
 
 def _spans(edges: Sequence[float]) -> list[str]:

@@ -1,0 +1,134 @@
+"""Checking a run's progress while it trains, within a small share of its work.
+
+A check reads only champions that are on the disk, and when one is due follows from the rows of
+metrics. So checks change nothing in the run, and a resumed run makes the same ones.
+"""
+
+import contextlib
+import functools
+
+import numpy as np
+
+from jaxgene.analysis import panels, trend
+from jaxgene.core.errors import DamageError
+from jaxgene.core.layout import Layout
+from jaxgene.games import starts as seeded
+from jaxgene.genome.creature import read_creature
+from jaxgene.phenotype.pack import Phenotype, packed
+from jaxgene.settings.rules import ArenaSettings
+from jaxgene.sim.arena import Arena
+from jaxgene.store import checks, history
+from jaxgene.store.checks import Check
+from jaxgene.store.history import Row
+from jaxgene.store.run import Run
+
+# Work is simulated seconds times spheres, which the time of a fight follows closely.
+SHARE = 0.025  # of the run's work
+_OVERHEAD = 1500.0  # of reading champions, settling them and writing the file
+_JUDGES, _JUDGE_SPHERES = 10, 10  # in the panel, and in a judge on average
+_CHAMPIONS = 5  # that stand for a span of generations
+_PAST_FIGHTS = 15  # a round
+_MOST_ROUNDS = 4  # a check
+_FEWEST_GENERATIONS = 8  # as for the report's verdict
+_GROWTH = 1.05  # the least by which a run grows from one check to the next
+
+
+class Monitor:
+    """Follows one run. `arena` must be its own, so that its fights are not counted as the run's.
+
+    `batches` is what a check costs at least, in generations: on an accelerator a small batch takes
+    as long as a full one, and all who share the device wait for it. The run's work is spread over
+    `hosts`, and a check's is not.
+    """
+
+    def __init__(self, layout: Layout, arena: Arena, batches: int = 0, hosts: int = 1) -> None:
+        self._layout, self._arena, self._batches = layout, arena, batches / hosts
+        self._share = SHARE / hosts
+        self._champion = functools.lru_cache(4 * _CHAMPIONS)(self._read_champion)
+        self._work: float | None = None  # of the generations before the next
+        self.checks: list[Check] = []
+
+    def before(self, row: Row) -> Check | None:
+        """Call it before a new generation is written. Gives the check that it made, if any."""
+        generation, made = row["generation"], None
+        if self._work is None:
+            self._work = self._take_up(generation)
+        if rounds := self._affordable_rounds(row):
+            with contextlib.suppress(DamageError):  # a lost champion is no reason to stop a run
+                made = self._check(generation - 1, rounds, self._batches * _work_of(row))
+                checks.write(self._layout, [*self.checks, made])
+                self.checks.append(made)
+        self._work += _work_of(row)
+        return made
+
+    def _take_up(self, generation: int) -> float:
+        """Forgets the checks of generations that are gone. Gives the work done so far."""
+        self.checks = checks.read(self._layout, generation - 1)
+        if self._layout.progress.exists():
+            checks.write(self._layout, self.checks)
+        return sum(map(_work_of, Run(self._layout.path).metrics[:generation]))
+
+    def _affordable_rounds(self, row: Row) -> int:
+        last = self.checks[-1].generation + 1 if self.checks else 0
+        if row["generation"] < max(_FEWEST_GENERATIONS, last + 1, _GROWTH * last):
+            return 0
+        saved = self._share * (self._work or 0) - sum(check.work for check in self.checks)
+        spheres = row["champion_spheres"]
+        each = 2 * _JUDGES * (spheres + _JUDGE_SPHERES) + _PAST_FIGHTS * 2 * spheres
+        if saved < self._batches * _work_of(row):
+            return 0
+        rounds = (saved - _OVERHEAD) // (each * self._arena.rules.arena.fight_seconds)
+        return int(np.clip(rounds, 0, _MOST_ROUNDS))
+
+    def _check(self, generation: int, rounds: int, least_work: float) -> Check:
+        first, quarter = self.checks[-1].generation + 1 if self.checks else 0, generation // 4
+        judges = [packed(judge) for judge in panels.panel(1)]
+        since, early, late = (
+            [self._champion(round(g)) for g in np.linspace(*span, _CHAMPIONS).tolist()]
+            for span in ((first, generation), (0, quarter), (generation - quarter, generation))
+        )
+        abroad = _pairings(since, judges, rounds * _JUDGES, len(self.checks))
+        still = [(ours.motionless(), judge) for ours, judge in abroad]
+        at_home = _pairings(late, early, rounds * _PAST_FIGHTS, len(self.checks))
+        results, work = self._fight([abroad, still, at_home], generation)
+        earned = (results[0] > 0).astype(int) - (results[1] > 0)
+        won, drawn, lost = (int((results[2] == result).sum()) for result in (1, 0, -1))
+        mean, variance = (round(float(x), 5) for x in (earned.mean(), earned.var()))
+        work = round(max(work + _OVERHEAD, least_work))
+        made = Check(first, generation, len(earned), mean, variance, won, drawn, lost, work)
+        found, sentence = trend.judge([*self.checks, made])
+        return made._replace(trend=found, sentence=sentence)
+
+    def _fight(
+        self, groups: list[list[tuple[Phenotype, Phenotype]]], seed: int
+    ) -> tuple[list[np.ndarray], float]:
+        """For each group, 1, 0 or -1 as the first of a pair won, drew or lost; and the work. The
+        groups share their starts. Those are jittered even if the run's are not, or they repeat."""
+        bodies = [body for group in groups for pair in group for body in pair]
+        jitter = self._arena.rules.arena.jitter or ArenaSettings().jitter
+        drawn = [seeded.series(np.array([[0, 1]]), len(g), seed, jitter, False) for g in groups]
+        order, starts = (np.concatenate(part) for part in zip(*drawn, strict=True))
+        seats = order + 2 * np.arange(len(order))[:, None]
+        outcomes = self._arena.fight(bodies, seats, starts)
+        winner = outcomes["winner"]
+        results = np.where(winner < 0, 0, np.where(winner == order[:, 0], 1, -1))
+        spheres = np.array([body.size for body in bodies])[seats].sum(axis=1)
+        ends = np.cumsum([len(group) for group in groups])
+        return np.split(results, ends[:-1]), float(outcomes["seconds"] @ spheres)
+
+    def _read_champion(self, generation: int) -> Phenotype:
+        return packed(read_creature(self._layout.champion(generation)))
+
+
+def _pairings(
+    ours: list[Phenotype], theirs: list[Phenotype], count: int, turn: int
+) -> list[tuple[Phenotype, Phenotype]]:
+    """Each of theirs in turn, against one of ours after another, so that pairs seldom repeat."""
+    return [
+        (ours[(k + k // len(theirs) + turn) % len(ours)], theirs[k % len(theirs)])
+        for k in range(count)
+    ]
+
+
+def _work_of(row: Row) -> float:
+    return history.simulated(row) * row["mean_fight_seconds"] * 2 * row["mean_spheres"]

@@ -1,0 +1,62 @@
+"""What a run's checks of progress say so far, in one sentence.
+
+It makes the report's comparison, of the last quarter with the first, from far fewer fights. It
+uses normal tests, since importing SciPy would cost a short run more than all its checks.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from jaxgene.store.checks import Check
+
+_Z = 2.24  # standard errors, which luck passes in one of the two measures once in twenty times
+_OPENINGS = {
+    "improved": "This run has improved",
+    "unclear": "No improvement shows yet",
+    "mixed": "The signs disagree",
+    "worse": "This run has got worse",
+}
+
+
+class _Mean(NamedTuple):
+    value: float
+    variance: float  # of the mean
+
+
+def trend_of(*directions: int) -> str:
+    """From measures that each went up (1), down (-1), or neither."""
+    up, down = 1 in directions, -1 in directions
+    return ("mixed" if down else "improved") if up else "worse" if down else "unclear"
+
+
+def judge(checks: Sequence[Check]) -> tuple[str, str]:
+    """The trend and the sentence."""
+    now = checks[-1].generation
+    late = [check for check in checks if check.generation >= now / 2]
+    early = [check for check in checks if check.generation <= now / 4] or checks[:1]
+    won, drawn, lost = (sum(getattr(c, name) for c in late) for name in ("won", "drawn", "lost"))
+    at_home = _direction(won - lost, won + lost)
+    evidence = f"recent champions won {won}, drew {drawn} and lost {lost} against early ones"
+    abroad, before = 0, _panel(early)
+    if later := [check for check in late if check not in early]:
+        after = _panel(later)
+        abroad = _direction(after.value - before.value, after.variance + before.variance)
+        evidence += (
+            f", and wins earned against a fixed panel went from {round(100 * before.value)}% to "
+            f"{round(100 * after.value)}%"
+        )
+    trend = trend_of(at_home, abroad)
+    return trend, f"{_OPENINGS[trend]}: {evidence}."
+
+
+def _panel(checks: Sequence[Check]) -> _Mean:
+    fights = sum(check.panel_fights for check in checks)
+    mean = sum(check.panel * check.panel_fights for check in checks) / fights
+    squares = sum((c.panel_variance + (c.panel - mean) ** 2) * c.panel_fights for c in checks)
+    # One imagined surprise keeps a few fights that all went alike from looking certain.
+    return _Mean(mean, (squares + 1) / fights**2)
+
+
+def _direction(gain: float, variance: float) -> int:
+    return int(math.copysign(1, gain)) if abs(gain) > _Z * math.sqrt(variance) else 0

@@ -1,0 +1,52 @@
+"""`progress.jsonl`: the checks of progress that a run makes as it trains, one a line.
+
+They are derived from the champions. A line that is damaged is left out, and nothing else suffers.
+"""
+
+import contextlib
+from typing import NamedTuple
+
+from jaxgene.core import checksums, files
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.layout import Layout
+
+NONE_YET = "Its progress has not been checked yet."
+
+
+class Check(NamedTuple):
+    """A few fights of the champions of generations `first` to `generation`."""
+
+    first: int
+    generation: int
+    panel_fights: int
+    panel: float  # the mean share of those won, less that of the same bodies held still
+    panel_variance: float  # of that, from fight to fight
+    won: int  # by the last quarter's champions, against the first quarter's
+    drawn: int
+    lost: int
+    work: float  # what it cost, in simulated seconds times spheres
+    trend: str = ""  # of the run so far: "improved", "unclear", "mixed" or "worse"
+    sentence: str = ""  # the same, with its evidence
+
+    @property
+    def past(self) -> float:
+        """The score against the run's own past, from 0 to 1, with a draw as a half."""
+        return (self.won + self.drawn / 2) / (self.won + self.drawn + self.lost)
+
+
+def scalars(check: Check) -> dict[str, float]:
+    """For TensorBoard."""
+    return {"progress/against_panel": check.panel, "progress/against_past": check.past}
+
+
+def read(layout: Layout, generations: int) -> list[Check]:
+    """Those that need no more than so many generations, oldest first."""
+    with contextlib.suppress(JaxgeneError, KeyError):
+        records = map(checksums.unsealed, files.read_bytes(layout.progress).splitlines(True))
+        found = [Check._make(record[k] for k in Check._fields) for record in records if record]
+        return [check for check in found if check.generation < generations]
+    return []
+
+
+def write(layout: Layout, checks: list[Check]) -> None:
+    files.write(layout.progress, b"".join(checksums.sealed(check._asdict()) for check in checks))

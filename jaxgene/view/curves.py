@@ -1,0 +1,80 @@
+"""A run's curves as plain data, for the report and the studio. It reads no history."""
+
+from typing import Any
+
+import numpy as np
+
+from jaxgene.store import checks
+from jaxgene.store.run import Run
+
+Curve = dict[str, Any]  # "title", "caption", "x", and "lines", which holds values by label
+
+# By title: the caption, and the label of each column of metrics.
+_ZOO = {
+    "Cells filled": (
+        "Those of the zoo's map that hold a creature. It rises as new kinds are found.",
+        {"cells": "filled"},
+    ),
+}
+CURVES = {
+    "Fitness a fight": (
+        "Not a measure of progress: the opponents evolve too, so it can fall while all get better. "
+        "100 for a win, or points for coming closer; in a race or a zoo, less half the opponent's.",
+        {"mean_fitness": "mean", "champion_fitness": "champion"},
+    ),
+    "Share of fights decided": ("Those that someone won.", {"decided_share": "decided"}),
+    "Spheres": ("In a body.", {"mean_spheres": "mean", "champion_spheres": "champion"}),
+    "Live neurons": (
+        "Those whose output reaches a motor.",
+        {"mean_live_neurons": "mean", "champion_live_neurons": "champion"},
+    ),
+    "Diversity": (
+        "How much two members differ, in shape and in their genes. At 0 all are alike.",
+        {"body_diversity": "bodies, m", "gene_diversity": "genes"},
+    ),
+    "Fights a second": ("Larger bodies and more draws take longer.", {"fights_per_second": "rate"}),
+}
+
+
+def curves_of(run: Run, points: int = 200) -> list[Curve]:
+    """Its checks of progress, and then its metrics. Neighbours are averaged to at most `points`."""
+    return [*progress_curves(run), *metric_curves(run, points)]
+
+
+def progress_curves(run: Run) -> list[Curve]:
+    made = checks.read(run.layout, run.generations)
+    x = [check.generation for check in made]
+    panel = {
+        "title": "Against a fixed panel",
+        "caption": "The share of fights that champions win against ten fixed ones of other runs, "
+        "less what their bodies win by standing still. A point is only a few fights: read the "
+        "trend.",
+        "lines": {"wins earned": [check.panel for check in made]},
+    }
+    past = {
+        "title": "Against its own past",
+        "caption": "The score of the last quarter's champions against the first quarter's, with a "
+        "draw as a half. Above 0.5, the later ones are better.",
+        "lines": {"score": [round(check.past, 3) for check in made], "even": [0.5] * len(made)},
+    }
+    return [curve | {"x": x} for curve in (panel, past) if made]
+
+
+def metric_curves(run: Run, points: int) -> list[Curve]:
+    rows = list(run.metrics)  # the studio adds to them from another thread
+    edges = np.linspace(0, len(rows), min(len(rows), points), endpoint=False).astype(int)
+
+    def line(column: str) -> list[float]:
+        values = np.nan_to_num(np.array([row.get(column, 0) for row in rows], float))
+        return (np.add.reduceat(values, edges) / np.diff([*edges, len(rows)])).round(3).tolist()
+
+    return [
+        {
+            "title": title,
+            "caption": caption,
+            "x": line("generation"),
+            "lines": {label: line(column) for column, label in columns.items()},
+        }
+        for title, (caption, columns) in (_ZOO | CURVES).items()
+        if rows and columns.keys() <= rows[-1].keys()
+    ]
