@@ -36,7 +36,7 @@ experiments: setup
 	$(BIN)/python -m experiments
 
 gpu-check: setup
-	$(BIN)/python -m benchmarks.gpu_check
+	$(BIN)/jaxgene doctor --gpu-check --out runs/gpu-check.json
 
 setup: .venv/ready
 

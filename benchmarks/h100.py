@@ -1,6 +1,8 @@
-"""`python -m benchmarks.h100`: compiles the JAX engine for an H100, and fails if it would wait for
-the host. It needs `pip install ".[cuda]"`, and no GPU."""
+"""`python -m benchmarks.h100`: has JAX's CUDA plugin compile both engines for an H100. It fails if
+the kernel's call does not compile, or the JAX engine would wait for the host. It needs one of the
+CUDA extras, and no GPU."""
 
+import functools
 import re
 import sys
 import tempfile
@@ -12,6 +14,8 @@ from jax.experimental import topologies
 
 from jaxgene.settings.rules import Physics
 from jaxgene.sim import make
+from jaxgene.sim.kernel import cards
+from jaxgene.sim.kernel.library import Library
 from jaxgene.sim.options import compiler_options
 from jaxgene.sim.reference import fight
 from jaxgene.sim.types import Control, specs
@@ -32,10 +36,9 @@ def waits(thunks: str) -> tuple[int, int]:
     return counts[0], counts[1]
 
 
-def count(physics: str, device: Any, **options: Any) -> tuple[int, int]:
-    model, data = jax.eval_shape(
-        lambda: make([("buggy", "worm")], physics=physics, relax_seconds=0, backend="jax")
-    )
+def thunks(advance: Any, device: Any, options: dict[str, Any], **settings: Any) -> str:
+    """XLA's listing of what it would run for 4,096 fights."""
+    model, data = jax.eval_shape(lambda: make([("buggy", "worm")], relax_seconds=0, **settings))
     control = jax.tree.map(
         lambda spec: jax.ShapeDtypeStruct(
             (1, *spec.sized(model.body.radius.shape[-1], 0)), spec.dtype
@@ -48,17 +51,30 @@ def count(physics: str, device: Any, **options: Any) -> tuple[int, int]:
         (model, data, control),
     )
     with tempfile.TemporaryDirectory() as folder:
-        options = compiler_options(device) | options | {"xla_dump_to": folder}
-        jax.jit(fight.advance).lower(*shapes).compile(options)
+        jax.jit(advance).lower(*shapes).compile(options | {"xla_dump_to": folder})
         [listing] = Path(folder).glob("*thunk_sequence_after_thunk_passes.txt")
-        return waits(listing.read_text())
+        return listing.read_text()
+
+
+def count(physics: str, device: Any, **options: Any) -> tuple[int, int]:
+    options = compiler_options(device) | options
+    return waits(thunks(fight.advance, device, options, physics=physics, backend="jax"))
+
+
+def kernel_calls(device: Any, library: Library) -> int:
+    """The plugin finds the handler, and asks it for its version, as it compiles."""
+    listing = thunks(functools.partial(library.advance, threads=1), device, {}, backend="kernel")
+    return listing.count("kCustomCall")
 
 
 def main() -> None:
     jax.config.update("jax_platforms", "cpu")
     target = Path(__file__).with_name("h100.txtpb").read_text()
     topology = topologies.get_topology_desc(platform="cuda", target_config=target, topology="1x1x1")
-    device, sound = topology.devices[0], True
+    device = topology.devices[0]
+    calls = kernel_calls(device, cards.handler())
+    print(f"kernel: {calls} call of the handler")
+    sound = calls == 1
     for physics in get_args(Physics):
         steered, alone = count(physics, device)
         print(f"{physics}: {steered} loops and branches wait for the host, and {alone} do not")

@@ -24,7 +24,7 @@ if [ ! -x .venv/bin/pip ]; then
     fi
     "$python" -m venv .venv
 fi
-extras=dev
-if nvidia-smi -L 2>/dev/null | grep -q '^GPU'; then extras=dev,cuda; fi
-echo "Installing jaxgene[$extras] with $(.venv/bin/python --version)..."
-.venv/bin/pip install --quiet --disable-pip-version-check --editable ".[$extras]"
+# That file needs only the standard library. -P keeps its neighbours from hiding modules of that.
+cuda=$(.venv/bin/python -P jaxgene/sim/nvidia.py)
+echo "Installing jaxgene[dev]${cuda:+ and $cuda} with $(.venv/bin/python --version)..."
+.venv/bin/pip install --quiet --disable-pip-version-check --editable ".[dev]" ${cuda:+"$cuda"}

@@ -11,9 +11,10 @@ from typing import Any
 
 from jaxgene.api.fighting import fight_many
 from jaxgene.settings import Settings
-from jaxgene.sim import devices
+from jaxgene.sim import devices, nvidia, placement
 from jaxgene.sim.engines import find_kernel, open_arena
-from jaxgene.sim.kernel import check
+from jaxgene.sim.kernel import cards, check
+from jaxgene.sim.kernel.backend import KernelBackend
 from jaxgene.sim.kernel.compiler import KernelError
 
 _SECONDS = 1.5  # batches double until one takes this long
@@ -21,28 +22,37 @@ _PAIR = ("alpha", "beta")
 
 
 def examine() -> dict[str, Any]:
+    gpus = [_examine_card(card) for card in cards.among(devices.local())]
     backend = open_arena(Settings().rules).backend
     library, obstacle = find_kernel()
-    self_check = "not run"
-    if library:
-        try:
-            check.verify(library)
-            self_check = "passed"
-        except KernelError as error:
-            self_check = f"failed: {error}"
     folder = devices.cache_folder()
     return {
         "devices": [device.device_kind for device in devices.local()],
         "hardware": backend.describe(),
         "backend": backend.name,
         "why": f"the kernel cannot be used: {obstacle}" if obstacle else "the kernel runs here",
-        "self_check": self_check,
+        "self_check": _self_check(backend) if library else "not run",  # type: ignore[arg-type]
+        "gpus": gpus,
         **_rate(),
         "cache": folder and str(folder),
         "versions": {"python": platform.python_version()}
-        | {name: metadata.version(name) for name in ("jaxgene", "jax", "jaxlib")},
+        | {name: metadata.version(name) for name in ("jaxgene", "jax", "jaxlib")}
+        | {f"jax-cuda{cuda}-plugin": version for cuda, version in nvidia.plugins().items()},
         "advice": _advice(),
     }
+
+
+def _examine_card(card: cards.Card) -> dict[str, Any]:
+    verdict = _self_check(card.backend) if card.prepare() and card.backend else ""
+    return {"name": card.name, **card.details, "self_check": verdict or f"failed: {card.obstacle}"}
+
+
+def _self_check(backend: KernelBackend) -> str:
+    try:
+        check.verify(backend)
+    except KernelError as error:
+        return f"failed: {error}"
+    return "passed"
 
 
 def _rate() -> dict[str, float]:
@@ -62,25 +72,44 @@ def _rate() -> dict[str, float]:
 
 
 def _advice() -> list[str]:
-    def install(package: str) -> str:
-        return shlex.join([sys.executable, "-m", "pip", "install", package])
-
-    cuda = install("jax[cuda13]")
-    if not devices.on_cpu():
-        lacking = find_kernel().library is None and "nvcc" in find_kernel().obstacle
-        return [f"For the kernel, install the system's g++, and run: {cuda}"] * lacking
-    advice = [f"For the kernel, run: {install('ziglang')}"] * (not _installed("ziglang"))
-    if not devices.nvidia_cards():
+    advice = [f"For the kernel, run: {_pip('install', 'ziglang')}"] * (not _installed("ziglang"))
+    if devices.on_cpu() and not nvidia.cards():
         return [
             *advice,
-            f"No NVIDIA GPU was found. Where there is one, run: {cuda}",
-            f"On a TPU, run: {install('jax[tpu]')}",
+            "No NVIDIA GPU was found. Where there is one, this command says what to install.",
+            f"On a TPU, run: {_pip('install', 'jax[tpu]')}",
         ]
-    if not _installed("jax_cuda13_plugin"):
-        return [*advice, f"An NVIDIA GPU is not being used. Run: {cuda}"]
+    return advice + _gpu_advice()
+
+
+def _gpu_advice() -> list[str]:
+    wanted, plugins = nvidia.requirement(), nvidia.plugins()
+    spare = [cuda for cuda in plugins if wanted and f"cuda{cuda}" not in wanted]
+    removals = [f"jax-cuda{cuda}-{part}" for cuda in spare for part in ("plugin", "pjrt")]
+    commands = [_pip("uninstall", "--yes", *removals)] * bool(spare) + [_pip("install", wanted)]
+    mend, unused = f"Run: {' && '.join(commands)}", "An NVIDIA GPU is not being used"
+    if len(plugins) > 1 and wanted:
+        return [f"JAX has plugins for both CUDA 12 and 13, which clash. {mend}"]
+    if not devices.on_cpu():
+        return []
+    if not wanted:
+        driver, capability = nvidia.NEEDS[min(nvidia.NEEDS)]
+        return [
+            f"{unused}. JAX needs driver {driver} and compute capability {capability}, or newer."
+        ]
+    if spare:
+        return [f"{unused}, since it or its driver is too old for CUDA {spare[0]}. {mend}"]
+    if metadata.version("jaxlib") not in plugins.values():
+        return [f"{unused}{', since the CUDA plugin is of another JAX' * bool(plugins)}. {mend}"]
+    if placement.wanted() == "cpu":
+        return [f"{unused}, since the device cpu was asked for."]
     hiding = [name for name in ("JAX_PLATFORMS", "CUDA_VISIBLE_DEVICES") if name in os.environ]
-    mend = f"Unset {' and '.join(hiding)}" if hiding else "It needs driver 580 or newer"
-    return [*advice, f"An NVIDIA GPU is not being used, though CUDA is installed. {mend}."]
+    mend = f"Unset {' and '.join(hiding)}" if hiding else "JAX's own messages above say why"
+    return [f"{unused}, though CUDA is installed. {mend}."]
+
+
+def _pip(*words: str) -> str:
+    return shlex.join([sys.executable, "-m", "pip", *words])
 
 
 def _installed(module: str) -> bool:
@@ -93,6 +122,10 @@ def describe(found: dict[str, Any]) -> str:
         "Hardware": found["hardware"],
         "Backend": f"auto takes {found['backend']}, since {found['why'].strip()}",
         "Self-check": found["self_check"],
+        **{
+            f"GPU {k}": f"{gpu['name']}; its self-check {gpu['self_check'].strip()}"
+            for k, gpu in enumerate(found["gpus"])
+        },
         "Rate": f"{found['fights_per_second']:,.0f} fights a second of {' against '.join(_PAIR)}, "
         f"or {found['simulated_seconds_per_second']:,.0f} simulated seconds",
         "Cache": found["cache"] or "off",

@@ -16,6 +16,7 @@ from jaxgene.core.errors import JaxgeneError, printable, suggest
 from jaxgene.settings import SECTIONS, Settings
 from jaxgene.settings.unused import RULES
 from jaxgene.sim.engines import CHOICES
+from jaxgene.sim.placement import DEVICES
 
 log = logging.getLogger(__name__)
 _PREFIX = "setting:"
@@ -115,6 +116,16 @@ def add_backend(parser: argparse._ActionsContainer) -> None:
         choices=CHOICES,
         default="auto",
         help="What runs the fights. Default: auto, the kernel wherever it can.",
+    )
+    add_device(parser)
+
+
+def add_device(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--device",
+        type=str.lower,
+        choices=DEVICES,
+        help="Where the fights run. Default: auto, in which GPUs and the CPU share large batches.",
     )
 
 

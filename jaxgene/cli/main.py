@@ -93,11 +93,13 @@ def _dispatch(words: list[str]) -> int | None:
         raise JaxgeneError(f"there is no command {name!r}. {suggest(name, COMMANDS)}")
     else:
         from jaxgene.cli.flags import Parser
+        from jaxgene.sim import placement
 
         module = importlib.import_module(f"jaxgene.cli.{COMMANDS[name][0]}")
         parser = Parser(prog=f"jaxgene {name}", description=COMMANDS[name][1])
         getattr(module, f"define_{name}")(parser)
         arguments = parser.parse(words[1:])
         arguments.words = words
-        return getattr(module, f"run_{name}")(arguments)
+        with placement.chosen(getattr(arguments, "device", None)):
+            return getattr(module, f"run_{name}")(arguments)
     return None

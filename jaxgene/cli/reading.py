@@ -141,6 +141,7 @@ def define_verify(parser: flags.Parser) -> None:
     parser.add_argument("runs", nargs="+", metavar="RUN", help="A run, or a folder of runs.")
     parser.add_argument("--fights", type=int, default=200, help="To fight again. Default: 200")
     parser.add_argument("--seed", type=int, default=0, help="Which picks them. Default: 0")
+    flags.add_device(parser)
     flags.add_json(parser)
 
 

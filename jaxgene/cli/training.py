@@ -56,7 +56,9 @@ def _add_common(parser: flags.Parser) -> None:
     flags.add_settings(parser)
     group = parser.add_argument_group("hardware (only the backend alters results, by rounding)")
     flags.add_backend(group)
-    group.add_argument("--threads", type=flags.count(4096), help="Default: one a core or device.")
+    group.add_argument(
+        "--threads", type=flags.count(4096), help="The most cores, and GPUs, to use."
+    )
     group.add_argument("--slurm", action="store_true", help="Use every task of a Slurm job step.")
     group.add_argument("--coordinator", metavar="HOST:PORT", help="Of host 0, for several hosts.")
     group.add_argument("--hosts", type=flags.count(65_536), help="How many hosts.")

@@ -53,6 +53,7 @@ def define_studio(parser: flags.Parser) -> None:
         metavar="URL",
         help="Its address through a proxy on this machine. JupyterHub's needs none.",
     )
+    flags.add_device(parser)
 
 
 def run_studio(arguments: Namespace) -> None:

@@ -24,7 +24,8 @@ from jaxgene.sim.policies import with_policies
 from jaxgene.sim.types import FLOAT, INT, Control, Data, Drive, Engine
 
 log = logging.getLogger(__name__)
-_NARROWEST = 16  # fights a launch, below which a lack of memory is an error
+_NARROWEST = 16  # fights a launch, below which a device is of no use
+DEVICE_ERRORS = (jax.errors.JaxRuntimeError, ValueError)  # JAX raises either
 
 
 class Launch(NamedTuple):
@@ -63,7 +64,7 @@ class Backend(abc.ABC):
     widest: int  # fights a launch
 
     def describe(self) -> str:
-        return devices.describe(self.threads)
+        return devices.describe(self.workers[0], self.threads)
 
     @abc.abstractmethod
     def groups(self, batch: Batch) -> Iterator[np.ndarray]:
@@ -88,14 +89,13 @@ class Backend(abc.ABC):
     def split(self, fights: np.ndarray) -> list[np.ndarray]:
         return [fights[at : at + self.widest] for at in range(0, len(fights), self.widest)]
 
-    def narrow(self, width: int) -> None:
-        """After a launch of that width ran out of memory."""
+    def narrow(self, width: int) -> bool:
+        """After a launch of that width ran out of memory. Says whether a smaller is worth a try."""
         if width <= _NARROWEST:
-            raise JaxgeneError(
-                f"the device has no memory for even {width} fights. Stop what else is using it."
-            )
+            return False
         self.widest = min(self.widest, max(width // 4, _NARROWEST))
         log.warning("The device ran out of memory. Going on with %d fights at once.", self.widest)
+        return True
 
 
 class _Job:
@@ -114,13 +114,18 @@ class _Job:
 
     @own_options()
     def take(self, device: Any) -> tuple[np.ndarray, Launch, Control] | None:
-        try:
-            fights = self._waiting.popleft()
-        except IndexError:
-            return None
-        batch = self._batch.only(fights)
-        launch = with_policies(self._backend.load(batch, device, self.ticket), batch)
-        return fights, launch, launch.control(self._backend.ticks, self._drive)
+        while True:
+            try:
+                fights = self._waiting.popleft()
+            except IndexError:
+                return None
+            batch = self._batch.only(fights)
+            try:
+                launch = with_policies(self._backend.load(batch, device, self.ticket), batch)
+            except DEVICE_ERRORS as error:
+                self._recover(error, fights, len(fights))
+            else:
+                return fights, launch, launch.control(self._backend.ticks, self._drive)
 
     def finish(self, firsts: list[Any], stop: threading.Event) -> Any:
         # This thread is the first worker, since each that allocates keeps memory of its own.
@@ -129,7 +134,7 @@ class _Job:
             others = pool.map(self._work, workers[1:], firsts[1:], repeat(stop))
             self._work(workers[0], firsts[0], stop)
             list(others)
-        return None if stop.is_set() else _in_order(self._finished)
+        return None if stop.is_set() else in_order(self._finished)
 
     @own_options()
     def _work(self, device: Any, taken: Any, stop: threading.Event) -> None:
@@ -148,14 +153,34 @@ class _Job:
             held = launch.advance(None, control)
             while not (data := launch.read(held)).done.all() and not stop.is_set():
                 held = launch.advance(held, control)
-        except (jax.errors.JaxRuntimeError, ValueError) as error:
-            if "RESOURCE_EXHAUSTED" not in str(error):
-                raise
-            self._backend.narrow(launch.room.fights)
-            self._waiting.extendleft(self._backend.split(fights)[::-1])
-            return
+        except DEVICE_ERRORS as error:
+            return self._recover(error, fights, launch.room.fights)
         refuse_unsound(data, len(fights))
         self._finished.append((fights, jax.tree.map(np.copy, self._read(data))))
+
+    def _recover(self, error: Exception, fights: np.ndarray, width: int) -> None:
+        """Puts the fights back in smaller launches, if that may help."""
+        if is_out_of_memory(error):
+            if not self._backend.narrow(width):
+                raise JaxgeneError(
+                    f"the device has no memory for even {width} fights. Stop what else is using it."
+                ) from None
+            self._waiting.extendleft(self._backend.split(fights)[::-1])
+        elif self._backend.workers[0].platform == "gpu":
+            raise JaxgeneError(
+                f"the GPU failed: {summary(error)}. Try again, or use --device cpu."
+            ) from error
+        else:
+            raise error
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return any(word in str(error) for word in ("RESOURCE_EXHAUSTED", "OUT_OF_MEMORY"))
+
+
+def summary(error: Exception) -> str:
+    """XLA's messages go on for many lines."""
+    return str(error).strip().partition("\n")[0][:300].rstrip(".")
 
 
 def refuse_unsound(data: Data, fights: int) -> None:
@@ -166,7 +191,7 @@ def refuse_unsound(data: Data, fights: int) -> None:
         )
 
 
-def _in_order(finished: list[tuple[np.ndarray, Any]]) -> Any:
+def in_order(finished: list[tuple[np.ndarray, Any]]) -> Any:
     places, parts = zip(*finished, strict=True)
     order = np.argsort(np.concatenate(places))
 

@@ -5,7 +5,6 @@ import hashlib
 import logging
 import os
 import platform
-import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ import platformdirs
 
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.sim import nvidia, placement
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,29 @@ def share_gpus() -> None:
 
 
 def local() -> list[Any]:
-    """This host's devices. The first call starts JAX."""
+    """This host's devices that may fight. The first call starts JAX."""
+    found, wanted = default(), placement.wanted()
+    if wanted == "gpu" and jax.default_backend() != "gpu":
+        raise JaxgeneError(
+            "the device gpu was asked for, but JAX finds none. `jaxgene doctor` says why. Or use "
+            "the device auto."
+        )
+    if wanted == "cpu" and cpu() is None:
+        raise JaxgeneError("the device cpu was asked for, but JAX_PLATFORMS hides it. Unset that.")
+    return jax.local_devices(backend="cpu") if wanted == "cpu" else found
+
+
+def cpu() -> Any:
+    """None if `$JAX_PLATFORMS` leaves it out."""
+    default()
+    try:
+        return jax.local_devices(backend="cpu")[0]
+    except RuntimeError:
+        return None
+
+
+def default() -> list[Any]:
+    """Those on which JAX runs a program unless told otherwise."""
     if _first_process() != os.getpid():
         raise JaxgeneError(
             "this process was forked after a fight, and JAX would hang in it. Start workers with "
@@ -33,7 +55,13 @@ def local() -> list[Any]:
             "which uses every core."
         )
     share_gpus()
-    return jax.local_devices()
+    try:
+        return jax.local_devices()
+    except RuntimeError as error:
+        raise JaxgeneError(
+            f"JAX could not start: {str(error).rstrip('.')}. `jaxgene doctor --device cpu` says "
+            "what to install, and `--device cpu` works meanwhile."
+        ) from None
 
 
 @functools.cache
@@ -50,9 +78,9 @@ def is_nvidia(device: Any) -> bool:
     return "cuda" in device.client.platform_version.lower()
 
 
-def describe(workers: int) -> str:
-    unit = "thread" if on_cpu() else "device"
-    return f"{device_kind()}, {workers} {unit}{'s' * (workers > 1)}"
+def describe(device: Any, workers: int) -> str:
+    unit = "thread" if device.platform == "cpu" else "device"
+    return f"{device_kind(device)}, {workers} {unit}{'s' * (workers > 1)}"
 
 
 def cache_folder() -> Path | None:
@@ -86,23 +114,14 @@ def _cpu_info(key: str) -> str:
     return next((line.partition(":")[2].strip() for line in lines if line.startswith(key)), "")
 
 
-def device_kind() -> str:
-    device = local()[0]
+def device_kind(device: Any = None) -> str:
+    device = device or local()[0]
     return f"CPU ({processor_name()})" if device.platform == "cpu" else device.device_kind
-
-
-def nvidia_cards() -> list[str]:
-    """Those that the driver lists, whether JAX can use them or not."""
-    try:
-        listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=10)
-    except (OSError, subprocess.SubprocessError):
-        return []
-    return [line for line in listing.stdout.splitlines() if line.startswith("GPU")]
 
 
 @functools.cache
 def warn_of_unused_gpu() -> None:
-    if on_cpu() and nvidia_cards():
+    if placement.wanted() == "auto" and on_cpu() and nvidia.cards():
         log.warning(
             "This machine has an NVIDIA GPU that JAX is not using. `jaxgene doctor` says what to "
             "install."

@@ -31,14 +31,12 @@ def open_arena(
 ) -> Arena:
     """An arena on this host's devices, which shares its batches with the other `hosts`."""
     from jaxgene.sim import devices
-    from jaxgene.sim.kernel.backend import KernelBackend
+    from jaxgene.sim.kernel.sharing import backend_for
     from jaxgene.sim.reference.backend import ReferenceBackend
 
     check_choice(backend, rules.physics)
     library = _kernel_for(backend) if rules.physics == "spheres" else None
-    chosen = (
-        KernelBackend(library, threads) if library else ReferenceBackend(rules.physics, threads)
-    )
+    chosen = backend_for(library, threads) if library else ReferenceBackend(rules.physics, threads)
     devices.warn_of_unused_gpu()
     return Arena(rules, chosen, hosts, _stances(rules, chosen.name))
 
@@ -67,6 +65,26 @@ def need_kernel() -> "Library":
     return library
 
 
+def stepping_kernel() -> "Library":
+    """For a user's JAX program, which runs on a GPU if there is one."""
+    from jaxgene.sim import devices
+    from jaxgene.sim.kernel import cards
+    from jaxgene.sim.kernel.compiler import KernelError
+
+    if not (found := cards.among(devices.default())):
+        return need_kernel()
+    try:
+        library = cards.need(found)
+    except KernelError as error:
+        raise JaxgeneError(
+            f"the kernel cannot be used {str(error).strip()}. To use the CPU, pass --device cpu, "
+            "or set JAX_PLATFORMS=cpu."
+        ) from None
+    if devices.cpu():
+        library.serve_cpu_by(need_kernel())
+    return library
+
+
 class Attempt(NamedTuple):
     library: "Library | None"
     obstacle: str = ""
@@ -74,15 +92,16 @@ class Attempt(NamedTuple):
 
 @functools.cache
 def find_kernel() -> Attempt:
+    """The CPU's. A GPU's is built only once it is needed, or if JAX has no CPU."""
     from jaxgene.sim import devices
-    from jaxgene.sim.kernel import cache
+    from jaxgene.sim.kernel import cache, cards
     from jaxgene.sim.kernel.compiler import KernelError
 
     device = devices.local()[0]
     if device.platform != "cpu" and not devices.is_nvidia(device):
         return Attempt(None, f"it runs on CPUs and NVIDIA GPUs, not on a {device.device_kind}")
     try:
-        return Attempt(cache.load(device))
+        return Attempt(cache.load() if devices.cpu() else cards.need(cards.among(devices.local())))
     except KernelError as error:
         return Attempt(None, str(error))
 

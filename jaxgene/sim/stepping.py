@@ -68,7 +68,7 @@ def _advance(model: Model, data: Data | None, ticks: Any, actions: Any, limp: An
     control = _control(batch, sizes[0], 0 if ticks is None else ticks, actions, limp)
     given = jax.lax.stop_gradient((model, data, control))
     if model.engine == "kernel":
-        return engines.need_kernel().advance(*given, core_count())
+        return engines.stepping_kernel().advance(*given, core_count())
 
     from jaxgene.sim.reference import fight
 

@@ -113,9 +113,8 @@ class Training:
             if sum(writer.asked_to_stop() for writer in self._writers):
                 raise KeyboardInterrupt
 
-        workers = self._workers if devices.on_cpu() else core_count()  # there, threads are devices
         creatures = sum(runner.lineage.settings.population for runner in runners)
-        breeder = Breeder(workers, self._jobs[0].mutation if self._jobs else None)
+        breeder = Breeder(self._workers, self._jobs[0].mutation if self._jobs else None)
         with contextlib.closing(breeder), _collecting_less(creatures):
             groups = [
                 RunGroup(group, arenas[shared], breeder, Stopwatch(arenas.values()), tell)

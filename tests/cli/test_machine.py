@@ -1,15 +1,18 @@
-"""`jaxgene doctor`, and the runner of `make gpu-check`."""
+"""`jaxgene doctor`, its `--gpu-check`, and `--device`."""
 
 import json
 import os
 import sys
+from importlib import metadata
 
 import pytest
 
-from benchmarks import gpu_check
-from jaxgene.api import doctor
+from jaxgene.api import doctor, gpu_check
+from jaxgene.cli.main import COMMANDS
+from jaxgene.sim import nvidia
 from jaxgene.sim.engines import Attempt
 from jaxgene.sim.kernel import check
+from tests.support import run_module
 
 
 @pytest.fixture(autouse=True)
@@ -31,31 +34,105 @@ def test_doctor_checks_a_cached_kernel_again(monkeypatch):
     assert doctor.examine()["self_check"].startswith("failed: it fought the stored fights")
 
 
-def test_doctor_gives_the_obstacle_and_the_line_that_installs_what_is_missing(
-    tmp_path, monkeypatch
-):
-    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: made up'\n")
-    (tmp_path / "nvidia-smi").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setattr(doctor.devices, "on_cpu", lambda: True)
+def test_doctor_gives_the_obstacle_and_the_line_that_installs_the_compiler(monkeypatch):
     monkeypatch.setattr(doctor, "find_kernel", lambda: Attempt(None, "its compiler is missing"))
     monkeypatch.setattr(doctor, "_installed", lambda module: False)
     text = doctor.describe(doctor.examine())
     assert "its compiler is missing" in text and f"{sys.executable} -m pip install ziglang" in text
-    assert f"not being used. Run: {sys.executable} -m pip install 'jax[cuda13]'" in text
+
+
+SAME = metadata.version("jaxlib")
+REMOVE_13 = "uninstall --yes jax-cuda13-plugin jax-cuda13-pjrt &&"
+
+
+@pytest.mark.parametrize(
+    ("cards", "plugins", "wanted", "advice"),
+    [
+        (["580.65.06, 9.0"], {}, "jax[cuda13]", "not being used. Run: "),
+        (["550.54.15, 7.5"], {}, "jax[cuda12]", "install 'jax[cuda12]'"),
+        (["580.65.06, 9.0", "580.65.06, 7.0"], {}, "jax[cuda12]", "install 'jax[cuda12]'"),
+        (["580.65.06, 7.5"], {12: SAME}, "jax[cuda12]", "is installed. Unset CUDA_VISIBLE_DEVICES"),
+        (["580.65.06, 7.5"], {12: "0.7.2"}, "jax[cuda12]", "of another JAX. Run: "),
+        (["550.54.15, 7.5"], {12: SAME, 13: SAME}, "jax[cuda12]", REMOVE_13),
+        (["580.65.06, 6.0"], {13: SAME}, "jax[cuda12]", REMOVE_13),
+        (["520.61.05, 7.5"], {}, "", "needs driver 525"),
+        (["Field compute_cap is not valid"], {}, "", "needs driver 525"),
+        ([], {}, "", "No NVIDIA GPU was found"),
+    ],
+)
+def test_the_extra_follows_the_driver_the_cards_and_what_is_installed(
+    cards, plugins, wanted, advice, tmp_path, monkeypatch
+):
+    listed, asked = "".join(f"echo GPU {k};" for k in range(len(cards))), "\n".join(cards)
+    script = f'#!/bin/sh\nif [ "$1" = -L ]; then {listed} :; else echo "{asked}"; fi\n'
+    (tmp_path / "nvidia-smi").write_text(script)
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    for cuda, version in plugins.items():
+        (folder := tmp_path / f"jax_cuda{cuda}_plugin-{version}.dist-info").mkdir()
+        (folder / "METADATA").write_text(f"Name: jax-cuda{cuda}-plugin\nVersion: {version}\n")
+    found = metadata.distributions
+    monkeypatch.setattr(metadata, "distributions", lambda name: found(name=name, path=[tmp_path]))
+    monkeypatch.setattr(doctor.devices, "on_cpu", lambda: True)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.delenv("JAX_PLATFORMS", raising=False)
+    assert nvidia.requirement() == wanted and advice in doctor._advice()[0]
+
+
+@pytest.mark.parametrize(
+    "command",
+    sorted(set(COMMANDS) - {"show", "export", "status", "list"}),  # which do not fight
+)
+def test_every_command_that_fights_takes_a_device(command, cli):
+    code, _, said = cli(command, "--device", "gpus")
+    assert code == 2 and "--device: invalid choice: 'gpus'" in said
+
+
+def test_a_device_that_is_not_there_is_an_error_that_starts_no_run(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(doctor.devices.jax, "default_backend", lambda: "cpu")
+    code, _, said = cli("train", "--out", tmp_path / "run", "--device", "gpu")
+    assert (
+        code == 2
+        and "JAX finds none" in said
+        and [p.name for p in tmp_path.glob("*/*")] == [".lock"]
+    )
+    monkeypatch.setenv("JAXGENE_DEVICE", "cuda")
+    code, _, said = cli("fight", "alpha", "beta")
+    assert code == 2 and "JAXGENE_DEVICE names no device" in said
+
+
+def test_a_jax_that_cannot_start_is_an_error_and_the_device_cpu_gets_round_it():
+    env, words = os.environ | {"JAX_PLATFORMS": "tpu"}, ("jaxgene", "fight", "alpha", "beta")
+    done = run_module(*words, env=env)
+    assert done.returncode == 2 and "error: JAX could not start" in done.stderr
+    assert run_module(*words, "--device", "cpu", env=env).stdout.startswith("alpha against beta")
 
 
 def test_a_part_of_the_gpu_check_that_fails_or_hangs_keeps_its_rows():
-    def part(what, value, then):
-        row = json.dumps({"what": what, "is": value})
-        return [sys.executable, "-uc", f"print({row!r}); {then}"]
+    def part(then, limit=60):
+        row = json.dumps({"hardware": "CPU", "accelerated": False})
+        return gpu_check.run_part([sys.executable, "-uc", f"print({row!r}); {then}"], limit)
 
-    hardware = json.dumps({"what": "hardware", "is": "CPU"})
-    results = {
-        "machine": gpu_check.run_part(part("devices", "cpu", f"print({hardware!r})"), 60),
-        "bits": gpu_check.run_part(part("one", 1, "raise SystemExit('<differ>')"), 60),
-        "brax": gpu_check.run_part(part("two", 2, "import time; time.sleep(99)"), 2),
-    }
-    assert [r["verdict"] for r in results.values()] == ["passed", "FAILED", "ran out of time"]
-    page = gpu_check.check_page(results)
-    assert "No GPU is in use" in page and "&lt;differ&gt;" in page and "<td>two</td>" in page
+    sound, failed, slow = part(""), part("exit('differ')"), part("import time; time.sleep(99)", 2)
+    assert [r["verdict"] for r in (sound, failed, slow)] == ["passed", "FAILED", "ran out of time"]
+    assert sound["rows"] == failed["rows"] == slow["rows"] and failed["messages"] == ["differ"]
+
+    def report(**others):
+        return gpu_check.report(dict.fromkeys(gpu_check.PARTS, sound) | others)
+
+    assert report(brax=slow)["passed"] and report()["summary"].startswith("No GPU is in use")
+    assert not any(report(**one)["passed"] for one in ({"brax": failed}, {"bits": slow}))
+    assert sum(part.seconds for part in gpu_check.PARTS.values()) < 300
+
+
+def test_the_gpu_check_leaves_one_file_and_replaces_no_other(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = {"verdict": "FAILED", "seconds": 1, "rows": [], "messages": ["no driver"]}
+    monkeypatch.setattr(gpu_check, "run_part", lambda *_: result)
+    for _ in range(2):
+        code, out, said = cli("doctor", "--gpu-check", "--json")
+        [path] = tmp_path.iterdir()
+        assert code == 1 and "no driver" in said and path.name in said
+        assert json.loads(out).items() <= json.loads(path.read_text()).items()
+    path.write_text("mine")
+    assert cli("doctor", "--gpu-check")[0] == 2 and path.read_text() == "mine"

@@ -133,7 +133,7 @@ def test_each_processor_has_its_own_entries(tmp_path, monkeypatch):
 @pytest.fixture
 def fresh(tmp_path, monkeypatch):
     """As in a new process with an empty cache."""
-    monkeypatch.setattr(cache, "_key", lambda device: f"{os.getpid()}{tmp_path.name}")
+    monkeypatch.setattr(cache, "key", lambda *kind: f"{os.getpid()}{tmp_path.name}")
     monkeypatch.setattr(engines, "find_kernel", functools.cache(engines.find_kernel.__wrapped__))
     engines._give_way.cache_clear()
 
@@ -167,7 +167,7 @@ def test_auto_says_once_why_it_takes_jax_and_kernel_is_an_error(
     assert len(caplog.records) == 1 and reason in caplog.text
     with pytest.raises(JaxgeneError, match=reason):
         open_arena(Settings().rules, "kernel")
-    assert not list(devices.cache_folder().glob(f"kernel-{cache._key(None)}-*"))
+    assert not list(devices.cache_folder().glob(f"kernel-{cache.key()}-*"))
 
 
 def test_auto_takes_jax_for_brax_and_on_a_tpu_without_a_word(fresh, monkeypatch, caplog):

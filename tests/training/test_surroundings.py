@@ -79,7 +79,7 @@ print(compiler.clang(pathlib.Path.cwd(), "--version"))
 def warmed(tmp_path, monkeypatch):
     """The one entry of a cache of the test's own."""
     engines.need_kernel()
-    entry = min(devices.cache_folder().glob(f"kernel-{cache._key(devices.local()[0])}-*"))
+    entry = min(devices.cache_folder().glob(f"kernel-{cache.key('cpu')}-*"))
     monkeypatch.setenv("JAXGENE_CACHE", str(tmp_path))
     monkeypatch.setattr(compiler, "build_for_cpu", lambda *_: pytest.fail("it was built again"))
     return Path(shutil.copy(entry, devices.cache_folder()))
@@ -88,7 +88,7 @@ def warmed(tmp_path, monkeypatch):
 def test_a_read_only_cache_is_used(warmed, monkeypatch):
     warmed.parent.chmod(0o555)
     monkeypatch.setattr(os, "access", lambda *_, **__: False)  # which root ignores
-    assert cache.load(devices.local()[0])
+    assert cache.load()
 
 
 @pytest.mark.parametrize("temporary_too", [False, True])
@@ -101,7 +101,7 @@ def test_a_cache_on_a_noexec_mount_is_used(warmed, temporary_too, monkeypatch):
         return real(path, platform)
 
     monkeypatch.setattr(cache, "Library", library)
-    cache.check.verify(cache.load(devices.local()[0]))
+    cache.check.verify(cache.KernelBackend(cache.load()))
 
 
 def test_a_cache_that_is_over_its_quota_costs_no_kernel(warmed, monkeypatch):
@@ -113,7 +113,7 @@ def test_a_cache_that_is_over_its_quota_costs_no_kernel(warmed, monkeypatch):
         return built
 
     monkeypatch.setattr(compiler, "build_for_cpu", build)
-    assert cache.load(devices.local()[0])
+    assert cache.load()
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

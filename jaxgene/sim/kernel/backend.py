@@ -17,18 +17,18 @@ from jaxgene.sim.types import INT, TO_THE_END, Control, Data
 
 
 class KernelBackend(Backend):
-    """On a CPU one call keeps every core busy. Padding changes no bit, so any fights share one."""
+    """On one device, by default the CPU, where one call keeps every core busy. Padding changes no
+    bit, so any fights share a launch."""
 
     name, engine, ticks = "kernel", "kernel", TO_THE_END
 
-    def __init__(self, library: Library, threads: int | None = None) -> None:
-        self._library, self._cores = library, min(threads or core_count(), core_count())
-        self.workers = devices.local()[: 1 if devices.on_cpu() else threads]
-        self.threads = self._cores if devices.on_cpu() else len(self.workers)
-        # A GPU cannot be stopped within a launch. On a CPU, more would only take memory.
-        self.widest = min(
-            rounded_up(self._cores, 2) * 512 if devices.on_cpu() else 1 << 15, 1 << 15
-        )
+    def __init__(
+        self, library: Library, threads: int | None = None, device: Any = None, widest: int = 0
+    ) -> None:
+        self.library, self.workers = library, [device or devices.cpu()]
+        self.threads = min(threads or core_count(), core_count())
+        # On a CPU, more would only take memory.
+        self.widest = widest or min(rounded_up(self.threads, 2) * 512, 1 << 15)
 
     def groups(self, batch: Batch) -> Iterator[np.ndarray]:
         yield largest_first(batch)
@@ -42,11 +42,11 @@ class KernelBackend(Backend):
             rounded_up(neurons, 128),
         )
         model, roster = build_shared(batch, room, "kernel")
-        arrays = np.array([self._cores, ticket], INT), roster, packing.pack(model)
+        arrays = np.array([self.threads, ticket], INT), roster, packing.pack(model)
         schedule, roster, words = jax.device_put(arrays, device)
 
         def advance(held: Any, control: Control) -> Any:
-            return self._library.advance_packed(room, schedule, roster, control, words, held)
+            return self.library.advance_packed(room, schedule, roster, control, words, held)
 
         def download(several: list[Any]) -> Data:
             return packing.unpack(stacked(*several), room)
@@ -56,4 +56,4 @@ class KernelBackend(Backend):
         )
 
     def cancel(self, ticket: int) -> None:
-        self._library.cancel(ticket)
+        self.library.cancel(ticket)

@@ -10,90 +10,110 @@ import os
 import shutil
 import tempfile
 import time
+from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.sim import devices
-from jaxgene.sim.kernel import check, compiler, layout
+from jaxgene.sim.kernel import check, compiler, layout, nvrtc
+from jaxgene.sim.kernel.backend import KernelBackend
 from jaxgene.sim.kernel.compiler import KernelError
 from jaxgene.sim.kernel.library import Library
 
 _ABANDONED = 3600  # seconds after which a build's folder is taken for that of a killed one
 
 
-def load(device: Any) -> Library:
-    """Raises `KernelError` if it cannot be built, or does not give the right bits."""
-    folder, key = devices.cache_folder(), _key(device)
-    for path in folder.glob(f"kernel-{key}-*") if folder else ():
+def load(platform: str = "cpu") -> Library:
+    """The kernel for the "cpu", or the handler for a "gpu", which `cards.py` checks on each card.
+    Raises `KernelError` if it cannot be built, or does not give the right bits."""
+    name = key(platform)
+    for path in _entries(name):
         with contextlib.suppress(OSError):
-            if path.stem.endswith(_digest(path.read_bytes())):
-                return _open(path, device)
-            path.unlink()
+            return _open(path, platform)
     try:
-        return _build(device, folder, key)
+        return _build(platform, name)
     except OSError as error:
         raise KernelError(f"it could not be built or loaded: {error}") from None
 
 
-def _build(device: Any, folder: Path | None, key: str) -> Library:
+def key(*kind: object) -> str:
+    """For a build of that kind. The cache's folder already names the processor and jaxlib."""
+    zig = [found.version for found in metadata.distributions(name="ziglang")]
+    scripts = (Path(str(module.__file__)) for module in (compiler, nvrtc, check))
+    sources = (path.read_bytes() for path in (*sorted(compiler.SOURCE.iterdir()), *scripts))
+    return _digest(b"".join([f"{kind} {zig} {layout.header()}".encode(), *sources]))
+
+
+def read(name: str) -> bytes | None:
+    with contextlib.suppress(OSError):
+        for path in _entries(name):
+            return path.read_bytes()
+    return None
+
+
+def keep(name: str, code: bytes, ending: str) -> None:
+    if folder := devices.cache_folder():
+        with contextlib.suppress(JaxgeneError):  # a full disk costs only time
+            files.write(folder / f"kernel-{name}-{_digest(code)}{ending}", code)
+
+
+def _entries(name: str) -> Iterator[Path]:
+    """Those that are whole. Others are deleted."""
+    folder = devices.cache_folder()
+    for path in folder.glob(f"kernel-{name}-*") if folder else ():
+        with contextlib.suppress(OSError):
+            if path.stem.endswith(_digest(path.read_bytes())):
+                yield path
+            else:
+                path.unlink()
+
+
+def _build(platform: str, name: str) -> Library:
+    folder = devices.cache_folder()
     for old in folder.glob("building-*") if folder else ():
         with contextlib.suppress(OSError):
             if time.time() - old.stat().st_mtime > _ABANDONED:
                 shutil.rmtree(old)
     try:
-        library, code, ending = _compile(device, folder)
+        library, code, ending = _compile(platform, folder)
     except (OSError, KernelError):
         if not folder:
             raise
-        library, code, ending = _compile(device, None)  # the cache may be read-only, or full
-    check.verify(library)
-    if folder:
-        with contextlib.suppress(JaxgeneError):  # a full disk costs only time
-            files.write(folder / f"kernel-{key}-{_digest(code)}{ending}", code)
+        library, code, ending = _compile(platform, None)  # the cache may be read-only, or full
+    if platform == "cpu":
+        check.verify(KernelBackend(library, 1))
+    keep(name, code, ending)
     return library
 
 
-def _compile(device: Any, folder: Path | None) -> tuple[Library, bytes, str]:
+def _compile(platform: str, folder: Path | None) -> tuple[Library, bytes, str]:
     """Works in `folder`, or else among temporary files. Also gives the file, and its ending."""
     with tempfile.TemporaryDirectory("", "building-", folder, ignore_cleanup_errors=True) as name:
         work = Path(name).resolve()
-        if device.platform == "cpu":
+        if platform == "cpu":
             built = compiler.build_for_cpu(work, compiler.native_flags())
         else:
-            built, _ = compiler.build_for_cuda(work, device.compute_capability)
-        return _open(built, device), built.read_bytes(), built.suffix
+            built = compiler.build_for_gpu(work)
+        return _open(built, platform), built.read_bytes(), built.suffix
 
 
-def _open(path: Path, device: Any) -> Library:
+def _open(path: Path, platform: str) -> Library:
     """A `noexec` mount lets code be read but not run, so there a copy is loaded."""
     with contextlib.suppress(OSError):
-        return Library(path, device.platform)
+        return Library(path, platform)
     with (
         contextlib.suppress(OSError),
         tempfile.TemporaryDirectory(prefix="jaxgene-", ignore_cleanup_errors=True) as name,
     ):
-        return Library(Path(shutil.copyfile(path, Path(name, path.name))), device.platform)
+        return Library(Path(shutil.copyfile(path, Path(name, path.name))), platform)
     if not hasattr(os, "memfd_create"):
         raise OSError(f"neither {path.parent} nor the temporary folder lets code run")
     # It stays open, since the loader would take another file of the same name for this one.
     in_memory = Path(f"/proc/self/fd/{os.memfd_create(path.name)}")
     in_memory.write_bytes(path.read_bytes())
-    return Library(in_memory, device.platform)
-
-
-def _key(device: Any) -> str:
-    """The cache's folder already names the processor and jaxlib."""
-    compilers = [d.version for name in ("ziglang", "nvidia-cuda-nvcc") for d in _installed(name)]
-    inputs = [*sorted(compiler.SOURCE.iterdir()), Path(compiler.__file__), Path(check.__file__)]
-    text = f"{device.platform} {device.device_kind} {compilers} {layout.header()}"
-    return _digest(b"".join([text.encode(), *(path.read_bytes() for path in inputs)]))
-
-
-def _installed(name: str) -> list[metadata.Distribution]:
-    return list(metadata.distributions(name=name))
+    return Library(in_memory, platform)
 
 
 def _digest(data: bytes) -> str:

@@ -7,7 +7,6 @@ split steps.
 import hashlib
 from pathlib import Path
 
-import jax
 import numpy as np
 
 from jaxgene.core import files
@@ -19,9 +18,9 @@ from jaxgene.phenotype.pack import Phenotype, pack
 from jaxgene.settings.rules import ArenaSettings, Rules
 from jaxgene.settings.world import PHYSICS_VERSION, WorldSettings
 from jaxgene.sim.arena import Arena
+from jaxgene.sim.backend import DEVICE_ERRORS, summary
 from jaxgene.sim.kernel.backend import KernelBackend
 from jaxgene.sim.kernel.compiler import KernelError
-from jaxgene.sim.kernel.library import Library
 
 STORED = Path(__file__).with_name("check.json")
 RULES = Rules("spheres", WorldSettings(), ArenaSettings(fight_seconds=3, start_gap=0.05))
@@ -48,11 +47,11 @@ def digest(arena: Arena) -> str:
     return " ".join(hashlib.sha256(each).hexdigest()[:16] for each in data)
 
 
-def verify(library: Library) -> None:
+def verify(backend: KernelBackend) -> None:
     try:
-        found = digest(Arena(RULES, KernelBackend(library, 1)))
-    except (jax.errors.JaxRuntimeError, JaxgeneError) as error:
-        raise KernelError(f"it was built, but failed to run: {error}") from None
+        found = digest(Arena(RULES, backend))
+    except (*DEVICE_ERRORS, JaxgeneError) as error:
+        raise KernelError(f"it was built, but failed to run: {summary(error)}") from None
     if found != DIGESTS.get(PHYSICS_VERSION):
         raise KernelError(
             f"it fought the stored fights otherwise than physics version {PHYSICS_VERSION} does "

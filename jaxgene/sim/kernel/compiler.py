@@ -3,7 +3,6 @@
 import importlib.util
 import os
 import platform
-import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -76,24 +75,13 @@ def build_for_cpu(folder: Path, flags: Sequence[str], system: str | None = None)
     return library
 
 
-def build_for_cuda(folder: Path, capability: str, *flags: str) -> tuple[Path, str]:
-    """A library for cards of a compute capability such as "9.0", and what nvcc said."""
-    nvcc = find_nvcc()
+def build_for_gpu(folder: Path) -> Path:
+    """The handler that launches what `nvrtc.py` builds. JAX has CUDA on Linux alone."""
     write_header(folder)
-    library, options = folder / "kernel.so", "-fPIC,-fvisibility=hidden"
-    command = [nvcc, "-std=c++20", "-O3", "-fmad=false", f"-arch=sm_{capability.replace('.', '')}"]
-    command += [*includes(folder), f"-L{nvcc.parent.parent / 'lib'}", "-Xcompiler", options, *flags]
-    return library, _run([*command, "-shared", SOURCE / "cuda.cu", "-o", library], folder, {})
-
-
-def find_nvcc() -> Path:
-    """That of `jax[cuda13]`, which matches the driver that JAX needs, or else the system's."""
-    spec = importlib.util.find_spec("nvidia")
-    folders = [Path(p, "cu13", "bin") for p in (spec and spec.submodule_search_locations) or ()]
-    found = shutil.which("nvcc", path=os.pathsep.join([*map(str, folders), *os.get_exec_path()]))
-    if not found:
-        raise KernelError("nvcc is missing. Install it with `pip install '.[cuda]'`")
-    return Path(found)
+    library = folder / "handler.so"
+    clang(folder, *_LIBRARY, "-c", SOURCE / "gpu.cpp", "-o", "gpu.o")
+    clang(folder, "-nostdlib", "-shared", "gpu.o", "-o", library)
+    return library
 
 
 def _run(command: Sequence[object], folder: Path, variables: dict[str, str]) -> str:

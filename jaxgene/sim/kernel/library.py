@@ -23,11 +23,18 @@ def new_ticket() -> int:
 
 class Library:
     def __init__(self, path: Path, platform: str) -> None:
-        self._code, self._on_cpu = ctypes.CDLL(str(path)), platform == "cpu"
+        self.code, self._on_cpu = ctypes.CDLL(str(path)), platform == "cpu"
+        self._serves_cpu = self._on_cpu
         self._target = f"jaxgene_advance_{next(_names)}"
-        handler = jax.ffi.pycapsule(self._code.handler)
+        handler = jax.ffi.pycapsule(self.code.handler)
         jax.ffi.register_ffi_target(self._target, handler, "cpu" if self._on_cpu else "CUDA")
         self.advance_packed = jax.jit(self._advance_packed, static_argnums=0)
+
+    def serve_cpu_by(self, other: "Library") -> None:
+        """Has the CPU's library take those calls of this one whose arrays are on the CPU."""
+        if not self._serves_cpu:
+            jax.ffi.register_ffi_target(self._target, jax.ffi.pycapsule(other.code.handler), "cpu")
+            self._serves_cpu = True
 
     def advance(self, model: Model, data: Data | None, control: Control, threads: int) -> Data:
         """For use under `jax.jit`. Without `data`, the fights begin from their start poses."""
@@ -58,4 +65,4 @@ class Library:
     def cancel(self, ticket: int) -> None:
         """A GPU finishes the launch that it has begun."""
         if self._on_cpu:
-            self._code.cancel(ticket)
+            self.code.cancel(ticket)

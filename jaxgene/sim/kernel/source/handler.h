@@ -15,10 +15,15 @@ struct Schedule {
     u32 threads, ticket;
 };
 
-inline XLA_FFI_Error* failure(const XLA_FFI_CallFrame* call, const char* message) {
-    XLA_FFI_Error_Create_Args error{XLA_FFI_Error_Create_Args_STRUCT_SIZE, nullptr, message,
-                                    XLA_FFI_Error_Code_INTERNAL};
+inline XLA_FFI_Error* failure(const XLA_FFI_CallFrame* call, const char* message,
+                              XLA_FFI_Error_Code code = XLA_FFI_Error_Code_INTERNAL) {
+    XLA_FFI_Error_Create_Args error{XLA_FFI_Error_Create_Args_STRUCT_SIZE, nullptr, message, code};
     return call->api->XLA_FFI_Error_Create(&error);
+}
+
+inline void discard(const XLA_FFI_CallFrame* call, XLA_FFI_Error* error) {
+    XLA_FFI_Error_Destroy_Args spent{XLA_FFI_Error_Destroy_Args_STRUCT_SIZE, nullptr, error};
+    call->api->XLA_FFI_Error_Destroy(&spent);
 }
 
 // XLA first calls a handler to ask which version of the interface it was built for.
