@@ -71,9 +71,14 @@ def _record(found: dict[str, Any]) -> str:
     counts = "won {won:,}, drew {drawn:,} and lost {lost:,}.".format(**found)
     if found["low"] is None:
         return f"{counts} That is too little to allow for luck."
+    side = (
+        "the whole range would have to lie above that to show a gain",
+        "this is a gain",
+        "this is a loss",
+    )[_direction(found)]
     return (
         f"{counts} Allowing for luck, with 95% confidence, that is {found['low']:.0%} to "
-        f"{found['high']:.0%} of the fights that someone won."
+        f"{found['high']:.0%} of the fights that someone won. Equals would win 50%, so {side}."
     )
 
 

@@ -18,6 +18,7 @@ from jaxgene.store.names import Named, SettingsLike
 from jaxgene.store.run import Run
 from jaxgene.store.series import MAX_STARTS, Series
 from jaxgene.view.trajectory import Trajectory
+from jaxgene.view.wiring import wiring_of
 
 if TYPE_CHECKING:
     from jaxgene.analysis.knockouts import Knockouts
@@ -175,11 +176,15 @@ def replay(
             )
         run, generation = names.find_generation(str(a.path if isinstance(a, Run) else a))
         seen = replays.replay_logged(run, generation, fight, backend)
-        return Trajectory(**vars(seen), arena=str(arena_of_run(run.name, run.settings)))
+        logged = run.read(generation, "outcomes")["outcomes"]["creatures"][fight]
+        wiring = wiring_of(run.fighters(generation, logged), seen)
+        where = str(arena_of_run(run.name, run.settings))
+        return Trajectory(**vars(seen), arena=where, wiring=wiring)
     assert b is not None
     pair, chosen, used = gather([a, b], settings, changes)
     _, drawn = seeded.series(np.array([[0, 1]]), start + 1, seed, chosen.arena.jitter, any_bearing)
     seen = replays.record_creatures(
         open_arena(chosen.rules, backend), pair, drawn[start], start % 2 == 1
     )
-    return Trajectory(**vars(seen), arena=str(used), file_names=tuple(c.file_name for c in pair))
+    spare = tuple(creature.file_name for creature in pair)
+    return Trajectory(**vars(seen), arena=str(used), file_names=spare, wiring=wiring_of(pair, seen))

@@ -56,6 +56,7 @@ def define_replay(parser: flags.Parser) -> None:
     parser.add_argument("--fight", type=int, metavar="K", help="Logged fight K of RUN@25.")
     parser.add_argument("--start", type=int, default=0, help="Which start of `fight`. Default: 0")
     parser.add_argument("--size", help="Of a video or a frame. Default: 640x360")
+    parser.add_argument("--follow", metavar="a|b", help="The camera stays with that creature.")
     _add_start_flags(parser)
     flags.add_backend(parser)
     flags.add_rules(parser)
@@ -77,7 +78,9 @@ def run_replay(arguments: Namespace) -> None:
     else:
         options = {name: vars(arguments)[name] for name in names}
         trajectory = replay(arguments.a, arguments.b, **options, **flags.changes(arguments))
-    trajectory.save(arguments.out, size=size, overwrite=arguments.overwrite)
+    trajectory.save(
+        arguments.out, size=size, follow=arguments.follow, overwrite=arguments.overwrite
+    )
     _say(f"{trajectory.summary}. Wrote {arguments.out}", trajectory.arena)
 
 

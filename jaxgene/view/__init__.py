@@ -25,14 +25,16 @@ def _checked(size: tuple[int, int]) -> tuple[int, int]:
     return int(size[0]), int(size[1])
 
 
-def write_fight(trajectory: "Recording", path: Path, ending: str, size: tuple[int, int]) -> None:
+def write_fight(
+    trajectory: "Recording", path: Path, ending: str, size: tuple[int, int], follow: int | None
+) -> None:
     if ending == ".npz":
         path.write_bytes(trajectory.to_npz())
     elif ending == ".html":
         from jaxgene.view.page import replay_page
 
-        path.write_bytes(replay_page(trajectory).encode())
+        path.write_bytes(replay_page(trajectory, follow).encode())
     else:
-        from jaxgene.view import video
+        from jaxgene.view import film, video
 
-        video.WRITERS[ending](trajectory, path, _checked(size))
+        video.WRITERS[ending](film.Film(trajectory, _checked(size), follow), path)

@@ -1,29 +1,44 @@
 """A tournament's page: the standings, and a cross table in which a result plays its fight."""
 
 import itertools
+from typing import Any
 
 from jaxgene.analysis.round_robin import RoundRobin
 from jaxgene.phenotype.develop import grow
-from jaxgene.view import page
+from jaxgene.view import packing, page
 from jaxgene.view.render import portrait
-from jaxgene.view.scene import standing
+from jaxgene.view.scene import shortened, standing
 
-WATCHED = 32  # the best entries, whose fights with each other are on the page
-_FIGHT_BYTES = 16_000_000  # shared among those
+CROSSED = 100  # the best entries, which have a picture and a place in the cross table
+FIGHT_BYTES = 3_500_000  # with those, the page of 100 entries is under 5 MB
+_MOST_FIGHTS = 500
+_NAME = 60  # characters
 
 
 def tournament_page(held: RoundRobin) -> str:
-    watched = held.entries[:WATCHED]
-    pairs = list(itertools.combinations(range(len(watched)), 2))[
-        ::-1
-    ]  # the viewer opens on the last
-    budget = min(_FIGHT_BYTES // len(pairs), 150_000)
+    shown = held.entries[:CROSSED]
+    fights = _fights(held, len(shown))
+    pairs = list(fights)[::-1]  # the viewer opens on the last
     return page.render(
         "tournament",
         held=held,
+        names=shortened([entry.name for entry in held.entries], _NAME),
         wins=(held.wins + held.tie_breaks).tolist(),
-        portraits=[portrait(standing(grow(entry.creature)), (72, 52)) for entry in watched],
-        fights=[page.pack_fight(held.typical_fight(i, j), budget, signals=False) for i, j in pairs],
+        portraits=[portrait(standing(grow(entry.creature)), (72, 52)) for entry in shown],
+        fights=[fights[pair] for pair in pairs],
         numbers={order: k for k, pair in enumerate(pairs) for order in (pair, pair[::-1])},
         skipped=[(entry["name"], entry["reason"]) for entry in held.skipped],
     )
+
+
+def _fights(held: RoundRobin, count: int) -> dict[tuple[int, int], dict[str, Any]]:
+    """As many as there is room for: first each entry's against the winner, so that everyone can be
+    watched, and then those among the best."""
+    pairs = sorted(itertools.combinations(range(count), 2), key=lambda p: (p[0] > 0, p[1], p[0]))
+    fights, room = {}, FIGHT_BYTES
+    for pair in pairs[:_MOST_FIGHTS]:
+        packed = packing.pack_briefly(held.typical_fight(*pair), len(pairs))
+        if (room := room - packing.size_of(packed)) < 0 and fights:
+            break
+        fights[pair] = packed
+    return fights

@@ -10,7 +10,7 @@ from jaxgene.store.run import Run
 Curve = dict[str, Any]  # "title", "caption", "x", and "lines", which holds values by label
 
 # By title: the caption, and the label of each column of metrics.
-_ZOO = {
+ZOO_CURVES = {
     "Cells filled": (
         "Those of the zoo's map that hold a creature. It rises as new kinds are found.",
         {"cells": "filled"},
@@ -75,6 +75,6 @@ def metric_curves(run: Run, points: int) -> list[Curve]:
             "x": line("generation"),
             "lines": {label: line(column) for column, label in columns.items()},
         }
-        for title, (caption, columns) in (_ZOO | CURVES).items()
+        for title, (caption, columns) in (ZOO_CURVES | CURVES).items()
         if rows and columns.keys() <= rows[-1].keys()
     ]

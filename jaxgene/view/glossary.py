@@ -2,6 +2,7 @@
 
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
 
+POLICY = "policy"  # the kind of a motor that an agent drives
 _TARGETS = {
     "enemy_root": "the opponent's root",
     "nearest_enemy": "the opponent's nearest sphere",
@@ -12,6 +13,7 @@ _SENSORS = {
     "joint_angle": "How far this sphere has turned on its axle, in radians.",
     "joint_velocity": "How fast this sphere turns on its axle, in radians a second.",
     MOTOR: "Turns this sphere on its axle: 1 is top speed, and -1 top speed the other way.",
+    POLICY: "Turns this sphere on its axle, as a policy tells it to. An agent has no neurons.",
     **{
         f"{name}_{measure}": sentence.format(target)
         for name, target in _TARGETS.items()

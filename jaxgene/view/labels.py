@@ -1,6 +1,7 @@
 """Words and marks on a rendered picture."""
 
 import functools
+import textwrap
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -37,6 +38,26 @@ def ring(pen: ImageDraw.ImageDraw, disc: np.ndarray, colour: tuple[int, ...]) ->
     pen.ellipse((x - radius, y - radius, x + radius, y + radius), None, colour, 3)
 
 
+def spark(pen: ImageDraw.ImageDraw, discs: np.ndarray, size: float) -> None:
+    """A star where two discs [2, 3] meet."""
+    point = discs[::-1, 2] @ discs[:, :2] / discs[:, 2].sum()
+    turns, reach = np.arange(16) * np.pi / 8, np.resize([size, 0.4 * size], 16)
+    corners = point + reach[:, None] * np.column_stack([np.cos(turns), np.sin(turns)])
+    pen.polygon(corners.ravel().tolist(), "white", INK)
+
+
+def caption(picture: Image.Image, text: str, size: int) -> None:
+    """At the foot, on up to two lines."""
+    face, room, edge = font(size, text), 0.96 * picture.width, picture.height // 40
+    first, *rest = textwrap.wrap(text, max(int(0.95 * len(text) * room / face.getlength(text)), 1))
+    pen, lines = ImageDraw.Draw(picture), [first, *[" ".join(rest)] * bool(rest)]
+    for k, line in enumerate(reversed(lines)):
+        place = (edge, picture.height - edge - 1.25 * size * k)
+        pen.text(
+            place, fitted(line, face, room), INK, face, "ld", stroke_width=2, stroke_fill="white"
+        )
+
+
 def name_bodies(
     picture: Image.Image, discs: np.ndarray, side: np.ndarray, names: Sequence[str], size: int
 ) -> None:
@@ -45,6 +66,8 @@ def name_bodies(
     for k, name in enumerate(names):
         face = font(size, name)
         own, text = discs[side == k], fitted(name, face, 0.45 * picture.width)
+        if not (own := own[own[:, 2] > 0]).size or not 0 <= own[:, 0].mean() <= picture.width:
+            continue  # it is out of the picture
         half = face.getlength(text) / 2 + 2
         x = float(np.clip(own[:, 0].mean(), half, picture.width - half))
         y = max(float((own[:, 1] - own[:, 2]).min()) - 2, 2.6 * size)

@@ -12,6 +12,9 @@ GOLD = np.array((255, 215, 0), np.float32)
 _SKY, _FLOOR, _LINE = np.array([(238, 241, 245), (222, 225, 228), (175, 180, 188)], np.float32)
 _LIGHT = np.array((-0.3, -0.35, 0.887), np.float32)
 _FOCAL = 2.2  # in picture heights
+_OUTSIDE, _RING, _SPOT = np.array([(186, 191, 199), (179, 38, 30), (46, 160, 90)], np.float32)
+_GHOST = 0.25  # the opacity of a sphere that has faded
+YAW = 1.35  # radians, of a fight's camera
 
 
 class Spheres(NamedTuple):
@@ -20,13 +23,15 @@ class Spheres(NamedTuple):
     radius: np.ndarray
     side: np.ndarray
     root: np.ndarray  # [S] bool
-    glowing: tuple[int, ...] = ()
+    marked: tuple[int, ...] = ()
+    glowing: bool = False  # the marked ones are
+    faded: float = 0.0  # from 0 to 1, the others are
 
 
 class Camera:
     """Looks a fixed way, so that its rays are worked out once."""
 
-    def __init__(self, size: tuple[int, int], yaw: float = 1.35, pitch: float = 0.42) -> None:
+    def __init__(self, size: tuple[int, int], yaw: float = YAW, pitch: float = 0.42) -> None:
         self.width, self.height = size
         flat = math.cos(pitch)
         forward = np.array([math.cos(yaw) * flat, math.sin(yaw) * flat, -math.sin(pitch)])
@@ -53,20 +58,34 @@ class Camera:
         scaled = np.column_stack([x, y, spheres.radius]) * self._focal / depth[:, None]
         return scaled + np.array([self.width / 2, self.height / 2, 0])
 
-    def draw(self, spheres: Spheres, target: np.ndarray, distance: float) -> Image.Image:
+    def draw(
+        self,
+        spheres: Spheres,
+        target: np.ndarray,
+        distance: float,
+        ring: float = 0,
+        spot: float = 0,
+    ) -> Image.Image:
+        """`ring` and `spot` are the radii of marks on the floor, about the origin."""
         eye = (target - self._axes[2] * distance).astype(np.float32)
-        picture = self._floor(eye, spheres, distance)
+        picture = self._floor(eye, spheres, distance, ring, spot)
         # Spheres that do not overlap hide each other in the order of their tangent lengths.
         order = ((spheres.position - eye) ** 2).sum(axis=1) - spheres.radius**2
+        if spheres.faded > 0.5:
+            order[list(spheres.marked)] -= np.ptp(order) + 1
         for i in np.argsort(-order):
             self._sphere(picture, eye, spheres, i)
         return Image.fromarray(picture.clip(0, 255).astype(np.uint8))
 
-    def _floor(self, eye: np.ndarray, spheres: Spheres, distance: float) -> np.ndarray:
+    def _floor(
+        self, eye: np.ndarray, spheres: Spheres, distance: float, ring: float, spot: float
+    ) -> np.ndarray:
         reach = self._depth * eye[2]
         x, y = (eye[k] + reach * self._rays[..., k] for k in range(2))
         pixel = reach / self._focal  # metres across one
-        line = np.maximum(_lines(x, pixel), _lines(y, pixel * self._depth))
+        across, away = self._axes[0, :2], self._axes[0, 1::-1]  # by x and y; away is foreshortened
+        spans = [pixel * np.hypot(across[k], away[k] * self._depth) for k in range(2)]
+        line = np.maximum(_lines(x, spans[0]), _lines(y, spans[1]))
         shade = np.ones_like(x)
         for centre, radius in zip(spheres.position, spheres.radius, strict=True):
             foot = centre - _LIGHT * centre[2] / _LIGHT[2]
@@ -75,7 +94,14 @@ class Camera:
                 shade[box] = np.minimum(
                     shade[box], 0.68 + 0.32 * (apart / radius * 3 - 2.5).clip(0, 1)
                 )
-        floor = (_FLOOR + line[..., None] * (_LINE - _FLOOR)) * shade[..., None]
+        floor = _FLOOR + line[..., None] * (_LINE - _FLOOR)
+        if ring or spot:
+            out = np.hypot(x, y)
+            soft = np.maximum(np.hypot(*np.gradient(out)), 1e-6)  # metres outwards, in a pixel
+            marks = [(_OUTSIDE, out - ring), (_RING, 0.04 - abs(out - ring))] * bool(ring)
+            for colour, within in marks + [(_SPOT, spot - out)] * bool(spot):
+                floor += (within / soft + 0.5).clip(0, 1)[..., None] * (colour - floor)
+        floor *= shade[..., None]
         haze = (reach / (3 * distance) - 0.4).clip(0, 1)[..., None]
         return floor + haze * (_SKY - floor)
 
@@ -96,10 +122,11 @@ class Camera:
         halfway = _LIGHT - centre / np.linalg.norm(centre)
         gleam = (normal @ (halfway / np.linalg.norm(halfway))).clip(0, 1)[..., None] ** 40
         colour = colour * (0.68 + 0.36 * (normal @ _LIGHT))[..., None] + 55 * gleam
-        if i in spheres.glowing:
+        if spheres.glowing and i in spheres.marked:
             glow = (2.6 - 1.7 * miss / radius).clip(0, 0.9)[..., None]
             picture[box] += glow * (GOLD - picture[box])
         cover = ((radius - miss) / pixel + 0.5).clip(0, 1)[..., None]
+        cover *= 1 - (1 - _GHOST) * spheres.faded * (i not in spheres.marked)
         picture[box] += cover * (colour - picture[box])
 
     def _box(self, centre: np.ndarray, radius: float) -> tuple[slice, slice] | None:

@@ -1,5 +1,6 @@
 """The report: one page on a run, or on how several compare."""
 
+import shlex
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,18 +9,22 @@ from matplotlib.colors import to_hex
 
 from jaxgene.analysis import family
 from jaxgene.analysis.progress import spread
+from jaxgene.genome.creature import dummy
 from jaxgene.phenotype.develop import grow
-from jaxgene.sim.engines import Choice
+from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store import replays
 from jaxgene.store.meeting import ArenaUsed
 from jaxgene.store.run import Run
 from jaxgene.view import charts, formulas, page
+from jaxgene.view.curves import ZOO_CURVES
+from jaxgene.view.packing import pack_fight
 from jaxgene.view.render import portrait
 from jaxgene.view.scene import standing
 from jaxgene.view.zoo_map import zoo_map
 
 _GALLERY = 12
-_FIGHT_BYTES = 5_000_000  # shared among the gallery
+_FIGHT_BYTES = 3_600_000  # shared among the gallery
+_ANCESTOR_BYTES = 120_000
 _CYCLING = {
     "share": "Results that no ladder explains",
     "triples": "Trios that beat each other in a ring",
@@ -35,8 +40,11 @@ def _one(run: Run, found: dict[str, Any], backend: Choice) -> str:
     champion = formulas.summarise(run.champion())
     zoo, fights = zoo_map(run, backend) if run.settings.selection.scheme == "zoo" else (None, [])
     shown = [(run, g, f"Generation {g}") for g in spread(run.generations, _GALLERY)]
+    line = _family(run, progress["starts"], fights, backend)
+    curves = charts.curves(run)
     figures = {
-        "curves": charts.curves(run),
+        "cells": [chart for chart in curves if chart.title in ZOO_CURVES],
+        "curves": [chart for chart in curves if chart.title not in ZOO_CURVES],
         "progress": charts.progress(progress),
         "behaviour": charts.behaviour(found["behaviour"]),
     }
@@ -55,11 +63,27 @@ def _one(run: Run, found: dict[str, Any], backend: Choice) -> str:
             for name, label in _CYCLING.items()
         ],
         champion=[formulas.headline(champion), *formulas.motor_lines(champion)],
-        family=[
-            step._asdict() | {"picture": portrait(standing(grow(step.creature)), (260, 190))}
-            for step in family.milestones(run, progress["starts"], backend)
-        ],
+        family=line,
+        example=shlex.quote("{}@{generation}:{member}".format(run.label, **line[-1]))
+        if line
+        else "",
     )
+
+
+def _family(
+    run: Run, starts: int, fights: list[dict[str, Any]], backend: Choice
+) -> list[dict[str, Any]]:
+    """The ancestors' cards. It adds their fights to `fights`."""
+    cards, arena = [], open_arena(run.settings.rules, backend)
+    for step in family.milestones(run, starts, backend):
+        pair, picture = (
+            [step.creature, dummy()],
+            portrait(standing(grow(step.creature)), (260, 190)),
+        )
+        cards.append(step._asdict() | {"picture": picture, "fight": len(fights)})
+        fight = replays.record_creatures(arena, pair, np.zeros(3, np.float32))
+        fights.append(pack_fight(fight, _ANCESTOR_BYTES, pair=pair))
+    return cards
 
 
 def _record(panel: dict[str, Any]) -> str:
@@ -123,6 +147,6 @@ def _gallery(
         cards.append(
             {"fight": len(fights), "picture": picture, "label": label, "spheres": len(body)}
         )
-        fight, _ = replays.champion_fight(run, generation, backend)
-        fights.append(page.pack_fight(fight, min(_FIGHT_BYTES // len(shown), 400_000)))
+        fight, pair = replays.champion_fight(run, generation, backend)
+        fights.append(pack_fight(fight, min(_FIGHT_BYTES // len(shown), 300_000), pair=pair))
     return {"cards": cards, "fights": fights}

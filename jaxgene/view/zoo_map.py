@@ -12,11 +12,10 @@ from jaxgene.phenotype.develop import grow
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store import replays
 from jaxgene.store.run import Run
-from jaxgene.view import page
+from jaxgene.view.packing import pack_briefly
 from jaxgene.view.render import portrait
 from jaxgene.view.scene import standing
 
-_FIGHT_BYTES = 10_000_000  # shared among the cells
 ABOUT = [
     "A zoo looks for many kinds of fighter, and not only for the best. Each cell of its map is one "
     "kind, and keeps the best creature of that kind that has been found.",
@@ -29,17 +28,17 @@ ABOUT = [
 
 def zoo_map(run: Run, backend: Choice = "auto") -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """What the latest map shows, and its fights, which are to come first on the page."""
-    keepers = {}
+    keepers, champion = {}, ""
     with run.despite_damage():
-        keepers = run.cells()
+        keepers, champion = run.cells(), champion_cell(run)
     names = [name for name in cells.NAMES if name in keepers]
     arena, fights, cards = open_arena(run.settings.rules, backend), [], {}
     for k, name in enumerate(names):
         pair = [keepers[name], keepers[names[k - 1]] if len(names) > 1 else dummy()]
         fight = replays.record_creatures(arena, pair, np.zeros(3, np.float32))
-        fights.append(page.pack_fight(fight, min(_FIGHT_BYTES // len(names), 150_000), False))
+        fights.append(pack_briefly(fight, len(names)))
         cards[name] = {"fight": k, "picture": portrait(standing(grow(pair[0])), (112, 84))}
-    return {"cards": cards, **axes()}, fights
+    return {"cards": cards, "champion": champion, **axes()}, fights
 
 
 def axes() -> dict[str, Any]:

@@ -47,6 +47,10 @@ def test_the_verdict_follows_the_fights(skill, earned, answer, lately):
     assert answer in sentences[0] and lately in sentences[-1]
 
 
+def test_a_verdict_of_no_improvement_says_where_the_bar_is():
+    assert "Equals would win 50%" in verdict.of_one(progress(LEVEL, LEVEL))[1]
+
+
 def test_luck_alone_seldom_reads_as_improvement():
     rng, claims = np.random.default_rng(0), 0
     for _ in range(200):

@@ -7,9 +7,9 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 
 import jaxgene
-from jaxgene.analysis import panels
 from jaxgene.analysis.compare import compare
 from jaxgene.view import formulas, page
 from jaxgene.view.plots import binned
@@ -26,7 +26,7 @@ from tests.support import (
     random_creatures,
     wire,
 )
-from tests.support.browser import CHROMIUM, PHONE, browser_tab
+from tests.support.browser import PHONE
 
 NAME = "</script><b>x"
 
@@ -34,20 +34,6 @@ NAME = "</script><b>x"
 @pytest.fixture(scope="module")
 def fight():
     return jaxgene.replay(dataclasses.replace(cart(), name=NAME), ball(0.2), jitter=0, start_gap=1)
-
-
-@pytest.fixture
-def small_panel(monkeypatch):
-    """The real one would have every size class compiled."""
-    monkeypatch.setattr(panels, "panel", lambda version: random_creatures(2, seed=version))
-
-
-@pytest.fixture
-def visit():
-    if not CHROMIUM:
-        pytest.skip("no Chromium on PATH")
-    with browser_tab() as tab:
-        yield lambda path: tab.goto(path.as_uri()) and tab
 
 
 def test_the_replay_page_plays_and_obeys_its_controls(fight, tmp_path, visit):
@@ -69,8 +55,8 @@ def test_the_replay_page_plays_and_obeys_its_controls(fight, tmp_path, visit):
         ),
         lambda: (tab.keyboard.down("Control"), tab.mouse.wheel(0, 120), tab.keyboard.up("Control")),
         lambda: tab.keyboard.press("a"),
-        lambda: (tab.uncheck(".follow"), tab.keyboard.press("End")),
-        lambda: tab.check(".follow"),
+        lambda: (tab.select_option(".follow", "none"), tab.locator(".viewer").press("End")),
+        lambda: tab.keyboard.press("f"),
     ]
     for action in actions:
         action()
@@ -91,7 +77,7 @@ def test_the_replay_page_plays_and_obeys_its_controls(fight, tmp_path, visit):
     tab.keyboard.press("n")
     assert tab.inner_text(".inspector p") == f"{NAME}: sphere 1"
     rows = [row.split("\n")[:2] for row in tab.locator(".brain li").all_inner_texts()]
-    assert rows[0] == ["motor", "1.00 of top speed"] and rows[-1] == ["neuron k", "1.00"]
+    assert rows[0] == ["motor", "1.00 of top speed"] and rows[1] == ["neuron “k”: constant", "1.00"]
     tab.select_option(".speed", "0.1")
     tab.click(".play")
     tab.wait_for_function("() => document.querySelector('.scrub').value > 0.01")
@@ -191,7 +177,7 @@ def test_the_report_opens_and_plays_its_gallery(
     run = shutil.copytree(tiny_run.path, tmp_path / "<b>x")
     assert cli("report", run)[0] == 0
     tab = visit(run / "report.html")
-    assert tab.inner_text("h1") == "<b>x" and tab.locator(".card").count() == 6
+    assert tab.inner_text("h1") == "<b>x" and tab.locator(".gallery .card").count() == 6
     assert tab.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     last = picture(tab)
     tab.locator(".card").first.click()
@@ -207,6 +193,19 @@ def test_the_report_opens_and_plays_its_gallery(
     assert fits(tab) and tab.locator(".scrub").bounding_box()["width"] > 150
     assert "too early" in tab.inner_text(".verdict") and tab.locator(".family li").count() > 1
 
+    ancestor = tab.locator(".family .card").last
+    generation, member = ancestor.locator("code").inner_text()[1:].split(":")
+    assert "The last champion" in ancestor.inner_text()
+    assert f"means member {member} of generation {generation}" in tab.inner_text("main")
+    assert ("lived on" in tab.inner_text("main")) == (int(generation) < 5)
+    ancestor.press("Enter")
+    assert tab.locator(".name").first.inner_text() == f"<b>x@{generation}:{member}"
+    expect(tab.locator(".scene")).to_be_in_viewport(ratio=1)
+    tab.keyboard.press("n")
+    assert tab.locator(".brain .input").first.inner_text().startswith("= ")
+    tab.keyboard.press("Shift+Tab")
+    expect(ancestor).to_be_focused()
+
     monkeypatch.setattr("jaxgene.sim.arena.Arena.fight", None)  # it is all in the cache now
     found = json.loads(cli("report", run, "--json")[1])["progress"]
     assert [len(row) for row in found["ciao"]] == list(range(6)) == found["generations"]
@@ -217,7 +216,11 @@ def test_a_zoos_report_is_a_map_whose_pictures_play(tmp_path, cli, visit, small_
     run = jaxgene.evolve(out=tmp_path / "zoo", generations=4, **ZOO)
     assert cli("report", run.path, "--champions", 2)[0] == 0
     tab = visit(run.path / "report.html")
-    assert sorted(tab.locator(".map .card").all_inner_texts()) == sorted(run.cells()) != []
+    shown = [text.removeprefix("★ ") for text in tab.locator(".map .card").all_inner_texts()]
+    assert sorted(shown) == sorted(run.cells()) != []
+    marked = tab.locator(".map .champion").inner_text().removeprefix("★ ")
+    assert run.cells()[marked].genotype == run.champion().genotype
+    assert "one kind" in tab.inner_text("main") and tab.get_by_alt_text("Cells filled").count() == 1
     for name in run.cells():
         row = tab.locator(".map tr").nth(2 + ord(name[0]) - ord("a"))
         row.locator("td").nth(int(name[1:]) - 1).get_by_role("button").click()
@@ -255,7 +258,7 @@ def test_a_result_of_the_cross_table_plays_its_fight(tmp_path, visit):
     held = jaxgene.tournament(entries, 2, fight_seconds=2, start_gap=0.2)
     held.save(tmp_path / "t.html")
     tab, names = visit(tmp_path / "t.html"), [row["name"] for row in held.standings]
-    assert tab.locator(".standings td:nth-child(3)").all_inner_texts() == names
+    assert tab.locator(".entry").all_inner_texts() == [*names[:2], "dummy (never attacks)"]
     assert "<b>.json" in tab.inner_text("main") and tab.locator(".cross button").count() == 6
     tab.locator(".cross tr").nth(3).locator("button").last.click()
     assert tab.locator(".name").all_inner_texts() == names[1:]

@@ -1,7 +1,8 @@
 // One sphere's brain: a row for each signal, with its course over the fight, and wires between them.
 import { html, short, sphereName, svg } from "view/dom.js";
 
-const [ROW, GUTTER, MOST_ROWS] = [62, 40, 60]; // the first two in pixels, as in page.css
+const GUTTER = 40; // pixels
+const MOST_ROWS = 60;
 const UNITS = {
   distance: "m",
   azimuth: "rad",
@@ -10,33 +11,46 @@ const UNITS = {
   velocity: "rad/s",
   motor: "of top speed",
 };
+const spaced = (name) => name.replaceAll("_", " ");
+const rounded = (value) => +value.toPrecision(3);
 
-/** @typedef {{kind: string, inputs: [string, number][]}} Cell the keys of its sources, with weights */
+/**
+ * As `wiring.py` makes it. A key is "SPHERE.SIGNAL".
+ * @typedef {{kind: string, inputs: [string | null, number][], parameters?: Record<string, number>}} Cell
+ */
 
-/** The keys of all that drives a motor, nearest first. A key is "SPHERE.SIGNAL". */
+/** @type {(key: string) => [number, string]} */
+const parts = (key) => [Number.parseInt(key, 10), key.slice(key.indexOf(".") + 1)];
+
+/** The keys of all that drives a motor, nearest first. */
 function upstream(wiring, motor) {
   const keys = new Set([motor]);
-  for (const key of keys) for (const [source] of wiring[key]?.inputs ?? []) if (keys.size < MOST_ROWS) keys.add(source);
+  for (const key of keys) for (const [source] of wiring[key]?.inputs ?? []) if (source) keys.add(source);
   return [...keys];
 }
 
 export class Brain {
-  /** @param {HTMLElement} box @param {import("view/fight.js").Fight} fight @param {number} sphere */
+  /**
+   * @param {HTMLElement} box whose `data-words` explain each sensor and each type of neuron
+   * @param {import("view/fight.js").Fight} fight
+   * @param {number} sphere
+   */
   constructor(box, fight, sphere) {
+    const { signalNames, neurons, wiring } = fight.packed;
     this.fight = fight;
     this.sphere = sphere;
-    /** @type {Record<string, Cell>} Only a fight of known creatures has it. */
-    this.wiring = fight.packed.wiring ?? {};
-    const { signalNames, neurons, wiring } = fight.packed;
-    const motor = fight.number(sphere) ? [`${sphere}.motor`] : [];
-    const own = [...signalNames.slice(0, -1), ...neurons.filter(([i]) => i === sphere).map(([, id]) => id)];
-    const wired = motor.flatMap((key) => upstream(this.wiring, key));
-    const rest = own.map((name) => `${sphere}.${name}`).filter((key) => !wired.includes(key));
+    this.words = new Map(Object.entries(JSON.parse(box.dataset.words)));
+    /** @type {Record<string, Cell>} A fight that a run stored, opened by itself, has none. */
+    this.wiring = wiring ?? {};
+    const driving = fight.number(sphere) ? upstream(this.wiring, `${sphere}.motor`) : [];
+    const wired = driving.slice(0, MOST_ROWS);
+    const own = [...neurons.filter(([i]) => i === sphere).map(([, id]) => id), ...signalNames.slice(0, -1)];
+    const rest = own.map((name) => `${sphere}.${name}`).filter((key) => !driving.includes(key));
     this.rows = new Map([...wired, ...rest].map((key) => [key, this.row(key)]));
-    this.wires = wired.flatMap((key, to) =>
+    this.wires = wired.flatMap((key) =>
       (this.wiring[key]?.inputs ?? [])
-        .filter(([source]) => wired.includes(source))
-        .map(([source, weight]) => ({ source, weight, path: wire(wired.indexOf(source), to) })),
+        .map(([source, weight], k) => ({ source, weight, end: this.rows.get(key).inputs[k], path: svg("path") }))
+        .filter(({ source }) => wired.includes(source)),
     );
     const list = (keys) =>
       html(
@@ -44,47 +58,58 @@ export class Brain {
         {},
         keys.map((key) => this.rows.get(key).element),
       );
-    const paths = this.wires.map(({ path }) => path);
     const note = (text) => html("p", { class: "note" }, text);
-    const parts = [
-      paths.length &&
+    const paths = this.wires.map(({ path }) => path);
+    this.gutter = svg("svg", { width: GUTTER, "aria-hidden": true }, paths);
+    const others = wired.length
+      ? "These do not reach its motor:"
+      : "A root has no motor, but any sphere can read these:";
+    const shown = html(
+      "div",
+      {},
+      paths.length > 0 &&
         note(
           "Signals flow up to the motor. A wire is blue where it adds and red where it takes away, and thicker the more it does.",
         ),
-      html(
-        "div",
-        { class: paths.length ? "wired" : "" },
-        svg("svg", { width: GUTTER, height: ROW * wired.length }, paths),
-        list(wired),
-      ),
-      wiring &&
-        note(motor.length ? "These do not reach its motor:" : "A root has no motor, but any sphere can read these:"),
+      html("div", { class: paths.length ? "wired" : "" }, this.gutter, list(wired)),
+      driving.length > MOST_ROWS && note(`${driving.length - MOST_ROWS} more signals, farther back, are left out.`),
+      note(wiring ? others : "This recording does not hold the wiring."),
       list(rest),
-    ];
-    box.replaceChildren(html("div", {}, parts.filter(Boolean)));
+    );
+    box.replaceChildren(shown);
     box.scrollTop = 0;
+    new ResizeObserver(() => this.layWires()).observe(shown);
   }
 
-  label(key) {
-    const [sphere, name] = key.split(/\.(.*)/);
-    const place = Number(sphere) === this.sphere ? "" : `${sphereName(this.fight.number(Number(sphere)))}: `;
-    if (this.fight.packed.signalNames.includes(name)) return place + name.replaceAll("_", " ");
-    return `${place}${this.wiring[key]?.kind.replaceAll("_", " ") ?? "neuron"} ${short(name)}`;
+  /** A neuron goes by the name that its designer gave it. An evolved one is numbered within its sphere. */
+  label(key, from = this.sphere) {
+    const [sphere, name] = parts(key);
+    const place = sphere === from ? "" : ` of ${sphereName(this.fight.number(sphere)).replace("root", "the root")}`;
+    const number = this.fight.packed.neurons.filter(([i]) => i === sphere).findIndex(([, id]) => id === name) + 1;
+    if (!number) return spaced(name) + place;
+    return `neuron ${short(name) === name ? `“${name}”` : number}${place}`;
   }
 
   row(key) {
-    const [sphere, name] = key.split(/\.(.*)/);
-    const values = this.fight.signal(Number(sphere), name);
+    const [sphere, name] = parts(key);
+    const cell = this.wiring[key];
+    const isNeuron = this.fight.packed.neurons.some(([i, id]) => i === sphere && id === name);
+    const values = this.fight.signal(sphere, name);
     const [low, high] = [Math.min(0, ...values), Math.max(0.01, ...values)];
     const y = (value) => 20 - (19 * (value - low)) / (high - low);
     const points = values.map((value, t) => `${this.across(this.fight.time[t])},${y(value).toFixed(1)}`);
     const [reading, cursor] = [html("span"), svg("line", { class: "now", y2: 21 })];
-    const inputs = (this.wiring[key]?.inputs ?? []).map(([s, weight]) => `${+weight.toFixed(2)} × ${this.label(s)}`);
-    const detail = inputs.length ? `from ${inputs.join(", ")}` : `${low.toFixed(2)} to ${high.toFixed(2)}`;
+    const inputs = (cell?.inputs ?? []).map(([source, weight], k) => {
+      const term = source ? `${rounded(weight)} × ${this.label(source)}` : "0, as nothing is wired to it";
+      return html("p", { class: "input" }, isNeuron && cell.kind !== "spinal" ? `${"ABC"[k]} = ${term}` : `= ${term}`);
+    });
+    const settings = Object.entries(cell?.parameters ?? {}).map(([word, value]) => `${word} ${rounded(value)}`);
+    const meaning = this.words.get(cell?.kind ?? (isNeuron ? "" : name));
+    const title = this.label(key) + (isNeuron && cell ? `: ${spaced(cell.kind)}` : "");
     const element = html(
       "li",
       {},
-      html("div", {}, html("b", { title: this.label(key) }, this.label(key)), reading),
+      html("div", {}, html("b", { title: isNeuron && `Its ID is ${short(name)}` }, title), reading),
       svg(
         "svg",
         { viewBox: "0 0 100 21", preserveAspectRatio: "none", "aria-hidden": true },
@@ -92,10 +117,21 @@ export class Brain {
         svg("polyline", { points: points.join(" ") }),
         cursor,
       ),
-      html("small", { title: detail }, detail),
+      html("small", {}, meaning, settings.length > 0 && ` Here: ${settings.join(", ")}.`),
+      inputs,
     );
-    const unit = this.fight.packed.signalNames.includes(name) ? UNITS[name.split("_").at(-1)] : "";
-    return { element, values, reading, cursor, unit: unit ?? "" };
+    return { element, values, reading, cursor, inputs, unit: isNeuron ? "" : (UNITS[name.split("_").at(-1)] ?? "") };
+  }
+
+  /** Each from its source's title to the input that reads it, with an arrowhead. Rows wrap, so they are measured. */
+  layWires() {
+    const top = this.gutter.getBoundingClientRect().top;
+    const level = (element) => element.getBoundingClientRect().top - top + 9;
+    for (const { source, end, path } of this.wires) {
+      const [from, to] = [level(this.rows.get(source).element), level(end)];
+      const bend = Math.max(GUTTER - 18 - Math.abs(from - to) / 8, -10);
+      path.setAttribute("d", `M${GUTTER},${from} C${bend},${from} ${bend},${to} ${GUTTER - 2},${to} m-6,-4 l6,4 l-6,4`);
+    }
   }
 
   across(time) {
@@ -113,13 +149,4 @@ export class Brain {
       path.setAttribute("stroke-width", 0.7 + 3 * Math.tanh(Math.abs(push)));
     }
   }
-}
-
-/** From the top of one row to the foot of another, with an arrowhead. */
-function wire(from, to) {
-  const [start, end] = [ROW * from + 12, ROW * to + 40];
-  const bend = Math.max(GUTTER - 14 - 11 * Math.abs(from - to), -10);
-  return svg("path", {
-    d: `M${GUTTER},${start} C${bend},${start} ${bend},${end} ${GUTTER - 2},${end} m-6,-4 l6,4 l-6,4`,
-  });
 }

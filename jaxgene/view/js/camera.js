@@ -10,6 +10,8 @@ export class Camera {
   zoom = 1;
   target = [0, 0, 0];
   distance = 5;
+  /** Added to the yaw, by whoever aims it. */
+  turn = 0;
 
   constructor(yaw = 1.35) {
     this.yaw = yaw;
@@ -37,7 +39,8 @@ export class Camera {
   }
 
   lens(width, height) {
-    const [c, s, flat, steep] = [Math.cos(this.yaw), Math.sin(this.yaw), Math.cos(this.pitch), Math.sin(this.pitch)];
+    const yaw = this.yaw + this.turn;
+    const [c, s, flat, steep] = [Math.cos(yaw), Math.sin(yaw), Math.cos(this.pitch), Math.sin(this.pitch)];
     const axes = [
       [s, -c, 0],
       [-c * steep, -s * steep, -flat],

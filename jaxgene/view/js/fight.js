@@ -1,48 +1,38 @@
-// A fight as `page.pack_fight` packs it.
-import { distance, dot, mean, plus } from "view/vectors.js";
+// A fight as `packing.py` packs it.
+import { distance, dot, mean, plus, TURN, times, turned } from "view/vectors.js";
 
-function unpack({ low, step, bytes, data }) {
+/** Its rows. */
+function unpack({ low, step, bytes, data }, width = low.length) {
   // Loops, which are many times faster than `from` with a function.
   const text = atob(data);
   const raw = new Uint8Array(text.length);
   for (let i = 0; i < raw.length; i++) raw[i] = text.charCodeAt(i);
   const whole = bytes === 2 ? new Uint16Array(raw.buffer) : raw;
-  const values = new Float32Array(whole.length);
-  for (let i = 0; i < values.length; i++) values[i] = low[i % low.length] + whole[i] * step[i % low.length];
-  return values;
+  const rows = [];
+  for (let i = 0; i < whole.length; i++) {
+    if (i % width === 0) rows.push([]);
+    rows.at(-1).push(low[i % low.length] + whole[i] * step[i % low.length]);
+  }
+  return rows;
 }
 
-/** @type {(table: Float32Array, width: number, index: number) => number[]} */
-function row(table, width, index) {
-  const values = [];
-  for (let k = 0; k < width; k++) values.push(table[index * width + k]);
-  return values;
-}
+/** @type {(p: number[], q: number[], share: number) => number[]} */
+export const mix = (p, q, share) => plus(p, plus(q, p, -1), share);
 
 export class Fight {
+  /** The camera's paths, by what it follows. */
+  paths = new Map();
+
   constructor(packed) {
     this.packed = packed;
     /** @type {number[]} */
     this.time = packed.time;
     this.duration = this.time.at(-1);
     this.count = packed.radius.length;
-    this.target = unpack(packed.target);
-    this.position = unpack(packed.position);
-    this.orientation = unpack(packed.orientation);
+    this.mounts = unpack(packed.mounts);
+    this.roots = unpack(packed.roots, 7 * packed.names.length);
+    this.angles = unpack(packed.angles, this.count);
     this.signals = packed.signals && unpack(packed.signals);
-    // How far the spheres spread about the target, widened and smoothed over a second either way.
-    const spread = this.time.map((_, t) => {
-      const away = (i) => distance(this.centre(t, i), row(this.target, 3, t));
-      return Math.max(...packed.radius.map((radius, i) => radius + away(i)));
-    });
-    const reach = Math.ceil(this.time.length / Math.max(this.duration, 1));
-    const around = (values, t) => values.slice(Math.max(t - reach, 0), t + reach + 1);
-    const widest = spread.map((_, t) => Math.max(...around(spread, t)));
-    this.spread = widest.map((_, t) => mean(around(widest, t)));
-  }
-
-  centre(frame, sphere) {
-    return row(this.position, 3, frame * this.count + sphere);
   }
 
   /** A sphere's number within its own creature. */
@@ -50,36 +40,85 @@ export class Fight {
     return sphere - this.packed.side.indexOf(this.packed.side[sphere]);
   }
 
-  /** The spheres at that time, between two frames. */
+  /** The spheres at that time, and the frame before it. */
   at(time) {
     const next = this.time.findIndex((t) => t > time);
     const [a, b] = next < 0 ? [this.time.length - 1, this.time.length - 1] : [next - 1, next];
     const share = a === b ? 0 : (time - this.time[a]) / (this.time[b] - this.time[a]);
-    const mix = (p, q) => plus(p, plus(q, p, -1), share);
     const { radius, side, parent } = this.packed;
     /** @type {import("view/scene.js").Sphere[]} */
-    const spheres = radius.map((own, i) => {
-      const [p, q] = [a, b].map((t) => row(this.orientation, 4, t * this.count + i));
-      const turn = mix(p, dot(p, q) < 0 ? q.map((x) => -x) : q);
-      return {
-        radius: own,
-        side: side[i],
-        root: parent[i] < 0,
-        centre: mix(this.centre(a, i), this.centre(b, i)),
-        turn: turn.map((x) => x / Math.hypot(...turn)),
-      };
-    });
-    const target = mix(row(this.target, 3, a), row(this.target, 3, b));
-    return { spheres, target, frame: a, spread: this.spread[a] * (1 - share) + this.spread[b] * share };
+    const spheres = [];
+    for (let i = 0; i < this.count; i++) {
+      const pose = parent[i] < 0 ? this.root(side[i], a, b, share) : this.limb(i, spheres[parent[i]], a, b, share);
+      spheres.push({ radius: radius[i], side: side[i], root: parent[i] < 0, ...pose });
+    }
+    return { spheres, frame: a };
   }
 
-  /** A sensor's, a neuron's or the motor's value in each frame. */
+  root(side, a, b, share) {
+    const [p, q] = [a, b].map((t) => this.roots[t].slice(7 * side, 7 * side + 7));
+    const [from, to] = [p.slice(3), q.slice(3)];
+    const turn = mix(from, dot(from, to) < 0 ? to.map((x) => -x) : to, share);
+    return { centre: mix(p, q, share).slice(0, 3), turn: turn.map((x) => x / Math.hypot(...turn)) };
+  }
+
+  limb(i, parent, a, b, share) {
+    const step = this.angles[b][i] - this.angles[a][i];
+    const half = (this.angles[a][i] + share * (step - TURN * Math.round(step / TURN))) / 2;
+    return {
+      centre: plus(parent.centre, turned(parent.turn, this.mounts[i].slice(0, 3))),
+      turn: times(times(parent.turn, this.mounts[i].slice(3)), [Math.cos(half), 0, 0, Math.sin(half)]),
+    };
+  }
+
+  /**
+   * Where a camera looks at that time, and how far its subject spreads about there.
+   * @param {string} subject a side's number, "all" or "ring"
+   */
+  aim(subject, time) {
+    if (subject === "ring") return { target: [0, 0, 0], spread: 0.85 * this.packed.floor.ring };
+    if (!this.paths.has(subject)) this.paths.set(subject, this.path(subject));
+    const path = this.paths.get(subject);
+    const place = (path.length - 1) * (time / (this.duration || 1));
+    const aim = mix(path[Math.floor(place)], path[Math.ceil(place)], place % 1);
+    return { target: aim.slice(0, 3), spread: aim[3] };
+  }
+
+  /** Ten times a second, and smoothed so that the camera glides. */
+  path(subject) {
+    const steps = Math.ceil(10 * this.duration) || 1;
+    const { spot } = this.packed.floor;
+    const moments = Array.from({ length: steps + 1 }, (_, k) => {
+      const { spheres } = this.at((k * this.duration) / steps);
+      if (subject !== "all") return spheres.filter(({ side }) => side === Number(subject));
+      return spot ? [...spheres, { centre: [0, 0, 0], radius: spot }] : spheres;
+    });
+    const around = (values, t, reach) => values.slice(Math.max(t - reach, 0), t + reach + 1);
+    const smooth = (values, reach) => values.map((_, t) => mean(around(values, t, reach)));
+    const middle = (values) => (Math.min(...values) + Math.max(...values)) / 2;
+    const along = [0, 1, 2].map((k) => moments.map((seen) => middle(seen.map(({ centre }) => centre[k]))));
+    const [x, y, z] = along.map((values) => smooth(smooth(values, 5), 5));
+    const spread = moments.map((seen, t) =>
+      Math.max(...seen.map(({ centre, radius }) => radius + distance(centre, [x[t], y[t], z[t]]))),
+    );
+    const widest = spread.map((_, t) => Math.max(...around(spread, t, 10)));
+    return smooth(widest, 10).map((reach, t) => [x[t], y[t], z[t], reach]);
+  }
+
+  /** From 0 to 1 over the last second before a winning touch, as in `film.py`. */
+  closeness(time) {
+    if (this.packed.finish.marked.length < 2) return 0;
+    const x = Math.max(1 - (this.duration - time) / Math.min(1, this.duration / 2), 0);
+    return x * x * (3 - 2 * x);
+  }
+
+  /** A sensor's, a neuron's or the motor's value in each frame. A sensor that the game lacks reads 0. */
   signal(sphere, name) {
     const { signalNames, neurons } = this.packed;
-    const column = signalNames.includes(name)
-      ? sphere * signalNames.length + signalNames.indexOf(name)
-      : this.count * signalNames.length + neurons.findIndex(([i, id]) => i === sphere && id === name);
-    const width = this.signals.length / this.time.length;
-    return this.time.map((_, t) => this.signals[t * width + column]);
+    const neuron = neurons.findIndex(([i, id]) => i === sphere && id === name);
+    if (neuron < 0 && !signalNames.includes(name)) return this.time.map(() => 0);
+    const column =
+      neuron < 0 ? sphere * signalNames.length + signalNames.indexOf(name) : this.count * signalNames.length + neuron;
+    return this.signals.map((frame) => frame[column]);
   }
 }

@@ -1,7 +1,7 @@
 // Spheres on a floor, on a 2D canvas, which needs no graphics driver. It looks as `render.py` does.
 import { axesOf, clamp, distance, dot, mean, plus, TURN } from "view/vectors.js";
 
-/** @typedef {{centre: number[], turn: number[], radius: number, side: number, root: boolean}} Sphere */
+/** @typedef {{centre: number[], turn: number[], radius: number, side: number, root: boolean, faded?: number}} Sphere */
 /** @typedef {Sphere & {i: number, x: number, y: number, size: number, order: number}} Disc */
 /** @typedef {ReturnType<import("view/camera.js").Camera["lens"]>} Lens */
 
@@ -31,6 +31,8 @@ const BALLS = COLOURS.map((side) => side.map(ball));
 export class Scene {
   /** @type {Disc[]} from back to front */
   discs = [];
+  /** The radii of what is marked on the floor, about the origin. */
+  floor = { ring: 0, spot: 0 };
 
   /** @param {HTMLCanvasElement} canvas @param {import("view/camera.js").Camera} camera */
   constructor(canvas, camera) {
@@ -57,6 +59,7 @@ export class Scene {
     pen.fillStyle = "#e6e9ed";
     pen.fillRect(0, 0, width, height);
     const lens = this.camera.lens(width, height);
+    this.drawMarks(lens, width, height);
     this.drawFloor(lens);
     this.drawShadows(lens, spheres);
     this.discs = spheres
@@ -66,7 +69,7 @@ export class Scene {
         const [size, order] = [(lens.focal * sphere.radius) / point[2], dot(point, point) - sphere.radius ** 2];
         return point[2] > sphere.radius ? [{ ...sphere, i, x, y, size, order }] : [];
       })
-      .sort((a, b) => b.order - a.order);
+      .sort((a, b) => Number(b.faded > 0.5) - Number(a.faded > 0.5) || b.order - a.order);
     for (const disc of this.discs) this.drawSphere(lens, disc);
   }
 
@@ -85,6 +88,19 @@ export class Scene {
     this.pen.stroke();
   }
 
+  /** A star where two spheres meet. @param {number[]} pair */
+  spark(pair) {
+    const [a, b] = pair.map((sphere) => this.discs.find(({ i }) => i === sphere));
+    if (!a || !b) return;
+    const [x, y] = ["x", "y"].map((k) => (a[k] * b.size + b[k] * a.size) / (a.size + b.size));
+    Object.assign(this.pen, { strokeStyle: INK, fillStyle: "#fff", lineWidth: 1 });
+    this.pen.beginPath();
+    for (const [k, way] of RIM.entries()) this.pen.lineTo(x + way[0] * (k % 2 ? 5 : 13), y + way[1] * (k % 2 ? 5 : 13));
+    this.pen.closePath();
+    this.pen.fill();
+    this.pen.stroke();
+  }
+
   write(text, x, y, colour = INK) {
     const font = "bold 13px system-ui, sans-serif";
     Object.assign(this.pen, { font, textAlign: "center", textBaseline: "middle", lineJoin: "round" });
@@ -96,10 +112,9 @@ export class Scene {
   /** Each name above its body. If the two would meet, the second is lifted. @param {string[]} names */
   name(names) {
     let taken = { x: -Infinity, y: 0, half: 0 };
-    names.forEach((name, side) => {
+    names.forEach((text, side) => {
       const own = this.discs.filter((disc) => disc.side === side);
-      if (!own.length) return;
-      const text = name.length > 23 ? `${name.slice(0, 10)}…${name.slice(-12)}` : name;
+      if (!own.some(({ x }) => x > 0 && x < this.canvas.clientWidth)) return;
       const half = 4.2 * text.length;
       const x = clamp(mean(own.map((disc) => disc.x)), half, this.canvas.clientWidth - half);
       let y = Math.max(Math.min(...own.map((disc) => disc.y - disc.size)) - 12, 26);
@@ -107,6 +122,20 @@ export class Scene {
       this.write(text, x, y, `rgb(${COLOURS[side][1]})`);
       taken = { x, y, half };
     });
+  }
+
+  /** @param {Lens} lens */
+  drawMarks(lens, width, height) {
+    const { pen, floor } = this;
+    if (floor.ring) {
+      pen.fillStyle = "#c3c8cf";
+      pen.fillRect(0, 0, width, height);
+      Object.assign(pen, { fillStyle: "#e6e9ed", strokeStyle: ALARM, lineWidth: 4 });
+      pen.fill(circle(lens, floor.ring));
+      pen.stroke(circle(lens, floor.ring));
+    }
+    pen.fillStyle = "#2ea05a";
+    if (floor.spot) pen.fill(circle(lens, floor.spot));
   }
 
   /** Lines a metre apart, which fade with distance from the target. @param {Lens} lens */
@@ -150,8 +179,9 @@ export class Scene {
   }
 
   /** @param {Lens} lens @param {Disc} disc */
-  drawSphere(lens, { x, y, size, turn, side, root }) {
+  drawSphere(lens, { x, y, size, turn, side, root, faded = 0 }) {
     const { pen } = this;
+    pen.globalAlpha = 1 - 0.75 * faded;
     pen.drawImage(BALLS[side][Number(root)], x - size, y - size, 2 * size, 2 * size);
     pen.fillStyle = root ? "#fff" : "rgba(0,0,0,0.38)";
     for (const axis of axesOf(turn)) {
@@ -162,5 +192,20 @@ export class Scene {
       pen.ellipse(x + out * u, y + out * v, 0.34 * size * Math.abs(depth), 0.34 * size, Math.atan2(v, u), 0, TURN);
       pen.fill();
     }
+    pen.globalAlpha = 1;
   }
+}
+
+/** On the floor about the origin, less what lies behind the camera. @param {Lens} lens */
+function circle(lens, radius) {
+  const path = new Path2D();
+  const point = (k) => lens.local([radius * Math.cos((k * TURN) / 96), radius * Math.sin((k * TURN) / 96), 0]);
+  for (let k = 0; k < 96; k++) {
+    const [p, q] = [point(k), point(k + 1)];
+    if (p[2] >= NEAR) path.lineTo(...lens.screen(p));
+    if (p[2] < NEAR !== q[2] < NEAR)
+      path.lineTo(...lens.screen(plus(p, plus(q, p, -1), (NEAR - p[2]) / (q[2] - p[2]))));
+  }
+  path.closePath();
+  return path;
 }

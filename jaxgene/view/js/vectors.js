@@ -28,3 +28,14 @@ export const axesOf = ([w, a, b, c]) => [
   [2 * (a * b - w * c), 1 - 2 * (a * a + c * c), 2 * (b * c + w * a)],
   [2 * (a * c + w * b), 2 * (b * c - w * a), 1 - 2 * (a * a + b * b)],
 ];
+
+/** @type {(a: Vector, b: Vector) => Vector} the product of quaternions: the rotation by b, and then by a */
+export const times = ([w, x, y, z], [s, t, u, v]) => [
+  w * s - x * t - y * u - z * v,
+  w * t + x * s + y * v - z * u,
+  w * u - x * v + y * s + z * t,
+  w * v + x * u - y * t + z * s,
+];
+/** @type {(quaternion: Vector, vector: Vector) => Vector} */
+export const turned = (quaternion, vector) =>
+  axesOf(quaternion).reduce((sum, axis, k) => plus(sum, axis, vector[k]), [0, 0, 0]);

@@ -1,10 +1,12 @@
 // Plays fights in the markup of `viewer.html`.
 import { Brain } from "view/brain.js";
 import { Camera, orbit } from "view/camera.js";
-import { sphereName } from "view/dom.js";
-import { Fight } from "view/fight.js";
+import { html, sphereName } from "view/dom.js";
+import { Fight, mix } from "view/fight.js";
 import { GOLD, INK, Scene } from "view/scene.js";
 import { clamp } from "view/vectors.js";
+
+const CLOSE_UP = 3.4; // metres from a winning touch
 
 export class Viewer {
   camera = new Camera();
@@ -34,11 +36,13 @@ export class Viewer {
     this.part(".next").onclick = () => this.press("n");
     this.part(".close").onclick = () => this.press("escape");
     this.part(".scrub").oninput = ({ target }) => this.pauseAt(Number(target.value) + 1e-6);
+    this.part(".clock").onfocus = () => this.play(false);
+    this.part(".clock").onchange = ({ target }) => this.pauseAt(target.value ? Number(target.value) : this.time);
     /** @type {GlobalEventHandlers} */
     const listener = box.classList.contains("whole") ? document : box;
     listener.onkeydown = (event) => {
-      const native =
-        event.key === " " && /** @type {Element} */ (event.target).matches("button, select, summary, .follow");
+      const typed = event.key === " " ? ".clock, select, button, summary" : ".clock, select";
+      const native = /** @type {Element} */ (event.target).matches(typed);
       if (native || event.ctrlKey || event.metaKey || event.altKey) return;
       if (this.press(event.key.toLowerCase())) event.preventDefault();
     };
@@ -61,12 +65,20 @@ export class Viewer {
   load(packed) {
     this.fight = new Fight(packed);
     this.box.querySelectorAll(".name").forEach((label, side) => {
-      label.textContent = packed.names[side];
+      label.textContent = packed.names[side] ?? "";
     });
+    this.box.classList.toggle("solo", packed.names.length < 2);
+    this.part(".wins").textContent = packed.rule;
     this.part(".where").textContent = packed.arena;
     this.box.classList.toggle("senseless", !packed.signals);
-    this.part(".scrub").max = this.fight.duration;
-    this.part(".follow").checked = true;
+    this.part(".scrub").max = this.part(".clock").max = this.fight.duration;
+    const subjects = [
+      ["all", packed.names.length > 1 ? "both" : packed.labels[0]],
+      ...(packed.names.length > 1 ? packed.labels.entries() : []),
+      ...(packed.floor.ring ? [["ring", "the ring"]] : []),
+      ["none", "nothing"],
+    ];
+    this.part(".follow").replaceChildren(...subjects.map(([value, text]) => html("option", { value }, text)));
     this.camera.zoom = 1;
     this.choose(-1);
     this.seek(0);
@@ -80,7 +92,7 @@ export class Viewer {
   seek(to) {
     this.time = clamp(to, 0, this.fight.duration);
     this.part(".scrub").value = this.time;
-    this.part(".clock").textContent = `${this.time.toFixed(2)} s`;
+    this.part(".clock").value = this.time.toFixed(2);
     const result = this.ended ? this.fight.packed.ending : "";
     if (this.part(".result").textContent !== result) this.part(".result").textContent = result;
     this.stale = true;
@@ -117,6 +129,7 @@ export class Viewer {
     const pace = (by) => {
       speed.selectedIndex = clamp(speed.selectedIndex + by, 0, speed.length - 1);
     };
+    const follow = this.part(".follow");
     const action = {
       " ": () => this.play(!this.playing),
       arrowleft: () => this.pauseAt(this.time - 0.04),
@@ -125,7 +138,9 @@ export class Viewer {
       end: () => this.pauseAt(Infinity),
       ">": () => pace(1),
       "<": () => pace(-1),
-      f: () => this.part(".follow").click(),
+      f: () => {
+        follow.selectedIndex = (follow.selectedIndex + 1) % follow.length;
+      },
       n: () => this.choose(((this.brain?.sphere ?? 0) + 1) % this.fight.count),
       escape: () => this.choose(-1),
     }[key];
@@ -144,12 +159,30 @@ export class Viewer {
   }
 
   draw() {
-    const { spheres, target, spread, frame } = this.fight.at(this.time);
-    if (this.part(".follow").checked) Object.assign(this.camera, { target, distance: 3.7 * Math.max(spread, 1) });
-    this.scene.draw(spheres);
-    if (this.ended) for (const sphere of this.fight.packed.touch) this.scene.ring(sphere, GOLD);
-    if (this.brain) this.scene.ring(this.brain.sphere, INK, 5);
-    this.scene.name(this.fight.packed.names);
-    this.brain?.show(frame, this.time);
+    const { scene, fight, time } = this;
+    const { finish, floor, labels } = fight.packed;
+    const { spheres, frame } = fight.at(time);
+    // Before a winning touch the other spheres fade, and the camera closes in from the side.
+    const close = fight.closeness(time);
+    for (const [i, sphere] of spheres.entries()) sphere.faded = finish.marked.includes(i) ? 0 : close;
+    const subject = this.part(".follow").value;
+    if (subject !== "none") {
+      const { target, spread } = fight.aim(subject, time);
+      const [p, q] = finish.marked.map((i) => spheres[i].centre);
+      Object.assign(this.camera, {
+        target: close ? mix(target, mix(p, q, 0.5), close) : target,
+        distance: (1 - close) * 3.7 * Math.max(spread, 1) + close * CLOSE_UP,
+        turn: close * finish.turn,
+      });
+    }
+    scene.floor = { ring: Math.max(floor.ring - floor.shrink * time, 0), spot: floor.spot };
+    scene.draw(spheres);
+    if (this.ended) {
+      for (const sphere of finish.marked) scene.ring(sphere, GOLD);
+      scene.spark(finish.marked);
+    }
+    if (this.brain) scene.ring(this.brain.sphere, INK, 5);
+    scene.name(labels);
+    this.brain?.show(frame, time);
   }
 }
