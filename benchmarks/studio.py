@@ -21,6 +21,7 @@ _EDIT = """async (value) => {
   const started = performance.now(), times = [];
   slider.value = value;
   slider.dispatchEvent(new Event('input'));
+  await new Promise(requestAnimationFrame);
   for (const stale of [true, false]) {
     while (viewer.classList.contains('stale') !== stale) await new Promise(requestAnimationFrame);
     times.push(performance.now() - started);
@@ -40,7 +41,7 @@ def edits(studio: Studio, tab: Page) -> None:
     tab.wait_for_selector(".score:has-text('alpha')")
     tab.get_by_label("Opponent").select_option("beta")
     tab.get_by_label("Picked").select_option("1")
-    twist, times = int(tab.get_by_label("Twist").input_value()), []
+    twist, times = int(tab.get_by_label("Twist", exact=True).input_value()), []
     for k in range(12):
         tab.wait_for_selector(".score")
         times.append(tab.evaluate(_EDIT, twist + k % 2))
@@ -69,7 +70,7 @@ def watching(studio: Studio, tab: Page) -> None:
     seconds, lags = [], []
     for k in range(6):
         tab.goto("about:blank")
-        path = studio.folder / studio.ask("start", order=order | {"name": f"live-{k}"})
+        path = studio.folder / studio.start(order | {"name": f"live-{k}"})
         if k % 2:
             tab.goto(f"{studio.address}#run?name={path.name}")
         for generation in (10, 20, 30, 39):

@@ -48,6 +48,11 @@ class Layout:
     def name(self, path: Path) -> str:
         return path.relative_to(self.path).as_posix()
 
+    @staticmethod
+    def is_record(name: str) -> bool:
+        """Whether a file or folder of this name, directly in a run's folder, is the run's own."""
+        return name.lower() in _RECORDS
+
     @property
     def holds_run(self) -> bool:
         """By several signs, so that it holds whichever file is lost, and by none that a user's own
@@ -61,7 +66,7 @@ def outside_records(path: str | Path) -> Path:
     """The user's path, resolved. It may not be one of a run's own records, or lie among them."""
     path = files.resolved(path)
     for part in (path, *path.parents):
-        if part.name.lower() in _RECORDS and Layout(part.parent).holds_run:
+        if Layout.is_record(part.name) and Layout(part.parent).holds_run:
             raise JaxgeneError(
                 f"{path} is among the records of the run {part.parent}. Choose another place."
             )

@@ -18,9 +18,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.genome.neurons import NEURON_TYPES, SENSORS, SPINAL_CHANNELS, WEIGHT_LIMIT
-from jaxgene.genome.settings import SCALE_RANGE
-from jaxgene.studio import fights, runs, trainers, workshop
+from jaxgene.studio import fights, plans, runs, trainers, workshop
 from jaxgene.studio.folder import Folder
 from jaxgene.studio.guard import Guard
 from jaxgene.view import page
@@ -31,8 +29,8 @@ _ROUTES: dict[str, Callable[..., Any]] = {
     for function in (
         *(runs.catalogue, runs.runs, runs.run, runs.population),
         *(fights.series, fights.fight, fights.champion, fights.export),
-        *(workshop.creature, workshop.body, workshop.mutants, workshop.save),
-        *(trainers.plan, trainers.start, trainers.stop, trainers.resume),
+        *(workshop.creature, workshop.check, workshop.mutants, workshop.save),
+        *(plans.plan, trainers.start, trainers.stop, trainers.resume),
     )
 }
 _AT_ONCE = 16  # requests, which then wait for each other
@@ -71,7 +69,9 @@ def _answer(function: Callable[..., Any], folder: Folder, body: bytes) -> Respon
         result = function(folder, **pydantic.TypeAdapter(dict[str, Any]).validate_json(body))
     except pydantic.ValidationError as error:
         first = error.errors()[0]
-        return _json({"error": f"{'.'.join(map(str, first['loc'][:1]))}: {first['msg']}."}, 400)
+        place = [part for part in first["loc"] if str(part).isidentifier() and part != "str"]
+        cause = first["msg"].replace("Input should", "must")
+        return _json({"error": f"{'.'.join(map(str, place)) or 'The request'}: {cause}."}, 400)
     except (JaxgeneError, OSError) as error:  # an answer to a sound request, so not an HTTP error
         text = str(error).replace(f"{folder.path}/", "")
         return _json({"error": text, "exists": isinstance(error, workshop.ExistsError)})
@@ -87,17 +87,12 @@ def _json(value: Any, status: int = 200) -> Response:
 
 def _page(_: Request) -> Response:
     nonce = secrets.token_urlsafe(16)
-    types = {
-        name: {"inputs": kind.inputs, "parameters": [p._asdict() for p in kind.parameters]}
-        for name, kind in NEURON_TYPES.items()
-    }
-    rules = {"neurons": types, "sensors": SENSORS, "channels": SPINAL_CHANNELS}
     text = page.render(
         "studio",
         nonce=nonce,
         own_style=Markup((_HERE / "studio.css").read_text("utf-8")),
         imports=page.modules() | page.modules(_HERE),
-        rules=rules | {"weight": WEIGHT_LIMIT, "scale": SCALE_RANGE},
+        rules=workshop.rules(),
     )
     policy = (
         f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'unsafe-inline'; "

@@ -17,15 +17,15 @@ from jaxgene.phenotype.develop import grow
 from jaxgene.store import replays
 from jaxgene.store.meeting import gather
 from jaxgene.studio.folder import Fighter, Folder
-from jaxgene.studio.runs import opened
+from jaxgene.studio.following import opened
 from jaxgene.view import page
 from jaxgene.view.trajectory import Trajectory
 
 MAX_STARTS = 256
 _MOST_STEPS, _MOST_VIDEO_SECONDS = 600_000, 60
 _FIGHT_BYTES = 2_000_000
-_Start = Annotated[int, Field(ge=0, lt=MAX_STARTS)]
-_turn = threading.Lock()
+_Number = Annotated[int, Field(ge=1, le=MAX_STARTS)]  # of fights, or of one in a series
+_turn, _filming = threading.Lock(), threading.Lock()
 
 
 def warm_up() -> None:
@@ -38,10 +38,10 @@ def series(
     folder: Folder,
     a: Fighter,
     b: Fighter,
-    starts: Annotated[int, Field(ge=1, le=MAX_STARTS)],
+    starts: _Number,
     any_bearing: bool = False,
 ) -> dict[str, Any]:
-    pair, settings, _ = gather([folder.creature(a), folder.creature(b)], None, {})
+    pair, settings, _ = gather(_pair(folder, a, b), None, {})
     if starts * settings.arena.fight_seconds / settings.world.time_step > _MOST_STEPS:
         raise JaxgeneError("these fights are long. Ask for fewer starts, or use `jaxgene fight`.")
     with _turn:
@@ -50,10 +50,10 @@ def series(
 
 
 def fight(
-    folder: Folder, a: Fighter, b: Fighter, start: _Start = 0, any_bearing: bool = False
+    folder: Folder, a: Fighter, b: Fighter, fight: _Number = 1, any_bearing: bool = False
 ) -> dict[str, Any]:
-    pair = [folder.creature(a), folder.creature(b)]
-    return page.pack_fight(_replay(pair, start, any_bearing), _FIGHT_BYTES) | _wiring(pair)
+    pair = _pair(folder, a, b)
+    return page.pack_fight(_replay(pair, fight, any_bearing), _FIGHT_BYTES) | _wiring(pair)
 
 
 def champion(folder: Folder, name: str, generation: int) -> dict[str, Any]:
@@ -68,23 +68,32 @@ def export(
     a: Fighter,
     b: Fighter,
     ending: Literal["html", "mp4"],
-    start: _Start = 0,
+    fight: _Number = 1,
     any_bearing: bool = False,
 ) -> bytes:
     """For the browser to save."""
-    seen = _replay([folder.creature(a), folder.creature(b)], start, any_bearing)
+    seen = _replay(_pair(folder, a, b), fight, any_bearing)
     if ending == "html":
         return page.replay_page(seen).encode()
     if seen.time[-1] > _MOST_VIDEO_SECONDS:
         raise JaxgeneError("this fight is too long to film here. Use `jaxgene replay`.")
-    with _turn, tempfile.TemporaryDirectory(prefix=".video-", dir=folder.path) as name:
+    with _filming, tempfile.TemporaryDirectory(prefix=".video-", dir=folder.path) as name:
         seen.save(path := Path(name, "fight.mp4"))
         return path.read_bytes()
 
 
-def _replay(pair: list[Creature], start: int, any_bearing: bool) -> Trajectory:
+def _pair(folder: Folder, a: Fighter, b: Fighter) -> list[Creature]:
+    """Two of one name are told apart by their colours."""
+    pair = [folder.creature(a), folder.creature(b)]
+    if pair[0].name != pair[1].name:
+        return pair
+    colours = zip(pair, ("orange", "blue"), strict=True)
+    return [dataclasses.replace(one, name=f"{one.name} ({colour})") for one, colour in colours]
+
+
+def _replay(pair: list[Creature], fight: int, any_bearing: bool) -> Trajectory:
     with _turn:
-        return fighting.replay(*pair, start=start, any_bearing=any_bearing)
+        return fighting.replay(*pair, start=fight - 1, any_bearing=any_bearing)
 
 
 def _wiring(pair: list[Creature]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
 from jaxgene.store import names
 
-LOG = ".studio.log"  # in a run's folder: the command that the studio gave, and then what it printed
+LOG = ".studio.log"  # in a run's folder: each command that the studio gave, and what it printed
 _MOST_FOLDERS, _MOST_FILES = 5000, 1000  # that are searched, and listed
 
 Fighter = str | dict[str, Any]  # a name, or the contents of a creature file
@@ -46,6 +46,13 @@ class Folder:
         stem = match["run"] if match else name
         return str(self.inside(stem)) + name[len(stem) :]
 
+    def word(self, name: str, built_in: dict[str, Path]) -> str:
+        """The name as a command that runs in this folder must be given it. A command would take a
+        run or a file in place of the built-in of that name, and `-x` or `~x` for something else."""
+        if name in built_in and names.exists(self.path / name):
+            return str(built_in[name])
+        return f"./{name}" if name.startswith(("-", "~")) else name
+
     def creature(self, fighter: Fighter) -> Creature:
         if isinstance(fighter, dict):
             return Creature.from_dict(fighter, "the draft")
@@ -59,23 +66,23 @@ class Folder:
         """Its runs, and its other files by their endings."""
         runs: list[str] = []
         found: dict[str, list[str]] = {".json": [], ".toml": []}
-        for path, plain in itertools.islice(self._walk(), _MOST_FOLDERS):
-            if plain is None:
+        for path, is_run, plain in itertools.islice(self._walk(), _MOST_FOLDERS):
+            if is_run:
                 runs.append(self.name_of(path))
-            for file in plain or ():
+            for file in plain:
                 found.get(file.suffix, []).append(self.name_of(file))
         return runs, {ending: listed[:_MOST_FILES] for ending, listed in found.items()}
 
-    def _walk(self) -> Iterator[tuple[Path, list[Path] | None]]:
-        """Folders, shallowest first, with their files, or None for a run. No link is followed."""
+    def _walk(self) -> Iterator[tuple[Path, bool, list[Path]]]:
+        """Folders, shallowest first, with whether each is a run, and its files. No link is
+        followed, and a run's own records are left out."""
         for path in (waiting := [self.path]):
-            if Layout(path).holds_run or os.path.lexists(path / LOG):
-                yield path, None
-                continue
+            is_run = Layout(path).holds_run or os.path.lexists(path / LOG)
             try:
                 entries = sorted(os.scandir(path), key=lambda entry: entry.name)
             except OSError:
-                continue
+                entries = []
             shown = [e for e in entries if e.name[0] != "." and e.name != "node_modules"]
+            shown = [e for e in shown if not (is_run and Layout.is_record(e.name))]
             waiting += [Path(e) for e in shown if e.is_dir(follow_symlinks=False)]
-            yield path, [Path(e) for e in shown if e.is_file(follow_symlinks=False)]
+            yield path, is_run, [Path(e) for e in shown if e.is_file(follow_symlinks=False)]

@@ -4,7 +4,7 @@ import secrets
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from jaxgene.core.files import MAX_TEXT_BYTES
@@ -22,7 +22,11 @@ class Guard:
         if scope["type"] != "http":
             await send({"type": "websocket.close"})
         elif refusal := self._refusal(Request(scope)):
-            await JSONResponse({"error": refusal[1]}, refusal[0])(scope, receive, send)
+            code, text = refusal
+            if scope["method"] == "POST":
+                await JSONResponse({"error": text}, code)(scope, receive, send)
+            else:  # for the person who opened the address
+                await PlainTextResponse(text, code)(scope, receive, send)
         else:
             await self._app(scope, receive, send)
 

@@ -9,13 +9,17 @@ from jaxgene.api.breeding import mutate
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import destination
-from jaxgene.genome.creature import Creature
-from jaxgene.phenotype.develop import overlaps, sketch
+from jaxgene.genome import neurons
+from jaxgene.genome import settings as limits
+from jaxgene.genome.creature import Creature, dummy
+from jaxgene.phenotype.develop import sketch
+from jaxgene.studio import fights
 from jaxgene.studio.folder import Fighter, Folder
-from jaxgene.view import formulas
+from jaxgene.view import formulas, glossary
 from jaxgene.view.scene import standing
 
-_LITTER = 8
+_MUTANTS = 8
+_LONGEST_CHAIN = 12
 
 
 class ExistsError(JaxgeneError):
@@ -32,43 +36,88 @@ def spheres_of(creature: Creature) -> list[dict[str, Any]]:
     ]
 
 
+def rules() -> dict[str, Any]:
+    """The `RULES` of `body.js`: what a creature may be made of."""
+    types = {
+        name: {
+            "inputs": kind.inputs,
+            "parameters": [p._asdict() for p in kind.parameters],
+            "about": glossary.neuron(name),
+        }
+        for name, kind in neurons.NEURON_TYPES.items()
+    }
+    return {
+        "neurons": types,
+        "sensors": neurons.SENSORS,
+        "glossary": {name: glossary.sensor(name) for name in (*neurons.ALL_SENSORS, neurons.MOTOR)},
+        "channels": neurons.SPINAL_CHANNELS,
+        "weight": neurons.WEIGHT_LIMIT,
+        "scale": limits.SCALE_RANGE,
+        "spheres": limits.MAX_SPHERES,
+        "brain_size": limits.MAX_NEURONS,
+        "limit": limits.MAX_RECURSION,
+        "repeats": _LONGEST_CHAIN,
+        "body": dummy().to_dict()["body"],
+    }
+
+
 def creature(folder: Folder, source: Fighter) -> dict[str, Any]:
     """With every key of its file filled in."""
     return folder.creature(source).to_dict()
 
 
-def body(folder: Folder, draft: dict[str, Any]) -> dict[str, Any]:
-    made = folder.creature(draft)
-    grown = sketch(made)
-    return {
-        "spheres": [
-            shown | {"node": sphere.node.id, "path": sphere.path, "budget": sphere.budget}
-            for shown, sphere in zip(spheres_of(made), grown, strict=True)
-        ],
-        "overlapping": sorted({i for pair in overlaps(grown) for i in pair}),
-        "problem": formulas.problem(made),
-    }
+def check(folder: Folder, draft: dict[str, Any]) -> dict[str, str]:
+    return {"problem": _problem(folder.creature(draft))}
+
+
+def _problem(made: Creature) -> str:
+    """Why it cannot fight, if it cannot, with a mend that the workshop has controls for."""
+    body, bounds = sketch(made), made.body
+    if len(body) > bounds.max_spheres:
+        return (
+            f"It has more than {bounds.max_spheres} spheres. Remove some, lower Repeat, or raise "
+            "Most spheres, below its brain."
+        )
+    if (count := sum(len(sphere.node.neurons) for sphere in body)) > bounds.max_neurons:
+        return (
+            f"It has {count} neurons, and may have {bounds.max_neurons}. Remove some, or raise "
+            "Most neurons, below its brain."
+        )
+    return formulas.problem(made)
 
 
 def mutants(
-    folder: Folder, draft: dict[str, Any], seed: Annotated[int, Field(ge=0, lt=2**32)]
+    folder: Folder,
+    a: dict[str, Any],
+    b: Fighter,
+    seed: Annotated[int, Field(ge=0, lt=2**32)],
+    starts: Annotated[int, Field(ge=1, le=16)],
 ) -> list[dict[str, Any]]:
-    parent = folder.creature(draft)
-    litter = [mutate(parent, _LITTER * seed + k, clean_variation=True) for k in range(_LITTER)]
-    return [
-        {
-            "draft": child.to_dict() | {"name": parent.name},
-            "spheres": spheres_of(child),
-            "changes": changes(parent, child),
-        }
-        for child in litter
-    ]
+    """Of `a`, each with its score against `b`."""
+    parent, found = folder.creature(a), []
+    for k in range(_MUTANTS):
+        child = mutate(parent, _MUTANTS * seed + k, clean_variation=True)
+        draft = child.to_dict() | {"name": _mutant_name(parent.name, k + 1)}
+        shown = {"draft": draft, "spheres": spheres_of(child), "changes": changes(parent, child)}
+        found.append(fights.series(folder, draft, b, starts) | shown)
+    return found
+
+
+def _mutant_name(parent: str, number: int) -> str:
+    """`worm mutant 3`, and then `worm mutant 3.5`. Only the last few numbers are kept."""
+    stem, _, line = parent.rpartition(" mutant ")
+    if not (stem and line.replace(".", "").isdecimal()):
+        return f"{parent[:200]} mutant {number}"
+    return f"{stem} mutant {'.'.join(line.split('.')[-5:])}.{number}"
 
 
 def save(folder: Folder, draft: dict[str, Any], name: str, replace: bool = False) -> str:
     path = folder.inside(name if name.lower().endswith(".json") else f"{name}.json")
+    made = folder.creature(draft)
+    if problem := _problem(made):
+        raise JaxgeneError(f"Not saved, since it could not fight. The draft is kept. {problem}")
     if path.exists() and not replace:
         raise ExistsError(f"{folder.name_of(path)} already exists.")
     # With no seal, so that no command takes a design for an output of its own and replaces it.
-    files.write(destination(path), folder.creature(draft).to_json())
+    files.write(destination(path), made.to_json())
     return folder.name_of(path)

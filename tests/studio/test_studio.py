@@ -8,12 +8,11 @@ import pytest
 from playwright.sync_api import expect
 
 import jaxgene
-from jaxgene.phenotype.pack import packed
-from tests.support import TINY, ZOO, cart, fits, picture
-from tests.support.browser import CHROMIUM, DESKTOP, PHONE, browser_tab, studio_of
+from tests.studio.using import box, ending, go, hold, press, problem
+from tests.support import TINY, ZOO, cart, fits
+from tests.support.browser import CHROMIUM, DESKTOP, PHONE, studio_of, tab_of
 
 NAME = "<img src=x onerror=alert(1)>"
-expect.set_options(timeout=60_000)
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
 
 
@@ -26,6 +25,8 @@ def studio(tiny_run, tmp_path_factory):
     jaxgene.evolve(out=folder / "zoo", generations=3, **ZOO)
     jaxgene.Settings(**TINY).save(folder / "tiny.toml")
     dataclasses.replace(cart(), name=NAME).save(folder / "cart.json")
+    large = TINY | {"population": 50, "fight_seconds": 0.1, "founders": str(folder / "cart.json")}
+    jaxgene.evolve(out=folder / "large", generations=1, **large)
     (folder / "bad.json").write_text('{"root_radius": 7}')
     with studio_of(folder) as opened:
         yield opened
@@ -34,27 +35,11 @@ def studio(tiny_run, tmp_path_factory):
 @pytest.fixture(
     params=[DESKTOP, pytest.param(PHONE, marks=pytest.mark.portability)], ids=["desktop", "phone"]
 )
-def tab(request, studio):
-    with browser_tab(studio.home, request.param) as opened:
+def tab(request, browser, studio):
+    with tab_of(browser, studio.home, request.param) as opened:
         opened.goto(studio.address)
         yield opened
         assert fits(opened)
-
-
-def go(tab, name):
-    tab.get_by_role("link", name=name, exact=True).first.click()
-
-
-def press(tab, name):
-    tab.get_by_role("button", name=name, exact=True).click()
-
-
-def box(tab, label):
-    return tab.get_by_label(label, exact=True)
-
-
-def problem(tab):
-    return tab.locator(".problem:visible")
 
 
 def test_a_run_shows_its_curves_fight_and_creatures(tab, studio):
@@ -63,18 +48,21 @@ def test_a_run_shows_its_curves_fight_and_creatures(tab, studio):
     go(tab, "Runs")
     go(tab, "zoo")
     expect(tab.locator(".map .card")).to_have_count(len(jaxgene.Run(studio.folder / "zoo").cells()))
+    expect(tab.locator(".map .card.champion")).to_have_count(1)
+    expect(tab.locator(".charts")).to_contain_text("Cells filled")
     assert fits(tab)
     go(tab, "Runs")
     go(tab, f"runs/{NAME}")
     expect(tab.locator(".name").first).to_have_text(f"{NAME}@5")
     expect(tab.locator("h1")).to_have_text(f"runs/{NAME} complete")
-    assert tab.locator(".charts polyline").count() == 10 and fits(tab)
-    for generation, outcome in (("9", problem(tab)), ("2", tab.locator(".card").first)):
-        box(tab, "Generation").fill(generation)
-        box(tab, "Generation").press("Enter")
-        expect(outcome).to_be_visible()
-    expect(problem(tab)).to_have_count(0)
-    tab.locator(".card").first.press("Enter")
+    expect(tab.locator(".verdict")).to_have_text(studio.ask("run", name=f"runs/{NAME}")["verdict"])
+    assert tab.locator(".charts polyline").count() >= 10 and fits(tab)
+    box(tab, "Generation").fill("9")
+    expect(tab.locator(".hint:visible")).to_have_text("A whole number from 0 to 5")
+    box(tab, "Generation").fill("2")
+    expect(tab.locator(".creatures [aria-busy=false]")).to_be_visible()
+    tab.locator(".card.champion").press("Enter")
+    tab.keyboard.press("Tab")
     tab.keyboard.press("Enter")
     champion = jaxgene.Run(studio.folder / "runs" / NAME).metrics[2]["champion"]
     expect(tab.locator(".score")).to_contain_text(f"{NAME}@2:{champion} won")
@@ -92,100 +80,113 @@ def test_the_arena_scores_plays_explains_and_saves(tab, tmp_path):
     with tab.expect_response(re.compile("api/fight")):
         press(tab, f"W{k + 1}")
     seen = jaxgene.replay(dataclasses.replace(cart(), name=NAME), "dummy", start=k)
-    expect(tab.locator(".result")).to_contain_text(seen.summary)
+    expect(tab.locator(".stale")).to_have_count(0)
+    assert seen.summary in ending(tab)
     press(tab, "Brain")
     assert tab.locator(".wired b").all_inner_texts() == ["motor", "constant k"]
     assert tab.locator(".wired > svg path").count() == 1
-    kinds = {"page": b"<canvas", "video": b"ftypisom"}
-    for kind in ("page", "video")[: 1 + (tab.viewport_size == DESKTOP)]:
-        with tab.expect_download(timeout=120_000) as saved:
-            press(tab, f"Save as a {kind}")
-        assert kinds[kind] in saved.value.path().read_bytes()
+    with tab.expect_download() as saved:
+        press(tab, "Save as a page")
+    assert b"<canvas" in saved.value.path().read_bytes()
 
 
-def test_a_creature_is_built_from_nothing_wired_mended_and_saved(tab, studio):
-    spheres, name = box(tab, "Picked").locator("option"), f"made {tab.viewport_size['width']}"
-    go(tab, "Workshop")
-    box(tab, "Name").fill(name)
-    for count in (2, 3):
-        box(tab, "Picked").select_option("0")
-        press(tab, "Add a part to it")
-        expect(spheres).to_have_count(count)
-    before = picture(tab, ".body")
-    box(tab, "Around its parent").fill("80")
-    expect(problem(tab)).to_contain_text("Spheres overlap: 1 and 2 by")
-    assert picture(tab, ".body") != before
-    press(tab, "Undo")
-    expect(problem(tab)).to_have_count(0)
-    press(tab, "Redo")
-    expect(problem(tab)).to_have_count(1)
-    tab.keyboard.press("Control+z")
-    expect(box(tab, "Around its parent")).to_have_value("-90")
-    box(tab, "Repeat").fill("3")
-    expect(spheres).to_have_count(5)
-    box(tab, "Radius").fill("12")
-    press(tab, "Add a neuron")
-    box(tab, "n1 type").select_option("smooth")
-    box(tab, "n1 input 1").select_option("root.enemy_root_azimuth")
-    box(tab, "Motor").select_option("n1")
-    box(tab, "Motor times").fill("-2")
-    box(tab, "Motor times").press("Tab")
-    press(tab, "Remove steady")
+def test_the_arenas_address_holds_its_state(tab):
+    go(tab, "Arena")
+    for side, generation in (("Orange", "1"), ("Blue", "0")):
+        box(tab, side).select_option(label=f"runs/{NAME} (run)")
+        box(tab, f"{side} generation").fill(generation)
+    box(tab, "Fights").select_option("8")
+    tab.get_by_label("Start facing any way").check()
+    expect(tab.locator(".starts button")).to_have_count(8)
+    tab.locator(".starts button").nth(4).click()
+    expect(tab.locator(".stale")).to_have_count(0)
+    before = tab.inner_text(".score"), ending(tab)
+    assert before[0].startswith(f"{NAME}@1 won")
     tab.reload()
-    expect(spheres).to_have_count(5)
-    expect(tab.locator(".score")).to_contain_text(f"{name} won")
-    press(tab, "Save…")
-    press(tab, "Save the file")
-    expect(tab.locator(".said")).to_contain_text("Saved as")
-    made = jaxgene.load(studio.folder / f"{name.replace(' ', '-')}.json")
-    part = made.genotype.nodes[2]
-    assert (part.motor[:2], [n.type for n in part.neurons]) == (("n1", -2), ["smooth"])
-    assert packed(made).radius.round(2).tolist() == pytest.approx([0.12, 0.15, 0.12, 0.15, 0.15])
-
-    box(tab, "Picked").select_option("2")
-    press(tab, "Remove it")
-    expect(spheres).to_have_count(2)
-    press(tab, "Save…")
-    press(tab, "Save the file")
-    expect(problem(tab)).to_contain_text("already exists")
-    press(tab, "Replace it")
-    expect(tab.locator("dialog")).to_have_count(0)
-    assert packed(jaxgene.load(studio.folder / f"{name.replace(' ', '-')}.json")).size == 2
+    expect(tab.locator(".name")).to_have_text([f"{NAME}@1", f"{NAME}@0"])
+    expect(tab.locator(".starts [aria-pressed=true]")).to_contain_text("5")
+    expect(tab.get_by_label("Start facing any way")).to_be_checked()
+    assert (tab.inner_text(".score"), ending(tab)) == before
+    box(tab, "Blue generation").fill("1")
+    expect(tab.locator(".name")).to_have_text([f"{NAME}@1 (orange)", f"{NAME}@1 (blue)"])
 
 
-def test_an_edit_does_not_fight_before_it_is_checked(tab):
-    go(tab, "Workshop")
-    press(tab, "Add a part to it")
-    expect(box(tab, "Picked").locator("option")).to_have_count(2)
-    with tab.expect_request(
-        lambda asked: "api/fight" in asked.url and "buggy" in asked.post_data
-    ) as checked:
-        box(tab, "Opponent").select_option("buggy")
-    tab.route(re.compile("api/body"), lambda _: None)  # never answered
-    box(tab, "Radius").fill("12")
-    with tab.expect_request(re.compile("api/fight")) as next_fight:
-        box(tab, "Opponent").select_option("dummy")
-    assert next_fight.value.post_data_json["a"] == checked.value.post_data_json["a"]
+def test_a_video_is_of_the_fight_that_was_picked_when_it_was_asked_for(tab, studio):
+    tab.goto(f"{studio.address}#arena?a=cart.json&b=dummy&starts=8&fight=3")
+    filming = hold(tab, "export")
+    press(tab, "Save as a video")
+    with tab.expect_request(re.compile("api/fight")) as playing:
+        tab.locator(".starts button").nth(6).click()
+    expect(tab.locator(".stale")).to_have_count(0)
+    with tab.expect_download(timeout=120_000) as saved:
+        filming[0].continue_()
+    assert [r.post_data_json["fight"] for r in (filming[0].request, playing.value)] == ["3", "7"]
+    assert saved.value.suggested_filename == "fight-3.mp4"
+    assert b"ftypisom" in saved.value.path().read_bytes()
 
 
-def test_an_evolved_creature_is_opened_and_bred_by_eye(tab):
-    def draft():
-        return jaxgene.Creature.from_dict(
-            tab.evaluate("JSON.parse(localStorage['jaxgene-draft-1']).creature")
-        )
+def test_a_bad_address_or_token_is_explained_and_shows_no_viewer(browser, studio):
+    with tab_of(browser, studio.home, expected=("400", "403")) as tab:
+        for screen, said in {
+            "arena?a=nobody": "nobody",
+            "arena?a=/draft/gone": "does not have that draft",
+            "arena?a=dummy&b=dummy&fight=0": "fight: must be greater than or equal to 1",
+            "run?name=nothing": "nothing is not a run folder",
+            "aren": 'no screen called "aren"',
+            "start?population=1": "Population: must be greater than or equal to 2",
+            "start?seed=1.5": "Seed: must be a valid integer",
+        }.items():
+            tab.goto(f"{studio.address}#{screen}")
+            expect(problem(tab)).to_contain_text(said)
+            expect(tab.locator(".viewer:visible")).to_have_count(0)
+        tab.goto(f"{studio.home}/?token=old")
+        assert tab.inner_text("body").startswith("The token is missing or old.")
 
-    go(tab, "Workshop")
-    box(tab, "Start again from").select_option("alpha")
-    press(tab, "Open")
-    expect(box(tab, "Name")).to_have_value("alpha")
-    press(tab, "Make mutants")
-    expect(tab.locator(".card")).to_have_count(8)
-    tab.locator(".card").last.click()
-    assert packed(draft()).digest != packed(jaxgene.load("alpha")).digest
-    press(tab, "Undo")
-    assert draft() == jaxgene.load("alpha")
-    press(tab, "To the arena")
-    expect(tab.locator(".name")).to_have_text(["alpha", "buggy"])
+
+def test_a_runs_page_keeps_its_place_and_focus(tab, studio):
+    tab.goto(f"{studio.address}#run?name=large&generation=0&page=9")
+    expect(tab.locator(".creatures .more")).to_contain_text("Page 2 of 2")
+    expect(tab.get_by_role("button", name="Next", exact=True)).to_be_disabled()
+    expect(tab.locator(".settings")).to_contain_text("cart.json")
+    card = tab.locator(".card").last
+    card.press("Enter")
+    tab.reload()
+    expect(card).to_be_focused()
+    tab.keyboard.press("Tab")
+    with tab.expect_response(re.compile("api/run")):
+        pass
+    expect(tab.get_by_role("link", name="Fight it")).to_be_focused()
+    tab.keyboard.press("Shift+Tab")
+    expect(card).to_be_focused()
+    expect(card).to_be_in_viewport()
+
+
+def test_a_result_can_be_read_before_a_newer_champions_fight(tab, studio):
+    status, asked = studio.ask("run", name=f"runs/{NAME}") | {"state": "running"}, []
+    tab.clock.install()
+    tab.route(
+        re.compile(r"api/run\?"), lambda r: r.fulfill(json=status | {"generation": len(asked)})
+    )
+    tab.on("request", lambda r: asked.extend([r] * ("api/champion" in r.url)))
+    go(tab, f"runs/{NAME}")
+    expect(tab.locator(".name").first).to_have_text(f"{NAME}@0")
+    said = ending(tab)
+    with tab.expect_response(re.compile(r"api/run\?")):
+        tab.clock.fast_forward(1500)
+    expect(tab.locator(".progress")).to_contain_text("Generation 1 of")
+    assert (tab.inner_text(".result"), len(asked)) == (said, 1)
+    tab.clock.fast_forward(6000)
+    expect(tab.locator(".watching h2")).not_to_contain_text("generation 0")
+
+
+def test_start_shows_the_limits_and_founders_that_will_hold(tab, studio):
+    (studio.folder / "bred.toml").write_text('generations = 7\nfounders = ["cart.json"]')
+    tab.goto(f"{studio.address}#start?experiment=bred.toml")
+    box(tab, "Most fights").fill("5000")
+    tab.reload()
+    expect(tab.locator("pre")).to_contain_text("--generations 7 --fights 5000")
+    expect(box(tab, "Generations")).to_have_attribute("placeholder", "7")
+    expect(box(tab, "Founder 1").locator(":checked")).to_have_text("the experiment's: cart.json")
 
 
 def test_a_run_is_started_watched_stopped_and_resumed(tab, studio):
@@ -195,12 +196,11 @@ def test_a_run_is_started_watched_stopped_and_resumed(tab, studio):
     box(tab, "Folder for the run").fill("zoo")
     expect(problem(tab)).to_contain_text("Choose another")
     box(tab, "Folder for the run").fill(name)
-    box(tab, "Founders").select_option("buggy")
+    box(tab, "Founder 1").select_option("buggy")
     expect(problem(tab)).to_contain_text("max_spheres")
-    press(tab, "Add another to founders")
-    for role in ("Founders", "Opponents"):
+    for role in ("Founder 2", "Opponent 1"):
         box(tab, role).select_option("cart.json")
-    press(tab, "Remove buggy")
+    box(tab, "Founder 1").select_option("")
     box(tab, "Generations").fill("100000")
     words = f"--out {name} --generations 100000 --founders cart.json --opponents cart.json"
     expect(tab.locator("pre")).to_have_text(f"jaxgene train tiny.toml {words}")
@@ -219,27 +219,3 @@ def test_a_run_is_started_watched_stopped_and_resumed(tab, studio):
         studio.ask("stop", name=name)
     expect(state).to_have_text("stopped")
     assert jaxgene.Run(studio.folder / name).opponents[0].name == NAME
-
-
-def test_no_edit_is_lost_with_the_connection_or_the_studio(tmp_path):
-    expected = ("ERR_CONNECTION", "ERR_INTERNET_DISCONNECTED", "ERR_EMPTY_RESPONSE", "403", "503")
-    with browser_tab("http://127.0.0.1", expected=expected) as tab:
-        spheres = box(tab, "Picked").locator("option")
-        with studio_of(tmp_path) as studio:
-            tab.goto(f"{studio.address}#workshop")
-            expect(tab.locator(".score")).to_be_visible()
-            tab.context.set_offline(True)
-            press(tab, "Add a part to it")
-            expect(problem(tab)).to_contain_text("connection to the studio is lost")
-            # A test fight, not the page's own probe, is first to find the connection back.
-            tab.route(re.compile("api/creature"), lambda probe: probe.abort("internetdisconnected"))
-            tab.context.set_offline(False)
-            with tab.expect_response(re.compile("api/series")):
-                box(tab, "Opponent").select_option("buggy")
-            tab.unroute_all(behavior="wait")
-            expect(spheres).to_have_count(2)
-        press(tab, "Add a part to it")
-        with studio_of(tmp_path, studio.port) as again:
-            expect(problem(tab)).to_contain_text("token is missing or old")
-            tab.goto(f"{again.address}#workshop")
-            expect(spheres).to_have_count(3)

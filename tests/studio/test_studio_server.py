@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import pytest
 
 import jaxgene
-from jaxgene.studio import trainers
+from jaxgene.studio import plans, trainers
 from jaxgene.studio.folder import Folder
 from tests.support import TINY, cart, results_of, start, wait_for
 from tests.support.browser import Studio, studio_of
@@ -81,10 +81,10 @@ def test_nothing_outside_its_folder_is_read_or_written(way, studio):
         ("resume", {"name": f"{way}/secret"}),
         ("save", {"draft": CART, "name": f"{way}/new.json"}),
         ("save", {"draft": CART, "name": "alias.json", "replace": True}),
-        ("start", {"order": order | {"name": f"{way}/new"}}),
-        ("start", {"order": order | {"experiment": f"{way}/secret"}}),
-        ("start", {"order": order | {"experiment": "leak.toml"}}),
-        ("start", {"order": order | {"opponents": [f"{way}/secret"]}}),
+        ("start", {"seal": "", "order": order | {"name": f"{way}/new"}}),
+        ("start", {"seal": "", "order": order | {"experiment": f"{way}/secret"}}),
+        ("start", {"seal": "", "order": order | {"experiment": "leak.toml"}}),
+        ("start", {"seal": "", "order": order | {"opponents": [f"{way}/secret"]}}),
     ):
         assert "outside the studio's folder" in studio.ask(route, **values)["error"]
     assert sorted(studio.folder.parent.iterdir()) == before
@@ -100,11 +100,11 @@ def test_no_file_is_replaced_unasked_and_no_record_at_all(studio):
     assert jaxgene.load(studio.folder / "mine.json") == cart(0.5)
     assert "records" in studio.ask("save", draft=CART, name="tiny/run.json", replace=True)["error"]
     for name in ("tiny", "", "mine.json", "tiny/history/x"):
-        assert studio.ask("start", order={"name": name, "experiment": "paper"})["error"]
+        assert studio.ask("plan", order={"name": name, "experiment": "paper"})["problem"]
 
 
 def test_the_size_and_cost_of_a_request_are_bounded(studio):
-    path = f"/api/body?{studio.query}"
+    path = f"/api/check?{studio.query}"
     assert studio.request(path, "", **{"Content-Length": str(5 << 20)})[0] == 413
     assert studio.request(path, "0\r\n\r\n", **{"Transfer-Encoding": "chunked"})[0] == 413
     for body in ("", "[]", "[" * 100_000, '{"draft": 1}', '{"folder": "/", "draft": {}}'):
@@ -114,12 +114,8 @@ def test_the_size_and_cost_of_a_request_are_bounded(studio):
     jaxgene.evolve(out=studio.folder / "slow", trajectory_every=0, **slow)
     assert "fewer starts" in studio.ask("series", a="slow", b="slow", starts=256)["error"]
     assert "too long" in studio.ask("export", a="slow@0:0", b="dummy", ending="mp4")["error"]
-    assert (
-        "experiment file"
-        in studio.ask("start", order={"name": "x", "experiment": "paper", "changes": {"out": 1}})[
-            "error"
-        ]
-    )
+    order = {"name": "x", "experiment": "paper", "changes": {"out": 1}}
+    assert "experiment file" in studio.start(order)["error"]
 
 
 def test_its_fights_are_those_of_the_command_line(studio):
@@ -134,7 +130,7 @@ def test_a_run_outlives_its_studio_stops_from_another_and_is_as_if_unwatched(tmp
     jaxgene.Settings(**TINY).save(tmp_path / "tiny.toml")
     order = {"name": "-a b", "experiment": "tiny.toml", "changes": {"generations": 10**6}}
     with studio_of(tmp_path) as first:
-        assert first.ask("start", order=order) == "-a b"
+        assert first.start(order) == "-a b"
     with studio_of(tmp_path) as second:
         try:
             until(lambda: (second.ask("run", name="-a b").get("generation") or 0) > 1)
@@ -146,6 +142,59 @@ def test_a_run_outlives_its_studio_stops_from_another_and_is_as_if_unwatched(tmp
     run = jaxgene.Run(tmp_path / "-a b")
     whole = jaxgene.evolve(out=tmp_path / "whole", generations=run.generations, **TINY)
     assert results_of(run.path) == results_of(whole.path) and jaxgene.verify(run).sound
+
+
+def test_a_built_in_is_never_taken_for_a_run_of_its_name(tiny_run, tmp_path, monkeypatch, cli):
+    for name in ("paper", "buggy"):
+        shutil.copytree(tiny_run.path, tmp_path / name)
+    changes = {"generations": "1", "population": "4"}
+    order = plans.Order(
+        name="new", experiment="paper", founders=["buggy", "buggy@2"], changes=changes
+    )
+    plan = plans.planned(Folder(tmp_path), order)
+    expected = [jaxgene.load("buggy").genotype, tiny_run.champion(2).genotype]
+    monkeypatch.chdir(tmp_path)
+    assert cli(*plan.words)[0] == 0
+    run = jaxgene.Run("new")
+    assert run.settings.differences(plan.settings).keys() == {"founders"}
+    assert run.settings.arena == jaxgene.Settings().arena != tiny_run.settings.arena
+    assert [creature.genotype for creature in run.population(0)[:2]] == expected
+
+
+@pytest.mark.parametrize("changed", ["moving.toml", "moving.json"])
+def test_a_run_is_refused_if_its_files_changed_after_it_was_shown(changed, tmp_path):
+    (tmp_path / "moving.toml").write_text("gravity = 5")
+    cart().save(tmp_path / "moving.json")
+    order = plans.Order(name="new", experiment="moving.toml", opponents=["moving.json"])
+    seal = plans.planned(folder := Folder(tmp_path), order).seal
+    (tmp_path / changed).write_text("gravity = 6" if "toml" in changed else cart(0.5).to_json())
+    with pytest.raises(jaxgene.JaxgeneError, match="changed since it was shown"):
+        trainers.start(folder, order, seal)
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_run_that_is_stopped_as_it_starts_resumes_and_keeps_its_log(studio):
+    def state():
+        return studio.ask("run", name="early")["state"]
+
+    studio.start({"name": "early", "experiment": "tiny.toml", "changes": {"generations": 2}})
+    studio.ask("stop", name="early")
+    until(lambda: state() != "starting")
+    assert state() == "stopped"
+    before = (studio.folder / "early" / ".studio.log").read_text()
+    assert studio.ask("resume", name="early") is None
+    until(lambda: state() not in ("starting", "running"))
+    assert (state(), jaxgene.Run(studio.folder / "early").generations) == ("complete", 2)
+    after = (studio.folder / "early" / ".studio.log").read_text()
+    assert after.startswith(before) and after.count("jaxgene train") == 2
+
+
+def test_what_lies_in_a_runs_folder_is_listed_but_for_its_records(tiny_run, tmp_path):
+    for name in ("outer", "outer/inner"):
+        shutil.copytree(tiny_run.path, tmp_path / name)
+    cart().save(tmp_path / "outer" / "best.json")
+    found, files = Folder(tmp_path).contents()
+    assert (found, files[".json"]) == (["outer", "outer/inner"], ["outer/best.json"])
 
 
 def test_status_tells_running_from_stopped_and_complete_and_only_reads(cli, tmp_path, tiny_run):
@@ -209,6 +258,7 @@ def test_ctrl_c_ends_a_busy_studio_with_no_traceback_and_tells_the_page(tmp_path
 def test_a_ninth_trainer_is_refused(tmp_path, monkeypatch):
     going = {tmp_path / str(k): SimpleNamespace(poll=lambda: None) for k in range(8)}
     monkeypatch.setattr(trainers, "_started", going)
+    folder, order = Folder(tmp_path), plans.Order(name="new", experiment="demo")
     with pytest.raises(jaxgene.JaxgeneError, match="8 runs going"):
-        trainers.start(Folder(tmp_path), trainers.Order(name="new", experiment="demo"))
+        trainers.start(folder, order, plans.planned(folder, order).seal)
     assert not [*tmp_path.iterdir()]

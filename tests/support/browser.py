@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 DESKTOP, PHONE = {"width": 1280, "height": 720}, {"width": 390, "height": 740}
 CHROMIUM = next(filter(shutil.which, ("chromium", "chromium-browser", "google-chrome")), "")
@@ -34,6 +34,10 @@ class Studio:
     def ask(self, route: str, **values: Any) -> Any:
         return json.loads(self.request(f"/api/{route}?{self.query}", json.dumps(values))[1])
 
+    def start(self, order: dict[str, Any]) -> Any:
+        """As the page does, with the seal of the plan that it shows."""
+        return self.ask("start", order=order, seal=self.ask("plan", order=order).get("seal", ""))
+
 
 @contextlib.contextmanager
 def studio_of(folder: Path, port: int = 0) -> Iterator[Studio]:
@@ -47,21 +51,35 @@ def studio_of(folder: Path, port: int = 0) -> Iterator[Studio]:
 
 
 @contextlib.contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as driver:
+        flags = [f"--{flag}" for flag in _QUIET.split()]
+        with driver.chromium.launch(executable_path=shutil.which(CHROMIUM), args=flags) as browser:
+            yield browser
+
+
+@contextlib.contextmanager
+def tab_of(
+    browser: Browser, home: str = "file:", viewport: Any = DESKTOP, expected: Sequence[str] = ()
+) -> Iterator[Page]:
+    """With storage of its own. It fails on any console error but those `expected`, and on any
+    request beyond `home`, also in the tabs that are opened beside it."""
+    problems: list[str] = []
+    window, fine = browser.new_context(has_touch=True, viewport=viewport), (home, "data:")
+    window.on("console", lambda m: problems.extend([m.text] * (m.type in ("error", "warning"))))
+    window.on("weberror", lambda event: problems.append(str(event.error.stack)))
+    window.on("request", lambda r: problems.extend([r.url] * (not r.url.startswith(fine))))
+    try:
+        yield window.new_page()
+    finally:
+        window.close()
+        unexpected = [text for text in problems if not any(part in text for part in expected)]
+        assert not unexpected, unexpected
+
+
+@contextlib.contextmanager
 def browser_tab(
     home: str = "file:", viewport: Any = DESKTOP, expected: Sequence[str] = ()
 ) -> Iterator[Page]:
-    """Fails on any console error but those `expected`, and on any request beyond `home`."""
-    problems: list[str] = []
-    with sync_playwright() as driver:
-        flags = [f"--{flag}" for flag in _QUIET.split()]
-        browser = driver.chromium.launch(executable_path=shutil.which(CHROMIUM), args=flags)
-        tab, fine = browser.new_page(has_touch=True, viewport=viewport), (home, "data:")
-        tab.on("console", lambda m: problems.extend([m.text] * (m.type in ("error", "warning"))))
-        tab.on("pageerror", lambda error: problems.append(str(error.stack)))
-        tab.on("request", lambda r: problems.extend([r.url] * (not r.url.startswith(fine))))
-        try:
-            yield tab
-        finally:
-            browser.close()
-            unexpected = [text for text in problems if not any(part in text for part in expected)]
-            assert not unexpected, unexpected
+    with chromium() as browser, tab_of(browser, home, viewport, expected) as tab:
+        yield tab

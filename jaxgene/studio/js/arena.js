@@ -1,82 +1,63 @@
 // Any two creatures: their score, and each fight.
-import { ask, oneAtATime, reporting, whenBack } from "studio/api.js";
-import { storedDraft } from "studio/draft.js";
-import {
-  address,
-  button,
-  creatureMenu,
-  DRAFT,
-  field,
-  newViewer,
-  note,
-  problemBox,
-  row,
-  scoreboard,
-  select,
-} from "studio/parts.js";
+import { ask, outcome } from "studio/api.js";
+import { draftOptions, fighter, picker } from "studio/fighters.js";
+import { button, field, heading, note, problem, row, select } from "studio/parts.js";
+import { Series } from "studio/player.js";
+import { h } from "studio/render.js";
 import { html } from "view/dom.js";
 
-export function arena(root, values, catalogue) {
-  const [problem, board, viewer, saving] = [problemBox(), html("div"), newViewer(), html("span", { role: "status" })];
-  const draft = storedDraft();
-  let start = 0;
-  const fighter = (menu) => (menu.value === DRAFT ? (draft ?? DRAFT) : menu.value);
-  const request = () => ({ a: fighter(a), b: fighter(b), any_bearing: bearing.checked });
+const NO_DRAFT = "This browser does not have that draft. Save it as a file where it was made, or choose another.";
 
-  const play = oneAtATime(() =>
-    reporting(problem, async () => viewer.load(await ask("fight", { ...request(), start }))),
-  );
-  const stage = oneAtATime(() =>
-    reporting(problem, async () => {
-      history.replaceState(null, "", address("arena", { a: a.value, b: b.value }));
-      viewer.box.classList.add("stale");
-      board.replaceChildren();
-      start = 0;
-      viewer.load(await ask("fight", request()));
-      viewer.box.classList.remove("stale");
-      const score = await ask("series", { ...request(), starts: Number(starts.value) });
-      const pick = (k) => {
-        start = k;
-        play();
-      };
-      board.replaceChildren(...scoreboard(score, pick));
-    }),
-  );
-  const save = (ending) => async (event) => {
-    event.target.disabled = true;
-    saving.textContent = ending === "mp4" ? "Filming, which takes about as long as the fight…" : "";
-    await reporting(problem, async () => {
-      const href = URL.createObjectURL(await ask("export", { ...request(), start, ending }));
-      html("a", { href, download: `fight-${start + 1}.${ending}` }).click();
-    });
-    [event.target.disabled, saving.textContent] = [false, ""];
+/** @param {import("studio/screen.js").Screen} screen */
+export function arena(screen) {
+  const series = new Series(screen);
+  /** The names of the files that are being made, by their endings. */
+  const saving = new Map();
+  let unsaved = "";
+
+  async function save(request) {
+    const download = `fight-${request.fight}.${request.ending}`;
+    saving.set(request.ending, download);
+    screen.redraw();
+    const { answer, refusal } = await outcome(() => ask("export", request));
+    if (answer) html("a", { href: URL.createObjectURL(answer), download }).click();
+    unsaved = refusal ? `${download} was not saved: ${refusal.message}` : "";
+    saving.delete(request.ending);
+    screen.redraw();
+  }
+
+  return () => {
+    const sources = { a: screen.get("a", "alpha"), b: screen.get("b", "beta") };
+    const [a, b] = [fighter(sources.a), fighter(sources.b)];
+    const [starts, anyBearing] = [screen.get("starts", "16"), screen.get("facing") === "any"];
+    const pair = Boolean(a && b) && { a, b, any_bearing: anyBearing };
+    const change = (key) => (value) => screen.set({ [key]: value, fight: null });
+    const side = (label, key) =>
+      picker(screen.catalogue.answer, label, sources[key], change(key), { Drafts: draftOptions() });
+    const onchange = ({ target }) => change("facing")(target.checked ? "any" : null);
+    const fights = series.view(pair, starts, !pair);
+    const saver = (text, ending) =>
+      button(text, () => save({ ...pair, fight: series.picked, ending }), {
+        disabled: saving.has(ending) || !series.fight.answer,
+      });
+    return [
+      heading("Arena"),
+      row(side("Orange", "a"), side("Blue", "b")),
+      row(
+        field("Fights", select({ "": [["8"], ["16"], ["64"], ["256"]] }, starts, change("starts"))),
+        h("label", {}, h("input", { type: "checkbox", checked: anyBearing, onchange }), " Start facing any way"),
+      ),
+      problem(!pair && NO_DRAFT),
+      fights,
+      h(
+        "div",
+        { class: "row level" },
+        saver("Save as a page", "html"),
+        saver("Save as a video", "mp4"),
+        h("span", { role: "status" }, saving.has("mp4") && `Filming ${saving.get("mp4")}. It will save itself.`),
+      ),
+      problem(unsaved),
+      note("Click a sphere, or press Brain, to see why its motor turns. A run's page has its other creatures."),
+    ];
   };
-
-  const first = draft ? [[DRAFT, `Workshop: ${draft.name}`]] : [];
-  const a = creatureMenu(catalogue, values.get("a") ?? "alpha", stage, first);
-  const b = creatureMenu(catalogue, values.get("b") ?? "beta", stage, first);
-  const starts = select({ "": [["8"], ["16"], ["64"], ["256"]] }, { value: "16", onchange: stage });
-  const bearing = html("input", { type: "checkbox", onchange: stage });
-  root.append(
-    html("h1", {}, "Arena"),
-    row(
-      field("Orange", a),
-      field("Blue", b),
-      field("Fights", starts),
-      html("label", {}, bearing, " Start facing any way"),
-    ),
-    problem,
-    viewer.box,
-    board,
-    html(
-      "div",
-      { class: "row level" },
-      button("Save as a page", save("html")),
-      button("Save as a video", save("mp4")),
-      saving,
-    ),
-    note("Click a sphere, or press Brain, to see why its motor turns. A run's page has its other creatures."),
-  );
-  whenBack(root, stage);
-  stage();
 }

@@ -4,8 +4,8 @@ import { html, svg } from "view/dom.js";
 const [LEFT, RIGHT, TOP, FOOT] = [38, 262, 8, 88];
 const COLOURS = ["#1f77b4", "#c75a00"];
 
-/** @param {number[]} x @param {{title: string, caption: string, lines: Record<string, number[]>}} chart */
-export function chart(x, { title, caption, lines }) {
+/** @param {{title: string, caption: string, x: number[], lines: Record<string, number[]>}} chart */
+export function chart({ title, caption, x, lines }) {
   const series = Object.entries(lines);
   const values = series.flatMap(([, y]) => y);
   const [low, high, last] = [Math.min(0, ...values), Math.max(...values) || 1, Math.round(x.at(-1))];

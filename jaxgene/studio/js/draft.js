@@ -1,64 +1,91 @@
-// The creature being edited, with its undo and redo. The browser keeps it across reloads.
+// The creature being edited, and its history. Every change to it is a step of that one history.
+import { draftNamed, hold, keep } from "studio/drafts.js";
 
-const [KEY, MOST_STEPS, MOST_STORED] = ["jaxgene-draft-1", 200, 1_000_000];
+/** @typedef {{creature: any, picked: string[]}} Work the contents of a creature file, and a sphere's path */
+/** @typedef {[number, number, string]} Patch how much of a text's start and end stay, and what goes between */
+/** @typedef {{text: string, patch: Patch, before: string[], after: string[]}} Step with the picked paths */
 
-function stored() {
-  try {
-    return JSON.parse(localStorage.getItem(KEY));
-  } catch {
-    return null;
-  }
+/** @returns {Patch} */
+function difference(old, text) {
+  const most = Math.min(old.length, text.length);
+  let [head, tail] = [0, 0];
+  while (head < most && old[head] === text[head]) head++;
+  while (head + tail < most && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
+  return [head, tail, text.slice(head, text.length - tail)];
 }
 
-/** The contents of its creature file, if there is a draft. */
-export const storedDraft = () => stored()?.creature;
+/** @param {import("studio/drafts.js").Stored} stored @returns {Step[]} */
+function stepsOf({ creature, steps = [[difference("", JSON.stringify(creature)), [], []]] }) {
+  let text = "";
+  return steps.map(([patch, before, after]) => {
+    text = text.slice(0, patch[0]) + patch[2] + text.slice(text.length - patch[1]);
+    return { text, patch, before, after };
+  });
+}
 
 export class Draft {
-  /** Edits in a row that share this, such as one drag of a slider, are undone together. */
-  gesture = "";
   /** False if the browser refused to store it. */
   kept = true;
+  /** How things stood when the gesture began. @type {{name: string, steps: Step[], at: number, picked: string[]}} */
+  #gesture = null;
 
-  constructor(blank) {
-    const found = stored();
-    this.creature = found?.creature ?? blank;
-    /** @type {string[]} */
-    this.past = found?.past ?? [];
-    /** @type {string[]} */
-    this.future = [];
+  /** With an ID that names no draft, it is a new one of `blank`. */
+  constructor(id, blank) {
+    const found = draftNamed(id);
+    this.id = found && id;
+    this.steps = stepsOf(found ?? { creature: blank });
+    this.at = found?.at ?? 0;
+    if (!found || !hold(id, found)) this.#store();
   }
 
-  /** @param {(creature: any) => void} change */
-  edit(change, gesture = "") {
-    const before = JSON.stringify(this.creature);
-    change(this.creature);
-    if (!gesture || gesture !== this.gesture) this.past = [...this.past.slice(1 - MOST_STEPS), before];
-    [this.future, this.gesture] = [[], gesture];
-    this.store();
+  /** A copy, so that nothing but `edit` can change the draft. */
+  get creature() {
+    return JSON.parse(this.steps[this.at].text);
   }
 
-  replace(creature) {
-    this.edit(() => {
-      this.creature = creature;
-    });
+  /** The creature as it is, and then as it was at each step before. */
+  *history() {
+    for (let k = this.at; k >= 0; k--) yield JSON.parse(this.steps[k].text);
   }
 
-  /** Undo, or with `back` false, redo. */
-  step(back) {
-    const [from, to] = back ? [this.past, this.future] : [this.future, this.past];
-    if (!from.length) return;
-    to.push(JSON.stringify(this.creature));
-    [this.creature, this.gesture] = [JSON.parse(from.pop()), ""];
-    this.store();
+  /**
+   * Gives the path that is then picked. A `change` that throws changes nothing.
+   * Edits in a row with one `gesture`, such as a slider's drag or the typing of a number, are one step. Each is
+   * made to the creature as it was before the gesture, so the values that were passed on the way leave no trace.
+   * @param {(work: Work) => void} change @param {string[]} picked
+   */
+  edit(change, picked, gesture = "") {
+    if (!gesture || gesture !== this.#gesture?.name)
+      this.#gesture = { name: gesture, steps: this.steps, at: this.at, picked };
+    const { steps, at, picked: before } = this.#gesture;
+    const work = { creature: JSON.parse(steps[at].text), picked: before };
+    change(work);
+    const text = JSON.stringify(work.creature);
+    const step = { text, patch: difference(steps[at].text, text), before, after: work.picked };
+    [this.steps, this.at] = text === steps[at].text ? [steps, at] : [[...steps.slice(0, at + 1), step], at + 1];
+    this.#store();
+    return work.picked;
   }
 
-  store() {
-    const room = Math.floor(MOST_STORED / JSON.stringify(this.creature).length);
-    try {
-      localStorage.setItem(KEY, JSON.stringify({ creature: this.creature, past: this.past.slice(-room - 1) }));
-      this.kept = true;
-    } catch {
-      this.kept = false;
-    }
+  endGesture() {
+    this.#gesture = null;
+  }
+
+  /** @param {-1 | 1} by back to undo, or on to redo */
+  canStep(by) {
+    return this.at + by in this.steps;
+  }
+
+  /** Gives the path of the sphere that the step was about. @param {-1 | 1} by */
+  step(by) {
+    this.endGesture();
+    this.at += by;
+    this.#store();
+    return by < 0 ? this.steps[this.at + 1].before : this.steps[this.at].after;
+  }
+
+  #store() {
+    const steps = this.steps.map(({ patch, before, after }) => [patch, before, after]);
+    Object.assign(this, keep(this.id, { creature: this.creature, steps, at: this.at }));
   }
 }

@@ -1,105 +1,108 @@
 // A generation's creatures, or a zoo's map, as pictures to pick from.
-import { ask, oneAtATime, reporting } from "studio/api.js";
-import { address, button, counted, field, note, portrait, problemBox, row } from "studio/parts.js";
-import { html } from "view/dom.js";
+import { button, counted, field, link, note, number, portrait, problem, row, stepper } from "studio/parts.js";
+import { h } from "studio/render.js";
+import { address } from "studio/screen.js";
 
-/** `reach` tells it the run's latest generation, which it shows if `settled` and nobody has chosen. */
-export function gallery(name) {
-  const [problem, pictures, count] = [problemBox(), html("div"), html("span")];
-  const picked = html("div", { class: "row level picked", hidden: true });
-  let [page, latest, chosen] = [0, -1, false];
-
-  function card(label, { name: source, spheres, fitness }, small) {
-    const pick = () => {
-      chosen = true;
-      for (const other of pictures.querySelectorAll(".card")) other.ariaPressed = String(other === made);
-      const link = (text, screen, key) => html("a", { href: address(screen, { [key]: source }) }, text);
-      const links = [
-        link("Fight it", "arena", "a"),
-        link("Edit it", "workshop", "open"),
-        link("Start a run from it", "start", "founder"),
-      ];
-      picked.replaceChildren(html("code", {}, source), ...links);
-      picked.hidden = false;
-      links[0].focus({ preventScroll: true });
-    };
-    const detail = counted(spheres.length, "sphere") + (Number.isFinite(fitness) ? `, fitness ${fitness}` : "");
-    const parts = small ? [portrait(spheres, 72, 56), label] : [portrait(spheres), html("b", {}, label), detail];
-    const made = button(parts, pick, { class: "card" });
-    return made;
-  }
-
-  function zoo({ names, heights, paces, bodies }, cards) {
-    const width = heights.length * paces.length;
-    const line = ([spheres, limbs], k) =>
-      html(
-        "tr",
-        {},
-        html("th", { scope: "row" }, `${spheres} spheres, ${limbs} on the root`),
-        names
-          .slice(k * width, (k + 1) * width)
-          .map((cell) => html("td", {}, cell in cards && card(cell, cards[cell], true))),
-      );
-    const heads = [
-      html(
-        "tr",
-        {},
-        html("th", {}, "Height, m"),
-        heights.map((text) => html("th", { colspan: paces.length }, text)),
-      ),
-      html(
-        "tr",
-        {},
-        html("th", {}, "Pace, m/s"),
-        heights.map(() => paces.map((text) => html("th", {}, text))),
-      ),
-    ];
-    return html("div", { class: "wide" }, html("table", { class: "map" }, heads, bodies.map(line)));
-  }
-
-  const show = oneAtATime(() =>
-    reporting(problem, async () => {
-      const { cards, map, pages } = await ask("population", { name, generation: Number(number.value), page });
-      const listed = () =>
-        html(
-          "div",
-          { class: "gallery" },
-          Object.entries(cards).map(([label, each]) => card(label, each)),
-        );
-      pictures.replaceChildren(map ? zoo(map, cards) : listed());
-      count.textContent = `Page ${page + 1} of ${pages}`;
-      [back.disabled, on.disabled, paging.hidden] = [page === 0, page + 1 >= pages, pages < 2];
-    }),
-  );
-  const turn = (to, generation = number.value) => {
-    [page, number.value, chosen] = [to, generation, true];
-    show();
-  };
-  const number = html("input", { type: "number", min: 0, onchange: () => turn(0) });
-  const [back, on] = [button("Previous", () => turn(page - 1)), button("Next", () => turn(page + 1))];
-  const paging = html("span", { class: "more", hidden: true }, back, count, on);
-  const controls = row(
-    field("Generation", number),
-    button("Latest", () => turn(0, latest)),
-    paging,
-  );
-  return {
-    element: html(
-      "section",
+/** @param {any} axes @param {(cell: string) => any} card */
+function zoo({ names, heights, paces, bodies, about }, card) {
+  const width = heights.length * paces.length;
+  const cell = (name) => h("td", {}, card(name));
+  const line = ([spheres, limbs], k) =>
+    h(
+      "tr",
       {},
-      html("h2", {}, "Creatures"),
+      h("th", { scope: "row" }, `${spheres} spheres, ${limbs} on the root`),
+      names.slice(k * width, (k + 1) * width).map(cell),
+    );
+  const head = (label, texts, colspan) =>
+    h(
+      "tr",
+      {},
+      h("th", {}, label),
+      texts.map((text) => h("th", { colspan }, text)),
+    );
+  const everyPace = heights.flatMap(() => paces);
+  const heads = [head("Height, m", heights, paces.length), head("Pace, m/s", everyPace, 1)];
+  return [note(about.join(" ")), h("div", { class: "wide" }, h("table", { class: "map" }, heads, bodies.map(line)))];
+}
+
+/**
+ * Gives the function that describes it, for the run's status. The address may name a `generation`, a `page` of it
+ * and the `pick`. With none, it shows the newest generation, but does not move on while the run is going.
+ * @param {import("studio/screen.js").Screen} screen
+ */
+export function gallery(screen, name) {
+  const population = screen.query("population");
+  let newest = -1;
+
+  function card({ generation, cards }, label, small) {
+    if (!(label in cards)) return null;
+    const { name: source, spheres, fitness, champion } = cards[label];
+    const pressed = source === `${name}@${generation}:${screen.get("pick")}`;
+    const detail = counted(spheres.length, "sphere") + (Number.isFinite(fitness) ? `, fitness ${fitness}` : "");
+    const parts = small ? [portrait(spheres, 72, 56), label] : [portrait(spheres), h("b", {}, label), detail];
+    const made = button(parts, () => screen.set({ generation, pick: source.split(":").at(-1) }), {
+      class: champion ? "card champion" : "card",
+      title: champion ? "The champion" : undefined,
+      "aria-pressed": pressed,
+      made: (element) => pressed && element.focus(),
+    });
+    // The links follow their card, so that Tab leads to them and Shift-Tab back.
+    return h("div", { key: source, class: "entry" }, made, pressed && actions(source, generation, champion));
+  }
+
+  function actions(source, generation, champion) {
+    const watch = () => {
+      screen.set({ watch: generation });
+      screen.root.querySelector(".watching").scrollIntoView();
+    };
+    return h(
+      "div",
+      { class: "row level picked" },
+      h("code", {}, source),
+      link("Fight it", address("arena", { a: source })),
+      link("Edit it", address("workshop", { open: source })),
+      link("Start a run from it", address("start", { founders: source })),
+      champion && button("Watch its best fight", watch),
+    );
+  }
+
+  function pictures(shown) {
+    if (shown.map) return zoo(shown.map, (cell) => card(shown, cell, true));
+    const cards = Object.keys(shown.cards).map((label) => card(shown, label, false));
+    return h("div", { class: "gallery" }, cards);
+  }
+
+  return ({ generation: latest, state }) => {
+    if (newest < 0 || state !== "running") newest = latest;
+    const generation = screen.get("generation", String(newest));
+    const {
+      answer,
+      last: shown,
+      problem: refused,
+    } = population.of({ name, generation, page: screen.get("page", "1") });
+    const go = (to, page = null) => to === null || screen.set({ generation: to, page, pick: null });
+    const turn = (text, page) =>
+      stepper(text, () => go(generation, page), { disabled: page < 1 || page > shown.pages });
+    return h(
+      "section",
+      { class: "creatures" },
+      h("h2", {}, "Creatures"),
       note("Pick one to fight it, edit it or breed from it."),
-      controls,
-      problem,
-      pictures,
-      picked,
-    ),
-    reach(generation, settled) {
-      const first = latest < 0;
-      latest = number.max = generation;
-      if (!first && (chosen || !settled || Number(number.value) === generation)) return;
-      number.value = generation;
-      show();
-    },
+      row(
+        field("Generation", ...number(generation, go, { min: 0, max: latest, step: 1 })),
+        button("Latest", () => go(latest)),
+        shown?.pages > 1 &&
+          h(
+            "span",
+            { class: "more" },
+            turn("Previous", shown.page - 1),
+            `Page ${shown.page} of ${shown.pages}`,
+            turn("Next", shown.page + 1),
+          ),
+      ),
+      problem(refused),
+      h("div", { "aria-busy": !answer }, shown && !refused && pictures(shown)),
+    );
   };
 }

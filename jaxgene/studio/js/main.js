@@ -1,30 +1,39 @@
 // Shows the screen that the address names.
-import { ask, reporting, whenBack } from "studio/api.js";
 import { arena } from "studio/arena.js";
-import { problemBox } from "studio/parts.js";
-import { run, runs } from "studio/runs.js";
+import { heading, problem } from "studio/parts.js";
+import { run } from "studio/run.js";
+import { runs } from "studio/runs.js";
+import { Screen } from "studio/screen.js";
 import { start } from "studio/start.js";
 import { workshop } from "studio/workshop.js";
 import { html } from "view/dom.js";
 
+/** Each takes its `Screen`, and gives the function that describes it. */
 const SCREENS = new Map(Object.entries({ runs, run, arena, workshop, start }));
 
-async function show() {
-  const [name, query] = location.hash.slice(1).split(/\?(.*)/);
-  const screen = SCREENS.get(name) ?? runs;
+/** @param {Screen} screen */
+const missing = (screen) => () => [
+  heading("No such screen"),
+  problem(`The studio has no screen called "${screen.name}". Choose one at the top of the page.`),
+];
+
+/** @type {Screen} */
+let current;
+
+function show() {
+  const [name, query] = (location.hash.slice(1) || "runs").split(/\?(.*)/);
   for (const link of document.querySelector("nav").querySelectorAll("a"))
-    link.ariaCurrent = link.hash === `#${screen === run ? "runs" : screen.name}` ? "page" : null;
-  const problem = problemBox();
-  const root = html("div", {}, problem);
-  document.querySelector("main").replaceChildren(root);
-  await reporting(problem, async () => {
-    const catalogue = await ask("catalogue");
-    if (root.isConnected) screen(root, new URLSearchParams(query), catalogue);
-  });
-  const heading = root.querySelector("h1");
-  if (!heading) return whenBack(root, show);
-  heading.tabIndex = -1;
-  heading.focus();
+    link.ariaCurrent = link.hash === `#${name === "run" ? "runs" : name}` ? "page" : null;
+  current?.close();
+  const screen = new Screen(html("div"), name, query);
+  current = screen;
+  document.querySelector("main").replaceChildren(screen.root);
+  let view;
+  screen.view = () => {
+    if (!screen.catalogue.answer) return problem(screen.catalogue.problem);
+    view ??= (SCREENS.get(name) ?? missing)(screen);
+    return view();
+  };
 }
 
 addEventListener("hashchange", show);

@@ -1,84 +1,67 @@
-// What several screens show.
+// Controls and pictures that several screens show.
+import { h } from "studio/render.js";
 import { Camera, SLANT } from "view/camera.js";
 import { html } from "view/dom.js";
 import { Scene } from "view/scene.js";
-import { Viewer } from "view/viewer.js";
 
-/** The name of the workshop's creature among the others. No file has it. */
-export const DRAFT = "/draft";
-
-/** @type {(screen: string, values?: Record<string, string>) => string} */
-export const address = (screen, values = {}) => `#${screen}?${new URLSearchParams(values)}`;
-
-export const problemBox = () => html("p", { class: "problem", role: "alert" });
-export const note = (text) => html("p", { class: "note" }, text);
-export const row = (...children) => html("div", { class: "row" }, children);
-export const button = (text, onclick, more = {}) => html("button", { type: "button", onclick, ...more }, text);
+export const heading = (...children) => h("h1", { tabindex: -1, made: (element) => element.focus() }, children);
+export const problem = (text) => h("p", { class: "problem", role: "alert" }, text);
+export const note = (...children) => h("p", { class: "note" }, children);
+export const row = (...children) => h("div", { class: "row" }, children);
+export const link = (text, href) => h("a", { href }, text);
 export const counted = (count, thing) => `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
+export const listed = (things) => new Intl.ListFormat("en-GB").format(things.map(String));
 
-/** @param {string} label @param {HTMLElement} control */
-export function field(label, control) {
-  control.ariaLabel ??= label;
-  return html("label", { class: "field" }, html("span", {}, label), control);
+/** A double click on it counts as one. */
+export const button = (text, action, more = {}) => stepper(text, (event) => event.detail > 1 || action(), more);
+
+/** A button that is meant to be clicked several times in a row. */
+export const stepper = (text, onclick, more = {}) => h("button", { type: "button", onclick, ...more }, text);
+
+/** @param {string} label @param {import("studio/render.js").Description} control */
+export function field(label, control, ...after) {
+  control.attributes["aria-label"] ??= label;
+  return h("label", { class: "field" }, h("span", {}, label), control, after);
 }
 
-/** @param {Record<string, string[][]>} groups each option's value and label, under headings or "" */
-export function select(groups, attributes) {
-  const options = (pairs) => pairs.map(([value, label]) => html("option", { value }, label ?? value));
+/**
+ * A menu that shows `value`, even if that is not among its options.
+ * @param {Record<string, string[][]>} groups each option's value and label, under headings or ""
+ * @param {(value: string) => void} choose
+ */
+export function select(groups, value, choose, more = {}) {
+  const options = (pairs) => pairs.map(([each, label]) => h("option", { key: each, value: each }, label ?? each));
+  const known = Object.values(groups).some((pairs) => pairs.some(([each]) => each === value));
   const grouped = Object.entries(groups).map(([label, pairs]) =>
-    label ? pairs.length > 0 && html("optgroup", { label }, options(pairs)) : options(pairs),
+    label ? pairs.length > 0 && h("optgroup", { label }, options(pairs)) : options(pairs),
   );
-  return html("select", attributes, grouped);
+  const onchange = ({ target }) => choose(target.value);
+  return h("select", { value, onchange, ...more }, grouped, !known && options([[value]]));
 }
 
-/** A menu of creatures, which also holds `value`. `first` are options that go before them. */
-export function creatureMenu(catalogue, value, onchange, first = []) {
-  const groups = {
-    "": first,
-    "Built in": catalogue.built_in.map((name) => [name]),
-    "Latest champions": catalogue.runs.map((name) => [`${name}@-1`, name]),
-    Files: catalogue.files.map((name) => [name]),
-  };
-  const listed = Object.values(groups).some((pairs) => pairs.some(([name]) => name === value));
-  return select({ ...groups, Picked: listed ? [] : [[value]] }, { value, onchange });
+/**
+ * A field and the hint that shows while its text is no number within its bounds. `set` then gets null.
+ * @param {(value: number | null) => void} set
+ */
+export function number(value, set, { min, max, step = /** @type {number | string} */ ("any"), ...more }) {
+  const oninput = ({ target }) => set(target.validity.valid ? target.valueAsNumber : null);
+  const hint = `${step === 1 ? "A whole number" : "A number"} from ${min} to ${max}`;
+  return /** @type {const} */ ([
+    h("input", { type: "number", required: true, min, max, step, value, oninput, ...more }),
+    h("small", { class: "hint" }, hint),
+  ]);
 }
+
+/** @type {WeakMap<object, HTMLCanvasElement>} */
+const portraits = new WeakMap();
 
 /** @param {import("view/scene.js").Sphere[]} spheres */
 export function portrait(spheres, width = 160, height = 116) {
-  const scene = new Scene(html("canvas"), new Camera(SLANT));
-  scene.frame(spheres);
-  scene.draw(spheres, width, height);
-  return scene.canvas;
-}
-
-export function newViewer() {
-  const template = /** @type {HTMLTemplateElement} */ (document.getElementById("viewer"));
-  return new Viewer(/** @type {HTMLElement} */ (document.importNode(template.content.firstElementChild, true)));
-}
-
-/** A series of fights in words, and a button for each. */
-export function scoreboard(score, play) {
-  const { names, wins, draws, losses, invalid, results } = score;
-  const broken = invalid ? ` The physics broke in ${invalid}.` : "";
-  const buttons = results.map((result, k) =>
-    button(`${result[0].toUpperCase()}${k + 1}`, () => press(k), { class: result, title: `Fight ${k + 1}: ${result}` }),
-  );
-  const mark = (k) => {
-    for (const [i, each] of buttons.entries()) each.ariaPressed = String(i === k);
-  };
-  const press = (k) => {
-    mark(k);
-    play(k);
-  };
-  mark(0);
-  return [
-    html(
-      "p",
-      { class: "score" },
-      html("b", {}, `${names[0]} won ${wins}, drew ${draws} and lost ${losses}.`),
-      broken,
-      " Pick a win (W), draw (D) or loss (L) to watch it.",
-    ),
-    html("div", { class: "starts" }, buttons),
-  ];
+  if (!portraits.has(spheres)) {
+    const scene = new Scene(html("canvas"), new Camera(SLANT));
+    scene.frame(spheres);
+    scene.draw(spheres, width, height);
+    portraits.set(spheres, scene.canvas);
+  }
+  return portraits.get(spheres);
 }

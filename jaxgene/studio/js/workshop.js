@@ -1,186 +1,150 @@
-// Designing a creature.
-import { ask, isOffline, oneAtATime, reporting, whenBack } from "studio/api.js";
-import { litter, testFight } from "studio/bench.js";
+// Designing a creature. The address names the draft, the picked sphere, the opponent and the mutants on offer.
+import { Refusal } from "studio/api.js";
+import { bench } from "studio/bench.js";
+import { grow, partAt } from "studio/body.js";
 import { Draft } from "studio/draft.js";
-import * as genes from "studio/genes.js";
-import { brainPanel, shapePanel } from "studio/panels.js";
-import { address, button, creatureMenu, DRAFT, field, note, problemBox, row, select } from "studio/parts.js";
+import { discard, draftNamed, drafts, usualDraft } from "studio/drafts.js";
+import { draftSource, picker } from "studio/fighters.js";
+import { blank } from "studio/genes.js";
+import { button, field, heading, link, note, problem, row, stepper } from "studio/parts.js";
+import { h, stopTyping } from "studio/render.js";
 import { saveDialog } from "studio/saving.js";
-import { Camera, orbit, SLANT } from "view/camera.js";
-import { html, sphereName } from "view/dom.js";
-import { ALARM, INK, Scene } from "view/scene.js";
+import { address } from "studio/screen.js";
+import { limits, shaping } from "studio/shaping.js";
+import { Stand } from "studio/stand.js";
+import { wiring } from "studio/wiring.js";
 
-export function workshop(root, values, catalogue) {
-  const draft = new Draft(genes.blank());
-  const [problem, invalid, saved] = [problemBox(), problemBox(), html("p", { class: "said", role: "status" })];
-  const [panel, test] = [html("div"), testFight(catalogue)];
-  const canvas = html("canvas", {
-    class: "body",
-    role: "img",
-    tabindex: 0,
-    "aria-label": "The body. W, A, S and D turn it.",
-  });
-  const scene = new Scene(canvas, new Camera(SLANT));
-  /** @type {{spheres: genes.Part[], overlapping: number[]}} */
-  let body = { spheres: [], overlapping: [] };
-  let [path, rebuild] = [[], true];
+/**
+ * What the panels show, and their only ways to change it.
+ * @typedef {object} Editor
+ * @property {any} creature
+ * @property {import("studio/body.js").Part[]} body
+ * @property {import("studio/body.js").Part} part the picked sphere
+ * @property {(change: (work: import("studio/draft.js").Work) => void, gesture?: string) => void} edit
+ * @property {(sphere: number | string) => void} pick
+ * @property {() => Iterable<any>} history
+ */
 
-  /** The picked sphere's number, or that of its nearest ancestor that still grows. */
-  const picked = () => body.spheres.findLastIndex((part) => part.path.every((id, k) => id === path[k]));
+const NO_DRAFT = "This browser does not have the draft that the address named, so here is another.";
+const NOT_KEPT = "This browser has no room for the draft. Save it as a file before you leave, or delete other drafts.";
 
-  function draw() {
-    if (!body.spheres.length) return;
-    scene.draw(body.spheres);
-    for (const i of body.overlapping) scene.ring(i, ALARM);
-    scene.ring(picked(), INK, 5);
-    for (const { i, x, y } of scene.discs) scene.write(i || "root", x, y);
+/** @param {import("studio/screen.js").Screen} screen */
+export function workshop(screen) {
+  const asked = screen.get("draft");
+  const draft = new Draft(draftNamed(asked) ? asked : usualDraft(), blank());
+  const [checking, opening] = [screen.query("check"), screen.query("creature")];
+  /** What came of the last action. @type {{refused?: string, saved?: string}} */
+  let last = asked && !draftNamed(asked) && asked !== draft.id ? { refused: NO_DRAFT } : {};
+  const picked = () => partAt(grow(draft.creature), screen.get("sphere").split("/")).path;
+
+  /** What was asked for the creature as it was, its mutants or another to replace it, is no longer wanted. */
+  function changed(path) {
+    last = {};
+    screen.set({ draft: draft.id, sphere: path.join("/"), open: null, mutants: null, fight: null });
   }
 
-  function drawPanel() {
-    const focused =
-      panel.contains(document.activeElement) &&
-      (document.activeElement.ariaLabel ?? document.activeElement.textContent);
-    const part = body.spheres[picked()];
-    const numbers = body.spheres.map((_, i) => [String(i), sphereName(i)]);
-    const add = () =>
-      edit((creature) => {
-        path = genes.addPart(creature, body.spheres, body.spheres[picked()]);
-      });
-    const buttons = row(
-      field(
-        "Picked",
-        select({ "": numbers }, { value: String(picked()), onchange: ({ target }) => pick(Number(target.value)) }),
-      ),
-      button("Add a part to it", add, { class: "primary" }),
-      button("Remove it", () => edit((creature) => genes.removePart(creature, part)), { disabled: part.root }),
-    );
-    const [shape, brain] = [
-      shapePanel(draft.creature, body.spheres, part, edit),
-      brainPanel(draft.creature, part, edit),
-    ];
-    panel.replaceChildren(
-      html(
-        "div",
-        {},
-        buttons,
-        shape,
-        html("h3", {}, `Brain of ${part.root ? "the " : ""}${sphereName(picked())}`),
-        brain,
-      ),
-    );
-    const controls = [...panel.querySelectorAll("input, select, button:enabled")];
-    if (focused)
-      (controls.find((each) => (each.ariaLabel ?? each.textContent) === focused) ?? controls[0]).focus({
-        preventScroll: true,
-      });
-  }
-
-  function pick(sphere) {
-    if (sphere < 0) return;
-    [path, draft.gesture] = [body.spheres[sphere].path, ""];
-    drawPanel();
-    draw();
-  }
-
-  const grow = oneAtATime(() =>
-    reporting(problem, async () => {
-      draft.creature.body ??= (await ask("creature", { source: draft.creature })).body;
-      const sent = JSON.stringify(draft.creature);
-      const grown = await ask("body", { draft: draft.creature });
-      body = grown;
-      invalid.textContent = grown.problem;
-      scene.frame(body.spheres);
-      draw();
-      if (sent !== JSON.stringify(draft.creature)) return; // there is another turn to come
-      panel.inert = false;
-      if (rebuild) drawPanel();
-      rebuild = false;
-      test.again(grown.problem ? null : JSON.parse(sent));
-    }).then(() => {
-      // With no connection, its controls would edit genes that are gone.
-      panel.inert = rebuild && isOffline();
-    }),
-  );
-
-  /** A control that is in the middle of a gesture is left in its place. */
-  function changed(gesture = "") {
-    rebuild ||= !gesture;
-    [undo.disabled, redo.disabled] = [!draft.past.length, !draft.future.length];
-    if (gesture !== "name") name.value = draft.creature.name;
-    saved.textContent = draft.kept ? "" : "This browser cannot keep the draft. Save it before you leave.";
-    grow();
-  }
-  /** @type {import("studio/panels.js").Edit} */
+  /** @type {Editor["edit"]} */
   function edit(change, gesture = "") {
-    draft.edit(change, gesture);
-    changed(gesture);
+    try {
+      changed(draft.edit(change, picked(), gesture));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      last = { refused: error.message };
+      screen.redraw();
+    }
   }
-  function adopt(creature) {
-    draft.replace(creature);
-    changed();
-  }
-  function step(back) {
-    draft.step(back);
-    changed();
-  }
-  const open = (source) => reporting(problem, async () => adopt(await ask("creature", { source })));
-  const announce = (file) => {
-    const link = html("a", { href: address("start", { founder: file }) }, "Start a run from it");
-    saved.replaceChildren(`Saved as ${file}. `, link);
-  };
 
-  const rename = () => edit((creature) => Object.assign(creature, { name: name.value }), "name");
-  const name = html("input", { type: "text", maxlength: 200, size: 16, oninput: rename });
-  const [undo, redo] = [button("Undo", () => step(true)), button("Redo", () => step(false))];
-  const menu = creatureMenu(catalogue, "", null, [["", "nothing: a bare root"]]);
-  root.append(
-    html("h1", {}, "Workshop"),
-    row(
-      field("Name", name),
-      undo,
-      redo,
-      button("Save…", () => saveDialog(draft.creature, announce)),
-      button("To the arena", () => {
-        draft.store();
-        location.hash = address("arena", { a: DRAFT, b: "buggy" });
-      }),
-      field("Start again from", menu),
-      button("Open", () => open(menu.value || genes.blank())),
-    ),
-    saved,
-    problem,
-    html(
-      "div",
-      { class: "halves" },
-      html(
-        "section",
-        {},
-        html("h2", {}, "Body"),
-        html("div", { class: "stand" }, canvas, invalid),
-        note("Click a sphere to pick it. Drag to look around."),
-        panel,
-      ),
-      html("div", {}, test.element, litter(draft, adopt)),
-    ),
-  );
-  panel.onchange = ({ target }) => {
-    if (target.ariaLabel === "Repeat") changed(); // which alters the spheres to pick from
-  };
-  // Letting go of a slider ends its step of undo.
-  panel.onpointerup = () => {
-    draft.gesture = "";
-  };
-  document.onkeydown = (event) => {
-    if (!root.isConnected || document.querySelector("dialog")) return;
-    if (event.target === canvas && !event.ctrlKey && scene.camera.press(event.key.toLowerCase())) draw();
-    if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
+  function step(by) {
+    stopTyping();
+    if (draft.canStep(by)) changed(draft.step(by));
+  }
+
+  /** @type {Editor["pick"]} */
+  function pick(sphere) {
+    draft.endGesture();
+    screen.set({ sphere: grow(draft.creature)[sphere].path.join("/") });
+  }
+
+  const adopt = (creature) => edit((work) => Object.assign(work, { creature, picked: [] }));
+  const [stand, beside] = [new Stand(pick), bench(screen, adopt)];
+
+  function toolbar(creature) {
+    const rename = ({ target }) => edit((work) => Object.assign(work.creature, { name: target.value }), "Name");
+    const saved = (file) => {
+      last = { saved: file };
+      screen.catalogue.refresh();
+      screen.redraw();
+    };
+    const [from, bare] = [screen.get("from"), { "": [["", "nothing: a bare root"]] }];
+    const toArena = address("arena", { a: draftSource(draft.id), b: screen.get("opponent", "buggy") });
+    return row(
+      field("Name", h("input", { type: "text", maxlength: 200, size: 16, value: creature.name, oninput: rename })),
+      stepper("Undo", () => step(-1), { disabled: !draft.canStep(-1) }),
+      stepper("Redo", () => step(1), { disabled: !draft.canStep(1) }),
+      button("Save…", () => saveDialog(creature, screen.signal, saved)),
+      button("To the arena", () => location.assign(toArena)),
+      picker(screen.catalogue.answer, "Start again from", from, (source) => screen.set({ from: source }), bare),
+      button("Open", () => (from ? screen.set({ open: from }) : adopt(blank()))),
+    );
+  }
+
+  function otherDrafts() {
+    const item = ({ id, label }) => {
+      const remove = () => {
+        if (confirm(`Delete the draft "${label}"? This cannot be undone.`)) discard(id);
+        screen.redraw();
+      };
+      const deleting = button("Delete", remove, { "aria-label": `Delete ${label}` });
+      return h("li", { key: id }, link(label, address("workshop", { draft: id })), " ", deleting);
+    };
+    const others = drafts().filter(({ id }) => id !== draft.id);
+    const summary = h("summary", {}, `Drafts of other tabs (${others.length})`);
+    return others.length > 0 && h("details", { class: "drafts" }, summary, h("ul", {}, others.map(item)));
+  }
+
+  screen.listen("keydown", (event) => {
+    const key = (event.ctrlKey || event.metaKey) && event.key.toLowerCase();
+    if (!["z", "y"].includes(key) || document.querySelector("dialog")) return;
     event.preventDefault();
-    step(!event.shiftKey);
+    if (!event.target.matches("input:invalid")) return step(key === "z" && !event.shiftKey ? -1 : 1);
+    stopTyping(); // text that is no number has changed nothing, so the text is all there is to undo
+    screen.redraw();
+  });
+  for (const type of ["focusout", "pointerup"]) screen.listen(type, () => draft.endGesture());
+  screen.listen("beforeunload", (event) => draft.kept || event.preventDefault());
+  screen.listen("storage", () => screen.redraw());
+  screen.set({ draft: draft.id });
+
+  return () => {
+    const opened = opening.of(screen.get("open") && { source: screen.get("open") });
+    if (opened.answer) adopt(opened.answer);
+    const { creature } = draft;
+    const body = grow(creature);
+    const part = partAt(body, picked());
+    const editor = { creature, body, part, edit, pick, history: () => draft.history() };
+    const check = checking.of({ draft: creature });
+    const startLink = link("Start a run from it", address("start", { founders: last.saved }));
+    return [
+      heading("Workshop"),
+      toolbar(creature),
+      h("p", { class: "said", role: "status" }, last.saved && [`Saved as ${last.saved}. `, startLink]),
+      problem(opened.problem || check.problem || (!draft.kept && NOT_KEPT)),
+      h(
+        "div",
+        { class: "halves" },
+        h(
+          "section",
+          {},
+          h("h2", {}, "Body"),
+          h("div", { class: "stand" }, stand.show(body, part), problem(last.refused ?? check.last?.problem)),
+          note("Click a sphere to pick it. Drag to look around. A fight starts with its front towards the opponent."),
+          shaping(editor),
+          wiring(editor),
+          limits(editor),
+        ),
+        h("div", {}, beside(creature, check.answer)),
+      ),
+      otherDrafts(),
+    ];
   };
-  orbit(canvas, scene.camera, draw, (x, y) => pick(scene.under(x, y)));
-  new ResizeObserver(draw).observe(canvas);
-  whenBack(root, grow);
-  history.replaceState(null, "", "#workshop"); // so that a reload keeps the draft
-  changed();
-  if (values.has("open")) open(values.get("open"));
 }
