@@ -33,6 +33,7 @@ def tab(request, browser, studio):
     with tab_of(browser, studio.home, getattr(request, "param", DESKTOP)) as opened:
         hold(opened.context, "fight|series")
         opened.goto(f"{studio.address}#workshop")
+        expect(box(opened, "Name")).to_be_visible()
         yield opened
         assert fits(opened)
 
@@ -222,7 +223,7 @@ def test_shared_genes_are_shown_and_can_be_separated(tab):
 
 
 _EVERY_EDIT = """async (creature) => {
-  const [{ grow }, limbs] = await Promise.all([import("studio/body.js"), import("studio/limbs.js")]);
+  const [{ grow }, limbs] = [await import("studio/body.js"), await import("studio/limbs.js")];
   const after = (picked, ...edits) => {
     const work = { creature: structuredClone(creature), picked };
     for (const edit of edits) edit(work);
@@ -295,7 +296,8 @@ class Walker:
         else:
             box(tab, label).fill(f"{rng.uniform(8, 20):.3f}")
             box(tab, label).blur()
-        assert (now := draft(tab)) != self.steps[self.at]
+        now = draft(tab)
+        assert now != self.steps[self.at]
         self.steps, self.at = [*self.steps[: self.at + 1], now], self.at + 1
 
     def step(self, by):

@@ -31,7 +31,7 @@ const own = () => ifAllowed(() => JSON.parse(sessionStorage.getItem(OWN)));
 /** @returns {Stored | null} */
 export function draftNamed(id) {
   const shown = own();
-  return shown?.id === id ? shown.stored : shared(id);
+  return shown && shown.id === id ? shown.stored : shared(id);
 }
 
 /** Newest first. */
