@@ -52,8 +52,8 @@ def planned(folder: Folder, order: Order) -> Plan:
     if unknown := order.changes.keys() - set(_OFFERED):
         raise JaxgeneError(f"{min(unknown)} is set in an experiment file.")
     out, own = outside_records(folder.inside(order.name)), folder.experiment(order.experiment)
-    if out == folder.path or Layout(out).holds_run:
-        raise JaxgeneError("that folder is the studio's own, or a run's already. Choose another.")
+    if out == folder.path or Layout(out).holds_run or (names.exists(out) and out.is_file()):
+        raise JaxgeneError(f"the folder's name, {order.name}, is taken. Choose another.")
     # A budget of fights would otherwise lift the limit on generations that the page shows.
     limit = {"generations": own.generations} if "fights" in order.changes else {}
     changes = limit | order.changes
