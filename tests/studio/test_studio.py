@@ -83,7 +83,7 @@ def test_the_arena_scores_plays_explains_and_saves(tab, tmp_path):
     expect(tab.locator(".stale")).to_have_count(0)
     assert seen.summary in ending(tab)
     press(tab, "Brain")
-    assert tab.locator(".wired b").all_inner_texts() == ["motor", "constant k"]
+    assert tab.locator(".wired b").all_inner_texts() == ["motor", "neuron “k”: constant"]
     assert tab.locator(".wired > svg path").count() == 1
     with tab.expect_download() as saved:
         press(tab, "Save as a page")

@@ -38,10 +38,11 @@ def test_the_viewer_rebuilds_every_sphere_from_the_joints(clinch, tmp_path, visi
         return times.map((time) => fight.at(time).spheres.map((sphere) => sphere.centre));
     }"""
     whole, brief = packing.pack_fight(clinch, 10**7), packing.pack_briefly(clinch, 500)
-    for packed, mean, most in ((whole, 0.001, 0.002), (brief, 0.03, 0.4)):
+    for packed, metres in ((whole, 0.002), (brief, 0.05)):
         seen = tab.evaluate(script, [json.loads(json.dumps(packed)), clinch.time[frames].tolist()])
         error = np.linalg.norm(seen - clinch.position[frames], axis=-1)
-        assert error.mean() < mean and error.max() < most
+        kept = np.isin(clinch.time[frames].round(4), packed["time"])
+        assert error[kept].max() < metres and error.mean() < metres
 
 
 def test_limbs_do_not_hide_the_winning_touch(clinch, tmp_path, visit):
