@@ -80,11 +80,14 @@ def add_settings(parser: Parser, parts: Iterable[str] = ALL) -> None:
                     "metavar": "TYPE" if name == "neuron_types" else "CREATURE",
                     "nargs": "+",
                 }
+            elif field.examples:
+                options = {"metavar": "|".join(field.examples)}
+            default = "none" if field.default_factory else json.dumps(field.default)
             group.add_argument(
                 f"--{name.replace('_', '-')}",
                 dest=_PREFIX + name,
                 default=argparse.SUPPRESS,
-                help=f"{field.description} Default: {json.dumps(field.default)}",
+                help=f"{field.description} Default: {default}",
                 **options,
             )
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.envs.states import FightState
-from jaxgene.games.combat import fighter_records
+from jaxgene.games.judging import fighter_records
 from jaxgene.phenotype.pack import Phenotype, joined_parents
 from jaxgene.sim.recording import Frames
 from jaxgene.view.render import Camera, Spheres

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -16,22 +16,32 @@ class Bouts:
     creatures: Sequence[Phenotype]
     seats: np.ndarray  # [F, 2] indices of creatures
     starts: np.ndarray  # [F, 3]
+    # [F] for each setting of the world that has a value for each fight. NaN leaves it to the rules.
+    physics: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def joined(cls, several: Sequence["Bouts"]) -> "Bouts":
         if len(several) == 1:
             return several[0]
         offsets = np.cumsum([0, *(len(bouts.creatures) for bouts in several)])
+        physics = {
+            name: np.concatenate(
+                [b.physics.get(name, np.full(len(b.seats), np.nan)) for b in several]
+            )
+            for name in sorted({name for bouts in several for name in bouts.physics})
+        }
         return cls(
             [creature for bouts in several for creature in bouts.creatures],
             np.concatenate([bouts.seats + at for bouts, at in zip(several, offsets, strict=False)]),
             np.concatenate([bouts.starts for bouts in several]),
+            physics,
         )
 
     @functools.cached_property
     def distinct(self) -> tuple[np.ndarray, np.ndarray]:
         """One fight of each kind, and for every fight, which of those it repeats."""
         digests = np.array([creature.digest for creature in self.creatures], np.uint64)
-        keys = np.zeros(len(self.seats), [("pair", np.uint64, 2), ("start", np.float32, 3)])
-        keys["pair"], keys["start"] = digests[self.seats], self.starts
-        return np.unique(keys.view("V28"), return_index=True, return_inverse=True)[1:]
+        rest = np.column_stack([self.starts, *self.physics.values()])
+        keys = np.zeros(len(rest), [("pair", np.uint64, 2), ("rest", np.float32, rest.shape[1])])
+        keys["pair"], keys["rest"] = digests[self.seats], rest
+        return np.unique(keys.view(f"V{keys.itemsize}"), return_index=True, return_inverse=True)[1:]

@@ -1,59 +1,40 @@
 """The paper's game: the first to touch the other's root wins."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from jaxgene.games.outcomes import MEASURES, OUTCOME
-from jaxgene.settings.rules import MAX_FITNESS
+from jaxgene.games.game import MAX_FITNESS, End, Game, Setup
 
-# The referee's statistics of one fighter, as `Stats` in `sim/types.py` describes them.
-FIGHTER = np.dtype(
-    [
-        ("steps", "<i4"),
-        ("hit", "<i4"),
-        ("broken", "<i4"),
-        ("overflow", "<i4"),
-        ("reach", "<f4"),
-        ("apart", "<f4"),
-        ("first_reach", "<f4"),
-        ("first_apart", "<f4"),
-        *((name, "<f4") for name in MEASURES),
-    ]
+
+def start(setup: Setup) -> np.ndarray:
+    """Facing each other, with the gap between their bounding circles."""
+    distance, across = setup.extent.sum(axis=1) + setup.gap, setup.starts[:, 2] * setup.gap
+    along = np.sqrt(distance**2 - across**2)
+    heading = np.broadcast_to((0, math.pi), setup.extent.shape)
+    return np.stack([along[:, None] * (-0.5, 0.5), across[:, None] * (-0.5, 0.5), heading], axis=-1)
+
+
+def winner(end: End) -> Any:
+    return end.hit & ~end.other(end.hit)
+
+
+def score(end: End) -> Any:
+    """Without a win, up to half: a loser's for nearing the root, and in a draw for closing in."""
+    xp, won = end.xp, winner(end)
+    before = xp.where(end.other(won), end.first_reach, end.first_apart)
+    after = xp.where(end.other(won), end.reach, end.apart)
+    closed = xp.nan_to_num(xp.maximum((before - after) / before, 0.0))
+    return MAX_FITNESS * xp.where(won, 1.0, closed / 2 * end.consolation)
+
+
+COMBAT = Game(
+    "combat",
+    score,
+    winner=winner,
+    start=start,
+    touch=True,
+    centre=False,
+    wins="The first to touch the other's root wins.",
 )
-
-
-def fighter_records(steps: np.ndarray, stats: Any) -> np.ndarray:
-    """`FIGHTER` [..., 2], from `Data.steps` and `Data.stats` on the host."""
-    records = np.zeros(stats.hit.shape, FIGHTER)
-    for name in FIGHTER.names or ():
-        records[name] = steps[..., None] if name == "steps" else getattr(stats, name)
-    return records
-
-
-def judged(stats: Any, consolation: Any, xp: Any = np) -> dict[str, Any]:
-    """Who won and what each side scores, from the referee's `stats`, [..., 2] by name. `xp` is
-    NumPy, or JAX's."""
-    hit, broken = stats["hit"] > 0, stats["broken"] > 0
-    won = hit & ~hit[..., ::-1]
-    lost = won[..., ::-1]
-    before = xp.where(lost, stats["first_reach"], stats["first_apart"])
-    after = xp.where(lost, stats["reach"], stats["apart"])
-    with np.errstate(invalid="ignore", divide="ignore"):
-        closed = xp.nan_to_num(xp.maximum((before - after) / before, 0.0))
-    return {
-        "winner": xp.where(won.any(axis=-1), won.argmax(axis=-1), -1),
-        "broken": broken,
-        "fitness": MAX_FITNESS * xp.where(won, 1.0, closed / 2 * consolation * ~broken),
-        "overflow": stats["overflow"].sum(axis=-1),
-        **{name: stats[name] for name in MEASURES},
-    }
-
-
-def score(fighters: np.ndarray, time_step: float, consolation: bool) -> np.ndarray:
-    """`judged`, from `FIGHTER` [F, 2] to `OUTCOME` [F]."""
-    outcomes = np.zeros(len(fighters), OUTCOME)
-    outcomes["seconds"] = fighters["steps"][:, 0] * time_step
-    for name, values in judged(fighters, consolation).items():
-        outcomes[name] = values
-    return outcomes

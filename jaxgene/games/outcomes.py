@@ -1,5 +1,7 @@
 """How fights ended: the records that a run stores, and the columns that users read."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 Table = dict[str, np.ndarray]  # columns of equal length
@@ -29,6 +31,52 @@ OUTCOME = np.dtype(
 )
 
 
+# Every game but combat adds where each root ended, in m. A fight whose physics was drawn or given
+# adds a field for each of these that was. NaN there stands for the value in the rules.
+PLACES = ("x", "y")
+VARIABLE = (
+    *("gravity", "density", "friction"),
+    *("motor_speed", "motor_strength", "motor_slip", "motor_spin_up"),
+)
+
+
+def extended(outcomes: np.ndarray, fields: Mapping[str, np.ndarray]) -> np.ndarray:
+    """With more fields of floats, each [F] or [F, 2]."""
+    if not fields:
+        return outcomes
+    added = [(name, "<f4", values.shape[1:]) for name, values in fields.items()]
+    wider = np.zeros(len(outcomes), outcomes.dtype.descr + added)
+    for name in wider.dtype.names or ():
+        wider[name] = fields[name] if name in fields else outcomes[name]
+    return wider
+
+
+def joined(several: Sequence[np.ndarray]) -> np.ndarray:
+    """As `np.concatenate`, for outcomes of one game, of which only some may have varied physics."""
+    if all(part.dtype == several[0].dtype for part in several):
+        return np.concatenate(several)
+    given = [physics_of(part) for part in several]
+    common = [name for name in several[0].dtype.names or () if name not in VARIABLE]
+    plain = np.dtype([field for field in several[0].dtype.descr if field[0] in common])
+    physics = {
+        name: np.concatenate(
+            [
+                own.get(name, np.full(len(part), np.nan))
+                for own, part in zip(given, several, strict=True)
+            ]
+        )
+        for name in VARIABLE
+        if any(name in own for own in given)
+    }
+    return extended(np.concatenate([part[common].astype(plain) for part in several]), physics)
+
+
+def physics_of(outcomes: np.ndarray) -> Table:
+    """[F] for each setting of the world that was drawn or given for these fights."""
+    own = outcomes.dtype.names or ()
+    return {name: np.atleast_1d(outcomes[name]) for name in VARIABLE if name in own}
+
+
 def columns(outcomes: np.ndarray) -> Table:
     """With seat 0 as `a`. Measures that the records lack, under physics version 1, are NaN."""
     table = {}
@@ -40,10 +88,11 @@ def columns(outcomes: np.ndarray) -> Table:
     table["offset"] = outcomes["start"][:, 2]
     table |= {name: outcomes[name] for name in ("winner", "seconds", "overflow")}
     unmeasured = np.full((len(outcomes), 2), np.nan, np.float32)
-    for name in MEASURES:
-        values = outcomes[name] if name in (outcomes.dtype.names or ()) else unmeasured
+    own = outcomes.dtype.names or ()
+    for name in MEASURES + PLACES * (PLACES[0] in own):
+        values = outcomes[name] if name in own else unmeasured
         table |= {f"{name}_a": values[:, 0], f"{name}_b": values[:, 1]}
-    return {name: column.copy() for name, column in table.items()}
+    return {name: column.copy() for name, column in (table | physics_of(outcomes)).items()}
 
 
 def both(table: Table, name: str = "") -> np.ndarray:

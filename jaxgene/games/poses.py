@@ -94,14 +94,10 @@ def _facing_x(root: np.ndarray) -> np.ndarray:
     return multiply(turn, root)
 
 
-def face_off(poses: np.ndarray, extents: np.ndarray, starts: np.ndarray, gap: float) -> np.ndarray:
-    """Waking poses [F, 2, 7 + S], from the stances' poses and extents [F, 2] and starts [F, 3]."""
-    starts = starts.astype(float)
-    distance = extents.sum(axis=1) + gap
-    across = starts[:, 2] * gap
-    along = np.sqrt(distance**2 - across**2)
-    placed = poses.copy()
-    placed[..., 0] = along[:, None] * (-0.5, 0.5)
-    placed[..., 1] = across[:, None] * (-0.5, 0.5)
-    placed[..., 3:7] = multiply(about_z(starts[:, :2] + (0, math.pi)), poses[..., 3:7])
-    return placed
+def placed(poses: np.ndarray, places: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """Waking poses [F, 2, 7 + S], from the stances' poses, each one's x, y and heading [F, 2, 3],
+    and the radians [F, 2] by which the start turns it aside."""
+    moved = poses.copy()
+    moved[..., :2] = places[..., :2]
+    moved[..., ORIENTATION] = multiply(about_z(turns + places[..., 2]), poses[..., ORIENTATION])
+    return moved

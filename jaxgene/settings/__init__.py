@@ -89,7 +89,7 @@ class Settings(Schema):
         files.check_version(version, FORMAT_VERSION, path)
         names = _replaced(changes)
         data = {
-            key: _without(value, names) if isinstance(value, dict) else value
+            key: _without(value, names) if _is_section(key, value) else value
             for key, value in _without(data, names).items()
         }
         origin = f"{path} with the given changes" if changes else str(path)
@@ -195,10 +195,14 @@ def _is_budget(value: Any) -> bool:
     return str(value).strip("0. ") != ""
 
 
+def _is_section(key: str, value: Any) -> bool:
+    return spelling(key) in SECTIONS and isinstance(value, dict | Schema)
+
+
 def _replaced(changes: dict[str, Any]) -> set[str]:
     """The spellings of the settings that `changes` take the place of."""
     lifts = any(spelling(name) == "fights" and _is_budget(v) for name, v in changes.items())
-    tables = (dict(value) for value in changes.values() if isinstance(value, dict | Schema))
+    tables = (dict(value) for key, value in changes.items() if _is_section(key, value))
     within = (spelling(str(name)) for table in tables for name in table)
     return {*map(spelling, changes), *within, *["generations"] * lifts}
 

@@ -1,18 +1,29 @@
 """The rules of a fight. Imports no JAX."""
 
-from typing import Literal, NamedTuple, Self
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, Self
 
+import numpy as np
+import pydantic
+
+from jaxgene import games
+from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.schema import Schema, setting
+from jaxgene.games import judging
+from jaxgene.games.game import MAX_FITNESS as MAX_FITNESS
+from jaxgene.genome.neurons import ALL_SENSORS, ENEMY_SENSORS
+from jaxgene.settings import ranges
+from jaxgene.settings.ranges import Ranges
 from jaxgene.settings.world import WorldSettings
 
-MAX_FITNESS = 100.0
-
+_LEAST_SPREAD = 1e-6  # degrees
 Physics = Literal["spheres", "brax"]
 
 
 class ArenaSettings(Schema):
     """The fight."""
 
+    game: str = setting("combat", "What a fight is about.", examples=list(games.BUILT_IN))
     fight_seconds: float = setting(20.0, "Longest fight, simulated seconds.", ge=0.02, le=600)
     brain_rate: float = setting(50.0, "Brain steps a second.", ge=50, le=10_000)
     start_gap: float = setting(2.0, "Between the bodies' bounding circles, m.", ge=0.01, le=100)
@@ -22,6 +33,67 @@ class ArenaSettings(Schema):
     relax_damping: float = setting(2.0, "Rate at which relaxing motion fades, 1/s.", ge=0, le=50)
     speed_limit: float = setting(50.0, "A faster sphere voids its fight, m/s.", gt=0, le=10_000)
     consolation: bool = setting(True, "Losers and drawn creatures score for closing in.")
+    ring_radius: float = setting(
+        0.0, "Of the ring, m; 0 is the game's own, which is 3 in sumo and 6 in chase.", ge=0, le=500
+    )
+    ring_shrink: float = setting(0.0, "Rate at which the ring's radius shrinks, m/s.", ge=0, le=10)
+    blind: bool = setting(False, "The six sensors of the opponent read 0.")
+    sensor_noise: float = setting(
+        0.0, "Largest random error of a sensor, as a share of its range.", ge=0, le=1
+    )
+    randomise: Ranges = pydantic.Field(
+        default_factory=Ranges,
+        description="Settings of the world that each fight draws anew, each from a range.",
+        examples=["friction=0.5:1.5,gravity=8:11"],
+    )
+
+    @pydantic.field_validator("game", mode="before")
+    @classmethod
+    def _named(cls, game: Any) -> str:
+        return games.name_for(game)
+
+    @pydantic.model_validator(mode="after")
+    def _suits_the_game(self) -> Self:
+        if not games.is_known(self.game):
+            return self
+        for name, reason in unusable(games.find(self.game)).items():
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(
+                    f"{self.game} {reason}, so it cannot use {name}. Leave that setting out, or "
+                    "choose another game."
+                )
+        ring = self.ring_radius or games.find(self.game).ring
+        if self.game in games.BUILT_IN and 0 < ring <= self.start_gap / 2:
+            raise ValueError(
+                f"with start_gap {self.start_gap:g}, the creatures would start outside a ring of "
+                f"radius {ring:g}. Lower start_gap, or raise ring_radius."
+            )
+        return self
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        """Those that mutation offers. For a user's game they are all, since the processes that
+        breed know only its name."""
+        own = games.BUILT_IN[self.game].sensors if self.game in games.BUILT_IN else ALL_SENSORS
+        return tuple(name for name in own if not (self.blind and name in ENEMY_SENSORS))
+
+    @property
+    def spread(self) -> float:
+        """The `jitter` to draw starts with. A fight's other draws are seeded by its start, so where
+        there are any, starts differ at least in their last digits."""
+        draws = self.sensor_noise or self.randomise.given or self.game not in games.BUILT_IN
+        return max(self.jitter, _LEAST_SPREAD if draws else 0.0)
+
+
+def unusable(game: games.Game) -> dict[str, str]:
+    """The settings of the arena that mean nothing in this game, each with the reason."""
+    own = game in games.BUILT_IN.values()
+    reasons = {
+        "has no ring": ("ring_radius", "ring_shrink") * (not game.ring),
+        "has no opponent": ("blind", "start_gap")[: 1 + own] * game.solo,
+        "scores every fight alike": ("consolation",) * (own and not (game.touch or game.ring)),
+    }
+    return {name: reason for reason, names in reasons.items() for name in names}
 
 
 class Rules(NamedTuple):
@@ -30,6 +102,36 @@ class Rules(NamedTuple):
     physics: Physics
     world: WorldSettings
     arena: ArenaSettings
+
+    @property
+    def game(self) -> games.Game:
+        return games.find(self.arena.game)
+
+    @property
+    def ring(self) -> float:
+        """Its radius at waking, m; 0 if there is none."""
+        return self.arena.ring_radius or self.game.ring
+
+    def score(self, fighters: np.ndarray) -> np.ndarray:
+        """Outcomes [F], from the referee's records [F, 2] of finished fights, by seat."""
+        arena = self.arena
+        limit = self.steps(arena.fight_seconds) * self.world.time_step
+        rules = {"fight_seconds": limit, "ring": self.ring, "consolation": arena.consolation}
+        return judging.score(self.game, fighters, self.world.time_step, rules)
+
+    def physics_for(
+        self, starts: np.ndarray, given: Mapping[str, np.ndarray] | None = None
+    ) -> dict[str, np.ndarray]:
+        """[F] for each setting of the world that differs from fight to fight: the value that is
+        `given`, or where that is missing or NaN, the fight's draw or else the rules' own."""
+        return ranges.values_for(self.world, self.arena.randomise, starts, given or {})
+
+    def check_physics(self, given: Mapping[str, Any]) -> None:
+        """Raises `JaxgeneError` unless fights can have these values, some for each setting."""
+        try:
+            ranges.check(self.world, self.arena.randomise.given | ranges.spans(given))
+        except ValueError as error:
+            raise JaxgeneError(f"physics: {error}") from None
 
     @property
     def steps_per_tick(self) -> int:
@@ -41,6 +143,10 @@ class Rules(NamedTuple):
 
     def checked(self) -> Self:
         """Raises `ValueError` where the sections contradict each other."""
+        try:
+            ranges.check(self.world, self.arena.randomise.given)
+        except ValueError as error:
+            raise ValueError(f"randomise: {error}") from None
         step, rate = self.world.time_step, self.arena.brain_rate
         if abs(self.steps_per_tick * step * rate - 1) > 1e-3:
             raise ValueError(

@@ -5,17 +5,17 @@ import copy
 import itertools
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from jaxgene.games import poses
 from jaxgene.games.bouts import Bouts
-from jaxgene.games.combat import fighter_records, score
-from jaxgene.games.outcomes import OUTCOME
+from jaxgene.games.judging import fighter_records, outcome_type
+from jaxgene.games.outcomes import extended
 from jaxgene.games.poses import Stance
-from jaxgene.phenotype.pack import Phenotype
+from jaxgene.phenotype.pack import Phenotype, from_arrays
 from jaxgene.settings.rules import Rules
 from jaxgene.sim.batch import Batch
 from jaxgene.sim.motion import Motion
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
 
 _BATCH = 1 << 18  # fights laid out on the host at once
 _REMEMBERED_BODIES = 4096  # beyond those of the batch at hand
+Physics = Mapping[str, np.ndarray] | None  # as in `Bouts`
+# In seat 1 of a game for one. It is light, as the solver scales some limits by the heavier body.
+_PLACEHOLDER = from_arrays(np.array([[0.02, 0, 1, 0, 0, 0, 0, 0]]), np.zeros((0, 10)))
+_FAR_AWAY = (0, 1000, 0.02, 1, 0, 0, 0)  # its pose
 
 
 class Hosts(NamedTuple):
@@ -87,10 +91,14 @@ class Arena:
         return here if many == 1 else f"{here}, on each of {many} hosts"
 
     def fight(
-        self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
+        self,
+        creatures: Sequence[Phenotype],
+        seats: np.ndarray,
+        starts: np.ndarray,
+        physics: Physics = None,
     ) -> np.ndarray:
         """An `OUTCOME` for each pair of indices in `seats` [F, 2], from `starts` [F, 3]."""
-        with self.fighting(Bouts(creatures, seats, starts)) as finish:
+        with self.fighting(Bouts(creatures, seats, starts, physics or {})) as finish:
             return finish()
 
     @contextlib.contextmanager
@@ -103,7 +111,8 @@ class Arena:
         def start_next() -> None:
             if parts:
                 part = parts.popleft()
-                batch = self.place(bouts.creatures, bouts.seats[part], bouts.starts[part])
+                given = {name: values[part] for name, values in bouts.physics.items()}
+                batch = self.place(bouts.creatures, bouts.seats[part], bouts.starts[part], given)
                 under_way.append(self.backend.run(batch, lambda data: (data.steps, data.stats)))
 
         def finish() -> np.ndarray:
@@ -112,14 +121,14 @@ class Arena:
                 start_next()  # so that the device need not wait for it to be placed
                 results.append(self.score(*under_way[0].result()).tobytes())
                 under_way.popleft()
-            distinct = np.zeros(len(first), OUTCOME)
+            distinct = np.zeros(len(first), outcome_type(self.rules.game))
             for other, message in enumerate(exchange(b"".join(results))):
-                distinct[other::count] = np.frombuffer(message, OUTCOME)
+                distinct[other::count] = np.frombuffer(message, distinct.dtype)
             self.fought += len(distinct)
             self.simulated_seconds += float(distinct["seconds"].sum(dtype=float))
             outcomes = distinct.take(inverse)
             outcomes["creatures"], outcomes["start"] = bouts.seats, bouts.starts
-            return outcomes
+            return extended(outcomes, self.rules.physics_for(bouts.starts, bouts.physics))
 
         try:
             start_next()
@@ -134,22 +143,28 @@ class Arena:
         seats: np.ndarray,
         starts: np.ndarray,
         swapped: np.ndarray | None = None,
+        physics: Physics = None,
     ) -> Iterator[Frames]:
         """The fights of `fight`, in turn and on this host alone. Every pose is finite. In those
         that are `swapped`, the creature in seat 1 is listed first."""
         from jaxgene.sim import frames
 
-        batch = self.place(creatures, seats, starts)
+        batch = self.place(creatures, seats, starts, physics)
         batch = batch if swapped is None else batch.by_pair(swapped)
         return map(Frames.with_finite_end, frames.record(self.backend, batch))
 
     def recording(
-        self, pair: Sequence[Phenotype], start: np.ndarray, swap: bool = False
+        self,
+        pair: Sequence[Phenotype],
+        start: np.ndarray,
+        swap: bool = False,
+        physics: Physics = None,
     ) -> Recording:
         """The fight of `pair`, listed in that order. With `swap`, the first takes seat 1."""
         seats = np.array([[1, 0] if swap else [0, 1]])
-        [frames] = self.record(pair, seats, start[None], np.array([swap]))
-        return from_frames(frames, pair, self.rules)
+        [frames] = self.record(pair, seats, start[None], np.array([swap]), physics)
+        density = self.rules.physics_for(start[None], physics).get("density", [None])[0]
+        return from_frames(frames, pair, self.rules, swap, density)
 
     def probe(
         self,
@@ -174,16 +189,29 @@ class Arena:
         on = np.broadcast_to(powered, commands.shape[:2])
         return frames.probe(self.backend, batch, commands, on, constants, **options)
 
-    def place(self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray) -> Batch:
-        """The fights with their bodies settled and faced off."""
+    def place(
+        self,
+        creatures: Sequence[Phenotype],
+        seats: np.ndarray,
+        starts: np.ndarray,
+        physics: Physics = None,
+    ) -> Batch:
+        """The fights with their bodies settled, and set where the game starts them."""
+        game = self.rules.game
+        seats = seats[:, :1].repeat(2, axis=1) if game.solo else seats
         used, inverse = np.unique(seats, return_inverse=True)
         who, stances = inverse.reshape(seats.shape), self.settle([creatures[i] for i in used])
         at_rest = poses.padded([stance.pose for stance in stances])
         extents, gap = np.array([stance.extent for stance in stances]), self.rules.arena.start_gap
-        placed = poses.face_off(at_rest[who], extents[who], starts, gap)
+        places = game.places(extents[who], starts, gap)
+        placed = poses.placed(at_rest[who], places, starts[:, :2].astype(float))
         unsettled = np.array([stance.broken for stance in stances])[who]
+        if game.solo:
+            placed[:, 1], unsettled[:, 1] = np.pad(_FAR_AWAY, (0, placed.shape[-1] - 7)), False
+            seats[:, 1], creatures = len(creatures), [*creatures, _PLACEHOLDER]
         batch = Batch.of(self.rules, creatures, seats, placed)._replace(unsettled=unsettled)
-        return batch.changed(**self._constants)
+        varied = self.rules.physics_for(starts, physics)
+        return batch.in_game(self.rules, starts).changed(**varied | self._constants)
 
     def settle(self, creatures: Sequence[Phenotype]) -> list[Stance]:
         """How each body comes to rest. Each is relaxed once, whatever its brain."""
@@ -191,8 +219,7 @@ class Arena:
 
     def score(self, steps: np.ndarray, stats: Any) -> np.ndarray:
         """Outcomes, from those parts of finished fights' `Data`."""
-        fighters = fighter_records(steps, stats)
-        return score(fighters, self.rules.world.time_step, self.rules.arena.consolation)
+        return self.rules.score(fighter_records(steps, stats))
 
     def _relax(self, bodies: list[Phenotype]) -> list[Stance]:
         """Each body goes limp and is damped, until it is still."""

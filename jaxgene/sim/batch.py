@@ -5,9 +5,16 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from jaxgene.games import COMBAT, Game
 from jaxgene.games.poses import padded
+from jaxgene.games.starts import seeds
+from jaxgene.genome.neurons import ALL_SENSORS, SENSORS
 from jaxgene.phenotype.pack import Phenotype
 from jaxgene.settings.rules import Rules
+
+
+def as_bits(sensors: Sequence[str]) -> int:
+    return sum(1 << ALL_SENSORS.index(name) for name in sensors)
 
 
 class Batch(NamedTuple):
@@ -16,12 +23,13 @@ class Batch(NamedTuple):
     poses: np.ndarray  # [F, 2, 7 + S] at waking; see `games/poses.py`
     unsettled: np.ndarray  # [F, 2] it broke the physics while it relaxed
     constants: dict[str, np.ndarray]  # [F] for each field of `World` and `Game`
+    definition: Game = COMBAT
 
     @classmethod
     def of(
         cls, rules: Rules, creatures: Sequence[Phenotype], sides: np.ndarray, poses: np.ndarray
     ) -> Self:
-        """Fights under one set of rules, with the sides in the order of their seats."""
+        """Combat in the world of these rules, with the sides in the order of their seats."""
         arena = rules.arena
         return cls(creatures, sides, poses, np.zeros(sides.shape, bool), {}).changed(
             **dict(rules.world),
@@ -32,14 +40,37 @@ class Batch(NamedTuple):
             speed_limit=arena.speed_limit,
             ends_on_hit=True,
             ends_at_rest=False,
+            ring=0.0,
+            goal=0.0,
+            ring_shrink=0.0,
+            first_attacks=False,
+            solo=False,
+            senses=as_bits(SENSORS),
+            sensor_noise=0.0,
+            seed=0,
             sudden_death=np.inf,
             consolation=arena.consolation,
             swapped=False,
         )
 
+    def in_game(self, rules: Rules, starts: np.ndarray) -> Self:
+        """With the endings and the senses of the rules' game. `starts` [F, 3] seed the noise."""
+        game, arena = rules.game, rules.arena
+        return self._replace(definition=game).changed(
+            ends_on_hit=bool(game.touch),
+            first_attacks=game.touch == "first",
+            ring=rules.ring,
+            ring_shrink=arena.ring_shrink,
+            goal=game.goal,
+            solo=game.solo,
+            senses=as_bits([name for name in game.sensors if name in arena.sensors]),
+            sensor_noise=arena.sensor_noise,
+            seed=seeds(starts, "noise").astype(np.int32) if arena.sensor_noise else 0,
+        )
+
     @classmethod
     def joined(cls, batches: Sequence[Self]) -> Self:
-        """Of batches that share their list of creatures."""
+        """Of batches that share their game and their list of creatures."""
         poses = padded([pose.T for batch in batches for pose in batch.poses]).swapaxes(1, 2)
         return cls(
             batches[0].creatures,
@@ -47,6 +78,7 @@ class Batch(NamedTuple):
             poses,
             np.concatenate([batch.unsettled for batch in batches]),
             {k: np.concatenate([b.constants[k] for b in batches]) for k in batches[0].constants},
+            batches[0].definition,
         )
 
     def changed(self, **constants: Any) -> Self:
@@ -57,13 +89,13 @@ class Batch(NamedTuple):
     def only(self, fights: Any) -> Self:
         constants = {name: values[fights] for name, values in self.constants.items()}
         parts = (self.sides[fights], self.poses[fights], self.unsettled[fights])
-        return type(self)(self.creatures, *parts, constants)
+        return type(self)(self.creatures, *parts, constants, self.definition)
 
     def by_pair(self, swapped: np.ndarray) -> Self:
         """The same fights, with the creature in seat 1 as the first side of those `swapped` [F]."""
         order = np.arange(len(swapped))[:, None], swapped[:, None] ^ np.arange(2)
         parts = (self.sides[order], self.poses[order], self.unsettled[order])
-        return type(self)(self.creatures, *parts, self.constants).changed(swapped=swapped)
+        return type(self)(self.creatures, *parts, *self[4:]).changed(swapped=swapped)
 
     @property
     def sizes(self) -> np.ndarray:

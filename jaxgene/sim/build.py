@@ -75,7 +75,8 @@ def unshared(model: Model, roster: Any) -> Model:
 
 
 def build(batch: Batch, engine: Engine) -> Model:
-    return unshared(*build_shared(batch, Room.least(batch), engine))
+    model = unshared(*build_shared(batch, Room.least(batch), engine))
+    return model.replace(definition=batch.definition)
 
 
 def _table(ragged: list[np.ndarray], rows: int, length: int) -> tuple[np.ndarray, Any]:

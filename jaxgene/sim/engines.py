@@ -35,6 +35,7 @@ def open_arena(
     from jaxgene.sim.reference.backend import ReferenceBackend
 
     check_choice(backend, rules.physics)
+    rules.game  # noqa: B018 (it raises, if a user's game has not been given)
     library = _kernel_for(backend) if rules.physics == "spheres" else None
     chosen = backend_for(library, threads) if library else ReferenceBackend(rules.physics, threads)
     devices.warn_of_unused_gpu()

@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxgene.games.combat import fighter_records
+from jaxgene.games.judging import fighter_records
 from jaxgene.games.poses import padded
 from jaxgene.genome.neurons import SENSORS
 from jaxgene.settings.world import MAX_STEPS
@@ -53,7 +53,8 @@ def _record(launch: Launch, whole: Batch, fights: np.ndarray) -> Iterator[Frames
     def frames_of(several: list[Any]) -> tuple[Data, list[np.ndarray]]:
         """For each but the last: the bodies, and what the brains made of them in the next tick."""
         data = launch.download(several)
-        seen = data.spheres.position, data.spheres.orientation, data.spheres.sensors
+        sensors = data.spheres.sensors[..., : batch.definition.sensor_columns]
+        seen = data.spheres.position, data.spheres.orientation, sensors
         each = [data.steps[:-1, :count], *(x[:-1, :count, :, :spheres] for x in seen)]
         each += [data.signals.motors[1:, :count, :, :spheres]]
         each += [data.signals.outputs[1:, :count, :, :neurons]]

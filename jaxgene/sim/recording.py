@@ -10,7 +10,7 @@ import numpy as np
 from jaxgene.core import files
 from jaxgene.core.arrays import read_arrays, to_npz
 from jaxgene.core.errors import DamageError, one_line
-from jaxgene.games.combat import score
+from jaxgene.games import COMBAT
 from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
 from jaxgene.phenotype.pack import Phenotype, joined_parents
 from jaxgene.settings.rules import Rules
@@ -18,13 +18,14 @@ from jaxgene.settings.world import PHYSICS_VERSION
 
 FORMAT_VERSION = 1
 _MAX_SECONDS, _MAX_VALUE, _MAX_NAME = 601, 1e9, 10_000
-# Each array's kinds of dtype, and its shape: T frames, S spheres, N neurons and L labels of those.
+# Each array's kinds of dtype, and its shape: T frames, S spheres, K sensors, N neurons and L labels
+# of those.
 _ARRAYS: dict[str, tuple[Any, ...]] = {
     "time": ("f", "T"),
     "position": ("f", "T", "S", 3),
     "orientation": ("f", "T", "S", 4),
     "motor_command": ("f", "T", "S"),
-    "sensors": ("f", "T", "S", 9),
+    "sensors": ("f", "T", "S", "K"),
     "neurons": ("f", "T", "N"),
     "radius": ("f", "S"),
     "mass": ("f", "S"),
@@ -39,6 +40,17 @@ _ARRAYS: dict[str, tuple[Any, ...]] = {
     "neuron_id": ("U", "L"),
     "physics_version": ("iu",),
 }
+# What a file of combat leaves out. R is 2 if the sides have roles, and otherwise 0.
+_OF_GAME: dict[str, tuple[Any, ...]] = {
+    "game": ("U",),
+    "wins": ("U",),
+    "unit": ("U",),
+    "roles": ("U", "R"),
+    "ring": ("f",),
+    "ring_shrink": ("f",),
+    "spot": ("f",),
+}
+_SPOT = 0.15  # m, the radius of the mark at the centre, in a game that has no goal there
 
 
 class Frames(NamedTuple):
@@ -48,7 +60,7 @@ class Frames(NamedTuple):
     steps: np.ndarray  # [T] physics steps taken
     position: np.ndarray  # [T, 2, S, 3]
     orientation: np.ndarray  # [T, 2, S, 4]
-    sensors: np.ndarray  # [T, 2, S, 9]
+    sensors: np.ndarray  # [T, 2, S, 9], or 12 with those of the centre
     motors: np.ndarray  # [T, 2, S]
     neurons: np.ndarray  # [T, 2, N]
     stats: np.ndarray  # [2] `FIGHTER`
@@ -70,7 +82,7 @@ class Recording:
     position: np.ndarray  # [T, S, 3]
     orientation: np.ndarray  # [T, S, 4] w first
     motor_command: np.ndarray  # [T, S] share of top speed, in force from this frame on
-    sensors: np.ndarray  # [T, S, 9]
+    sensors: np.ndarray  # [T, S, 9], or 12 in a game with the sensors of the centre
     neurons: np.ndarray  # [T, N] outputs
     radius: np.ndarray  # [S]
     mass: np.ndarray  # [S]
@@ -84,23 +96,43 @@ class Recording:
     neuron_sphere: tuple[int, ...] = ()  # [N]
     neuron_id: tuple[str, ...] = ()  # [N]
     physics_version: int = PHYSICS_VERSION
+    game: str = COMBAT.name
+    wins: str = COMBAT.wins  # a sentence that says what does
+    unit: str = COMBAT.unit  # of `fitness`
+    roles: tuple[str, ...] = ()  # of the two sides, in a game that has them
+    ring: float = 0.0  # the radius at waking, about the origin; 0 for none
+    ring_shrink: float = 0.0  # m/s
+    spot: float = 0.0  # the radius of a mark at the origin; 0 for none
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.summary}>"
 
     @property
+    def solo(self) -> bool:
+        """Whether there is no opponent. Then every sphere is of side 0."""
+        return not self.side.any()
+
+    @property
     def summary(self) -> str:
+        if self.solo and not self.invalid:
+            score = f"{'covers' if self.unit == 'm' else 'scores'} {self.fitness[0]:.1f}"
+            return (
+                f"{one_line(self.names[0])} {score} {one_line(self.unit)} in {self.time[-1]:.2f} s"
+            )
         ending = "Invalid" if self.invalid else "Draw"
         ending = f"{one_line(self.names[self.winner])} wins" if self.winner >= 0 else ending
         return f"{ending} after {self.time[-1]:.2f} s"
 
     def to_npz(self) -> bytes:
-        return to_npz({"version": FORMAT_VERSION, **vars(self)})
+        left_out = _OF_GAME if self.game == COMBAT.name else ()
+        arrays = {name: value for name, value in vars(self).items() if name not in left_out}
+        return to_npz({"version": FORMAT_VERSION, **arrays})
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         path = files.resolved(path)
-        arrays = read_arrays(path, FORMAT_VERSION, list(_ARRAYS), foreign=True)
+        arrays = read_arrays(path, FORMAT_VERSION, [*_ARRAYS, *_OF_GAME], foreign=True)
+        arrays = {name: np.array(getattr(cls, name)) for name in _OF_GAME} | arrays
         if problem := _misshapen(arrays) or _senseless(arrays):
             raise DamageError(f"{path} is not a trajectory: {problem}. Record the fight again.")
         values: dict[str, Any] = {}
@@ -112,8 +144,8 @@ class Recording:
 
 
 def _misshapen(arrays: dict[str, np.ndarray]) -> str:
-    sizes: dict[str | int, int] = {2: 2, 3: 3, 4: 4, 9: 9}
-    for name, (kinds, *shape) in _ARRAYS.items():
+    sizes: dict[str | int, int] = {2: 2, 3: 3, 4: 4}
+    for name, (kinds, *shape) in (_ARRAYS | _OF_GAME).items():
         if name not in arrays:
             return f"it has no {name!r}"
         array = arrays[name]
@@ -121,9 +153,12 @@ def _misshapen(arrays: dict[str, np.ndarray]) -> str:
         fits = array.ndim == len(shape) and list(array.shape) == expected
         if not fits or (array.size and array.dtype.kind not in kinds):
             return f"{name} is {array.dtype} of shape {array.shape}, which does not fit the rest"
-    if not (sizes["T"] and 2 <= sizes["S"] <= 2 * MAX_SPHERES and sizes["N"] <= 2 * MAX_NEURONS):
+    if not (sizes["T"] and 1 <= sizes["S"] <= 2 * MAX_SPHERES and sizes["N"] <= 2 * MAX_NEURONS):
         return "it has no frames, or a number of spheres or neurons that no two creatures have"
-    if sizes["L"] not in (0, sizes["N"]) or arrays["names"].itemsize > 4 * _MAX_NAME:
+    if sizes["K"] not in (9, 12) or sizes["R"] not in (0, 2):
+        return "it has a number of sensors or of roles that no game has"
+    longest = max(arrays[name].itemsize for name in ("names", "game", "wins", "unit", "roles"))
+    if sizes["L"] not in (0, sizes["N"]) or longest > 4 * _MAX_NAME:
         return "its names are too long, or those of its neurons too few or many"
     return ""
 
@@ -133,16 +168,18 @@ def _senseless(arrays: dict[str, np.ndarray]) -> str:
     # Under physics version 1, an invalid fight's last frame is where the physics broke.
     shown = slice(max(len(time) - bool(arrays["invalid"]), 1))
     first = np.searchsorted(side, side)
+    sides = [{0, 1}] if arrays["game"] == COMBAT.name else [{0, 1}, {0}]
     holds = {
         "winner": -1 <= arrays["winner"] <= (-1 if arrays["invalid"] else 1),
         "time": time[0] == 0 and (time[1:] > time[:-1]).all() and time[-1] <= _MAX_SECONDS,
-        "side": set(side.tolist()) == {0, 1} and (side[1:] >= side[:-1]).all(),
+        "side": set(side.tolist()) in sides and (side[1:] >= side[:-1]).all(),
         "parent": all(
             p == -1 if i == root else root <= p < i
             for i, (p, root) in enumerate(zip(parent.tolist(), first.tolist(), strict=True))
         ),
         "radius": ((arrays["radius"] >= 0.001) & (arrays["radius"] <= 10)).all(),
         "neuron_sphere": np.isin(arrays["neuron_sphere"], range(len(side))).all(),
+        **{name: 0 <= arrays[name] <= 1000 for name in ("ring", "ring_shrink", "spot")},
     }
     for name in (
         "position",
@@ -173,13 +210,22 @@ def other_way_round(fight: Recording) -> Recording:
         winner=fight.winner if fight.winner < 0 else 1 - fight.winner,
         fitness=fight.fitness[::-1],
         names=fight.names[::-1],
+        roles=fight.roles[::-1],
         neuron_sphere=tuple(place[list(fight.neuron_sphere)].tolist()),
     )
 
 
-def from_frames(frames: Frames, pair: Sequence[Phenotype], rules: Rules) -> Recording:
-    world = rules.world
-    [outcome] = score(frames.stats[None], world.time_step, rules.arena.consolation)
+def from_frames(
+    frames: Frames,
+    pair: Sequence[Phenotype],
+    rules: Rules,
+    swapped: bool = False,
+    density: float | None = None,
+) -> Recording:
+    """If `swapped`, the first of the pair had seat 1. `density` is the fight's own, if any."""
+    world, game, order = rules.world, rules.game, slice(None, None, -1 if swapped else 1)
+    [outcome] = rules.score(frames.stats[None, order])
+    winner, pair = int(outcome["winner"]), pair[: 2 - game.solo]
 
     def joined(values: np.ndarray, counts: list[int]) -> np.ndarray:
         """[T, 2, rows, ...] to [T, real rows of both, ...]."""
@@ -187,7 +233,7 @@ def from_frames(frames: Frames, pair: Sequence[Phenotype], rules: Rules) -> Reco
 
     sizes = [creature.size for creature in pair]
     radius = np.concatenate([creature.radius for creature in pair])
-    parent = joined_parents(*pair)
+    parent = pair[0].parent if game.solo else joined_parents(*pair)
     return Recording(
         time=frames.steps * world.time_step,
         position=joined(frames.position, sizes),
@@ -196,11 +242,19 @@ def from_frames(frames: Frames, pair: Sequence[Phenotype], rules: Rules) -> Reco
         sensors=joined(frames.sensors, sizes),
         neurons=joined(frames.neurons, [len(creature.neurons) for creature in pair]),
         radius=radius,
-        mass=world.density * 4 / 3 * np.pi * radius**3,
+        mass=float(density or world.density) * 4 / 3 * np.pi * radius**3,
         parent=parent,
-        side=np.repeat([0, 1], sizes),
-        winner=int(outcome["winner"]),
-        fitness=outcome["fitness"].copy(),
+        side=np.repeat(range(len(pair)), sizes),
+        winner=winner if winner < 0 else winner ^ int(swapped),
+        fitness=outcome["fitness"][order].copy(),
         invalid=bool(outcome["broken"].any()),
         overflow=int(outcome["overflow"]),
+        names=("A", "" if game.solo else "B"),
+        game=rules.arena.game,
+        wins=game.wins,
+        unit=game.unit,
+        roles=game.roles[order],
+        ring=float(rules.ring),
+        ring_shrink=rules.arena.ring_shrink,
+        spot=float(game.goal or _SPOT * game.spot),
     )

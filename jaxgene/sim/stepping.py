@@ -12,20 +12,22 @@ from jax import Array
 
 from jaxgene.core.cores import core_count
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.games.combat import judged
+from jaxgene.games import COMBAT
+from jaxgene.games.judging import judged
 from jaxgene.sim import engines
 from jaxgene.sim.options import own_options
 from jaxgene.sim.types import INT, TO_THE_END, Arrays, Control, Data, Drive, Model, Spec, specs
 
 T = TypeVar("T")
+_STATIC = ("engine", "definition")
 
 
 def _to_state(tree: Arrays) -> dict[str, Any]:
-    return {k: serialization.to_state_dict(v) for k, v in vars(tree).items() if k != "engine"}
+    return {k: serialization.to_state_dict(v) for k, v in vars(tree).items() if k not in _STATIC}
 
 
 def _from_state(tree: Arrays, state: dict[str, Any]) -> Arrays:
-    parts = {k: v for k, v in vars(tree).items() if k != "engine"}
+    parts = {k: v for k, v in vars(tree).items() if k not in _STATIC}
     return tree.replace(**serialization.from_state_dict(parts, state))
 
 
@@ -55,7 +57,8 @@ def advance(
         actions = tuple(None if side is None else jnp.asarray(side) for side in actions)
     elif actions is not None:
         actions = jnp.asarray(actions)
-    return _advance(model, data, ticks, actions, limp)
+    # The engines read only the arrays, so one program serves every game.
+    return _advance(model.replace(definition=COMBAT), data, ticks, actions, limp)
 
 
 @jax.jit
@@ -128,8 +131,9 @@ def _control(batch: tuple[int, ...], spheres: int, ticks: Any, actions: Any, lim
 
 
 def observe(model: Model, data: Data) -> Array:
-    """[F, 2, S, 9]: the sensors of each side's spheres. Those of padding read 0."""
-    return data.spheres.sensors
+    """[F, 2, S, 9]: the sensors of each side's spheres, as their brains read them. A game with
+    sensors of the arena's centre has 12 columns. Those of padding read 0."""
+    return data.spheres.sensors[..., : model.definition.sensor_columns]
 
 
 @own_options()
@@ -138,8 +142,12 @@ def results(model: Model, data: Data) -> dict[str, Array]:
     """A column [F] for `winner`, `seconds` and `overflow`, and for each side's `fitness`, `broken`
     and measures, as `fitness_a` and so on. A fight that is not done is scored as a draw so far."""
     columns = {"seconds": data.seconds}
-    consolation = jnp.asarray(model.game.consolation)[..., None]
-    for name, values in judged(vars(data.stats), consolation, jnp).items():
+    game = model.game
+    limit = game.max_steps * model.world.time_step
+    rules = {"fight_seconds": limit, "ring": game.ring, "consolation": game.consolation}
+    stats = vars(data.stats) | {"seconds": data.seconds[..., None].repeat(2, axis=-1)}
+    rules = {name: jnp.asarray(value)[..., None] for name, value in rules.items()}
+    for name, values in judged(model.definition, stats, rules, data.done, jnp).items():
         sided = values.ndim > data.done.ndim
         columns |= (
             {f"{name}_a": values[..., 0], f"{name}_b": values[..., 1]} if sided else {name: values}

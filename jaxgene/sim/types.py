@@ -16,7 +16,8 @@ from typing import Any, Literal, Self
 import jax
 import numpy as np
 
-from jaxgene.genome.neurons import SENSORS
+from jaxgene import games
+from jaxgene.genome.neurons import ALL_SENSORS
 from jaxgene.sim.constants import SLOTS
 
 Engine = Literal["kernel", "reference", "brax"]
@@ -108,7 +109,7 @@ class World(Arrays):
 
 
 class Game(Arrays):
-    """How a fight is clocked, ended and scored."""
+    """How a fight is clocked, sensed, ended and scored. The arena's centre is the origin."""
 
     steps_per_tick: Any = array(INT)  # physics steps in a tick, which is one step of the brains
     tick_seconds: Any = array(FLOAT)
@@ -116,6 +117,14 @@ class Game(Arrays):
     speed_limit: Any = array(FLOAT)  # or when a sphere is faster than this,
     ends_on_hit: Any = array(BOOL)  # or when a root is touched,
     ends_at_rest: Any = array(BOOL)  # or when nothing has moved for a while
+    ring: Any = array(FLOAT)  # or when a root is farther from the centre, if this is above 0,
+    goal: Any = array(FLOAT)  # or when a root is nearer to the centre than this
+    ring_shrink: Any = array(FLOAT)  # m/s, that the ring's radius loses
+    first_attacks: Any = array(BOOL)  # only a touch by seat 0 is a hit
+    solo: Any = array(BOOL)  # seat 1 is a placeholder of one sphere, far away, that never moves
+    senses: Any = array(INT)  # a bit for each of `ALL_SENSORS` that is there
+    sensor_noise: Any = array(FLOAT)  # the largest error, as a share of each sensor's range
+    seed: Any = array(INT)  # of that noise
     # From this time on, the distance within which a root counts as hit grows. It is infinite but in
     # a tie-break.
     sudden_death: Any = array(FLOAT)
@@ -134,6 +143,8 @@ class Model(Arrays):
     world: World = shared()
     game: Game = shared()
     engine: Engine = dataclasses.field(default="kernel", metadata={"static": True})
+    # What scores the fights. The engines do not read it.
+    definition: games.Game = dataclasses.field(default=games.COMBAT, metadata={"static": True})
 
 
 class Spheres(Arrays):
@@ -144,7 +155,7 @@ class Spheres(Arrays):
     velocity: Any = array(FLOAT, "S", 3)
     spin: Any = array(FLOAT, "S", 3)  # angular velocity, in world axes
     rotor_speed: Any = array(FLOAT, "S")  # of each motor
-    sensors: Any = array(FLOAT, "S", len(SENSORS))
+    sensors: Any = array(FLOAT, "S", len(ALL_SENSORS))  # 0 where the game has none
 
 
 class State(Arrays):
@@ -205,12 +216,16 @@ class Stats(Arrays):
     """What the referee knows of one fighter, up to the last step that kept to the physics."""
 
     hit: Any = array(BOOL)  # it touches the enemy's root
+    out: Any = array(BOOL)  # its root has left the ring
+    arrived: Any = array(BOOL)  # its root has reached the goal
     broken: Any = array(BOOL)  # its state is not finite, or is past the speed limit
     overflow: Any = array(INT)  # contacts that found no slot
     reach: Any = array(FLOAT)  # from its nearest surface to that of the enemy's root
     apart: Any = array(FLOAT)  # between the centres of mass
     first_reach: Any = array(FLOAT)  # the same two at waking
     first_apart: Any = array(FLOAT)
+    root: Any = array(FLOAT, 3)  # its position; 0 once the fight is invalid
+    first_root: Any = array(FLOAT, 3)
     work: Any = array(FLOAT)  # this and the next six are the `MEASURES` of `games/outcomes.py`
     path: Any = array(FLOAT)
     displacement: Any = array(FLOAT)
@@ -265,7 +280,7 @@ def specs(kind: type, engine: Engine = "kernel", outer: tuple[int, ...] = ()) ->
             values[field.name] = Spec(field.metadata["dtype"], shape)
         elif field.name == "engine":
             values[field.name] = engine
-        else:
+        elif "static" not in field.metadata:
             states = typing.get_args(field.type)
             group = states[engine == "brax"] if states else field.type
             values[field.name] = specs(group, engine, shape)  # type: ignore[arg-type]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from jaxgene import Settings, fight, load, replay
-from jaxgene.games.combat import FIGHTER, score
+from jaxgene.games.judging import FIGHTER
 from jaxgene.games.starts import series
 from jaxgene.phenotype import pack
 from jaxgene.sim.engines import open_arena
@@ -49,7 +49,7 @@ def test_running_away_earns_nothing_and_nor_does_a_draw_without_consolation():
 def test_hits_by_both_in_one_step_are_a_draw():
     both = np.ones((1, 2), FIGHTER)
     both["first_apart"], both["broken"] = 4, False
-    [outcome] = score(both, 0.01, True)
+    [outcome] = Settings().rules.score(both)
     assert (outcome["winner"], outcome["fitness"].tolist()) == (-1, [37.5, 37.5])
 
 

@@ -10,7 +10,7 @@ import pytest
 from benchmarks import workloads
 from jaxgene import Settings
 from jaxgene.analysis.faults import penetration
-from jaxgene.games.combat import FIGHTER, fighter_records
+from jaxgene.games.judging import FIGHTER, fighter_records
 from jaxgene.games.poses import padded
 from jaxgene.games.starts import series
 from jaxgene.genome.neurons import OPCODES

@@ -11,6 +11,7 @@ import numpy as np
 
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.games.judging import COUNTED
 from jaxgene.games.starts import series
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.develop import grow
@@ -21,6 +22,7 @@ from jaxgene.sim.arena import Arena
 from jaxgene.sim.backend import DEVICE_ERRORS, summary
 from jaxgene.sim.kernel.backend import KernelBackend
 from jaxgene.sim.kernel.compiler import KernelError
+from jaxgene.sim.recording import Frames
 
 STORED = Path(__file__).with_name("check.json")
 RULES = Rules("spheres", WorldSettings(), ArenaSettings(fight_seconds=3, start_gap=0.05))
@@ -41,10 +43,14 @@ def digest(arena: Arena) -> str:
     """Of every frame and statistic, for each of the cuts."""
     recorded = (arena.record(*stored_fights(cut)) for cut in CUTS)
     data = (
-        b"".join(field.tobytes() for frames in fights for field in frames[1:])
+        b"".join(field.tobytes() for frames in fights for field in _hashed(frames))
         for fights in recorded
     )
     return " ".join(hashlib.sha256(each).hexdigest()[:16] for each in data)
+
+
+def _hashed(frames: Frames) -> list[np.ndarray]:
+    return [*frames[1:-1], frames.stats[list(COUNTED.names or ())].astype(COUNTED)]
 
 
 def verify(backend: KernelBackend) -> None:

@@ -21,7 +21,7 @@ _TYPES = {FLOAT: "float", INT: "u32", BOOL: "u8"}
 _ENUMS = {
     "Drive": {drive.name: drive.value for drive in Drive},
     "Opcode": neurons.OPCODES,
-    "Sensor": {name: row for row, name in enumerate(neurons.SENSORS)},
+    "Sensor": {name: row for row, name in enumerate(neurons.ALL_SENSORS)},
 }
 _PREAMBLE = """#pragma once
 using u8 = unsigned char;
@@ -99,7 +99,8 @@ def header() -> str:
         "MAX_SWEEPS": MAX_SWEEPS,
         "FIRST_SENSOR": pack.FIRST_SENSOR,
         "FIRST_NEURON": pack.FIRST_NEURON,
-        "SENSOR_COUNT": len(neurons.SENSORS),
+        "FIRST_CENTRE": pack.FIRST_CENTRE,
+        "SENSOR_COUNT": len(neurons.ALL_SENSORS),
         "OPCODE_COUNT": len(neurons.OPCODES),
         "SIGNAL_LIMIT": neurons.SIGNAL_LIMIT,
         "TINY": neurons.TINY,
@@ -111,6 +112,8 @@ def header() -> str:
     for name, members in _ENUMS.items():
         listed = ", ".join(f"{member} = {value}" for member, value in members.items())
         lines.append(f"enum class {name} : u32 {{ {listed} }};")
+    ranges = "".join(f"k == {k} ? {span!r}f : " for k, span in enumerate(neurons.SENSOR_RANGES))
+    lines.append(f"VIEW float sensor_range(int k) {{ return {ranges}0.f; }}")
     sizes = [f"{a.rows} * {a.length} * {a.spec.dtype.itemsize}" for a in arrays]
     lines += [_BATCH, "inline u64 array_bytes(const Batch& batch, int number) {"]
     lines += ["    switch (number) {", *(f"    case {k}: return {n};" for k, n in enumerate(sizes))]

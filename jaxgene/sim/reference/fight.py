@@ -10,15 +10,15 @@ from jax import Array
 
 from jaxgene.genome.neurons import OPCODES
 from jaxgene.genome.settings import MAX_SPHERES
-from jaxgene.phenotype.pack import FIRST_NEURON, FIRST_SENSOR
+from jaxgene.phenotype.pack import FIRST_CENTRE, FIRST_NEURON, FIRST_SENSOR
 from jaxgene.settings.world import MAX_STEPS, MAX_SWEEPS
 from jaxgene.sim.constants import MAX_SUBSTEPS
 from jaxgene.sim.reference import referee, spheres
 from jaxgene.sim.reference.algebra import FIGHTS, choose, opposite, while_any
 from jaxgene.sim.reference.body import Command, Tree, View, build_tree
 from jaxgene.sim.reference.brain import think
-from jaxgene.sim.reference.sensors import sense
-from jaxgene.sim.types import Control, Data, Drive, Model, Signals, Spheres, specs
+from jaxgene.sim.reference.sensors import as_sensed, sense
+from jaxgene.sim.types import Control, Data, Drive, Game, Model, Signals, Spheres, specs
 
 T = TypeVar("T")
 
@@ -65,7 +65,9 @@ def begin(model: Model) -> Data:
         stats=choose(forfeit.any(), blank.stats.replace(broken=forfeit), stats),
         solver=blank.solver.replace(substeps=jnp.int32(1), last_step=model.world.time_step),
     )
-    woken = data.replace(spheres=_spheres(tree, view, (0 * view.velocity,) * 2 + (0 * view.speed,)))
+    sensors = _sensors(tree, view, model.game, data.steps, jnp.arange(2) ^ model.game.swapped)
+    at_rest = (0 * view.velocity,) * 2 + (0 * view.speed,)
+    woken = data.replace(spheres=_spheres(tree, view, at_rest, sensors))
     return choose(_is_sound(model, woken), woken, _refused(blank))
 
 
@@ -87,7 +89,8 @@ def advance(model: Model, data: Data, control: Control) -> Data:
 
 
 def _refused(data: Data) -> Data:
-    stats = data.stats.replace(hit=jnp.zeros(2, bool), broken=jnp.ones(2, bool))
+    no = jnp.zeros(2, bool)
+    stats = data.stats.replace(hit=no, out=no, arrived=no, broken=~no)
     return data.replace(done=True, refused=True, stats=stats)
 
 
@@ -113,6 +116,7 @@ def _play(model: Model, data: Data, control: Control) -> Data:
             state, solver, dropped = physics.step(
                 tree, data.state, data.solver, command, world, going(data)
             )
+            state = choose(referee.playing(game), state, data.state)
             stats = data.stats.replace(overflow=data.stats.overflow.at[0].add(dropped))
             moved = data.replace(state=state, solver=solver, signals=signals, stats=stats)
             judged = referee.judge(tree, view_of(state), moved, game, world.time_step)
@@ -123,24 +127,28 @@ def _play(model: Model, data: Data, control: Control) -> Data:
     start = (jnp.int32(0), data.replace(spheres=None))
     _, data = while_any(lambda carry: ~carry[1].done & (carry[0] < control.ticks), tick, start)
     motion = jax.vmap(physics.motion, (0, 0, None))(tree, data.state, data.solver.last_step)
-    return data.replace(spheres=_spheres(tree, view_of(data.state), motion))
+    view = view_of(data.state)
+    sensors = _sensors(tree, view, game, data.steps, jnp.arange(2))
+    return data.replace(spheres=_spheres(tree, view, motion, sensors))
 
 
 def brains(model: Model, tree: Tree, view: View, data: Data) -> Signals:
     """Reads the sensors, and steps both brains."""
     time = data.steps * model.world.time_step
+    sensors = _sensors(tree, view, model.game, data.steps, jnp.arange(2))
     signals = jax.vmap(think, (0, 0, 0, None, None))(
-        model.brain, data.signals, _sensors(tree, view), time, model.game.tick_seconds
+        model.brain, data.signals, sensors, time, model.game.tick_seconds
     )
     return signals.replace(motors=jnp.where(tree.real, signals.motors, 0))
 
 
-def _sensors(tree: Tree, view: View) -> Array:
-    return jax.vmap(sense)(tree, view, *opposite((tree, view)))
+def _sensors(tree: Tree, view: View, game: Game, steps: Array, seats: Array) -> Array:
+    exact = jax.vmap(sense)(tree, view, *opposite((tree, view)))
+    return jax.vmap(as_sensed, (0, None, None, 0))(exact, game, steps, seats)
 
 
-def _spheres(tree: Tree, view: View, motion: tuple[Array, ...]) -> Spheres:
-    seen = Spheres(view.position, view.orientation, *motion, _sensors(tree, view))  # type: ignore[call-arg]
+def _spheres(tree: Tree, view: View, motion: tuple[Array, ...], sensors: Array) -> Spheres:
+    seen = Spheres(view.position, view.orientation, *motion, sensors)  # type: ignore[call-arg]
     return choose(tree.real, seen, jax.tree.map(jnp.zeros_like, seen))
 
 
@@ -154,7 +162,8 @@ def _is_sound(model: Model, data: Data) -> Array:
         return (low <= values) & (values <= high)
 
     def is_signal(number: Array) -> Array:
-        of_sphere = within(number, 1, FIRST_NEURON - 1) & (
+        of_centre = within(number - FIRST_CENTRE, 0, 3 * MAX_SPHERES - 1)
+        of_sphere = (within(number, 1, FIRST_NEURON - 1) | of_centre) & (
             (number - FIRST_SENSOR) % MAX_SPHERES < size
         )
         return (number == 0) | of_sphere | within(number - FIRST_NEURON, 0, neurons - 1)

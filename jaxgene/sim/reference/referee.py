@@ -1,4 +1,4 @@
-"""The referee: looks for hits and broken physics after every step, and keeps the statistics."""
+"""The referee: looks for endings and broken physics after every step, and keeps the statistics."""
 
 import jax.numpy as jnp
 from jax import Array
@@ -7,6 +7,11 @@ from jaxgene.sim.constants import STILL_SECONDS, STILL_SPEED, SUDDEN_DEATH_GROWT
 from jaxgene.sim.reference.algebra import choose, length
 from jaxgene.sim.reference.body import Tree, View
 from jaxgene.sim.types import Data, Game, Stats
+
+
+def playing(game: Game) -> Array:
+    """[2] by seat."""
+    return jnp.array([True, ~game.solo])
 
 
 def first_stats(tree: Tree, view: View, blank: Stats) -> Stats:
@@ -21,6 +26,8 @@ def first_stats(tree: Tree, view: View, blank: Stats) -> Stats:
         mean_height=centre[:, 2],
         centre=centre,
         first_centre=centre,
+        root=view.position[:, 0],
+        first_root=view.position[:, 0],
     )
 
 
@@ -31,7 +38,9 @@ def judge(tree: Tree, view: View, data: Data, game: Game, dt: Array) -> Data:
     broken = ~((speed <= game.speed_limit) & finite).all(axis=1)
     steps = data.steps + 1
     counted = data.replace(steps=steps, seconds=steps / (1 / dt))
-    void = counted.replace(done=True, stats=data.stats.replace(broken=broken))
+    void = counted.replace(
+        done=True, stats=data.stats.replace(broken=broken, root=jnp.zeros((2, 3)))
+    )
 
     gaps, centre, last = _gaps(tree, view), _centres(tree, view), data.stats
     reach = gaps[:, :, 0].min(axis=1)
@@ -39,8 +48,13 @@ def judge(tree: Tree, view: View, data: Data, game: Game, dt: Array) -> Data:
     contact_steps = data.contact_steps + (gaps.min() < TOUCH)
     airborne_steps, height_sum = last.airborne_steps + ~grounded, last.height_sum + centre[:, 2]
     target = TOUCH + SUDDEN_DEATH_GROWTH * jnp.maximum(steps * dt - game.sudden_death, 0)
+    ring, root = jnp.maximum(game.ring - game.ring_shrink * steps * dt, 0), view.position[:, 0]
+    from_centre = jnp.hypot(root[:, 0], root[:, 1])
     stats = last.replace(
-        hit=game.ends_on_hit & (reach < target),
+        hit=game.ends_on_hit & (reach < target) & jnp.array([True, ~game.first_attacks]),
+        out=(game.ring > 0) & (from_centre > ring),
+        arrived=from_centre < abs(game.goal),
+        root=root,
         broken=broken,
         reach=reach,
         apart=length(centre - centre[::-1]),
@@ -55,9 +69,10 @@ def judge(tree: Tree, view: View, data: Data, game: Game, dt: Array) -> Data:
         height_sum=height_sum,
         airborne_steps=airborne_steps,
     )
+    stats = choose(playing(game), stats, last)
     still = jnp.where(speed.max() < STILL_SPEED, data.still_seconds + dt, 0)
     at_rest = game.ends_at_rest & (still >= STILL_SECONDS)
-    done = stats.hit.any() | at_rest | (steps >= game.max_steps)
+    done = (stats.hit | stats.out | stats.arrived).any() | at_rest | (steps >= game.max_steps)
     good = counted.replace(done=done, contact_steps=contact_steps, still_seconds=still, stats=stats)
     return choose(broken.any(), void, good)
 

@@ -1,15 +1,18 @@
-"""The nine sensors of every sphere, in that sphere's own frame."""
+"""The sensors of every sphere, in that sphere's own frame."""
 
 import jax.numpy as jnp
 from jax import Array
 
+from jaxgene.genome.neurons import SENSOR_RANGES
+from jaxgene.genome.settings import MAX_SPHERES
 from jaxgene.sim.constants import TOUCH
 from jaxgene.sim.reference.algebra import length, to_local
 from jaxgene.sim.reference.body import Tree, View
+from jaxgene.sim.types import Game
 
 
 def sense(tree: Tree, own: View, enemy_tree: Tree, enemy: View) -> Array:
-    """[S, 9], in the order of `SENSORS`."""
+    """[S, 12], in the order of `ALL_SENSORS`."""
     apart = enemy.position - own.position[:, None]
     distance = jnp.where(enemy_tree.real, length(apart), jnp.inf)
     clearance = jnp.minimum((distance - enemy_tree.radius).min(axis=1), own.position[:, 2])
@@ -20,8 +23,26 @@ def sense(tree: Tree, own: View, enemy_tree: Tree, enemy: View) -> Array:
         *_spherical(own.orientation, nearest),
         own.angle,
         own.speed,
+        *_spherical(own.orientation, -own.position),
     ]
     return jnp.stack(readings, axis=1)
+
+
+def as_sensed(readings: Array, game: Game, steps: Array, seat: Array) -> Array:
+    """A seat's `readings` [S, 12] with the game's noise, and 0 for the sensors that it lacks."""
+    sphere, sensor = jnp.indices(readings.shape, jnp.uint32)
+    key = _scramble(game.seed.astype(jnp.uint32) ^ _scramble((2 * steps + seat).astype(jnp.uint32)))
+    uniform = (_scramble(key + sensor * MAX_SPHERES + sphere) >> 9) / 2**22 - 1
+    noisy = readings + uniform * (game.sensor_noise * jnp.array(SENSOR_RANGES))
+    present = (game.senses.astype(jnp.uint32) >> sensor & 1 == 1) & ~(game.solo & (seat == 1))
+    return jnp.where(present, jnp.where(game.sensor_noise > 0, noisy, readings), 0)
+
+
+def _scramble(x: Array) -> Array:
+    """The finaliser of MurmurHash3."""
+    x = (x ^ x >> 16) * jnp.uint32(0x85EBCA6B)
+    x = (x ^ x >> 13) * jnp.uint32(0xC2B2AE35)
+    return x ^ x >> 16
 
 
 def _spherical(frame: Array, apart: Array) -> tuple[Array, Array, Array]:

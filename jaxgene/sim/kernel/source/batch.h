@@ -33,7 +33,9 @@ FN bool is_sound(const Batch& batch, const row::Body& body, const row::Brain& br
         return false;
     auto is_signal = [&](Bits number, Bits) {
         Mask of_sphere = (number - u32(FIRST_SENSOR)) % u32(MAX_SPHERES) < body.size;
-        return (number < u32(FIRST_SENSOR)) | (of_sphere & (number < u32(FIRST_NEURON))) |
+        Mask of_centre = number - u32(FIRST_CENTRE) < 3u * MAX_SPHERES;
+        return (number < u32(FIRST_SENSOR)) |
+               (of_sphere & ((number < u32(FIRST_NEURON)) | of_centre)) |
                (number - u32(FIRST_NEURON) < brain.size);
     };
     return all(body.parent, body.size,
@@ -71,6 +73,6 @@ FN void refuse(const Batch& batch, u64 fight) {
     data.done = data.refused = true;
     for (int side = 0; side < 2; side++) {
         row::Stats stats(batch, 2 * fight + side);
-        stats.hit = false, stats.broken = true;
+        stats.hit = stats.out = stats.arrived = false, stats.broken = true;
     }
 }

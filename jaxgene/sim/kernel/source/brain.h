@@ -32,12 +32,17 @@ struct Brain {
 
 // Sets a bit in `read` for each sensor that a lane reads.
 FN Wires connect(Bits source, Real weight, Bits& read) {
-    Bits sensor = (source - u32(FIRST_SENSOR)) / u32(MAX_SPHERES),
+    constexpr u32 CENTRE = u32(Sensor::centre_distance);
+    Bits kind = (source - u32(FIRST_SENSOR)) / u32(MAX_SPHERES),
          sphere = (source - u32(FIRST_SENSOR)) % u32(MAX_SPHERES);
-    read |= Bits(1u) << minimum(sensor, Bits(u32(SENSOR_COUNT)));
+    // SENSOR_COUNT, which is the motor neurons' row, for whatever is no sensor.
+    Bits sensor =
+        bits_where(source < u32(FIRST_CENTRE), bits_where(kind < CENTRE, kind, u32(SENSOR_COUNT)),
+                   kind + (CENTRE - FIRST_CENTRE / MAX_SPHERES));
+    read |= Bits(1u) << sensor;
     Bits of_sphere = bits_where(source != 0u, (sensor + u32(SENSOR_ROW)) * u32(WIDTH) + sphere);
-    return {bits_where(source < u32(FIRST_NEURON), of_sphere,
-                       source + u32(NEURON_ROW * WIDTH - FIRST_NEURON)),
+    return {bits_where(source - u32(FIRST_NEURON) < u32(MAX_NEURONS),
+                       source + u32(NEURON_ROW * WIDTH - FIRST_NEURON), of_sphere),
             weight};
 }
 

@@ -103,6 +103,7 @@ FN void find_own(Scene& scene, int k, float horizon) {
 STAGE void find_contacts(Scene& scene, float dt) {
     scene.deepest = 0, scene.touching = false, scene.dropped[0] = scene.dropped[1] = 0;
     scene.found_for = dt;
-    find_shared(scene, TRAVEL_STEPS * dt);
-    for (int k = 0; k < 2; k++) find_own(scene, k, TRAVEL_STEPS * dt);
+    scene.shared_count = scene.sides[1].contact_count = 0;
+    if (!scene.solo) find_shared(scene, TRAVEL_STEPS * dt);
+    for (int k = 0; k < 2 && plays(scene, k); k++) find_own(scene, k, TRAVEL_STEPS * dt);
 }

@@ -58,7 +58,7 @@ STAGE void save(const row::State& to, const State& state, int size) {
 }
 
 // The mass matrices must be those of this pose.
-STAGE void save(const row::Spheres& to, const Side& side, const Side& enemy, float last_step) {
+STAGE void save(const row::Spheres& to, const Side& side, float last_step) {
     int size = side.body.size;
     Turning now = recover_speeds(side.body, side.inertia, side.state, last_step);
     auto [velocity, spin] = sphere_motion(side.body, side.posture, side.inertia,
@@ -69,9 +69,13 @@ STAGE void save(const row::Spheres& to, const Side& side, const Side& enemy, flo
     save(to.velocity, velocity + side.state.centre_velocity, size);
     save(to.spin, spin, size);
     save(to.rotor_speed, now.joints, size);
+}
+
+STAGE void save_sensors(float* to, const Scene& scene, int k, const row::Game& game, u32 steps) {
     Real readings[SENSOR_COUNT];
-    sense(side, enemy, ~0u, readings);
-    save(to.sensors, readings, size);
+    for (Real& reading : readings) reading = 0.f;
+    sense(scene, k, game, steps, ~0u, readings);
+    save(to, readings, scene.sides[k].body.size);
 }
 
 STAGE void load(Brain& brain, const row::Signals& from, int spheres) {
@@ -124,6 +128,8 @@ FN void load(Referee& referee, int k, const row::Stats& from) {
     referee.overflow[k] = from.overflow;
     referee.fighters[k] = {
         .hit = from.hit != 0,
+        .out = from.out != 0,
+        .arrived = from.arrived != 0,
         .broken = from.broken != 0,
         .reach = from.reach,
         .closest = from.closest,
@@ -139,10 +145,14 @@ FN void load(Referee& referee, int k, const row::Stats& from) {
 
 FN float finite(float x) { return magnitude(x) < FAR ? x + 0.f : 0.f; }
 
-STAGE void save(const row::Stats& to, const Referee& referee, int k, const Body& body, float dt) {
+STAGE void save(const row::Stats& to, const Referee& referee, int k, const Side& side, float dt) {
+    const Body& body = side.body;
     const FighterStats &own = referee.fighters[k], &other = referee.fighters[1 - k];
     u32 good_steps = referee.steps - (own.broken || other.broken);
     to.hit = own.hit, to.broken = own.broken, to.overflow = referee.overflow[k];
+    to.out = own.out, to.arrived = own.arrived;
+    Vec root = lane(side.posture.offset, 0) + side.state.centre;
+    save(to.root, own.broken || other.broken ? Vec{} : root);
     to.reach = finite(smallest(own.reach, body.real));
     to.apart = finite(length(own.centre - other.centre));
     to.first_reach = finite(own.first_reach);

@@ -68,9 +68,9 @@ template <class Cancelled>
 FN bool tick(Fight& fight, const World& world, const row::Game& game, Cancelled cancelled) {
     Scene& scene = fight.scene;
     for (int k = 0; k < 2; k++) {
-        if (!fight.thinks[k]) continue;
+        if (!fight.thinks[k] || !plays(scene, k)) continue;
         Brain& brain = fight.brains[k];
-        sense(scene.sides[k], scene.sides[1 - k], brain.sensors_read, brain.signals + SENSOR_ROW);
+        sense(scene, k, game, fight.referee.steps, brain.sensors_read, brain.signals + SENSOR_ROW);
         think(brain, float(fight.referee.steps) * world.time_step, game.tick_seconds);
         fight.commands[k].speed = brain.signals[MOTOR_ROW];
     }
@@ -94,19 +94,24 @@ FN void save(const Batch& batch, u64 index, Fight& fight, bool over, bool forfei
     data.seconds = finite(float(referee.steps) / (1 / dt));  // which rounds 0.01 s steps exactly
     data.still_seconds = canonical(referee.still);
     save(solver, scene, count_before);
+    const row::Game game(batch, index);
     factor_mass_matrices(scene);
     for (int k = 0; k < 2; k++) {
         const Side& side = scene.sides[k];
         u64 at = fight.rows[k];
         row::Signals signals(batch, at);
         save(row::State(batch, at), side.state, side.body.size);
-        save(row::Spheres(batch, at), side, scene.sides[1 - k], scene.last_step);
+        save(row::Spheres(batch, at), side, scene.last_step);
+        save_sensors(row::Spheres(batch, at).sensors, scene, k, game, referee.steps);
         if (stepped) save(signals.motors, fight.commands[k].speed, side.body.size);
         if (fight.thinks[k]) save(signals, fight.brains[k]);
-        if (forfeit)
-            row::Stats(batch, at).broken = row::Start(batch, at).unsettled != 0;
-        else
-            save(row::Stats(batch, at), referee, k, side.body, dt);
+        row::Stats stats(batch, at);
+        if (forfeit) {
+            stats.broken = row::Start(batch, at).unsettled != 0;
+        } else {
+            save(stats, referee, k, side, dt);
+            if (batch.fresh) save(stats.first_root, load_vector(row::Start(batch, at).position));
+        }
     }
 }
 
@@ -128,6 +133,12 @@ FN void advance(const Batch& batch, u64 index, Cancelled cancelled) {
         forfeit |= batch.fresh && row::Start(batch, fight.rows[k]).unsettled;
     }
     batch.fresh ? begin(fight, batch, world) : resume(fight, batch, index);
+    fight.scene.solo = game.solo;
+    if (game.solo) {  // the steps leave it out, but the solver and `save` read these
+        Side& absent = fight.scene.sides[1];
+        absent.speeds = {};
+        measure_inertia(absent.body, absent.posture, absent.inertia);
+    }
     find_contacts(fight.scene, fight.scene.last_step);
 
     bool over = forfeit;

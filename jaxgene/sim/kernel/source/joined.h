@@ -23,7 +23,7 @@ struct Joined {
     friend FN Joined operator op(Joined a) { return {op a.lo, op a.hi}; }
     // clang-format off
     ARITHMETIC(+) ARITHMETIC(-) ARITHMETIC(*) ARITHMETIC(/) ARITHMETIC(%)
-    ARITHMETIC(&) ARITHMETIC(|) ARITHMETIC(<<) ARITHMETIC(>>)
+    ARITHMETIC(&) ARITHMETIC(|) ARITHMETIC(^) ARITHMETIC(<<) ARITHMETIC(>>)
     COMPARISON(<) COMPARISON(<=) COMPARISON(>) COMPARISON(>=) COMPARISON(==) COMPARISON(!=)
     UNARY(-) UNARY(~) UNARY(!)
     // clang-format on

@@ -1,10 +1,11 @@
-// The referee: looks for hits and broken physics after every step, and keeps each seat's measures.
+// The referee: looks for endings and broken physics after every step, and keeps each seat's
+// measures.
 #pragma once
 #include "scene.h"
 
 // One seat, up to the last good step.
 struct FighterStats {
-    bool hit, broken;
+    bool hit, out, arrived, broken;
     Real reach;    // m, from each sphere's surface to that of the enemy's root
     Real closest;  // the least of that so far
     Real work;
@@ -51,13 +52,15 @@ FN void measure(FighterStats& stats, const Side& side, const Side& enemy) {
 // Says whether the fight is over.
 STAGE bool judge(Referee& referee, const Scene& scene, const row::Game& game, float dt) {
     bool moving = false;
-    for (int k = 0; k < 2; k++) {
+    float from_centre[2] = {};  // of each root, over the floor and squared
+    for (int k = 0; k < 2 && plays(scene, k); k++) {
         const Side& side = scene.sides[k];
         Vecs velocity = side.state.velocity + side.state.centre_velocity,
              position = side.posture.offset + side.state.centre;
         Real square = dot(velocity, velocity);
         Mask sound =
             (square <= game.speed_limit * game.speed_limit) & (dot(position, position) < FAR);
+        from_centre[k] = lane(mad(position.x, position.x, position.y * position.y), 0);
         referee.fighters[k].broken = vote(side.body.real & !sound);
         moving |= vote(side.body.real & (square >= STILL_SPEED * STILL_SPEED)) != 0;
     }
@@ -65,14 +68,18 @@ STAGE bool judge(Referee& referee, const Scene& scene, const row::Game& game, fl
     if (referee.fighters[0].broken || referee.fighters[1].broken) return true;
     referee.contact_steps += scene.touching;
     referee.still = moving ? 0 : referee.still + dt;
-    float overtime = maximum(float(referee.steps) * dt - game.sudden_death, 0.f);
+    float time = float(referee.steps) * dt, overtime = maximum(time - game.sudden_death, 0.f);
+    float ring = maximum(game.ring - game.ring_shrink * time, 0.f);
     float target = TOUCH + SUDDEN_DEATH_GROWTH * overtime;
     bool over = game.ends_at_rest && referee.still >= STILL_SECONDS;
-    for (int k = 0; k < 2; k++) {
+    for (int k = 0; k < 2 && plays(scene, k); k++) {
         FighterStats& stats = referee.fighters[k];
         measure(stats, scene.sides[k], scene.sides[1 - k]);
-        stats.hit = game.ends_on_hit && vote(scene.sides[k].body.real & (stats.reach < target));
-        over |= stats.hit;
+        bool touches = vote(scene.sides[k].body.real & (stats.reach < target));
+        stats.hit = touches && game.ends_on_hit && !(k && game.first_attacks);
+        stats.out = game.ring > 0 && from_centre[k] > ring * ring;
+        stats.arrived = from_centre[k] < game.goal * game.goal;
+        over |= stats.hit | stats.out | stats.arrived;
     }
     return over || referee.steps >= game.max_steps;
 }

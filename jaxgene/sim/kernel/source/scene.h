@@ -60,4 +60,7 @@ struct Scene {
     int substeps;      // into which the next physics step is split
     u32 substeps_taken;
     float deepest_so_far;
+    bool solo;  // seat 1 is a placeholder, which is neither moved nor met
 };
+
+FN bool plays(const Scene& scene, int seat) { return !(seat && scene.solo); }

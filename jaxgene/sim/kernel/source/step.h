@@ -24,7 +24,8 @@ STAGE void invert_inertias(Scene& scene) {
 }
 
 FN void factor_mass_matrices(Scene& scene) {
-    for (Side& side : scene.sides) measure_inertia(side.body, side.posture, side.inertia);
+    for (int k = 0; k < 2 && plays(scene, k); k++)
+        measure_inertia(scene.sides[k].body, scene.sides[k].posture, scene.sides[k].inertia);
     invert_inertias(scene);
 }
 
@@ -87,10 +88,10 @@ FN Strain take_substeps(Scene& scene, const Command (&commands)[2], float settle
         Thrust thrusts[2];
         Real bends[2];
         factor_mass_matrices(scene);
-        for (int k = 0; k < 2; k++)
+        for (int k = 0; k < 2 && plays(scene, k); k++)
             apply_forces(scene.sides[k], commands[k], dt, scene.last_step, world, thrusts[k]);
         solve_contacts(scene, dt, world);
-        for (int k = 0; k < 2; k++) {
+        for (int k = 0; k < 2 && plays(scene, k); k++) {
             move(scene.sides[k], thrusts[k], dt, bends[k]);
             strain.dropped[k] += scene.dropped[k];
             strain.rough |= scene.dropped[k] || vote(!(bends[k] <= ROUGH_BEND * ROUGH_BEND));
