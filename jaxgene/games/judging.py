@@ -18,7 +18,7 @@ COUNTED = np.dtype(
 )
 FIGHTER = np.dtype(
     COUNTED.descr
-    + [(name, "<i4") for name in ("out", "arrived")]
+    + [(name, "<i4") for name in ("out", "arrived", "conceded")]
     + [(name, "<f4", 3) for name in ("root", "first_root", "centre", "first_centre")]
 )
 _WITH_PLACES = np.dtype(OUTCOME.descr + [(name, "<f4", 2) for name in PLACES])
@@ -53,9 +53,11 @@ def judged(
             won = game.call("winner", game.winner, end, broken.shape, xp) != 0
         else:
             won = (fitness > end.other(fitness)) & (not game.solo)
-    valid = ~broken.any(axis=-1)
+    valid, conceded = ~broken.any(axis=-1), stats["conceded"] > 0
+    won = xp.where(conceded.any(axis=-1, keepdims=True), end.other(conceded) & plays[1], won)
     # An invalid fight may have no statistics to score.
-    fitness = xp.where(plays & ~broken & (valid[..., None] | xp.isfinite(fitness)), fitness, 0)
+    scores = plays & ~broken & ~conceded & (valid[..., None] | xp.isfinite(fitness))
+    fitness = xp.where(scores, fitness, 0)
     decided = (won[..., 0] != won[..., 1]) & valid & done
     measures = {name: stats[name] for name in MEASURES}
     if game is not COMBAT:

@@ -218,6 +218,7 @@ class Stats(Arrays):
     hit: Any = array(BOOL)  # it touches the enemy's root
     out: Any = array(BOOL)  # its root has left the ring
     arrived: Any = array(BOOL)  # its root has reached the goal
+    conceded: Any = array(BOOL)  # set by whoever ends its fight from outside, so that it loses
     broken: Any = array(BOOL)  # its state is not finite, or is past the speed limit
     overflow: Any = array(INT)  # contacts that found no slot
     reach: Any = array(FLOAT)  # from its nearest surface to that of the enemy's root

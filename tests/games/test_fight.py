@@ -48,7 +48,7 @@ def test_running_away_earns_nothing_and_nor_does_a_draw_without_consolation():
 
 def test_hits_by_both_in_one_step_are_a_draw():
     both = np.ones((1, 2), FIGHTER)
-    both["first_apart"], both["broken"] = 4, False
+    both["first_apart"], both["broken"], both["conceded"] = 4, False, False
     [outcome] = Settings().rules.score(both)
     assert (outcome["winner"], outcome["fitness"].tolist()) == (-1, [37.5, 37.5])
 
