@@ -8,11 +8,14 @@ import numpy as np
 from jaxgene.analysis import faults
 from jaxgene.analysis.behaviour import against_dummy
 from jaxgene.analysis.distinct import distinct_starts
+from jaxgene.analysis.roles import seat_of
+from jaxgene.games import COMBAT
 from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import Creature, dummy
-from jaxgene.phenotype.pack import packed
+from jaxgene.phenotype.pack import Phenotype, packed
 from jaxgene.phenotype.policy import policy_of
 from jaxgene.settings.rules import Rules
+from jaxgene.sim.arena import PLACEHOLDER, Arena
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.sim.mujoco.fight import fight_in_mujoco
 
@@ -20,7 +23,8 @@ _SHARE = 0.05  # of starts that may sink or gain energy
 _ENERGY_GAIN = 0.01
 _CENTRE_DRIFT = 0.01  # m
 _SPIN_DRIFT = 0.01  # kg m^2/s; less than this is no fault, however well MuJoCo does
-_HIT_RATE_LOSS = 0.3  # wider than the noise between two sets of 32 chaotic fights
+_LOSS = 0.3  # of hit rate or score; wider than the noise between two sets of 32 chaotic fights
+_SMALL_SCORE = 10  # points or metres; a smaller one may lose as much as this one
 PEERS = ("quarter_step", "brax", "mujoco")
 
 
@@ -31,17 +35,21 @@ def audit(
     seed: int = 0,
     peers: Sequence[str] = PEERS,
     backend: Choice = "auto",
+    role: str | None = None,
 ) -> dict[str, Any]:
     """Measurements, the faults that they show, and a verdict."""
     arena, pair = open_arena(rules, backend), [packed(creature), packed(dummy())]
-    starts = distinct_starts(starts, rules.arena.jitter)
-    pairs = np.array([[0, 1], [0, 0]])  # against the dummy, then against itself
-    seats, drawn = seeded.series(pairs, starts, seed, rules.arena.jitter, False)
+    game, spread = rules.game, rules.arena.spread
+    seat = seat_of(creature, game, role)
+    starts = distinct_starts(starts, spread) if spread or game.alternates else 1
+    pairs = [[0, 0]] if game.solo else [[seat, 1 - seat], [0, 0]]  # the dummy, then itself
+    seats, drawn = seeded.series(np.array(pairs), starts, seed, spread, False, game.alternates)
     outcomes, depths, commands = arena.fight(pair, seats, drawn), [], []
     for k, frames in enumerate(arena.record(pair, seats, drawn)):
-        depths.append(faults.penetration(frames.position[:-1], [pair[i] for i in seats[k]]))
+        present = [pair[0], PLACEHOLDER] if game.solo else [pair[i] for i in seats[k]]
+        depths.append(faults.penetration(frames.position[:-1], present))
         if k < starts:
-            commands.append(frames.motors[:-1, k % 2].copy())
+            commands.append(frames.motors[:-1, seats[k].argmin()].copy())
     pose = arena.settle(pair)[0].pose
     gains = faults.energy_gains(arena, pair[0], pose, commands)
 
@@ -61,7 +69,9 @@ def audit(
         "creature": creature.name,
         "physics": rules.physics,
         "backend": arena.backend.name,
+        "game": rules.arena.game,
         "starts": starts,
+        "fights": len(outcomes),
         "invalid": int(outcomes["broken"].any(axis=1).sum()),
         "contact_overflow": int(outcomes["overflow"].sum()),
         "deepest_penetration": max(0.0, *(float(np.nanmax(depth)) for depth in depths)),
@@ -71,10 +81,18 @@ def audit(
         "energy_gain": float(gains.max()),
         "energy_gain_share": float((gains > _ENERGY_GAIN).mean()),
         **faults.flight_drift(arena, pair[0], pose, commands[:8]),
-        "dummy": {name: against_dummy(arena, pair, o, 0) for name, o in results.items()},
+        "dummy": {name: _skill(arena, pair, o) for name, o in results.items()},
     }
     found = _faults(findings)
     return findings | {"faults": found, "verdict": "suspect" if found else "sound"}
+
+
+def _skill(arena: Arena, pair: Sequence[Phenotype], outcomes: np.ndarray) -> dict[str, float]:
+    """How well the first of the pair did, against the dummy or alone."""
+    if arena.rules.game is COMBAT:
+        return against_dummy(arena, pair, outcomes, 0)
+    own = outcomes["fitness"][np.arange(len(outcomes)), outcomes["creatures"].argmin(axis=1)]
+    return {"score": float(own.mean())}
 
 
 def _faults(f: dict[str, Any]) -> list[str]:
@@ -89,15 +107,18 @@ def _faults(f: dict[str, Any]) -> list[str]:
     }
     # Brax's joints are soft and its friction is approximate, so it is shown but not judged by.
     for name, where in (("quarter_step", "at a quarter of the step"), ("mujoco", "in MuJoCo")):
-        if name in f["dummy"]:
-            loss = f["dummy"]["default"]["hit_rate"] - f["dummy"][name]["hit_rate"]
-            checks[f"it hits far less often {where}"] = loss > _HIT_RATE_LOSS
+        here, there = f["dummy"]["default"], f["dummy"].get(name, {})
+        if "hit_rate" in there:
+            checks[f"it hits far less often {where}"] = here["hit_rate"] - there["hit_rate"] > _LOSS
+        if "score" in there:
+            allowed = _LOSS * max(abs(here["score"]), _SMALL_SCORE)
+            checks[f"it scores far less {where}"] = here["score"] - there["score"] > allowed
     return [fault for fault, seen in checks.items() if seen]
 
 
 def describe(f: dict[str, Any]) -> str:
     rows = {
-        "Invalid fights": f"{f['invalid']} of {2 * f['starts']}",
+        "Invalid fights": f"{f['invalid']} of {f['fights']}",
         "Contact overflow": f["contact_overflow"],
         "Deepest penetration": f"{f['deepest_penetration']:.1%} of a radius",
         "Fights sunk 10% for 0.1 s": f"{f['sunk_share']:.0%}",
@@ -108,9 +129,11 @@ def describe(f: dict[str, Any]) -> str:
         f"{f['mujoco_angular_momentum_drift']:.2g})",
     }
     for name, result in f["dummy"].items():
-        label = f"Dummy, {name.replace('_', ' ')}"
-        rows[label] = (
-            f"hit in {result['hit_rate']:.0%} of starts, closing at {result['speed']:.2f} m/s"
+        alone = f["fights"] == f["starts"]
+        rows[f"{'Alone' if alone else 'Dummy'}, {name.replace('_', ' ')}"] = (
+            f"a mean score of {result['score']:.1f} in {f['game']}"
+            if "score" in result
+            else f"hit in {result['hit_rate']:.0%} of starts, closing at {result['speed']:.2f} m/s"
         )
     verdict = f"Suspect: {'; '.join(f['faults'])}." if f["faults"] else "Sound: no fault was found."
     lines = (f"  {label:28}{value}" for label, value in rows.items())

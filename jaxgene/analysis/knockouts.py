@@ -7,6 +7,7 @@ import numpy as np
 from scipy import stats
 
 from jaxgene.analysis import panels
+from jaxgene.games import COMBAT
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.circuit import Address, grow_circuit
 from jaxgene.phenotype.develop import Sphere, grow
@@ -19,6 +20,7 @@ from jaxgene.store.meeting import ArenaUsed
 _SIGNIFICANCE = 0.01
 _LEAST_ERROR = 0.1  # points; fights that all end alike would make any fall seem certain
 _WHOLE = 4  # times as many starts for the whole creature, since every knockout is held against it
+_ALONE = 4  # times as many starts in a game for one
 
 
 class Knockouts(NamedTuple):
@@ -39,9 +41,14 @@ def usual_opponents() -> list[Creature]:
 
 
 def knock_out(
-    arena: Arena, creature: Creature, opponents: Sequence[Creature], starts: int
+    arena: Arena, creature: Creature, opponents: Sequence[Creature], starts: int, seat: int = 0
 ) -> Knockouts:
-    """Each sphere but the root, and each live neuron, in turn."""
+    """Each sphere but the root, and each live neuron, in turn. In a game with roles, it has that
+    of `seat`."""
+    game = arena.rules.game
+    opponents = [dummy()] if game.solo else opponents
+    # With no panel to meet, it takes more starts to tell a loss from chance.
+    starts *= _ALONE if game.solo else 1
     body, whole = grow(creature), packed(creature)
     others = list({packed(c).digest: packed(c) for c in opponents}.values())  # each counts once
     spheres = list(range(1, len(body)))
@@ -50,8 +57,9 @@ def knock_out(
         return Knockouts({}, {}, [], [], True, starts)
     maimed = [pack(_without(body, i)) for i in spheres]
     maimed += [whole.silenced(k) for k in range(len(neurons))]
-    met = panels.meet(arena, [whole], others, _WHOLE * starts)[0]
-    before, after = _points(met), _points(panels.meet(arena, maimed, others, starts))
+    met = panels.meet(arena, [whole], others, _WHOLE * starts, seat)[0]
+    points = _points if game is COMBAT else lambda met: met["fitness"]
+    before, after = points(met), points(panels.meet(arena, maimed, others, starts, seat))
     worth = (before.mean() - after.mean(axis=(1, 2))).round(2).tolist()
     works = (chance_of_fall(before, after) < _SIGNIFICANCE).tolist()
     return Knockouts(

@@ -23,14 +23,16 @@ def panel(version: int) -> tuple[Creature, ...]:
 
 
 def meet(
-    arena: Arena, ours: Sequence[Phenotype], theirs: Sequence[Phenotype], starts: int
+    arena: Arena, ours: Sequence[Phenotype], theirs: Sequence[Phenotype], starts: int, seat: int = 0
 ) -> np.ndarray:
     """Records [ours, theirs, starts] of whether ours `won` or `lost`, its `fitness`, and its
-    `lead` in that. Only distinct starts are fought."""
-    starts = distinct_starts(starts, arena.rules.arena.jitter)
+    `lead` in that. Only distinct starts are fought. In a game with roles, ours have that of
+    `seat`. In a game for one, each plays alone, and the higher score wins."""
+    game, spread = arena.rules.game, arena.rules.arena.spread
+    starts = distinct_starts(starts, spread)
     pairs = np.indices((len(ours), len(theirs))).reshape(2, -1).T + np.array([0, len(ours)])
-    seats, drawn = seeded.series(pairs, starts, 0, arena.rules.arena.jitter, False)
-    outcomes, swapped = arena.fight([*ours, *theirs], seats, drawn), seats[:, 0] >= len(ours)
+    seats, drawn = seeded.series(np.roll(pairs, seat, 1), starts, 0, spread, False, not game.roles)
+    outcomes, swapped = arena.compare([*ours, *theirs], seats, drawn), seats[:, 0] >= len(ours)
     turned = np.zeros(len(seats), [("won", "?"), ("lost", "?"), ("fitness", "f8"), ("lead", "f8")])
     turned["won"], turned["lost"] = outcomes["winner"] == swapped, outcomes["winner"] == ~swapped
     turned["fitness"] = np.where(swapped, *outcomes["fitness"].T[::-1])

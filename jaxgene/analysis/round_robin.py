@@ -8,7 +8,8 @@ import numpy as np
 
 from jaxgene.analysis import attackers, ratings
 from jaxgene.analysis.distinct import distinct_starts
-from jaxgene.core.errors import one_line
+from jaxgene.core.errors import JaxgeneError, one_line
+from jaxgene.games import COMBAT
 from jaxgene.games import starts as seeded
 from jaxgene.games.outcomes import Table, pair_columns
 from jaxgene.phenotype.pack import Phenotype, packed
@@ -37,24 +38,32 @@ class RoundRobin:
 
     @classmethod
     def hold(cls, arena: Arena, field: Field, starts: int, seed: int, any_bearing: bool) -> Self:
-        entries, jitter = field.entries, arena.rules.arena.jitter
+        entries, jitter = field.entries, arena.rules.arena.spread
         count, bodies = len(entries), [packed(entry.creature) for entry in entries]
         starts = distinct_starts(starts, jitter, any_bearing)
+        game = arena.rules.game
+        if game.roles and starts % 2:
+            raise JaxgeneError(
+                f"in {arena.rules.arena.game} the entries take turns as {' and '.join(game.roles)}"
+                ". Give an even number of starts."
+            )
         seats, drawn = seeded.series(ratings.all_pairs(count), starts, seed, jitter, any_bearing)
-        outcomes, swapped = arena.fight(bodies, seats, drawn), seats[:, 0] > seats[:, 1]
+        outcomes, swapped = arena.compare(bodies, seats, drawn), seats[:, 0] > seats[:, 1]
         fights = pair_columns(outcomes, starts, swapped)
         fights["tie_break"] = _tie_breaks(arena, bodies, outcomes, swapped)
         wins, tie_breaks = np.zeros((2, count, count), int)
-        forfeits = np.zeros(count, int)
+        forfeits, fitness = np.zeros(count, int), np.zeros(count)
         for side, (own, other) in enumerate([("a", "b"), ("b", "a")]):
             np.add.at(wins, (fights[own], fights[other]), _won(fights, own))
             np.add.at(tie_breaks, (fights[own], fights[other]), fights["tie_break"] == side)
             np.add.at(forfeits, fights[own], fights[f"broken_{own}"])
+            np.add.at(fitness, fights[own], fights[f"fitness_{own}"])
         attacks, each = _attackers(arena, bodies, outcomes, any_bearing), starts * (count - 1)
         won, lost, decided = wins.sum(axis=1), wins.sum(axis=0), wins + tie_breaks
         points = (each + decided.sum(axis=1) - decided.sum(axis=0)) / 2
         elo, error = ratings.ratings(decided, starts)
-        merit = list(zip(attacks.tolist(), points.tolist(), won.tolist(), strict=True))
+        criteria = (fitness.round(6),) if game.solo else (attacks, points, won)
+        merit = list(zip(*(values.tolist() for values in criteria), strict=True))
         order = sorted(range(count), key=merit.__getitem__, reverse=True)
         standings = [
             {
@@ -69,6 +78,7 @@ class RoundRobin:
                 "tie_breaks_won": int(tie_breaks[i].sum()),
                 "tie_breaks_lost": int(tie_breaks[:, i].sum()),
                 "points": float(points[i]),
+                "mean_fitness": float(fitness[i] / each),
                 "rating": round(elo[i]),
                 "rating_error": round(error[i]),
             }
@@ -84,6 +94,24 @@ class RoundRobin:
     @property
     def ranking(self) -> list[str]:
         """Sentences that say who won, and what decided the ranks."""
+        game = self.simulator.rules.game
+        if game.solo:
+            best = self.standings[0]
+            leads = "shares first place" if self.standings[1]["rank"] == 1 else "wins"
+            mean = f"{best['mean_fitness']:.1f} {game.unit}"
+            return [
+                f"{one_line(best['name'])} {leads}, with a mean of {mean}.",
+                "Each entry plays alone from the same starts, and they are ranked by their mean "
+                "score. A win is a start from which one scored more than another.",
+            ]
+        if game is not COMBAT:
+            turns = [f"The entries take turns as {' and '.join(game.roles)}."] * bool(game.roles)
+            return [
+                _winner(self.standings),
+                game.wins,
+                *turns,
+                "A win is one point, and a draw a half.",
+            ]
         draws = sum(row["draws"] for row in self.standings) // 2
         idle = [one_line(row["name"]) for row in self.standings if not row["attacks"]]
         listed = ", ".join(idle[:_MOST_NAMED]) + ", and more" * (len(idle) > _MOST_NAMED)
@@ -109,6 +137,9 @@ class RoundRobin:
         pair = [self.entries[n] for n in (i, j)]
         creatures = [dataclasses.replace(entry.creature, name=entry.name) for entry in pair]
         arena = _sudden_death(self.simulator) if own["tie_break"][k] >= 0 else self.simulator
+        if arena.rules.game.solo:
+            better = own["a" if own["fitness_a"][k] >= own["fitness_b"][k] else "b"][k]
+            creatures = [creatures[int(better == j)]] * 2
         return record_creatures(arena, creatures, start, swapped == (own["a"][k] == i))
 
 
@@ -133,7 +164,7 @@ def _tie_breaks(
     Only draws are fought so, which leaves every other result that of `fight`."""
     winners = np.full(len(outcomes), -1, np.int8)
     draws = np.flatnonzero((outcomes["winner"] < 0) & ~outcomes["broken"].any(axis=1))
-    if len(draws):
+    if len(draws) and arena.rules.game is COMBAT:
         seats, starts = outcomes["creatures"][draws], outcomes["start"][draws]
         seat = _sudden_death(arena).fight(bodies, seats, starts)["winner"]
         winners[draws] = np.where(seat < 0, -1, seat ^ swapped[draws])
@@ -143,7 +174,10 @@ def _tie_breaks(
 def _attackers(
     arena: Arena, bodies: Sequence[Phenotype], outcomes: np.ndarray, any_bearing: bool
 ) -> np.ndarray:
-    """Sudden death alone would not do: a compact body that waits still wins some of those."""
+    """Sudden death alone would not do: a compact body that waits still wins some of those. In
+    other games waiting is a strategy like any other, so all count as attackers."""
+    if arena.rules.game is not COMBAT:
+        return np.ones(len(bodies), bool)
     attacks = attackers.approaching(arena, bodies, any_bearing)
     for i in np.flatnonzero(~attacks).tolist():
         own = outcomes[(outcomes["creatures"] == i).any(axis=1)]

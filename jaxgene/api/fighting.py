@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jaxgene.analysis.distinct import distinct_starts
+from jaxgene.analysis.roles import seat_of
 from jaxgene.core.errors import JaxgeneError, whole_number
 from jaxgene.games import starts as seeded
 from jaxgene.games.outcomes import Table, pair_columns
@@ -39,6 +40,7 @@ class Score:
     mean_seconds: float
     results: tuple[str, ...] = dataclasses.field(repr=False)  # "win", "loss", "draw" or "invalid"
     arena: ArenaUsed = dataclasses.field(compare=False)
+    unit: str = dataclasses.field(default="points", repr=False)  # of the fitness; "m" in walk
 
 
 class FightTable(Table):
@@ -51,7 +53,7 @@ class FightTable(Table):
 
 def fight(
     a: Named,
-    b: Named,
+    b: Named | None = None,
     *,
     starts: int = 16,
     any_bearing: bool = False,
@@ -60,11 +62,30 @@ def fight(
     backend: Choice = "auto",
     **changes: Any,
 ) -> Score:
-    """Play seeded starts with the seats alternating, and count each distinct one once. `changes`
-    override single settings."""
-    series = Series.of([(a, b)], starts, any_bearing, seed, settings, changes)
-    starts = distinct_starts(series.starts, series.settings.arena.jitter, series.any_bearing)
-    table = _fought(series._replace(starts=starts), backend)
+    """Fight two creatures from several random starts, and count the results.
+
+        score = jaxgene.fight("buggy", "hedgehog", game="sumo")
+        print(score.wins, score.draws, score.losses)
+
+    Args:
+        a, b: Each a built-in name, a file, a run or a `Creature`. In `chase`, `a` is the predator.
+            In `walk`, leave out `b`, and `mean_fitness` is the metres covered; or give it, and
+            whichever gets farther from the same start wins.
+        starts: How many fights. A start that only repeats another is not fought or counted.
+        any_bearing: Whether each begins facing a random way, and not its opponent.
+        seed: Of the starts, and of any sensor noise and drawn physics.
+        settings: An experiment whose arena to use. Without it, the arena is the one that the first
+            evolved creature carries, or else the paper's.
+        backend: What runs the fights: "auto", "kernel" or "jax".
+        changes: Single settings, such as `game="sumo"` or `friction=0.5`.
+    """
+    series = Series.of([(a, a if b is None else b)], starts, any_bearing, seed, settings, changes)
+    rules = series.settings.rules
+    if b is None and not rules.game.solo:
+        raise JaxgeneError(f"{rules.arena.game} takes two creatures. Name an opponent.")
+    starts = distinct_starts(series.starts, rules.arena.spread, series.any_bearing)
+    starts = starts if rules.game.alternates or rules.arena.spread or series.any_bearing else 1
+    table = _fought(series._replace(starts=starts), backend, race=b is not None)
     results = np.select(
         [table["broken_a"] | table["broken_b"], table["winner"] < 0, table["winner"] == 0],
         ["invalid", "draw", "win"],
@@ -81,6 +102,7 @@ def fight(
         mean_seconds=float(table["seconds"].mean()),
         results=tuple(results),
         arena=table.arena,
+        unit=rules.game.unit,
     )
 
 
@@ -89,12 +111,24 @@ def knockouts(
     opponents: Sequence[Named] | None = None,
     *,
     starts: int = 4,
+    role: str | None = None,
     settings: SettingsLike = None,
     backend: Choice = "auto",
     **changes: Any,
 ) -> "Knockouts":
-    """What each sphere and live neuron is worth, against `dummy` and panel 2 unless others are
-    named. Those without which it does worse, beyond chance, are its working complexity."""
+    """Remove each sphere and each live neuron in turn, and measure how many points that costs. The
+    parts whose loss is beyond chance are the creature's working complexity.
+
+        found = jaxgene.knockouts("hedgehog")
+        print(len(found.working_spheres), len(found.working_neurons))
+
+    Args:
+        creature: A built-in name, a file, a run or a `Creature`.
+        opponents: Whom it fights. The default is `dummy` and a fixed panel of champions.
+        starts: Fights against each opponent, for each part.
+        role: In `chase`, "predator" or "prey". The default is the one that it evolved for.
+        settings, backend, changes: As in `fight`.
+    """
     from jaxgene.analysis.knockouts import knock_out, usual_opponents
 
     starts = whole_number("starts", starts, 2, 256)
@@ -103,13 +137,16 @@ def knockouts(
         raise JaxgeneError("name from 1 to 100 opponents, or leave them out.")
     (whole, *others), chosen, used = gather([creature, *(opponents or ())], settings, changes)
     refuse_agent(whole, "knock out")
+    if opponents and chosen.rules.game.solo:
+        raise JaxgeneError(f"{chosen.arena.game} has no opponent. Name only one creature.")
+    seat = seat_of(whole, chosen.rules.game, role)
     # What a draw is worth is read from the consolation, whatever it evolved under.
     arena = open_arena(chosen.changed(consolation=True).rules, backend)
-    return knock_out(arena, whole, others or usual_opponents(), starts)._replace(arena=used)
+    return knock_out(arena, whole, others or usual_opponents(), starts, seat)._replace(arena=used)
 
 
 def fight_many(
-    pairs: Iterable[Sequence[Named]],
+    pairs: Iterable[Sequence[Named] | Named],
     starts: int = 1,
     *,
     any_bearing: bool = False,
@@ -118,19 +155,30 @@ def fight_many(
     backend: Choice = "auto",
     **changes: Any,
 ) -> FightTable:
-    """Fight each pair from the starts of `fight`, all in one batch. Gives NumPy columns with a row
-    a fight, pair by pair, in which `a` is the first of its pair."""
-    return _fought(Series.of(pairs, starts, any_bearing, seed, settings, changes), backend)
+    """Fight many pairs in one batch, which is far faster than a loop over `fight`. Gives a dict of
+    NumPy columns with a row for each fight, pair by pair, in which `a` is the first of its pair.
+
+        table = jaxgene.fight_many([("buggy", "worm"), ("buggy", "flail")], starts=8)
+        print(table["winner"], table["fitness_a"], table["seconds"])
+
+    Args:
+        pairs: Of creatures. In `walk`, give creatures in place of pairs.
+        starts: Fights for each pair. They are the starts of `fight`.
+        any_bearing, seed, settings, backend, changes: As in `fight`.
+    """
+    series = Series.of(pairs, starts, any_bearing, seed, settings, changes)
+    return _fought(series.without_races(), backend)
 
 
-def _fought(series: Series, backend: Choice) -> FightTable:
-    bouts, rules = series.bouts(series.settings.arena.jitter), series.settings.rules
-    outcomes = open_arena(rules, backend).fight(bouts.creatures, bouts.seats, bouts.starts)
+def _fought(series: Series, backend: Choice, race: bool = False) -> FightTable:
+    bouts, rules = series.bouts(series.settings.arena.spread), series.settings.rules
+    arena = open_arena(rules, backend)
+    outcomes = (arena.compare if race else arena.fight)(bouts.creatures, bouts.seats, bouts.starts)
     return FightTable(pair_columns(outcomes, series.starts, series.swapped), series.arena)
 
 
 def fight_function(
-    pairs: Iterable[Sequence[Named]],
+    pairs: Iterable[Sequence[Named] | Named],
     starts: int = 1,
     *,
     any_bearing: bool = False,
@@ -139,13 +187,18 @@ def fight_function(
     backend: Choice = "auto",
     **changes: Any,
 ) -> "tuple[Callable[[PackedFights], Columns], PackedFights]":
-    """`fight_many` in two halves: a pure JAX function, and these fights packed as its argument.
-    The function's `arena` says whose arena that is."""
+    """`fight_many` in two halves: a pure JAX function, and these fights packed as its argument, so
+    that your own JAX code can change weights and fight again. The arguments are those of
+    `fight_many`. The function's `arena` says whose arena it is.
+
+        play, fights = jaxgene.fight_function([("buggy", "worm")], starts=4)
+        table = play(fights._replace(motor_weight=fights.motor_weight / 2))
+    """
     from jaxgene.sim.making import model_of
     from jaxgene.sim.packed import as_function
 
     series = Series.of(pairs, starts, any_bearing, seed, settings, changes)
-    function, fights = as_function(model_of(series, backend))
+    function, fights = as_function(model_of(series, backend), series.settings.arena)
     vars(function)["arena"] = series.arena
     return function, fights
 
@@ -162,12 +215,22 @@ def replay(
     backend: Choice = "auto",
     **changes: Any,
 ) -> Trajectory:
-    """Record start number `start` of `jaxgene.fight(a, b)`, or with `replay("RUN@25", fight=K)`,
-    a fight that a run logged."""
+    """Record one fight frame by frame, to watch, save or study.
+
+        jaxgene.replay("buggy", "hedgehog", game="sumo").save("sumo.html")
+        jaxgene.replay("runs/demo@25", fight=3)
+
+    Args:
+        a, b: The creatures, as in `fight`. In `walk`, leave out `b`.
+        start: Which of the starts of `fight` to record, from 0.
+        fight: The number of a fight that a run logged. Then `a` names the run and generation.
+        any_bearing, seed, settings, backend, changes: As in `fight`.
+    """
     start = whole_number("start", start, 0, MAX_STARTS - 1)
     seed, any_bearing = seeded.checked(seed, any_bearing)
-    if (b is None) == (fight is None):
-        raise JaxgeneError("name either two creatures, or RUN@GENERATION and --fight K.")
+    either = JaxgeneError("name either two creatures, or RUN@GENERATION and --fight K.")
+    if b is not None and fight is not None:
+        raise either
     if fight is not None:
         if settings is not None or changes or start or any_bearing or seed:
             raise JaxgeneError(
@@ -180,11 +243,17 @@ def replay(
         wiring = wiring_of(run.fighters(generation, logged), seen)
         where = str(arena_of_run(run.name, run.settings))
         return Trajectory(**vars(seen), arena=where, wiring=wiring)
-    assert b is not None
-    pair, chosen, used = gather([a, b], settings, changes)
-    _, drawn = seeded.series(np.array([[0, 1]]), start + 1, seed, chosen.arena.jitter, any_bearing)
+    pair, chosen, used = gather([a, a if b is None else b], settings, changes)
+    game = chosen.rules.game
+    if game.solo != (b is None):
+        raise (
+            JaxgeneError(f"{chosen.arena.game} has no opponent. Name one creature.")
+            if game.solo
+            else either
+        )
+    _, drawn = seeded.series(np.array([[0, 1]]), start + 1, seed, chosen.arena.spread, any_bearing)
     seen = replays.record_creatures(
-        open_arena(chosen.rules, backend), pair, drawn[start], start % 2 == 1
+        open_arena(chosen.rules, backend), pair, drawn[start], start % 2 == 1 and game.alternates
     )
     spare = tuple(creature.file_name for creature in pair)
     return Trajectory(**vars(seen), arena=str(used), file_names=spare, wiring=wiring_of(pair, seen))

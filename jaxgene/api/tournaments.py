@@ -38,7 +38,18 @@ def tournament(
     backend: Choice = "auto",
     **changes: Any,
 ) -> Tournament:
-    """Each two entries fight the starts of `fight`. A folder enters all that is in it."""
+    """Have every entry fight every other, and rank them.
+
+        held = jaxgene.tournament(["buggy", "hedgehog", "worm"], game="hill")
+        print(held.standings[0]["name"])
+        held.save("results.html")
+
+    Args:
+        entries: Creatures, as in `fight`. A folder enters every creature file and run in it.
+        starts: Fights for each two entries. In `chase` they take turns as the predator, so it must
+            be even. In `walk` each plays alone, and the ranks go by the mean distance.
+        any_bearing, seed, settings, backend, changes: As in `fight`.
+    """
     named = [entries] if isinstance(entries, Named) else list(entries)
     field = enter(named, settings, changes)
     entered, skipped = field.entries, field.skipped

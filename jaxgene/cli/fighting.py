@@ -15,13 +15,19 @@ def _add_start_flags(parser: flags.Parser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="Of the starts. Default: 0")
 
 
+def _add_role(parser: flags.Parser) -> None:
+    parser.add_argument(
+        "--role", help="In chase: predator or prey. Default: the one that it evolved for."
+    )
+
+
 def _say(*lines: object) -> None:
     flags.say("\n".join(filter(None, map(str, lines))))
 
 
 def define_fight(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
-    flags.add_creature(parser, "b")
+    flags.add_creature(parser, "b", nargs="?")
     parser.add_argument("--starts", type=flags.count(10**6), default=16, help="Fights. Default: 16")
     _add_start_flags(parser)
     flags.add_json(parser)
@@ -39,6 +45,13 @@ def run_fight(arguments: Namespace) -> None:
     score = fight(arguments.a, arguments.b, **options, **flags.changes(arguments))
     if arguments.json:
         flags.print_json(dataclasses.asdict(score))
+    elif arguments.b is None:
+        _say(
+            f"{arguments.a} scores a mean of {score.mean_fitness:.2f} {score.unit} in "
+            f"{score.mean_seconds:.1f} s, over {score.starts} starts, of which {score.invalid} are "
+            "invalid.",
+            score.arena,
+        )
     else:
         _say(
             f"{arguments.a} against {arguments.b}: {score.wins} won, {score.losses} lost, "
@@ -90,6 +103,7 @@ def define_audit(parser: flags.Parser) -> None:
         "--starts", type=flags.count(10_000), default=32, help="A test. Default: 32"
     )
     parser.add_argument("--seed", type=int, default=0, help="Of the starts. Default: 0")
+    _add_role(parser)
     flags.add_json(parser)
     flags.add_backend(parser)
     flags.add_rules(parser)
@@ -104,7 +118,12 @@ def run_audit(arguments: Namespace) -> None:
     from jaxgene.analysis.audit import audit, describe
 
     findings = audit(
-        creature, settings.rules, arguments.starts, arguments.seed, backend=arguments.backend
+        creature,
+        settings.rules,
+        arguments.starts,
+        arguments.seed,
+        backend=arguments.backend,
+        role=arguments.role,
     )
     if arguments.json:
         flags.print_json(findings | {"arena": arena})
@@ -118,6 +137,7 @@ def define_knockouts(parser: flags.Parser) -> None:
     parser.add_argument(
         "--starts", type=flags.count(256), default=4, help="An opponent. Default: 4"
     )
+    _add_role(parser)
     flags.add_json(parser)
     flags.add_backend(parser)
     flags.add_rules(parser)
@@ -127,7 +147,7 @@ def run_knockouts(arguments: Namespace) -> None:
     from jaxgene.api.fighting import knockouts
     from jaxgene.genome.creature import short
 
-    options = {name: vars(arguments)[name] for name in ("starts", "settings", "backend")}
+    options = {name: vars(arguments)[name] for name in ("starts", "role", "settings", "backend")}
     found = knockouts(
         arguments.a, arguments.opponents or None, **options, **flags.changes(arguments)
     )
@@ -191,6 +211,11 @@ def run_tournament(arguments: Namespace) -> None:
         found = {name: getattr(held, name) for name in ("standings", "skipped", "starts")}
         tables = {"wins": held.wins.tolist(), "tie_breaks": held.tie_breaks.tolist()}
         flags.print_json(found | tables | {"ranking": held.ranking, "arena": held.arena})
+    elif (game := held.simulator.rules.game).solo:
+        print(f"Rank  {f'Mean, {game.unit}':>10}  Entry")
+        for row in held.standings:
+            print(one_line("{rank:4}  {mean_fitness:10.2f}  {name}".format(**row)))
+        _say(*held.ranking, held.arena)
     else:
         print("Rank   Wins  Draws Losses  Tie-breaks  Points  Rating  Entry")
         line = "{rank:4} {wins:6} {draws:6} {losses:6} {ties:>11} {points:7.1f} {rating:7}  {name}"

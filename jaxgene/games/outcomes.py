@@ -40,6 +40,9 @@ VARIABLE = (
 )
 
 
+_LEVEL = 0.001  # scores that differ by less make a race a draw
+
+
 def extended(outcomes: np.ndarray, fields: Mapping[str, np.ndarray]) -> np.ndarray:
     """With more fields of floats, each [F] or [F, 2]."""
     if not fields:
@@ -69,6 +72,18 @@ def joined(several: Sequence[np.ndarray]) -> np.ndarray:
         if any(name in own for own in given)
     }
     return extended(np.concatenate([part[common].astype(plain) for part in several]), physics)
+
+
+def side_by_side(alone: np.ndarray) -> np.ndarray:
+    """Outcomes [F] of races, from those [F, 2] of two creatures that each played alone."""
+    race = alone[:, 0].copy()
+    for name in alone.dtype.names or ():
+        if alone.dtype[name].shape == (2,):
+            race[name] = alone[name][..., 0]
+    race["seconds"], race["overflow"] = alone["seconds"].max(1), alone["overflow"].sum(1)
+    decided = (np.ptp(race["fitness"], axis=1) > _LEVEL) & ~race["broken"].any(axis=1)
+    race["winner"] = np.where(decided, race["fitness"].argmax(axis=1), -1)
+    return race
 
 
 def physics_of(outcomes: np.ndarray) -> Table:

@@ -13,7 +13,7 @@ import numpy as np
 from jaxgene.games import poses
 from jaxgene.games.bouts import Bouts
 from jaxgene.games.judging import fighter_records, outcome_type
-from jaxgene.games.outcomes import extended
+from jaxgene.games.outcomes import extended, side_by_side
 from jaxgene.games.poses import Stance
 from jaxgene.phenotype.pack import Phenotype, from_arrays
 from jaxgene.settings.rules import Rules
@@ -30,7 +30,7 @@ _BATCH = 1 << 18  # fights laid out on the host at once
 _REMEMBERED_BODIES = 4096  # beyond those of the batch at hand
 Physics = Mapping[str, np.ndarray] | None  # as in `Bouts`
 # In seat 1 of a game for one. It is light, as the solver scales some limits by the heavier body.
-_PLACEHOLDER = from_arrays(np.array([[0.02, 0, 1, 0, 0, 0, 0, 0]]), np.zeros((0, 10)))
+PLACEHOLDER = from_arrays(np.array([[0.02, 0, 1, 0, 0, 0, 0, 0]]), np.zeros((0, 10)))
 _FAR_AWAY = (0, 1000, 0.02, 1, 0, 0, 0)  # its pose
 
 
@@ -101,6 +101,16 @@ class Arena:
         with self.fighting(Bouts(creatures, seats, starts, physics or {})) as finish:
             return finish()
 
+    def compare(
+        self, creatures: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
+    ) -> np.ndarray:
+        """As `fight`; but in a game for one, each of a pair plays alone from the same start, and
+        the higher score wins."""
+        if not self.rules.game.solo:
+            return self.fight(creatures, seats, starts)
+        alone = self.fight(creatures, seats.reshape(-1, 1).repeat(2, 1), starts.repeat(2, 0))
+        return side_by_side(alone.reshape(-1, 2))
+
     @contextlib.contextmanager
     def fighting(self, bouts: Bouts) -> Iterator[Callable[[], np.ndarray]]:
         """Starts `fight`, and gives a function that waits for it. Leaving the block stops it."""
@@ -161,6 +171,7 @@ class Arena:
         physics: Physics = None,
     ) -> Recording:
         """The fight of `pair`, listed in that order. With `swap`, the first takes seat 1."""
+        swap = swap and not self.rules.game.solo
         seats = np.array([[1, 0] if swap else [0, 1]])
         [frames] = self.record(pair, seats, start[None], np.array([swap]), physics)
         density = self.rules.physics_for(start[None], physics).get("density", [None])[0]
@@ -208,7 +219,7 @@ class Arena:
         unsettled = np.array([stance.broken for stance in stances])[who]
         if game.solo:
             placed[:, 1], unsettled[:, 1] = np.pad(_FAR_AWAY, (0, placed.shape[-1] - 7)), False
-            seats[:, 1], creatures = len(creatures), [*creatures, _PLACEHOLDER]
+            seats[:, 1], creatures = len(creatures), [*creatures, PLACEHOLDER]
         batch = Batch.of(self.rules, creatures, seats, placed)._replace(unsettled=unsettled)
         varied = self.rules.physics_for(starts, physics)
         return batch.in_game(self.rules, starts).changed(**varied | self._constants)

@@ -1,5 +1,6 @@
 """Making a `Model` and its first `Data` from creatures and settings."""
 
+import dataclasses
 import functools
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.schema import spelling
+from jaxgene.settings.origins import RULE_NAMES
 from jaxgene.settings.rules import ArenaSettings
 from jaxgene.settings.world import WorldSettings
 from jaxgene.sim.batch import Batch
@@ -23,10 +25,11 @@ from jaxgene.store.names import Named, SettingsLike
 from jaxgene.store.series import Series
 
 _PER_FIGHT = set(map(spelling, (*WorldSettings.model_fields, *ArenaSettings.model_fields)))
+_PER_FIGHT -= {"game", "randomise"}
 
 
 def make(
-    pairs: Iterable[Sequence[Named]],
+    pairs: Iterable[Sequence[Named] | Named],
     starts: int = 1,
     seed: int = 0,
     *,
@@ -35,8 +38,15 @@ def make(
     backend: Choice = "auto",
     **changes: Any,
 ) -> tuple[Model, Data]:
-    """The fights of `fight_many`, row for row, with their bodies settled and placed. A setting of
-    the world or the arena may be a list, with one value for each row."""
+    """The fights of `jaxgene.fight_many`, row for row, settled and placed but not yet begun.
+
+        model, data = jaxgene.sim.make([("buggy", "worm")], starts=2, friction=[0.5, 1.0])
+        print(model.arena)
+
+    The arguments are those of `fight_many`, and so is the rule for whose arena is used, which
+    `model.arena` tells. A number or a flag of the world or the arena may be a list, with one value
+    for each row.
+    """
     varied = {
         name: list(values if isinstance(values, list | tuple) else np.asarray(values))
         for name, values in changes.items()
@@ -46,13 +56,16 @@ def make(
     first = {name: values[0] for name, values in varied.items() if values}
     series = Series.of(pairs, starts, any_bearing, seed, settings, changes | first)
     model = model_of(series, backend, **varied)
+    proper = {spelling(name): name for name in RULE_NAMES}
+    listed = {proper[spelling(k)]: np.asarray(values).tolist() for k, values in varied.items()}
+    vars(model)["arena"] = dataclasses.replace(series.arena, rules=series.arena.rules | listed)
     return model, advance(model, None, ticks=0)
 
 
 @own_options()
 def model_of(series: Series, backend: Choice, **varied: list[Any]) -> Model:
     """`varied` are the settings that have a value for each fight."""
-    count = len(series.swapped)
+    count = len(series.without_races().swapped)
     for creature in series.creatures:
         if isinstance(creature, Agent):
             raise JaxgeneError(
@@ -74,7 +87,7 @@ def model_of(series: Series, backend: Choice, **varied: list[Any]) -> Model:
     bouts_at, batches = functools.cache(series.bouts), []
     for own in rows.values():
         rules = series.settings.changed(**{k: values[own[0]] for k, values in varied.items()}).rules
-        arena, bouts = open_arena(rules, backend), bouts_at(rules.arena.jitter)
+        arena, bouts = open_arena(rules, backend), bouts_at(rules.arena.spread)
         batches.append(arena.place(bouts.creatures, bouts.seats[own], bouts.starts[own]))
     batch = Batch.joined(batches).only(np.argsort(np.concatenate(list(rows.values()))))
     return jax.tree.map(jnp.asarray, build(batch.by_pair(series.swapped), arena.backend.engine))

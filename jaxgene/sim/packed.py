@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxgene.games.poses import ANGLES, ORIENTATION, POSITION
+from jaxgene.settings.rules import ArenaSettings
 from jaxgene.sim.options import own_options
 from jaxgene.sim.stepping import advance, results
 from jaxgene.sim.types import TO_THE_END, Body, Brain, Model, Start
@@ -34,14 +35,18 @@ class PackedFights(NamedTuple):
     pose: Any  # [F, 2, 7 + S] at waking: the root's place and orientation, then the joint angles
     unsettled: Any  # [F, 2] bool; it broke the physics while relaxing
     swapped: Any  # [F] bool; the first of the pair takes seat 1
+    seed: Any = None  # [F] int32, of the sensors' noise, if there is any
+    physics: Any = None  # [F] for each setting that `randomise` drew, by name
 
 
 Columns = dict[str, Array]
 
 
 @own_options()
-def as_function(model: Model) -> tuple[Callable[[PackedFights], Columns], PackedFights]:
-    """For a model whose fights all have the same rules."""
+def as_function(
+    model: Model, arena: ArenaSettings
+) -> tuple[Callable[[PackedFights], Columns], PackedFights]:
+    """For a model whose fights all have that arena, and one world but for its draws."""
     body, brain, start = model.body, model.brain, model.start
     fights = PackedFights(
         *(brain.weights, brain.parameters, brain.motor_weight),
@@ -50,6 +55,8 @@ def as_function(model: Model) -> tuple[Callable[[PackedFights], Columns], Packed
         pose=jnp.concatenate([start.position, start.orientation, start.angle], axis=-1),
         unsettled=start.unsettled,
         swapped=model.game.swapped,
+        seed=model.game.seed if arena.sensor_noise else None,
+        physics={name: getattr(model.world, name) for name in arena.randomise.given} or None,
     )
     rules = jax.tree.map(lambda rows: rows[0], model.replace(body=None, brain=None, start=None))
     return functools.partial(_fight, rules), fights
@@ -67,6 +74,7 @@ def _fight(rules: Model, f: PackedFights) -> Columns:
         start=Start(
             f.pose[..., POSITION], f.pose[..., ORIENTATION], f.pose[..., ANGLES], f.unsettled
         ),
-        game=rules.game.replace(swapped=f.swapped),
+        world=rules.world.replace(**f.physics or {}),
+        game=rules.game.replace(swapped=f.swapped, seed=0 if f.seed is None else f.seed),
     )
     return results(model, advance(model, None, TO_THE_END))

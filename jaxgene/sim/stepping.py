@@ -19,7 +19,7 @@ from jaxgene.sim.options import own_options
 from jaxgene.sim.types import INT, TO_THE_END, Arrays, Control, Data, Drive, Model, Spec, specs
 
 T = TypeVar("T")
-_STATIC = ("engine", "definition")
+_STATIC = ("engine", "definition", "arena")
 
 
 def _to_state(tree: Arrays) -> dict[str, Any]:

@@ -11,7 +11,7 @@ This is the one definition of the layout: the kernel's header is generated from 
 import dataclasses
 import enum
 import typing
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import jax
 import numpy as np
@@ -145,6 +145,8 @@ class Model(Arrays):
     engine: Engine = dataclasses.field(default="kernel", metadata={"static": True})
     # What scores the fights. The engines do not read it.
     definition: games.Game = dataclasses.field(default=games.COMBAT, metadata={"static": True})
+    # Whose arena `make` used. It is no part of the tree, so a model made from this one has None.
+    arena: ClassVar[Any] = None
 
 
 class Spheres(Arrays):

@@ -16,6 +16,7 @@ from jaxgene.phenotype.limits import mismatches, weigh_in
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import Settings
 from jaxgene.settings.origins import RULE_NAMES, departures, paper, settings_of
+from jaxgene.settings.rules import unusable
 from jaxgene.settings.unused import RULES, warn_of_others
 from jaxgene.store import names
 from jaxgene.store.names import Named, SettingsLike
@@ -64,7 +65,7 @@ def choose_arena(
     the paper's. `changes` then override single settings."""
     if settings is None:
         chosen, used = _first_carried(creatures)
-        chosen = chosen.changed(**changes) if changes else chosen
+        chosen = chosen.changed(**_left_behind(chosen, changes) | changes) if changes else chosen
     elif isinstance(settings, Settings):
         chosen, used = settings.changed(**changes) if changes else settings, _GIVEN
     else:
@@ -73,6 +74,16 @@ def choose_arena(
     given = set(map(spelling, changes))
     changed = tuple(name for name in (*RULE_NAMES, "world", "arena") if spelling(name) in given)
     return chosen, dataclasses.replace(used, rules=departures(chosen), changed=changed)
+
+
+def _left_behind(carried: Settings, changes: dict[str, Any]) -> dict[str, Any]:
+    """The defaults of the settings that do not follow a creature into another game."""
+    asked = {spelling(name): value for name, value in changes.items()}
+    game = Settings(game=asked["game"]) if "game" in asked else carried
+    if game.arena.game == carried.arena.game:
+        return {}
+    dropped = {"ring_radius", "ring_shrink", *unusable(game.rules.game)}
+    return {name: getattr(paper().arena, name) for name in dropped if spelling(name) not in asked}
 
 
 def _first_carried(creatures: Sequence[Creature]) -> tuple[Settings, ArenaUsed]:

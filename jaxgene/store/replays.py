@@ -11,11 +11,12 @@ import numpy as np
 
 from jaxgene.core.errors import one_line, whole_number
 from jaxgene.core.layout import Layout
+from jaxgene.games.outcomes import physics_of
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.settings.world import PHYSICS_VERSION
-from jaxgene.sim.arena import Arena
+from jaxgene.sim.arena import Arena, Physics
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.sim.recording import Recording, other_way_round
 from jaxgene.store import info
@@ -26,20 +27,25 @@ log = logging.getLogger(__name__)
 
 
 def record_creatures(
-    arena: Arena, pair: Sequence[Creature], start: np.ndarray, swap: bool = False
+    arena: Arena,
+    pair: Sequence[Creature],
+    start: np.ndarray,
+    swap: bool = False,
+    physics: Physics = None,
 ) -> Recording:
     """With every neuron's output, also of those that reach no motor."""
-    bodies = [grow(creature) for creature in pair]
-    trajectory = arena.recording(list(map(packed_whole, pair)), start, swap)
+    playing = pair[: 2 - arena.rules.game.solo]
+    bodies = [grow(creature) for creature in playing]
+    trajectory = arena.recording(list(map(packed_whole, pair)), start, swap, physics)
     labels = [
         (first + sphere, name)
-        for first, body in zip((0, len(bodies[0])), bodies, strict=True)
+        for first, body in zip((0, len(bodies[0])), bodies, strict=False)
         for (sphere, name), cell in grow_circuit(body, live_only=False).items()
         if cell.neuron
     ]
     return dataclasses.replace(
         trajectory,
-        names=tuple(creature.name for creature in pair),
+        names=(*(creature.name for creature in playing), "")[:2],
         neuron_sphere=tuple(sphere for sphere, _ in labels),
         neuron_id=tuple(name for _, name in labels),
     )
@@ -63,7 +69,7 @@ def fight_to_store(
         else creature
         for n, creature in zip(outcome["creatures"].tolist(), pair, strict=True)
     ]
-    return record_creatures(arena, named, outcome["start"]).to_npz()
+    return record_creatures(arena, named, outcome["start"], False, physics_of(outcome)).to_npz()
 
 
 def fight_to_store_again(run: Run, generation: int) -> bytes:
@@ -116,7 +122,7 @@ def replay_logged(run: Run, generation: int, fight: int, backend: Choice = "auto
             return stored
     backend = repeating_backend(run, generation) if backend == "auto" else backend
     arena = open_arena(run.settings.rules, backend)
-    trajectory = record_creatures(arena, pair, logged["start"])
+    trajectory = record_creatures(arena, pair, logged["start"], False, physics_of(logged))
     same_time = abs(trajectory.time[-1] - logged["seconds"]) < run.settings.world.time_step / 2
     if same_time and np.array_equal(trajectory.fitness, logged["fitness"]):
         return trajectory
@@ -136,10 +142,11 @@ def champion_fight(
     """A generation's champion, listed first, in its best fight with another: as stored, or else
     fought again here. Failing that, it fights `dummy`. Also gives the two."""
     champion, arena = run.champion(generation), open_arena(run.settings.rules, backend)
+    solo = arena.rules.game.solo
     with run.despite_damage():
         outcomes = run.read(generation, "outcomes")["outcomes"]
         member = run.metrics[generation]["champion"]
-        others = np.flatnonzero((outcomes["creatures"] != member).any(axis=1))
+        others = np.flatnonzero((outcomes["creatures"] != member).any(axis=1) | solo)
         if (best := best_fight(outcomes[others], member, math.inf)) is not None:
             fight = int(others[best])
             seats = outcomes["creatures"][fight].tolist()
@@ -147,8 +154,10 @@ def champion_fight(
             pair = [champion, *run.fighters(generation, [seats[1 - seat]])]
             if stored := _stored(run, generation, fight):
                 stored = other_way_round(stored) if seat else stored
-                return dataclasses.replace(stored, names=(champion.name, pair[1].name)), pair
-            start = outcomes["start"][fight]
-            return record_creatures(arena, pair, start, swap=bool(seat)), pair
+                return dataclasses.replace(
+                    stored, names=(champion.name, "" if solo else pair[1].name)
+                ), pair
+            start, physics = outcomes["start"][fight], physics_of(outcomes[fight])
+            return record_creatures(arena, pair, start, bool(seat), physics), pair
     pair = [champion, dummy()]
     return record_creatures(arena, pair, np.zeros(3, np.float32)), pair

@@ -30,7 +30,7 @@ class Series(NamedTuple):
     @classmethod
     def of(
         cls,
-        pairs: Iterable[Sequence[Named]],
+        pairs: Iterable[Sequence[Named] | Named],
         starts: int,
         any_bearing: bool,
         seed: int,
@@ -38,29 +38,45 @@ class Series(NamedTuple):
         changes: dict[str, Any],
     ) -> Self:
         starts = whole_number("starts", starts, 1, MAX_STARTS)
-        if not isinstance(pairs, Iterable):
-            raise JaxgeneError(f"give pairs of creatures, as [(a, b), (a, c)], not {pairs!r:.60}.")
+        if not isinstance(pairs, Iterable) or isinstance(pairs, str):
+            raise _not_pairs(pairs)
         seen: dict[object, tuple[int, Named]] = {}
-        numbers = []
+        numbers, alone = [], []
         for pair in pairs:
-            if isinstance(pair, Named) or not hasattr(pair, "__len__") or len(pair) != 2:
-                raise JaxgeneError(
-                    f"give pairs of creatures, as [(a, b), (a, c)], not {pair!r:.60}."
-                )
+            if isinstance(pair, Named):
+                alone, pair = [pair], (pair, pair)
+            elif not hasattr(pair, "__len__") or len(pair) != 2:
+                raise _not_pairs(pair)
             for name in pair:
                 key = str(name) if isinstance(name, str | Path) else id(name)
                 numbers.append(seen.setdefault(key, (len(seen), name))[0])
             if len(numbers) // 2 * starts > MAX_FIGHTS:
                 raise JaxgeneError(f"a batch holds at most {MAX_FIGHTS:,} fights. Split it up.")
         creatures, chosen, arena = gather([name for _, name in seen.values()], settings, changes)
+        if alone and not chosen.rules.game.solo:
+            raise _not_pairs(alone[0])
         indices = np.array(numbers, int).reshape(-1, 2)
         return cls(creatures, indices, starts, *seeded.checked(seed, any_bearing), chosen, arena)
+
+    def without_races(self) -> Self:
+        """Refuses pairs in a game for one, in which a row has only one creature's results."""
+        if self.settings.rules.game.solo and (self.pairs[:, 0] != self.pairs[:, 1]).any():
+            raise JaxgeneError(
+                f"{self.settings.arena.game} has no opponent. Give creatures in place of pairs, "
+                "as [a, b, c]."
+            )
+        return self
 
     @property
     def swapped(self) -> np.ndarray:
         """[F] whether the first of the pair takes seat 1."""
-        return np.tile(np.arange(self.starts) % 2 == 1, len(self.pairs))
+        odd = np.arange(self.starts) % 2 == 1
+        return np.tile(odd & self.settings.rules.game.alternates, len(self.pairs))
 
     def bouts(self, jitter: float) -> Bouts:
-        drawn = seeded.series(self.pairs, self.starts, self.seed, jitter, self.any_bearing)
-        return Bouts([packed(creature) for creature in self.creatures], *drawn)
+        how = self.starts, self.seed, jitter, self.any_bearing, self.settings.rules.game.alternates
+        return Bouts([packed(c) for c in self.creatures], *seeded.series(self.pairs, *how))
+
+
+def _not_pairs(given: object) -> JaxgeneError:
+    return JaxgeneError(f"give pairs of creatures, as [(a, b), (a, c)], not {given!r:.60}.")

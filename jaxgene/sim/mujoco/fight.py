@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import jax
 import numpy as np
 
+from jaxgene.games.outcomes import extended
 from jaxgene.phenotype.pack import Phenotype
 from jaxgene.sim.arena import Arena
 from jaxgene.sim.build import build
@@ -24,7 +25,10 @@ def fight_in_mujoco(
     """Outcomes as `arena.fight` gives them, from the same settled starts. `work` is NaN."""
     rules, batch = arena.rules, arena.place(pair, seats, starts)
     model, size = jax.device_put(build(batch, "reference")), batch.sizes.max()
-    scenes = [Scene([pair[i] for i in who], rules.world, size) for who in seats]
+    drawn, scenes = rules.physics_for(starts), []
+    for k, who in enumerate(batch.sides):
+        world = rules.world.model_copy(update={name: float(drawn[name][k]) for name in drawn})
+        scenes.append(Scene([batch.creatures[i] for i in who], world, size))
     for scene, pose in zip(scenes, batch.poses, strict=True):
         scene.place(pose)
 
@@ -44,7 +48,7 @@ def fight_in_mujoco(
             data = _judge(model, view := look(view), data)
     outcomes = arena.score(*jax.device_get((data.steps, data.stats)))
     outcomes["creatures"], outcomes["start"] = seats, starts
-    return outcomes
+    return extended(outcomes, drawn)
 
 
 @jax.jit
