@@ -64,7 +64,7 @@ def count(physics: str, device: Any, **options: Any) -> tuple[int, int]:
 def kernel_calls(device: Any, library: Library) -> int:
     """The plugin finds the handler, and asks it for its version, as it compiles."""
     listing = thunks(functools.partial(library.advance, threads=1), device, {}, backend="kernel")
-    return listing.count("kCustomCall")
+    return listing.count(": kCustomCall")
 
 
 def main() -> None:

@@ -83,7 +83,8 @@ class Backend(abc.ABC):
         job = _Job(self, batch, read, drive)
         # The first launches are loaded here, since a thread would wait for the interpreter at each
         # operation while the caller goes on with other work.
-        firsts = [job.take(device) for device in self.workers]
+        with jax.core.eval_context():  # the caller may be under `jax.jit`
+            firsts = [job.take(device) for device in self.workers]
         return Pending(functools.partial(job.finish, firsts), lambda: self.cancel(job.ticket))
 
     def split(self, fights: np.ndarray) -> list[np.ndarray]:

@@ -116,6 +116,18 @@ def test_each_kind_of_card_is_built_for_and_checked_once(machine, bouts, monkeyp
     assert builds_for("T4") == [0]
 
 
+@pytest.mark.parametrize(
+    ("card", "cuda", "majors"),
+    [("H100", 13000, (13, 12)), ("T4", 12040, (12,)), ("P100", 13000, (12,))],
+)
+def test_the_compiler_suits_the_card_and_the_driver(machine, card, cuda, majors, monkeypatch):
+    asked, found = [], nvrtc.find()
+    monkeypatch.setattr(nvrtc, "find", lambda *majors: asked.append(majors) or found)
+    machine.boot(card)
+    machine.driver_version = cuda
+    assert machine.cards[0].prepare() and asked == [majors]
+
+
 def test_cards_share_a_batch_and_small_bodies_need_no_large_launch(machine, bouts):
     machine.boot("H100", "T4")
     seen = [watch_launches(card) for card in machine.cards]
@@ -308,11 +320,11 @@ def test_a_users_jax_program_runs_on_the_card(machine, monkeypatch):
         return jax.device_get(sim.advance(model, data, 5)).spheres.position
 
     monkeypatch.setenv("JAXGENE_DEVICE", "auto")
-    assert machine.cards[0].prepare()
+    on_card = ended()  # which builds and checks the kernel while JAX is tracing
     del machine.launches[:]
-    on_card, launches = ended(), len(machine.launches)
+    assert np.array_equal(on_card, ended()) and machine.launches == [(0, 16)] * 2
     machine.boot()
-    assert np.array_equal(on_card, ended()) and 0 < launches == len(machine.launches)
+    assert np.array_equal(on_card, ended()) and len(machine.launches) == 2
     machine.boot("T4")
     machine.failing["cuInit"] = lambda *_: "NO_DEVICE"
     with pytest.raises(JaxgeneError, match=r"NO_DEVICE.*JAX_PLATFORMS=cpu"):

@@ -24,6 +24,7 @@ from tests.support import ptx
 
 ERRORS = {"OUT_OF_MEMORY": 2, "NO_DEVICE": 100, "NO_BINARY_FOR_GPU": 209, "LAUNCH_TIMEOUT": 702}
 MULTIPROCESSORS, BLOCKS = 2, {16: 3, 32: 1}  # the blocks that each holds, by size class
+_CAPABILITIES = {"H100": "9.0", "T4": "7.5", "P100": "6.0"}
 _NAMES = {n: ctypes.create_string_buffer(f"CUDA_ERROR_{k}".encode()) for k, n in ERRORS.items()}
 _ANSWER = ctypes.CFUNCTYPE(c_int, ctypes.c_char_p, ctypes.POINTER(c_uint64))
 # Handles are wider than an int, so that one which was cut short is not recognised.
@@ -57,7 +58,7 @@ class Machine:
         self.calls, self.failing, self.faults = collections.Counter(), {}, []
         self.launches, self.builds, self.driver_version = [], [], 13000
         self._interpreter, self._modules, self._memory = interpreter, [], {}
-        self._thread, self._answer = threading.local(), _ANSWER(self._dispatch)
+        self._stacks, self._answer = collections.defaultdict(list), _ANSWER(self._dispatch)
         self._code, self._cpu = ctypes.CDLL(str(built[0])), engines.need_kernel()
         self._monkeypatch = monkeypatch
         handlers = (
@@ -78,8 +79,7 @@ class Machine:
         they take turns."""
         driver._driver.cache_clear()
         self.cards = [
-            cards.Card(devices.cpu(), name, k, {"H100": "9.0", "T4": "7.5"}[name], 13)
-            for k, name in enumerate(names)
+            cards.Card(devices.cpu(), name, k, _CAPABILITIES[name]) for k, name in enumerate(names)
         ]
         turn = threading.RLock()
         for ordinal, card in enumerate(self.cards):
@@ -120,7 +120,8 @@ class Machine:
 
     @property
     def _contexts(self):
-        return vars(self._thread).setdefault("contexts", [])
+        """Not in a `threading.local`, which one of XLA's threads would lose after each call."""
+        return self._stacks[threading.get_ident()]
 
     def cuInit(self, flags):
         assert flags == 0

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import re
 import sys
 import threading
 import time
@@ -12,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene.sim import devices
+from jaxgene.sim import devices, nvidia
 from jaxgene.sim.batch import Batch
 from jaxgene.sim.kernel import cache, check, driver, nvrtc
 from jaxgene.sim.kernel.backend import KernelBackend
@@ -30,12 +29,11 @@ _preparing = threading.Lock()
 
 
 class Card:
-    """One GPU, for the life of the process. `ordinal` is the driver's number for it, `capability`
-    its compute capability, such as "9.0", and `cuda` the major version that JAX was built for."""
+    """One GPU, for the life of the process. `ordinal` is the driver's number for it, and
+    `capability` its compute capability, such as "9.0"."""
 
-    def __init__(self, device: Any, name: str, ordinal: int, capability: str, cuda: int) -> None:
-        self.device, self.name = device, name
-        self._ordinal, self._capability, self._cuda = ordinal, capability, cuda
+    def __init__(self, device: Any, name: str, ordinal: int, capability: str) -> None:
+        self.device, self.name, self._ordinal, self._capability = device, name, ordinal, capability
         self.details: dict[str, Any] = {"compute_capability": capability}
         self.backend: KernelBackend | None = None  # once it is prepared
         self.obstacle = ""  # why it cannot be used
@@ -78,8 +76,11 @@ class Card:
         return (launch.read(held), done) if (done & wanted()).any() else None
 
     def _load(self) -> KernelBackend:
-        compiler, library = nvrtc.find(self._cuda), handler()
-        self.details |= {"driver_cuda": driver.version(), "nvrtc": nvrtc.version(compiler)}
+        cuda = driver.version()
+        # Machine code needs a driver of its compiler's major version, or a later one.
+        suited = [k for k, (_, least) in nvidia.NEEDS.items() if float(self._capability) >= least]
+        compiler, library = nvrtc.find(*(k for k in suited if k <= cuda // 1000)), handler()
+        self.details |= {"driver_cuda": cuda, "nvrtc": nvrtc.version(compiler)}
         keys = {lanes: cache.key(self.name, self.details, lanes) for lanes in sorted(nvrtc.CLASSES)}
         stored = [cache.read(key) for key in keys.values()]
         checked = all(stored)
@@ -120,9 +121,7 @@ def handler() -> Library:
 
 @functools.cache
 def _card(device: Any) -> Card:
-    cuda = re.search(r"cuda (\d\d)", device.client.platform_version.lower())
-    ordinal, capability = device.local_hardware_id, device.compute_capability
-    return Card(device, device.device_kind, ordinal, capability, int(cuda[1]) if cuda else 0)
+    return Card(device, device.device_kind, device.local_hardware_id, device.compute_capability)
 
 
 def among(found: list[Any]) -> list[Card]:

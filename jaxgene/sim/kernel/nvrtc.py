@@ -63,15 +63,17 @@ def build(capability: str, lanes: int, *flags: str, nvrtc: ctypes.CDLL | None = 
 
 
 @functools.cache
-def find(major: int | None = None) -> ctypes.CDLL:
-    """The NVRTC of that major version of CUDA, or else the newest: pip's, then the system's."""
-    for wanted in (major,) if major else (13, 12):
+def find(*majors: int) -> ctypes.CDLL:
+    """The NVRTC of the first of those major versions of CUDA that is there: pip's, or else the
+    system's."""
+    majors = majors or (13, 12)
+    for wanted in majors:
         for path in _candidates(f"libnvrtc.so.{wanted}"):
             with contextlib.suppress(OSError):
                 for builtins in path.parent.glob(f"libnvrtc-builtins.so.{wanted}.*"):
                     ctypes.CDLL(str(builtins))  # which NVRTC would look for by name alone
                 return ctypes.CDLL(str(path))
-    package = "nvidia-cuda-nvrtc-cu12" if major == 12 else "nvidia-cuda-nvrtc"
+    package = "nvidia-cuda-nvrtc-cu12" if majors[0] == 12 else "nvidia-cuda-nvrtc"
     raise KernelError(f"NVRTC, its compiler, is missing. Install it with `pip install {package}`")
 
 
