@@ -11,14 +11,12 @@ from pydantic import Field
 from jaxgene.api import fighting
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.creature import Creature, dummy
-from jaxgene.genome.neurons import MOTOR
-from jaxgene.phenotype.circuit import grow_circuit
-from jaxgene.phenotype.develop import grow
 from jaxgene.store import replays
 from jaxgene.store.meeting import gather
 from jaxgene.studio.folder import Fighter, Folder
 from jaxgene.studio.following import opened
 from jaxgene.view import page
+from jaxgene.view.packing import pack_fight
 from jaxgene.view.trajectory import Trajectory
 
 MAX_STARTS = 256
@@ -52,15 +50,14 @@ def series(
 def fight(
     folder: Folder, a: Fighter, b: Fighter, fight: _Number = 1, any_bearing: bool = False
 ) -> dict[str, Any]:
-    pair = _pair(folder, a, b)
-    return page.pack_fight(_replay(pair, fight, any_bearing), _FIGHT_BYTES) | _wiring(pair)
+    return pack_fight(_replay(_pair(folder, a, b), fight, any_bearing), _FIGHT_BYTES)
 
 
 def champion(folder: Folder, name: str, generation: int) -> dict[str, Any]:
     run = opened(folder, name)
     with _turn:
         seen, pair = replays.champion_fight(run, run.index(generation))
-    return page.pack_fight(seen, _FIGHT_BYTES) | _wiring(pair)
+    return pack_fight(seen, _FIGHT_BYTES, pair=pair)
 
 
 def export(
@@ -94,21 +91,3 @@ def _pair(folder: Folder, a: Fighter, b: Fighter) -> list[Creature]:
 def _replay(pair: list[Creature], fight: int, any_bearing: bool) -> Trajectory:
     with _turn:
         return fighting.replay(*pair, start=fight - 1, any_bearing=any_bearing)
-
-
-def _wiring(pair: list[Creature]) -> dict[str, Any]:
-    """The `Cell`s of `brain.js`."""
-    bodies = [grow(creature) for creature in pair]
-    wiring = {
-        f"{first + sphere}.{name}": {
-            "kind": cell.neuron.type if cell.neuron else MOTOR,
-            "inputs": [
-                (f"{first + wire.source[0]}.{wire.source[1]}", wire.weight)
-                for wire in cell.wires
-                if wire.source
-            ],
-        }
-        for first, body in zip((0, len(bodies[0])), bodies, strict=True)
-        for (sphere, name), cell in grow_circuit(body, live_only=False).items()
-    }
-    return {"wiring": wiring}

@@ -42,9 +42,9 @@ def catalogue(folder: Folder) -> dict[str, Any]:
 
 
 def _generations(folder: Folder, name: str) -> int:
-    with contextlib.suppress(JaxgeneError):
-        return opened(folder, name).generations
-    return 0
+    """Without reading the run, since a folder may hold thousands."""
+    stems = (path.stem for path in Layout(folder.path / name).history(0).parent.glob("*.npz"))
+    return 1 + max((int(stem) for stem in stems if stem.isdecimal()), default=-1)
 
 
 def _holds(folder: Folder, name: str, word: bytes) -> bool:

@@ -55,6 +55,7 @@ def test_a_run_shows_its_curves_fight_and_creatures(tab, studio):
     go(tab, f"runs/{NAME}")
     expect(tab.locator(".name").first).to_have_text(f"{NAME}@5")
     expect(tab.locator("h1")).to_have_text(f"runs/{NAME} complete")
+    expect(tab.locator(".clock")).not_to_have_value("0.00")  # it plays
     expect(tab.locator(".verdict")).to_have_text(studio.ask("run", name=f"runs/{NAME}")["verdict"])
     assert tab.locator(".charts polyline").count() >= 10 and fits(tab)
     box(tab, "Generation").fill("9")

@@ -207,7 +207,7 @@ def test_mutants_have_names_and_results_and_go_when_their_parent_changes(tab):
 
 def test_shared_genes_are_shown_and_can_be_separated(tab):
     open_creature(tab, "buggy", 6)
-    expect(tab.locator(".kin")).to_contain_text("Its brain and Repeat also change spheres 3 and 4.")
+    expect(tab.locator(".kin")).to_contain_text("its brain or Repeat also changes spheres 3 and 4.")
     press(tab, "Give it genes of its own")
     expect(tab.locator(".kin")).to_have_count(0)
     press(tab, "Add a neuron")

@@ -68,7 +68,9 @@ export function gallery(screen, name) {
   }
 
   function pictures(shown) {
-    if (shown.map) return zoo(shown.map, (cell) => card(shown, cell, true));
+    const crowned = Object.values(shown.cards).some(({ champion }) => champion);
+    const uncrowned = !crowned && note("This generation's champion holds no cell, so none is marked.");
+    if (shown.map) return [zoo(shown.map, (cell) => card(shown, cell, true)), uncrowned];
     const cards = Object.keys(shown.cards).map((label) => card(shown, label, false));
     return h("div", { class: "gallery" }, cards);
   }

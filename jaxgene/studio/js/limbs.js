@@ -116,9 +116,9 @@ const repeating = (count) => (creature, part) => {
   return besides() === before && chainOf(creature, partAt(grow(creature), first.path)).length === count;
 };
 
-/** Whether a lone sphere can become a chain without separating the genes. */
-export const repeatsPlainly = (creature, part) =>
-  [2, RULES.repeats].every((n) => isPlain(repeating(n), creature, part));
+/** Whether it is in no chain, and making one of it may take separating the genes. */
+export const separatesToRepeat = (creature, part) =>
+  chainOf(creature, part).length === 1 && [2, RULES.repeats].some((n) => !isPlain(repeating(n), creature, part));
 
 /** @param {Work} work */
 export function repeat(work, count) {

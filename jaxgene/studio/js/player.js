@@ -5,13 +5,16 @@ import { Viewer } from "view/viewer.js";
 
 /** A viewer that plays a query's answer. It is dimmed while that is awaited, and hidden if there is to be none. */
 export class Player {
-  constructor() {
-    const template = /** @type {HTMLTemplateElement} */ (document.getElementById("viewer"));
-    this.viewer = new Viewer(/** @type {any} */ (document.importNode(template.content.firstElementChild, true)));
-  }
+  /** @type {Viewer} */
+  viewer;
 
   /** @param {import("studio/api.js").Query} query */
   view({ answer, problem: refused }, hidden = false) {
+    // A viewer ends when it is not on the page.
+    if (!this.viewer?.box.isConnected) {
+      const template = /** @type {HTMLTemplateElement} */ (document.getElementById("viewer"));
+      this.viewer = new Viewer(/** @type {any} */ (document.importNode(template.content.firstElementChild, true)));
+    }
     const { viewer } = this;
     if (answer && answer !== viewer.fight?.packed) viewer.load(answer);
     if (!answer && viewer.playing) viewer.play(false);

@@ -15,25 +15,25 @@ const ACTIONS = { running: "Stop", starting: "Stop", stopped: "Resume" };
 /** The champion's best fight: of the address's `watch`, or else of the newest generation. */
 function championFight(screen, name) {
   const [player, fight] = [new Player(), screen.query("champion")];
-  const { viewer } = player;
   let [followed, busyAt] = [-1, 0];
   return ({ generation, state }) => {
-    viewer.rest = state === "running" ? SPARING : 0;
+    const { viewer } = player;
     // A fight that someone is watching is not taken away.
-    if (!(fight.answer || fight.problem) || !viewer.ended || viewer.brain) busyAt = performance.now();
+    if (!(fight.answer || fight.problem) || !viewer?.ended || viewer.brain) busyAt = performance.now();
     if (followed < 0 || performance.now() - busyAt > READING) followed = generation;
     const watched = screen.get("watch", String(followed));
     const newest = () => {
       followed = generation;
       screen.set({ watch: null });
     };
-    fight.of({ name, generation: watched });
+    const shown = player.view(fight.of({ name, generation: watched }));
+    player.viewer.rest = state === "running" ? SPARING : 0;
     return h(
       "section",
       { class: "watching" },
       h("h2", {}, `The best fight of generation ${watched}'s champion`),
       problem(fight.problem),
-      player.view(fight),
+      shown,
       row(button("Watch the newest", newest, { disabled: watched === String(generation) })),
     );
   };

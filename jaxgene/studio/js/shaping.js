@@ -37,6 +37,7 @@ function kin({ creature, body, part, edit }) {
   const [shaped, wired] = [sharing(body, part, "link"), sharing(body, part, "node")];
   if (!wired.length) return null;
   const added = limbs.alsoAddedTo(body, part);
+  const repeats = !limbs.separatesToRepeat(creature, part);
   const alone = limbs.isPlain(limbs.separate, creature, part);
   const separate = () => edit((work) => limbs.carefully(limbs.separate, work));
   return h(
@@ -46,8 +47,10 @@ function kin({ creature, body, part, edit }) {
       "p",
       {},
       h("b", {}, "It shares genes with the spheres ringed in purple. "),
-      `Its brain and Repeat also change ${named(wired)}. `,
-      shaped.length ? `Its size and angles also change ${named(shaped)}. ` : "Its size and angles are its own. ",
+      `Changing its brain${repeats ? " or Repeat" : ""} also changes ${named(wired)}. `,
+      shaped.length
+        ? `Changing its size or angles also changes ${named(shaped)}. `
+        : "Its size and angles are its own. ",
       added.length > 0 && `A part added to it also grows on ${named(added)}.`,
     ),
     button(alone ? "Give it genes of its own" : "Give every sphere genes of its own", separate),
@@ -100,7 +103,7 @@ export function shaping(editor) {
     link && link.parent === link.child && gene("Each next one is", "scale", [...RULES.scale, 0.01], link.scale, "×", 1),
     note(
       "Repeat makes it a chain of like spheres.",
-      length === 1 && !limbs.repeatsPlainly(creature, part) && ` Here it ${SEPARATES}`,
+      limbs.separatesToRepeat(creature, part) && ` Here it ${SEPARATES}`,
     ),
   ];
 }

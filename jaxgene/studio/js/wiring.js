@@ -63,7 +63,9 @@ export function wiring({ creature, body, part, edit, history }) {
     });
     const signal = input?.source.split(".").at(-1);
     return [
-      row(
+      h(
+        "div",
+        { class: "row wire" },
         field(label, menu),
         input && amount(owner, "times", input.weight, { min: -RULES.weight, max: RULES.weight }, weigh),
       ),
