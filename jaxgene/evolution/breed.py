@@ -29,7 +29,7 @@ _FOUNDING_TRIES = 2000
 
 
 def repertoire(settings: Settings) -> Repertoire:
-    return Repertoire(settings.selection.neuron_types or PAPER.types)
+    return Repertoire(settings.selection.neuron_types or PAPER.types, settings.arena.sensors)
 
 
 def random_founder(settings: Settings, rng: Random) -> Member:

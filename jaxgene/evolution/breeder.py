@@ -8,13 +8,15 @@ import multiprocessing
 from collections.abc import Sequence
 from random import Random
 
-from jaxgene.evolution import breed, chunks
+from jaxgene.evolution import breed, chunks, species
 from jaxgene.evolution.breed import Mating
 from jaxgene.evolution.member import FOUNDER, Member
 from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.evolution.workers import Workers
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Genotype
+from jaxgene.phenotype.develop import grow
+from jaxgene.phenotype.limits import weigh_in
 from jaxgene.settings import Settings
 
 MAX_SERIAL = 128  # so many are bred in turn from one stream, which workers would not speed up
@@ -32,13 +34,30 @@ class Breeder:
         self._workers: Workers | None = None
 
     def founders(self, settings: Settings, founders: Sequence[Genotype] = ()) -> list[Member]:
-        """Generation 0: the founders and mutants of them, or else small random creatures."""
+        """Generation 0: the founders and mutants of them, or else small random creatures. Of two
+        species, each has half of the founders, and both have a lone one."""
+        rng, roles = Random(f"{settings.seed}/founders"), settings.rules.game.roles
+        if not roles:
+            return self._found(settings, founders, settings.population, rng)
+        half, members = -(-len(founders) // 2), []
+        shares = (founders[:half], founders[half:] or founders)
+        for role, share, group in zip(roles, shares, species.groups(settings), strict=True):
+            own = species.limited(settings, role)
+            for genotype in share:
+                founder = Creature(genotype, f"a founder of the {role}", body=own.body)
+                grow(founder)
+                weigh_in(founder, own.body.max_mass, own.world.density)
+            members += self._found(own, share, len(group), rng)
+        return [Member.of(member, body=settings.body) for member in members]
+
+    def _found(
+        self, settings: Settings, founders: Sequence[Genotype], count: int, rng: Random
+    ) -> list[Member]:
         given = [Member(each, body=settings.body) for each in founders]
         matings: list[Mating] = [
-            (given[k % len(given)],) if given else ()
-            for k in range(len(given), settings.population)
+            (given[k % len(given)],) if given else () for k in range(len(given), count)
         ]
-        born = self.offspring(matings, settings, Random(f"{settings.seed}/founders"))
+        born = self.offspring(matings, settings, rng)
         return given + [Member.of(c, operator=FOUNDER, unchanged=False, sources=()) for c in born]
 
     def breed(

@@ -1,7 +1,7 @@
 """One generation of any strategy: ask, have it fought and tell, until the strategy ends it."""
 
 import contextlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,6 +56,8 @@ class Result(NamedTuple):
     snapshot: Snapshot  # for the next generation
     scores: np.ndarray | None = None  # [F, 2] by seat, where they are not the paper's fitness
     cells: Sequence[str] | None = None  # [P] the place that each holds in an archive
+    species: Sequence[str] | None = None  # [P] each one's role, in a game that has roles
+    champions: Mapping[str, int] = {}  # by role; the first is `champion`
 
 
 def begin(
@@ -91,7 +93,7 @@ def play(lineage: Lineage, breeder: Breeder | None = None) -> Generator[Bouts, n
         with _checking(strategy, generation):
             if len(rounds) == MAX_ROUNDS:
                 raise ValueError(f"it asked {MAX_ROUNDS:,} times. Have tell give a Generation")
-            asked = validation.fights(wanted, MAX_FIGHTS - fought)
+            asked = validation.fights(wanted, MAX_FIGHTS - fought, settings.rules)
             bouts = _seat(asked, turn)
         naturalise(asked.creatures, turn.origin)
         outcomes = yield bouts
@@ -99,7 +101,7 @@ def play(lineage: Lineage, breeder: Breeder | None = None) -> Generator[Bouts, n
         fought, simulated = fought + len(outcomes), simulated + len(bouts.distinct[0])
         turn.asked, turn.scores = asked, None
         swapped = bouts.seats[:, 0] != np.asarray(asked.pairs)[:, 0].repeat(asked.starts)
-        results = outcome.pair_columns(outcomes, asked.starts, swapped)
+        results = _for_scoring(outcome.pair_columns(outcomes, asked.starts, swapped), settings)
         del results["swapped"]
         with _running(strategy, "tell", generation):
             state = strategy.tell(state, results, turn)
@@ -118,6 +120,11 @@ def play(lineage: Lineage, breeder: Breeder | None = None) -> Generator[Bouts, n
     return result if (own == result.outcomes["fitness"]).all() else result._replace(scores=own)
 
 
+def _for_scoring(results: outcome.Table, settings: Settings) -> outcome.Table:
+    """A creature that is alone fills both seats of its record, but must count once."""
+    return results | {"b": np.full_like(results["b"], -1)} if settings.rules.game.solo else results
+
+
 def _seat(asked: Fights, turn: Turn) -> Bouts:
     settings, phenotypes = turn.settings, [packed(creature) for creature in asked.creatures]
     digests = np.array([phenotype.digest for phenotype in phenotypes], np.uint64)
@@ -127,13 +134,15 @@ def _seat(asked: Fights, turn: Turn) -> Bouts:
             digests,
             # The key of a generation's first start is as it was before there could be more.
             starts.key_of(settings.seed, turn.generation, *(turn.round, k) * bool(turn.round or k)),
-            settings.arena.jitter,
+            settings.arena.spread,
             settings.selection.any_bearing_share,
+            settings.rules.game.alternates,
         )
         for k in range(asked.starts)
     ]
     seats, drawn = (np.stack(parts, axis=1) for parts in zip(*each, strict=True))
-    return Bouts(phenotypes, seats.reshape(-1, 2), drawn.reshape(-1, 3))
+    physics = {name: np.repeat(own, asked.starts) for name, own in (asked.physics or {}).items()}
+    return Bouts(phenotypes, seats.reshape(-1, 2), drawn.reshape(-1, 3), physics)
 
 
 def _conclude(
@@ -146,13 +155,17 @@ def _conclude(
     population = ended.population
     places = {id(creature): i for i, creature in reversed(list(enumerate(population)))}
     outcomes, guests = _renumber(rounds, population, places)
-    fitness, champion = ended.fitness, ended.champion
+    fitness, roles = ended.fitness, turn.settings.rules.game.roles
     if fitness is None:
-        table = outcome.columns(outcomes)
+        table = _for_scoring(outcome.columns(outcomes), turn.settings)
         fitness, rank = rank_members(table, outcomes["fitness"], len(population), turn.rng)
-        champion = rank[0] if champion is None else champion
-    elif champion is None:
-        champion = int(np.where(np.isnan(fitness), -np.inf, fitness).argmax())
+    else:
+        rank = np.argsort(-np.asarray(fitness), kind="stable")  # NaN comes last
+    preferred = np.r_[ended.champion, rank].astype(int).tolist()
+    species = (ended.species or _played(outcomes, len(population), roles)) if roles else None
+    champions = {
+        role: next(k for k in preferred if species and species[k] == role) for role in roles
+    }
     earlier = {id(member): member.parents[0] for member in before.creatures}
 
     def describe(creature: Creature, known: dict[int, int]) -> Member:
@@ -169,10 +182,22 @@ def _conclude(
     members: list[Any] = [c if id(c) in earlier else describe(c, earlier) for c in population]
     return Result(
         *(turn.generation, members, guests, outcomes, simulated),
-        *(np.asarray(fitness), int(champion)),
+        *(np.asarray(fitness), champions[roles[0]] if roles else preferred[0]),
         Snapshot.of(turn.generation + 1, ended.state, enrol)._replace(hall=turn.hall),
         cells=ended.cells,
+        species=species,
+        champions=champions,
     )
+
+
+def _played(outcomes: np.ndarray, size: int, roles: tuple[str, ...]) -> list[str]:
+    """The role that each member had more often."""
+    seats = outcomes["creatures"]
+    counts = [np.bincount(own[(own >= 0) & (own < size)], minlength=size) for own in seats.T]
+    found = [roles[k] for k in np.argmax(counts, axis=0)]
+    for role in set(roles) - set(found):
+        raise ValueError(f"its population has no {role}. Include one, or name it in species")
+    return found
 
 
 def _renumber(
@@ -203,7 +228,7 @@ def _renumber(
         used = np.unique(asked.pairs).tolist()
         numbers[used] = [number(asked.creatures[i]) for i in used]
         outcomes["creatures"] = numbers[outcomes["creatures"]]
-    return np.concatenate([outcomes for _, outcomes in rounds]), guests
+    return outcome.joined([outcomes for _, outcomes in rounds]), guests
 
 
 @contextlib.contextmanager

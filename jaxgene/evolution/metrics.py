@@ -25,7 +25,7 @@ def measure(result: Result) -> dict[str, Any]:
         "decided": decided,
         "invalid": int(outcomes["broken"].any(axis=1).sum()),
         "decided_share": decided / len(outcomes),
-        "mean_fitness": np.nanmean(result.fitness) if np.isfinite(result.fitness).any() else 0.0,
+        "mean_fitness": _mean(result.fitness),
         "mean_fight_seconds": outcomes["seconds"].mean(dtype=float),
         "contact_overflow": int(outcomes["overflow"].sum()),
         "champion": result.champion,
@@ -44,7 +44,28 @@ def measure(result: Result) -> dict[str, Any]:
     }
     if result.cells is not None:
         row["cells"] = sum(map(bool, result.cells))
+    for seat, role in enumerate(result.champions):
+        row |= {f"{role}_{name}": v for name, v in _of_species(result, role, seat).items()}
     return {name: v if isinstance(v, int) else round(float(v), 5) for name, v in row.items()}
+
+
+def _of_species(result: Result, role: str, seat: int) -> dict[str, Any]:
+    own, best = np.flatnonzero(np.array(result.species) == role), result.champions[role]
+    bodies, fitness = [result.members[k].phenotype for k in own], result.fitness[own]
+    return {
+        "champion": best,
+        "champion_fitness": np.nan_to_num(result.fitness[best]),
+        "champion_spheres": result.members[best].phenotype.size,
+        "champion_live_neurons": len(result.members[best].phenotype.neurons),
+        "mean_fitness": _mean(fitness),
+        "mean_spheres": np.mean([body.size for body in bodies]),
+        "mean_live_neurons": np.mean([len(body.neurons) for body in bodies]),
+        "won_share": np.mean(result.outcomes["winner"] == seat),
+    }
+
+
+def _mean(fitness: np.ndarray) -> float:
+    return float(np.nanmean(fitness)) if np.isfinite(fitness).any() else 0.0
 
 
 def body_diversity(members: Sequence[Member]) -> float:

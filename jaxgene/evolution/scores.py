@@ -21,7 +21,11 @@ def score_pairs(fitness: Fitness | None, results: Table, turn: Turn) -> np.ndarr
     """[F, 2] by the user's function, or else by the setting `scoring`."""
     if fitness is None:
         own = both(results, "fitness").astype(float)
-        return own if turn.settings.selection.scoring == "paper" else _margins(own, results)
+        if turn.settings.selection.scoring == "paper":
+            return own
+        winner = results["winner"][:, None]
+        lean = _lean(results) if turn.settings.arena.game == "combat" else 0
+        return np.where(winner < 0, own + lean, own - (winner == (1, 0)) * abs(own) / 2)
     try:
         scores = np.array(fitness({name: column.copy() for name, column in results.items()}, turn))
         numbers = scores.shape == (len(results["a"]), 2) and scores.dtype.kind in "biuf"
@@ -35,19 +39,17 @@ def score_pairs(fitness: Fitness | None, results: Table, turn: Turn) -> np.ndarr
     return scores.astype(float)
 
 
-def _margins(fitness: np.ndarray, results: Table) -> np.ndarray:
+def _lean(results: Table) -> np.ndarray:
     """Most fights between strong creatures are draws, and the paper's fitness tells those apart
     only by who closed in. This also counts keeping the enemy off."""
     gaps = np.maximum(np.nan_to_num(both(results, "closest").astype(float)), 0)
-    lean = _LEAN * (gaps[:, ::-1] - gaps) / (gaps.sum(axis=1, keepdims=True) + _NEAR)
-    winner = results["winner"][:, None]
-    return np.where(winner < 0, fitness + lean, np.where(winner == (1, 0), fitness / 2, fitness))
+    return _LEAN * (gaps[:, ::-1] - gaps) / (gaps.sum(axis=1, keepdims=True) + _NEAR)
 
 
 def duel_scores(fitness: Fitness | None, results: Table, turn: Turn) -> np.ndarray:
     """`score_pairs`, less a part of the opponent's, so that losing costs."""
     scores = score_pairs(fitness, results, turn)
-    return scores - _SPITE * scores[:, ::-1]
+    return scores if turn.settings.rules.game.solo else scores - _SPITE * scores[:, ::-1]
 
 
 def tally(results: Table, values: np.ndarray, size: int) -> np.ndarray:

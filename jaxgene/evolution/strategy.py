@@ -1,16 +1,18 @@
 """What a strategy is, and what it is told. See "Your own strategy" in docs/strategies.md."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jaxgene.evolution import breed
 from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.hall import Hall
 from jaxgene.evolution.member import Member, naturalise
 from jaxgene.evolution.own_mutation import Mutation
+from jaxgene.evolution.species import limited
 from jaxgene.games.outcomes import Table
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
@@ -21,11 +23,17 @@ CELL = r"[a-z]{1,9}[0-9]{1,9}"
 
 class Fights(NamedTuple):
     """A batch that a strategy asks for: `starts` fights for each of the `pairs` [F, 2], which are
-    indices of `creatures`."""
+    indices of `creatures`. In `chase` the first of a pair is the predator, and in `walk` a single
+    index stands for each pair.
+
+    `physics` gives settings of the world a value for each pair, or one for all:
+    `Fights([a, b], [(0, 1), (0, 1)], physics={"friction": [0.3, 1.0]})`.
+    """
 
     creatures: Sequence[Creature]
-    pairs: Sequence[Sequence[int]] | np.ndarray
+    pairs: Sequence[Sequence[int]] | Sequence[int] | np.ndarray
     starts: int = 1
+    physics: Mapping[str, ArrayLike] | None = None
 
 
 class Generation(NamedTuple):
@@ -34,13 +42,17 @@ class Generation(NamedTuple):
     The history keeps the `population`, and its `fitness`, one number each. `champion` is an index
     into it. Those two default to the mean fitness a fight, and the best by it. `cells` names the
     place that each holds in an archive, such as `c7`, or is empty for one that holds none.
+
+    In a game with roles, `species` names each one's role, which is by default the one that it
+    played, and `champion` may be a pair, with one for each role.
     """
 
     state: Any
     population: Sequence[Creature]
-    champion: int | None = None
+    champion: int | Sequence[int] | None = None
     fitness: Sequence[float] | np.ndarray | None = None
     cells: Sequence[str] | None = None
+    species: Sequence[str] | None = None
 
 
 class Turn:
@@ -94,10 +106,15 @@ class Turn:
         bound, own = self._bound(primary), self._breeder.mutation
         return self._native([breed.hybrid(bound, secondary, self.settings, self._random, own)])[0]
 
-    def breed(self, parents: Sequence[Creature]) -> list[Creature]:
+    def breed(self, parents: Sequence[Creature], species: str | None = None) -> list[Creature]:
         """As the paper does: one offspring a parent, of which `mutation_share` are mutants and the
-        rest crosses. Over 128 are bred on every core."""
-        return self.breed_apart([parents])[0]
+        rest crosses. Over 128 are bred on every core. With a `species`, such as "prey", they keep to
+        its limits."""
+        if species is None:
+            return self.breed_apart([parents])[0]
+        own, body = limited(self.settings, species), self.settings.body
+        [born] = self._breeder.breed([list(map(self._bound, parents))], own, self._random)
+        return self._native([Member.of(child, body=body) for child in born])
 
     def breed_apart(self, groups: Sequence[Sequence[Creature]]) -> list[list[Creature]]:
         """`breed` for several groups at once, none of which crosses with another."""

@@ -12,6 +12,7 @@ from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.limits import weigh_in
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_POPULATION, Settings
+from jaxgene.settings.rules import Rules
 
 FITNESS_BY_PAIR = (
     "A fitness function is fitness(results, turn): it gets columns by pair, such as fitness_a and "
@@ -29,8 +30,8 @@ def upgrade_for(error: Exception) -> str:
     )
 
 
-def fights(wanted: Any, room: int) -> Fights:
-    """What `ask` gave, with its pairs as an array."""
+def fights(wanted: Any, room: int, rules: Rules) -> Fights:
+    """What `ask` gave, with its pairs and its physics as arrays."""
     if not isinstance(wanted, Fights):
         raise ValueError(
             f"ask must give Fights(creatures, pairs), not a {type(wanted).__name__}. CHANGELOG.md "
@@ -39,14 +40,31 @@ def fights(wanted: Any, room: int) -> Fights:
     creatures, pairs = _creatures(wanted.creatures, "ask"), np.array(wanted.pairs)
     if not pairs.size:
         raise ValueError("ask gave no fights. Give one at least")
+    if rules.game.solo and pairs.ndim == 1:
+        pairs = np.column_stack([pairs, pairs])
     shaped = pairs.ndim == 2 and pairs.shape[1] == 2 and pairs.dtype.kind in "iu"
     if not (shaped and pairs.min() >= 0 and pairs.max() < len(creatures)):
         raise ValueError(f"ask must give [fights, 2] indices from 0 to {len(creatures) - 1}")
+    if rules.game.solo and (pairs[:, 0] != pairs[:, 1]).any():
+        raise ValueError(f"{rules.game.name} has no opponent. Give one index in place of each pair")
     if not (isinstance(wanted.starts, int | np.integer) and wanted.starts > 0):
         raise ValueError(f"starts must be a whole number above 0, not {wanted.starts!r:.60}")
     if len(pairs) * int(wanted.starts) > room:
         raise ValueError(f"ask is over a generation's limit, which has room for {room:,} fights")
-    return Fights(creatures, pairs.astype(int), int(wanted.starts))
+    physics = None if wanted.physics is None else _physics(wanted.physics, len(pairs), rules)
+    return Fights(creatures, pairs.astype(int), int(wanted.starts), physics)
+
+
+def _physics(given: Any, count: int, rules: Rules) -> dict[str, np.ndarray]:
+    try:
+        physics = {k: np.broadcast_to(np.array(v, float), count) for k, v in dict(given).items()}
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"physics must give each setting a number, or {count} with one for each pair, such as "
+            "{'friction': 0.5}"
+        ) from None
+    rules.check_physics(physics)
+    return physics
 
 
 def scores(given: Any, count: int) -> np.ndarray:
@@ -58,7 +76,7 @@ def scores(given: Any, count: int) -> np.ndarray:
 
 
 def generation(ended: Generation, settings: Settings) -> Generation:
-    """What `tell` gave, with its fitness as an array."""
+    """What `tell` gave, with its fitness as an array, and its champions as a list."""
     population, fitness = _creatures(ended.population, "a Generation"), ended.fitness
     if not 1 <= len(population) <= MAX_POPULATION:
         raise ValueError(f"a population must have from 1 to {MAX_POPULATION:,} creatures")
@@ -72,9 +90,17 @@ def generation(ended: Generation, settings: Settings) -> Generation:
                 raise ValueError(
                     f"{creature.name} has radii outside the run's min_radius and max_radius"
                 )
-    champion = 0 if ended.champion is None else ended.champion
-    if not (isinstance(champion, int | np.integer) and 0 <= champion < len(population)):
+    roles, champions = settings.rules.game.roles, [ended.champion] * (ended.champion is not None)
+    if roles and np.shape(ended.champion) == (2,):
+        champions = list(ended.champion)  # type: ignore[arg-type]
+    if not all(isinstance(k, int | np.integer) and 0 <= k < len(population) for k in champions):
         raise ValueError(f"the champion must be an index from 0 to {len(population) - 1}")
+    species = None if ended.species is None else list(ended.species)
+    if species is not None and (len(species) != len(population) or set(species) != set(roles)):
+        raise ValueError(
+            f"species must give each of the {len(population)} one of the game's roles "
+            f"({', '.join(roles) or 'it has none'}), and use them all"
+        )
     if fitness is not None:
         fitness = np.asarray(fitness)
         numbers = fitness.shape == (len(population),) and fitness.dtype.kind in "biuf"
@@ -82,7 +108,7 @@ def generation(ended: Generation, settings: Settings) -> Generation:
             raise ValueError(f"fitness must be {len(population)} finite numbers, or NaN for none")
         fitness = fitness.astype(float)
     cells = None if ended.cells is None else _cells(list(ended.cells), len(population))
-    return ended._replace(population=population, fitness=fitness, cells=cells)
+    return Generation(ended.state, population, champions, fitness, cells, species)  # type: ignore[arg-type]
 
 
 def _cells(given: list[Any], size: int) -> list[str]:

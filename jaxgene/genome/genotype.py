@@ -9,9 +9,9 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from jaxgene.core import exact
-from jaxgene.genome.neurons import MOTOR, SENSORS
+from jaxgene.genome.neurons import ALL_SENSORS, MOTOR
 
-BUILT_IN_SIGNALS = (*SENSORS, MOTOR)
+BUILT_IN_SIGNALS = (*ALL_SENSORS, MOTOR)
 ROOT_ID = "root"
 
 

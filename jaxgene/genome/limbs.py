@@ -4,10 +4,10 @@ from random import Random
 
 from jaxgene.genome.create import new_id
 from jaxgene.genome.genotype import Input, Link, Node
-from jaxgene.genome.neurons import MOTOR
+from jaxgene.genome.neurons import ALL_SENSORS, MOTOR
 
 # The signals that change sign in a mirror.
-_HANDED = {"enemy_root_azimuth", "nearest_enemy_azimuth", "joint_angle", "joint_velocity", MOTOR}
+_HANDED = {name for name in ALL_SENSORS if "azimuth" in name or "joint" in name} | {MOTOR}
 
 
 def copy_limb(

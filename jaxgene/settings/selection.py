@@ -6,8 +6,17 @@ import pydantic
 
 from jaxgene.core.errors import suggest
 from jaxgene.core.schema import Schema, setting, spelling
+from jaxgene.games.game import Game
 from jaxgene.genome.mutate import MEMORIES
 from jaxgene.genome.neurons import NEURON_TYPES
+from jaxgene.genome.settings import MAX_SPHERES
+
+# For each of a game's two roles: the bounds of the body, and the settings that tighten them.
+SPECIES_LIMITS = tuple(
+    {bound: f"{role}_{bound}" for bound in ("max_spheres", "max_mass")}
+    for role in ("predator", "prey")
+)
+_OWN = "In chase: a tighter {} for the {}; 0 for none."
 
 
 class SelectionSettings(Schema):
@@ -20,7 +29,8 @@ class SelectionSettings(Schema):
         "map whose cells each keep their best.",
     )
     scoring: Literal["paper", "margin"] = setting(
-        "paper", "Under margin, a draw leans to whoever came closer, and a loser keeps only half."
+        "paper",
+        "Under margin, a loser keeps only half, and a draw in combat leans to whoever came closer.",
     )
     founder_spheres: int = setting(
         5, "Fewest spheres of a random founder, if max_spheres allows.", ge=1, le=10
@@ -49,6 +59,12 @@ class SelectionSettings(Schema):
     heats: int = setting(3, "Under racing: each but the last halves the field.", ge=1, le=20)
     heat_rounds: int = setting(2, "Under racing: random pairings in a heat.", ge=1, le=64)
     rivals: int = setting(4, "Under zoo: the opponents that decide who keeps a cell.", ge=1, le=20)
+    predator_max_spheres: int = setting(
+        0, _OWN.format("max_spheres", "predators"), ge=0, le=MAX_SPHERES
+    )
+    predator_max_mass: float = setting(0.0, _OWN.format("max_mass", "predators"), ge=0, le=1e7)
+    prey_max_spheres: int = setting(0, _OWN.format("max_spheres", "prey"), ge=0, le=MAX_SPHERES)
+    prey_max_mass: float = setting(0.0, _OWN.format("max_mass", "prey"), ge=0, le=1e7)
 
     @pydantic.field_validator("neuron_types", mode="before")
     @classmethod
@@ -79,10 +95,37 @@ class SelectionSettings(Schema):
             raise ValueError("two species cannot also be split into islands. Set islands = 1.")
         unused = ["hall_of_fame", "fitness_sharing", "islands", *["elite"] * (self.scheme == "zoo")]
         for name in unused if self.scheme in ("racing", "zoo") else ():
-            if getattr(self, name) != type(self).model_fields[name].default:
+            if self._is_set(name):
                 raise ValueError(f"{self.scheme} has no use for {name}. Leave out that setting.")
-        smallest = population // self.group_count
-        group = "the population" if self.group_count == 1 else "the smallest island or species"
+        self._check_groups(population, self.group_count)
+
+    def check_game(self, game: Game, population: int) -> None:
+        """Raises `ValueError` if these cannot train creatures for that game."""
+        schemes: tuple[str, ...] = ()
+        unused = [name for limits in SPECIES_LIMITS for name in limits.values()]
+        reason = "has one species"
+        if game.solo:
+            schemes, reason = ("tournament", "racing", "random"), "has no opponent"
+            unused += ["hall_of_fame", "fitness_sharing"]
+        if game.roles:
+            schemes = ("tournament", "species", "champion", "racing", "random")
+            unused, reason = ["hall_of_fame", "islands"], "has two species"
+        if schemes and self.scheme not in schemes:
+            raise ValueError(
+                f"{game.name} {reason}, so the scheme {self.scheme} does not suit it. Choose from: "
+                f"{', '.join(schemes)}."
+            )
+        for name in filter(self._is_set, unused):
+            raise ValueError(f"{game.name} {reason}, so it cannot use {name}. Leave that out.")
+        if game.roles:
+            self._check_groups(population, 2)
+
+    def _is_set(self, name: str) -> bool:
+        return getattr(self, name) != type(self).model_fields[name].default
+
+    def _check_groups(self, population: int, count: int) -> None:
+        smallest = population // count
+        group = "the population" if count == 1 else "the smallest island or species"
         for name in ("tournament_size", "elite", "migrants"):
             if getattr(self, name) > smallest:
                 raise ValueError(

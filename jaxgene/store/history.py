@@ -37,6 +37,8 @@ def to_bytes(result: Result, row: Row, beside: dict[str, bytes]) -> bytes:
         arrays["scores"] = result.scores
     if result.cells is not None:
         arrays["cells"] = np.array(result.cells, "S")
+    if result.species is not None:
+        arrays["species"] = np.array(result.species, "S")
     if result.guests:
         arrays["guest_genotypes"] = storage.genotypes_of(result.guests)
         arrays["guest_labels"] = storage.labels_of(result.guests)

@@ -30,7 +30,7 @@ PACKAGE = Path(__file__).parent.parent
 Named = Creature | Genotype | Run | str | Path
 SettingsLike = Settings | str | Path | None
 IN_RUN = re.compile(
-    rf"(?P<run>.+)@(?P<generation>-?\d{{1,9}})(:(?P<member>\d{{1,9}}|all|{CELL}))?", re.IGNORECASE
+    r"(?P<run>.+)@(?P<generation>-?\d{1,9})(:(?P<member>[a-z0-9_-]{1,32}))?", re.IGNORECASE
 )
 
 
@@ -147,7 +147,10 @@ def load_all(name: Named) -> list[Creature]:
         if not match["member"]:
             return [run.champion(generation)]
         member = match["member"].lower()
-        if re.fullmatch(CELL, member):
+        cell = re.fullmatch(CELL, member) and not run.species
+        if not (cell or member == "all" or member.isdecimal()):
+            return [run.champion(generation, member)]
+        if cell:
             if member not in (held := run.cells(generation)):
                 advice = suggest(member, held) if held else "That generation has none."
                 raise JaxgeneError(f"{name}: nobody holds that cell. {advice}")

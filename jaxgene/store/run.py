@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import dataclasses
+import functools
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -10,10 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from jaxgene.core import checksums, files, outputs
-from jaxgene.core.errors import DamageError, JaxgeneError, one_line, whole_number
+from jaxgene.core.errors import DamageError, JaxgeneError, one_line, suggest, whole_number
 from jaxgene.core.layout import Layout
+from jaxgene.core.schema import spelling
 from jaxgene.evolution.member import OPERATORS
-from jaxgene.games.outcomes import Table, columns
+from jaxgene.games.outcomes import Table, columns, physics_of
 from jaxgene.genome.creature import Creature, read_creature
 from jaxgene.genome.encode import decode
 from jaxgene.settings.origins import origin_in
@@ -51,8 +53,19 @@ class Run:
         """How many had been simulated by the end of each generation."""
         return np.cumsum([history.simulated(row) for row in self.metrics], dtype=int)
 
-    def champion(self, generation: int = -1) -> Creature:
+    @property
+    def species(self) -> tuple[str, ...]:
+        """The roles in its game, such as `("predator", "prey")`. Most games have none."""
+        row = self.metrics[0] if self.metrics else {}
+        roles = [name.removesuffix("_champion") for name in row if name.endswith("_champion")]
+        return tuple(sorted(roles, key=lambda role: row[f"{role}_champion"] != row["champion"]))
+
+    def champion(self, generation: int = -1, species: str | None = None) -> Creature:
+        """A generation's best. Of two `species` it is the first's, unless one is named:
+        `run.champion(25, "prey")`."""
         generation = self.index(generation)
+        if species is not None:
+            return self._champion_of(generation, species)
         path, known = self.layout.champion(generation), {}
         with contextlib.suppress(DamageError):
             known = history.checksums_beside(self.layout, generation)
@@ -61,6 +74,14 @@ class Run:
             return self._at_home(read_creature(path), generation)
         member = self.metrics[generation]["champion"]
         return self._at_home(self.population(generation)[member], generation)
+
+    def _champion_of(self, generation: int, species: str) -> Creature:
+        roles = {spelling(role): role for role in self.species}
+        if (role := roles.get(spelling(str(species)))) is None:
+            advice = suggest(str(species), self.species) if roles else "Its game has only one."
+            raise JaxgeneError(f"{self.path} has no species {species!r:.60}. {advice}")
+        member = self.population(generation)[self.metrics[generation][f"{role}_champion"]]
+        return dataclasses.replace(member, name=f"{self.name}@{generation}:{role}")
 
     def _at_home(self, champion: Creature, generation: int) -> Creature:
         origin = origin_in(self.settings, generation, self.name)
@@ -127,7 +148,9 @@ class Run:
         if name == "ancestry":
             yield ancestry.individuals(self._up_to(last, self._creatures))
             return
-        part = (self._row, self._creatures, self._fights)[TABLES.index(name)]
+        varied = self._varied(last) if name == "fights" and generation is None else []
+        fights = functools.partial(self._fights, varied=varied)
+        part = (self._row, self._creatures, fights)[TABLES.index(name)]
         yield from self._up_to(last, part) if generation is None else [part(last)]
 
     def _up_to(self, last: int, part: Callable[[int], Table]) -> Iterator[Table]:
@@ -204,6 +227,8 @@ class Run:
         names = ("parents", "operator", "unchanged", "fitness", "spheres", "live_neurons")
         stored = self.read(generation, *names, optional="cells")
         parents = stored.pop("parents")
+        if self.species:
+            stored["species"] = self.read(generation, "species")["species"].astype(str)
         if "cells" in stored:
             stored["cell"] = stored.pop("cells").astype(str)
         return {
@@ -215,12 +240,28 @@ class Run:
             "operator": np.array(OPERATORS)[stored["operator"]],
         }
 
-    def _fights(self, generation: int) -> Table:
+    def _varied(self, last: int) -> list[str]:
+        """The settings of the world that a strategy has set in any generation, which need not be
+        in all."""
+        if "strategy" not in (self.info["custom"] or ()):
+            return []
+        tables = self._up_to(last, lambda g: physics_of(self.read(g, "outcomes")["outcomes"]))
+        return sorted({name for table in tables for name in table})
+
+    def _fights(self, generation: int, varied: Sequence[str] = ()) -> Table:
         stored = self.read(generation, "outcomes", optional="scores")
         outcomes, numbers = stored["outcomes"], np.arange(len(stored["outcomes"]))
         a, b = stored.get("scores", outcomes["fitness"]).T.astype(float)
         table = {"generation": np.full_like(numbers, generation), "fight": numbers}
-        return table | columns(outcomes) | {"score_a": a, "score_b": b}
+        own = dict.fromkeys(varied, np.full(len(outcomes), np.nan)) | physics_of(outcomes)
+        physics = {
+            name: np.where(
+                np.isnan(values), np.float32(getattr(self.settings.world, name)), values
+            ).astype(np.float32)
+            for name, values in own.items()
+        }
+        table |= {name: column for name, column in columns(outcomes).items() if name not in own}
+        return table | {"score_a": a, "score_b": b} | physics
 
     def index(self, generation: int) -> int:
         """The generation's number, counting from the end if negative. It must exist."""

@@ -105,15 +105,20 @@ def from_bytes(generation: int, data: bytes) -> Snapshot:
         return from_arrays(generation, dict(arrays))
 
 
-def paper_snapshot(generation: int, arrays: Arrays, body: BodySettings) -> Snapshot:
+def paper_snapshot(
+    generation: int, arrays: Arrays, body: BodySettings, paired: bool = False
+) -> Snapshot:
     """The paper's strategy, from a generation's members and its latest `champions`. A checkpoint
-    of format 1 holds just those, and so does the history."""
+    of format 1 holds just those, and so does the history. If `paired`, they are of two species."""
     members, champions = (
         [Creature(genotype, body=body) for genotype in decode(arrays[name].tobytes())]
         for name in ("genotypes", "champions")
     )
     state = {
         "members": _members(members, arrays, [-1] * len(members)),
-        "champions": [crown(c, g) for g, c in enumerate(champions, generation - len(champions))],
+        "champions": [
+            crown(c, -1 if paired else g)
+            for g, c in enumerate(champions, generation - len(champions))
+        ],
     }
     return Snapshot.of(generation, state, Member.of)

@@ -36,8 +36,14 @@ def resolve_settings(
     if settings is None and resume and Layout(out).holds_run:
         settings = info.read(Layout(out))[1]
     if settings is None or isinstance(settings, Settings):
-        return (settings or Settings()).changed(**changes)
-    return names.load_experiment(settings, changes)
+        chosen = (settings or Settings()).changed(**changes)
+    else:
+        chosen = names.load_experiment(settings, changes)
+    try:  # not a check of `Settings`, since any experiment's arena can be fought in
+        chosen.selection.check_game(chosen.rules.game, chosen.population)
+    except ValueError as error:
+        raise JaxgeneError(str(error)) from None
+    return chosen
 
 
 def started_seeds(out: Path) -> list[int]:

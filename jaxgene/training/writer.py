@@ -160,10 +160,12 @@ class Writer:
         generation = run.generations - 1
         log.warning("No checkpoint is usable. Going on from generation %d's history.", generation)
         past = range(generation)[-1:]
-        champions = storage.genotypes_of([run.champion(g) for g in past])
+        champions = storage.genotypes_of(
+            [run.champion(g, s) for g in past for s in run.species or [None]]
+        )
         arrays = run.read(generation, "genotypes", "parents", "operator", "unchanged")
         return storage.paper_snapshot(
-            generation, arrays | {"champions": champions}, run.settings.body
+            generation, arrays | {"champions": champions}, run.settings.body, bool(run.species)
         )
 
     def _tidy(self, run: Run) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from jaxgene.games.outcomes import Table
 from jaxgene.phenotype.pack import PARENT, Phenotype
+from jaxgene.settings.rules import MAX_FITNESS
 
 TRIAL_STARTS = 2  # against `dummy`
 # Where each class but the first begins.
@@ -21,8 +22,8 @@ NAMES = [f"{row}{k + 1}" for row in string.ascii_lowercase[:ROWS] for k in range
 
 
 def trial(bodies: Sequence[Phenotype], results: Table) -> tuple[np.ndarray, np.ndarray]:
-    """Each body's cell, and its least fitness, from its fights as `a` against `dummy`. The
-    `results` go body by body."""
+    """Each body's cell, and its least fitness, from its fights as `a` against `dummy`. In any
+    game, only a win counts as `MAX_FITNESS`. The `results` go body by body."""
 
     def each(name: str) -> np.ndarray:
         return np.nan_to_num(results[f"{name}_a"].astype(float)).reshape(len(bodies), -1)
@@ -34,5 +35,7 @@ def trial(bodies: Sequence[Phenotype], results: Table) -> tuple[np.ndarray, np.n
         np.digitize(each("mean_height").mean(axis=1), HEIGHT),
         np.digitize(each("path").sum(axis=1) / np.maximum(seconds, 1e-9), PACE),
     )
-    fitness = np.where(each("broken") > 0, -1, each("fitness")).min(axis=1)
+    won = (results["winner"] == 0).reshape(len(bodies), -1)
+    earned = np.where(won, MAX_FITNESS, np.minimum(each("fitness"), MAX_FITNESS - 1))
+    fitness = np.where(each("broken") > 0, -1, earned).min(axis=1)
     return np.ravel_multi_index(classes, SHAPE), fitness

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from jaxgene.evolution import species
 from jaxgene.evolution.member import Member
 from jaxgene.evolution.scores import Fitness, rank_members, score_pairs, sharing_weights
 from jaxgene.evolution.strategies import schemes
@@ -15,7 +16,7 @@ from jaxgene.games.outcomes import Table, both
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
 
-State = dict[str, list[Any]]  # the members that are to fight, and the latest champion
+State = dict[str, list[Any]]  # the members that are to fight, and the latest champions
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,11 +48,23 @@ class Paper:
         parents = turn.notes["select"](scores.reshape(-1, turn.asked.starts, 2).mean(axis=1))
         if selection.hall_of_fame:
             turn.hall.keep(turn.generation, members[rank[0]])
-        state = {
-            "members": _offspring(members, parents, rank, turn),
-            "champions": [crown(members[rank[0]], turn.generation)],
-        }
-        return Generation(state, members, rank[0], fitness)
+        best = [rank[np.isin(rank, group)].tolist() for group in species.groups(turn.settings)]
+        champions = [own[0] for own in best] if turn.settings.rules.game.roles else [rank[0]]
+        return conclude(members, _offspring(members, parents, best, turn), champions, fitness, turn)
+
+
+def conclude(
+    members: list[Creature],
+    following: list[Creature],
+    champions: list[int],
+    fitness: np.ndarray,
+    turn: Turn,
+) -> Generation:
+    """There is one champion, or one for each role."""
+    paired = len(champions) == 2
+    kept = [crown(members[k], -1 if paired else turn.generation) for k in champions]
+    state, roles = {"members": following, "champions": kept}, species.labels(turn.settings)
+    return Generation(state, members, champions if paired else champions[0], fitness, species=roles)
 
 
 def has_hall(strategy: object, settings: Settings) -> bool:
@@ -59,22 +72,24 @@ def has_hall(strategy: object, settings: Settings) -> bool:
 
 
 def crown(champion: Creature, generation: int) -> Member:
-    """A copy that the history of later generations knows as that generation's champion."""
+    """A copy that the history of later generations knows as that generation's champion. It
+    numbers one a generation, so those of two species are given -1, and are stored as guests."""
     return Member.of(champion, crowned=generation, sources=())
 
 
 def _offspring(
-    members: Sequence[Creature], parents: np.ndarray, rank: np.ndarray, turn: Turn
+    members: Sequence[Creature], parents: np.ndarray, best: list[list[int]], turn: Turn
 ) -> list[Creature]:
-    selection, groups = turn.settings.selection, schemes.groups(turn.settings)
-    best = [rank[np.isin(rank, group)].tolist() for group in groups]
+    """`best` ranks the members of each island or species."""
+    selection, groups = turn.settings.selection, species.groups(turn.settings)
     due = (turn.generation + 1) % selection.migration_interval == 0
     migrants = selection.migrants if due and selection.islands > 1 else 0
     breeding = [
         (best[i - 1][:migrants] + parents[group].tolist())[: len(group) - selection.elite]
         for i, group in enumerate(groups)
     ]
-    bred = turn.breed_apart([[members[k] for k in group] for group in breeding])
+    chosen, roles = [[members[k] for k in own] for own in breeding], turn.settings.rules.game.roles
+    bred = list(map(turn.breed, chosen, roles)) if roles else turn.breed_apart(chosen)
     return [
         creature
         for own, offspring in zip(best, bred, strict=True)

@@ -5,19 +5,22 @@ import itertools
 
 import numpy as np
 
+from jaxgene.evolution import species
 from jaxgene.evolution.scores import duel_scores, tally
 from jaxgene.evolution.strategies import schemes
-from jaxgene.evolution.strategies.paper import Paper, State, crown
+from jaxgene.evolution.strategies.paper import Paper, State, conclude
 from jaxgene.evolution.strategy import Fights, Generation, Turn
 from jaxgene.games.outcomes import Table, both
 
+# The play-off has about 30 fights in every game.
 _FINALISTS, _FINAL_STARTS = 6, 2
+_FINALISTS_A_SPECIES, _FINAL_WALKS = 4, 5
 
 
 @dataclasses.dataclass
 class _Race:
-    rank: np.ndarray  # members, best first
-    running: int  # how many of the first of those go on
+    ranks: list[np.ndarray]  # the members of each species, best first
+    running: list[int]  # how many of the first of those go on
     points: np.ndarray
     fights: np.ndarray
     broken: np.ndarray
@@ -26,53 +29,67 @@ class _Race:
     def mean(self) -> np.ndarray:
         return np.where(self.fights > 0, self.points / np.maximum(self.fights, 1), np.nan)
 
+    @property
+    def fields(self) -> list[np.ndarray]:
+        return [rank[:count] for rank, count in zip(self.ranks, self.running, strict=True)]
+
+    def sort(self, merit: np.ndarray, rng: np.random.Generator) -> None:
+        """Reorder those who are running. Ties break at random, and those who broke the physics go
+        last."""
+        for field in self.fields:
+            field[:] = field[np.lexsort((rng.random(len(field)), -merit[field]))]
+        self.ranks = [r[np.argsort(self.broken[r] > 0, kind="stable")] for r in self.ranks]
+
 
 class Racing(Paper):
     """A batch for each heat, and one for the play-off that picks the champion."""
 
     def ask(self, state: State, turn: Turn) -> Fights:
-        members, selection = state["members"], turn.settings.selection
+        members, settings = state["members"], turn.settings
         if turn.round == 0:
-            size = len(members)
-            turn.notes["race"] = _Race(np.arange(size), size, *np.zeros((3, size)))
-        race = turn.notes["race"]
-        if turn.round == selection.heats:
-            final = itertools.combinations(race.rank[:_FINALISTS], 2)
-            return Fights(members, list(final), _FINAL_STARTS)
-        # With an odd number, the first of a round fights twice.
-        field, seats = race.rank[: race.running], race.running + race.running % 2
-        rounds = [
-            np.resize(turn.rng.permutation(field), seats) for _ in range(selection.heat_rounds)
-        ]
-        return Fights(members, np.reshape(rounds, (-1, 2)))
+            groups = species.groups(settings)
+            turn.notes["race"] = _Race(groups, list(map(len, groups)), *np.zeros((3, len(members))))
+        race, rounds = turn.notes["race"], settings.selection.heat_rounds
+        final = turn.round == settings.selection.heats
+        if final:
+            paired = len(race.ranks) == 2
+            race.running = [_FINALISTS_A_SPECIES if paired else _FINALISTS] * len(race.ranks)
+        fields = race.fields
+        if settings.rules.game.solo:  # as many walks as two by two would have fights
+            return Fights(members, fields[0], _FINAL_WALKS if final else max(rounds // 2, 1))
+        if final:
+            pairs = itertools.product(*fields) if paired else itertools.combinations(fields[0], 2)
+            return Fights(members, list(pairs), _FINAL_STARTS)
+        return Fights(members, np.vstack([_pairing(fields, turn.rng) for _ in range(rounds)]))
 
     def tell(self, state: State, results: Table, turn: Turn) -> State | Generation:  # type: ignore[override]
-        members, race, settings = state["members"], turn.notes["race"], turn.settings
+        members, race, selection = state["members"], turn.notes["race"], turn.settings.selection
         turn.scores = duel_scores(self.fitness, results, turn)
         points, fights, broken = (
             tally(results, values, len(members))
             for values in (turn.scores, np.ones_like(turn.scores), both(results, "broken"))
         )
         race.broken += broken
-        if turn.round < settings.selection.heats:
+        if turn.round < selection.heats:
             race.points += points
             race.fights += fights
-            _sort(race, race.running, race.mean, turn.rng)
-            race.running = max(-(-race.running // 2), 2)
+            race.sort(race.mean, turn.rng)
+            race.running = [max(-(-count // 2), 2) for count in race.running]
             return state
-        _sort(race, _FINALISTS, points, turn.rng)
-        elite, size = settings.selection.elite, settings.selection.tournament_size
-        places = schemes.draw(turn.rng, np.arange(len(members)), len(members) - elite, size)
-        offspring = turn.breed([members[i] for i in race.rank[places.min(axis=1)]])
-        state = {
-            "members": [*(members[i] for i in race.rank[:elite]), *offspring],
-            "champions": [crown(members[race.rank[0]], turn.generation)],
-        }
-        return Generation(state, members, race.rank[0], race.mean)
+        race.sort(points, turn.rng)
+        following = []
+        for rank, role in itertools.zip_longest(race.ranks, turn.settings.rules.game.roles):
+            count, size = len(rank) - selection.elite, selection.tournament_size
+            places = schemes.draw(turn.rng, np.arange(len(rank)), count, size).min(axis=1)
+            following += [members[i] for i in rank[: selection.elite]]
+            following += turn.breed([members[i] for i in rank[places]], role)
+        return conclude(members, following, [rank[0] for rank in race.ranks], race.mean, turn)
 
 
-def _sort(race: _Race, count: int, merit: np.ndarray, rng: np.random.Generator) -> None:
-    """Reorder the first `count`. Ties break at random, and those who broke the physics go last."""
-    head = race.rank[:count]
-    head[:] = head[np.lexsort((rng.random(len(head)), -merit[head]))]
-    race.rank = race.rank[np.argsort(race.broken[race.rank] > 0, kind="stable")]
+def _pairing(fields: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
+    """[F, 2] at random, within one field or across two. Where one is left over, the first of the
+    round fights twice."""
+    drawn = [rng.permutation(field) for field in fields]
+    if len(drawn) == 2:
+        return np.column_stack([np.resize(own, len(drawn[0])) for own in drawn])
+    return np.resize(drawn[0], (-(-len(drawn[0]) // 2), 2))

@@ -7,25 +7,26 @@ from collections.abc import Callable
 
 import numpy as np
 
+from jaxgene.evolution.species import groups
 from jaxgene.evolution.strategy import Turn
-from jaxgene.settings import Settings
 
 # Scores [F, 2], in the order of the pairs, to one parent for each place in the next population. A
 # creature that broke the physics scores minus infinity.
 Select = Callable[[np.ndarray], np.ndarray]
 
 
-def groups(settings: Settings) -> list[np.ndarray]:
-    """The members of each island or species."""
-    return np.array_split(np.arange(settings.population), settings.selection.group_count)
-
-
 def tournament(turn: Turn, past: np.ndarray) -> tuple[np.ndarray, Select]:
     """The paper's: each parent wins a round robin among a few creatures of its island. With fixed
-    opponents, it is the best of a few against those."""
+    opponents, it is the best of a few against those, and with no opponent, the best of a few by
+    one try each. Where the sides have roles, the two species meet."""
+    game = turn.settings.rules.game
+    if game.solo:
+        return _all_against(turn, np.arange(turn.settings.population)[:, None])
     if turn.opponents:
         first = turn.settings.population + len(past)
         return _all_against(turn, first + np.arange(len(turn.opponents)))
+    if game.roles:
+        return species(turn, past)
     size = turn.settings.selection.tournament_size
     entrants = _draw_entrants(turn)
     return _tournaments(turn, past, entrants, list(itertools.combinations(range(size), 2)), size)
@@ -47,19 +48,30 @@ def species(turn: Turn, past: np.ndarray) -> tuple[np.ndarray, Select]:
 
 
 def champion(turn: Turn, past: np.ndarray) -> tuple[np.ndarray, Select]:
-    """Everyone fights the last champion once; each parent is the best of a few by that fight."""
+    """Everyone fights the last champion once; each parent is the best of a few by that fight.
+    Where the sides have roles, it is the other species' champion."""
     rng, members = turn.rng, np.arange(turn.settings.population)
+    if turn.settings.rules.game.roles:
+        both = groups(turn.settings)
+        last = past if len(past) else np.array([rng.choice(group) for group in both])
+        return _all_against(turn, last[::-1].repeat(list(map(len, both)))[:, None])
     rivals = [past[-1] if len(past) else rng.choice(members), *_draw_famous(turn, past, 1)[0]]
     return _all_against(turn, np.array(rivals))
 
 
 def _all_against(turn: Turn, rivals: np.ndarray) -> tuple[np.ndarray, Select]:
-    rng, members = turn.rng, np.arange(turn.settings.population)
-    pairs = np.column_stack([members.repeat(len(rivals)), np.tile(rivals, len(members))])
+    """`rivals` are [R] for all, or [P, R] for each. A member of the second role is second in its
+    pairs."""
+    settings, count = turn.settings, rivals.shape[-1]
+    own = np.arange(settings.population).repeat(count)
+    pairs = np.column_stack([own, np.broadcast_to(rivals, (settings.population, count)).ravel()])
+    second = np.isin(own, groups(settings)[-1]) & bool(settings.rules.game.roles)
+    pairs[second] = pairs[second, ::-1]
 
     def select(scores: np.ndarray) -> np.ndarray:
         entrants = _draw_entrants(turn)
-        return _best(rng, entrants, scores[:, 0].reshape(len(members), -1).sum(axis=1)[entrants])
+        totals = np.where(second, scores[:, 1], scores[:, 0]).reshape(-1, count).sum(axis=1)
+        return _best(turn.rng, entrants, totals[entrants])
 
     return pairs, select
 
