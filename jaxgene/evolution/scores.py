@@ -9,6 +9,7 @@ from jaxgene.evolution import validation
 from jaxgene.evolution.own_mutation import name_of
 from jaxgene.evolution.strategy import Turn
 from jaxgene.games.outcomes import Table, both
+from jaxgene.settings.rules import ArenaSettings
 
 Fitness = Callable[[Table, Turn], np.ndarray]  # gives scores [F, 2]
 
@@ -21,11 +22,7 @@ def score_pairs(fitness: Fitness | None, results: Table, turn: Turn) -> np.ndarr
     """[F, 2] by the user's function, or else by the setting `scoring`."""
     if fitness is None:
         own = both(results, "fitness").astype(float)
-        if turn.settings.selection.scoring == "paper":
-            return own
-        winner = results["winner"][:, None]
-        lean = _lean(results) if turn.settings.arena.game == "combat" else 0
-        return np.where(winner < 0, own + lean, own - (winner == (1, 0)) * abs(own) / 2)
+        return _SCORINGS[turn.settings.selection.scoring](own, results, turn.settings.arena)
     try:
         scores = np.array(fitness({name: column.copy() for name, column in results.items()}, turn))
         numbers = scores.shape == (len(results["a"]), 2) and scores.dtype.kind in "biuf"
@@ -39,6 +36,20 @@ def score_pairs(fitness: Fitness | None, results: Table, turn: Turn) -> np.ndarr
     return scores.astype(float)
 
 
+def _margin(fitness: np.ndarray, results: Table, arena: ArenaSettings) -> np.ndarray:
+    winner, lean = results["winner"][:, None], _lean(results) if arena.game == "combat" else 0
+    return np.where(winner < 0, fitness + lean, fitness - (winner == (1, 0)) * abs(fitness) / 2)
+
+
+def _attack(fitness: np.ndarray, results: Table, arena: ArenaSettings) -> np.ndarray:
+    """Nothing is gained by holding out, so nothing evolves to."""
+    spared = 1 - results["seconds"][:, None].astype(float) / arena.fight_seconds
+    return np.where(results["winner"][:, None] == (0, 1), fitness + abs(fitness) * spared, fitness)
+
+
+_SCORINGS = {"paper": lambda fitness, *_: fitness, "margin": _margin, "attack": _attack}
+
+
 def _lean(results: Table) -> np.ndarray:
     """Most fights between strong creatures are draws, and the paper's fitness tells those apart
     only by who closed in. This also counts keeping the enemy off."""
@@ -47,9 +58,11 @@ def _lean(results: Table) -> np.ndarray:
 
 
 def duel_scores(fitness: Fitness | None, results: Table, turn: Turn) -> np.ndarray:
-    """`score_pairs`, less a part of the opponent's, so that losing costs."""
+    """`score_pairs`, less a part of the opponent's, so that losing costs. Under `attack` it is
+    not meant to."""
     scores = score_pairs(fitness, results, turn)
-    return scores if turn.settings.rules.game.solo else scores - _SPITE * scores[:, ::-1]
+    alone = turn.settings.rules.game.solo or turn.settings.selection.scoring == "attack"
+    return scores if alone else scores - _SPITE * scores[:, ::-1]
 
 
 def tally(results: Table, values: np.ndarray, size: int) -> np.ndarray:

@@ -108,8 +108,8 @@ class Turn:
 
     def breed(self, parents: Sequence[Creature], species: str | None = None) -> list[Creature]:
         """As the paper does: one offspring a parent, of which `mutation_share` are mutants and the
-        rest crosses. Over 128 are bred on every core. With a `species`, such as "prey", they keep to
-        its limits."""
+        rest crosses. Over 128 are bred on every core. With a `species`, such as "prey", they keep
+        to its limits."""
         if species is None:
             return self.breed_apart([parents])[0]
         own, body = limited(self.settings, species), self.settings.body

@@ -28,9 +28,10 @@ class SelectionSettings(Schema):
         "round robins but draws parents at random; heats after which the worse half stop; or a "
         "map whose cells each keep their best.",
     )
-    scoring: Literal["paper", "margin"] = setting(
+    scoring: Literal["paper", "margin", "attack"] = setting(
         "paper",
-        "Under margin, a loser keeps only half, and a draw in combat leans to whoever came closer.",
+        "Under margin, a loser keeps only half, and a draw in combat leans to whoever came closer. "
+        "Under attack, a draw is no better than a loss, and a quick win counts more.",
     )
     founder_spheres: int = setting(
         5, "Fewest spheres of a random founder, if max_spheres allows.", ge=1, le=10
