@@ -16,17 +16,18 @@ from jaxgene.analysis.progress import cached
 from jaxgene.games.outcomes import Table
 from jaxgene.phenotype.pack import packed
 
-RECIPE = Path(__file__).parent / "recipe" / "thesis.toml"
-SEEDS = range(800, 812)
+RECIPE = "hill"  # whose strategy `walk` shares, and every arm uses
+SEEDS = range(12)
 SECONDS = 50_000  # simulated, in each run
 TRIALS = 24  # fights or walks for each knockout
 AUDIT_STARTS = 16
 ARMS: dict[str, dict[str, Any]] = {
-    "combat": {},
+    "combat": {"game": "combat"},
     "hill": {"game": "hill"},
     "blind_hill": {"game": "hill", "blind": True},
     "walk": {"game": "walk"},
     "varied": {
+        "game": "combat",
         "randomise": {"friction": (0.6, 1.4), "density": (400, 600), "motor_strength": (4.8, 7.2)},
         "sensor_noise": 0.02,
     },
@@ -39,15 +40,15 @@ def _seconds_so_far(run: Run) -> np.ndarray:
 
 def trained(folder: Path, arm: str, seed: int) -> tuple[Run, int]:
     """The run, and the generation in which it passed `SECONDS`."""
-    out = folder / "thesis" / arm / f"seed-{seed}"
-    settings = Settings.load(RECIPE, seed=seed, **ARMS[arm])
+    out = folder / "games" / arm / f"seed-{seed}"
     run = Run(out) if (out / "run.json").exists() else None
     while True:
         spent, fights = _seconds_so_far(run) if run else [], run.fights_so_far if run else []
         if run and len(spent) and spent[-1] >= SECONDS:
             return run, int(np.searchsorted(spent, SECONDS))
-        length = spent[-1] / fights[-1] if len(spent) else settings.arena.fight_seconds
-        run = evolve(settings, out=out, resume=True, fights=int(SECONDS / length) + 1)
+        length = spent[-1] / fights[-1] if len(spent) else Settings().arena.fight_seconds
+        budget = int(SECONDS / length) + 1
+        run = evolve(RECIPE, out=out, resume=True, seed=seed, fights=budget, **ARMS[arm])
 
 
 def by_lot(results: Table, turn: Turn) -> np.ndarray:
@@ -58,9 +59,11 @@ def drifted(folder: Path, seed: int) -> Run:
     """As many generations as that seed has in combat. Its fights have no say, so they are cut
     short."""
     generations = trained(folder, "combat", seed)[1] + 1
-    brief = {"fight_seconds": 0.02, "relax_seconds": 0, "generations": generations}
-    out = folder / "thesis" / "control" / f"seed-{seed}"
-    return evolve(RECIPE, out=out, resume=True, fitness=by_lot, seed=seed, **brief)
+    brief = {"fight_seconds": 0.02, "relax_seconds": 0, "generations": generations, "fights": 0}
+    out = folder / "games" / "control" / f"seed-{seed}"
+    return evolve(
+        RECIPE, out=out, resume=True, fitness=by_lot, seed=seed, **ARMS["combat"], **brief
+    )
 
 
 def _complexity(run: Run, champion: Creature, rivals: list[Creature], arm: str) -> list[int]:

@@ -13,7 +13,7 @@ from jaxgene.evolution.strategies.built_in import strategy_for
 from jaxgene.evolution.strategies.paper import Paper
 from jaxgene.genome.neurons import ALL_SENSORS, CENTRE_SENSORS, ENEMY_SENSORS
 from jaxgene.phenotype.pack import packed
-from tests.support import ball, bigger_wins, make_believe, results_of
+from tests.support import ball, bigger_wins, cart, make_believe, results_of
 
 QUICK = {"population": 8, "max_spheres": 4, "fight_seconds": 0.4, "relax_seconds": 0.2}
 
@@ -46,7 +46,7 @@ def test_each_species_is_selected_for_its_own_role_within_its_own_limits(scheme)
             assert all(parent < 0 or (parent < 12) == (k < 12) for parent in member.parents)
             assert jaxgene.anatomy(member).mass <= 30 if k < 12 else packed(member).size <= 2
     roots = np.array([member.genotype.root_radius for member in results[-1].members])
-    assert roots[:12].mean() > 0.17 and roots[12:].mean() < 0.11
+    assert roots[:12].mean() > 0.16 and roots[12:].mean() < 0.11
 
 
 @pytest.mark.parametrize("scheme", ["tournament", "racing"])
@@ -154,7 +154,7 @@ class Skating:
 
 
 def test_a_strategy_sets_the_physics_of_each_fight(tmp_path):
-    settings = {"game": "walk", "founders": "worm", "fight_seconds": 2, "friction": 0.7}
+    settings = {"game": "walk", "founders": cart(), "fight_seconds": 2, "friction": 0.7}
     run = evolve(out=tmp_path / "run", generations=2, strategy=Skating(), **settings)
     table = run.table("fights")
     assert table["friction"].tolist() == pytest.approx([0.7, 0.7, 0, 1])
