@@ -6,7 +6,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from experiments import arms, findings, long_runs, strategies
+from experiments import arms, findings, games, long_runs, strategies, thesis
 from jaxgene.cli.main import run
 
 SCREENED = "species champion hall_of_fame sharing islands elitism bearings state"
@@ -33,8 +33,12 @@ SWEEPS = (
 )
 _PAPER = (findings.sixty, findings.early, findings.late, findings.fighters)
 _ARMS = (arms.arms, arms.eras, arms.screening, arms.arms_race)
+_STRATEGIES = (strategies.racing, strategies.zoo, long_runs.long)
+# These train their own runs, also under --only.
+_GAMES = (games.walk, games.hill, games.chase, games.sumo, games.lightweight)
 PARTS = {
-    p.__name__: p for p in (*_PAPER, *_ARMS, strategies.racing, strategies.zoo, long_runs.long)
+    p.__name__: p
+    for p in (*_PAPER, *_ARMS, *_STRATEGIES, *_GAMES, thesis.thesis, thesis.robustness)
 }
 
 

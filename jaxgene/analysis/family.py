@@ -7,7 +7,7 @@ from jaxgene.analysis import panels
 from jaxgene.analysis.knockouts import chance_of_fall
 from jaxgene.analysis.progress import cached, spread
 from jaxgene.genome.creature import Creature, dummy
-from jaxgene.genome.neurons import SENSORS
+from jaxgene.genome.neurons import ALL_SENSORS
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import packed
@@ -92,8 +92,13 @@ def _shape(creature: Creature) -> list[tuple]:
 
 def _senses(creature: Creature) -> set[str]:
     read = {s[1] for cell in grow_circuit(grow(creature)).values() for s in cell.sources if s}
-    kinds = {"root": "the enemy's root", "enemy": "the enemy's body", "joint": "its joints"}
+    kinds = {
+        "root": "the enemy's root",
+        "enemy": "the enemy's body",
+        "joint": "its joints",
+        "centre": "the centre",
+    }
     return {
         next((words for key, words in kinds.items() if key in name), name)
-        for name in read.intersection(SENSORS)
+        for name in read.intersection(ALL_SENSORS)
     }

@@ -5,11 +5,20 @@ from collections.abc import Collection, Iterable
 
 from jaxgene.core.schema import spelling
 from jaxgene.settings import SECTION_OF, SECTIONS, Settings
+from jaxgene.settings.selection import SPECIES_LIMITS
 
 log = logging.getLogger(__name__)
 RULES = ("physics", "body", "world", "arena")  # the parts that bear on a fight
 _PAIRING = ("scheme", "tournament_size", "hall_of_fame")
-_SELECTING = (*_PAIRING, "scoring", "elite", "fitness_sharing", "islands", "opponent_starts")
+_SELECTING: tuple[str, ...] = (
+    *_PAIRING,
+    "scoring",
+    "elite",
+    "fitness_sharing",
+    "islands",
+    "opponent_starts",
+)
+_SELECTING += tuple(name for limits in SPECIES_LIMITS for name in limits.values())
 
 
 def warn_of_idle(settings: Settings, custom: Collection[str]) -> None:
@@ -18,6 +27,7 @@ def warn_of_idle(settings: Settings, custom: Collection[str]) -> None:
     idle = {
         "with your own strategy, unless it reads it": _SELECTING * own,
         "with your own fitness": ("scoring",) * ("fitness" in custom),
+        "without an opponent": ("scoring",) * settings.rules.game.solo,
         "but under racing": ("heats", "heat_rounds") * (own or selection.scheme != "racing"),
         "but under zoo": ("rivals",) * (own or selection.scheme != "zoo"),
         "on one island": ("migrants", "migration_interval") * (selection.islands == 1),
