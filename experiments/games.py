@@ -12,7 +12,7 @@ from experiments.findings import say
 from jaxgene import Creature, Run, anatomy, evolve, fight, fight_many, load
 
 SEEDS = range(6)
-EARLY = {"sumo": 20_000, "hill": 2500, "chase": 5000, "walk": 2500}  # fights, when it is judged
+EARLY = {"sumo": 20_000, "hill": 2500, "chase": 5000, "walk": 5000}  # fights, when it is judged
 LATE = 40_000
 STARTS = 32
 TURTLE = Path(__file__).parents[1] / "tests" / "fixtures" / "turtle.json"

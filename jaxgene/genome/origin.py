@@ -20,6 +20,7 @@ class Origin(Schema):
     seed: int | None = pydantic.Field(default=None, ge=0)
     generation: int | None = pydantic.Field(default=None, ge=0)
     member: int | None = pydantic.Field(default=None, ge=0)
+    species: _Text | None = None  # the role that it evolved for, in a game that has roles
     parents: tuple[_Text, ...] = pydantic.Field(
         default=(), max_length=2
     )  # if it was bred outside a run

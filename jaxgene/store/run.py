@@ -85,18 +85,28 @@ class Run:
 
     def _at_home(self, champion: Creature, generation: int) -> Creature:
         origin = origin_in(self.settings, generation, self.name)
-        origin = origin.model_copy(update={"member": self.metrics[generation]["champion"]})
+        place = {
+            "member": self.metrics[generation]["champion"],
+            "species": (*self.species, None)[0],
+        }
+        origin = origin.model_copy(update=place)
         return Creature(champion.genotype, f"{self.name}@{generation}", "", champion.body, origin)
 
     def population(self, generation: int = -1) -> list[Creature]:
         generation = self.index(generation)
         genotypes = decode(self.read(generation, "genotypes")["genotypes"].tobytes())
         body, origin = self.settings.body, origin_in(self.settings, generation, self.name)
-        origins = (origin.model_copy(update={"member": i}) for i in range(len(genotypes)))
+        roles = self._roles(generation).tolist() if self.species else [None] * len(genotypes)
+        origins = (
+            origin.model_copy(update={"member": i, "species": s}) for i, s in enumerate(roles)
+        )
         return [
             Creature(genotype, f"{self.name}@{generation}:{own.member}", "", body, own)
             for genotype, own in zip(genotypes, origins, strict=True)
         ]
+
+    def _roles(self, generation: int) -> np.ndarray:
+        return self.read(generation, "species")["species"].astype(str)
 
     def cells(self, generation: int = -1) -> dict[str, Creature]:
         """The creature in each cell of a zoo, by the cell's name. Other runs have none."""
@@ -228,7 +238,7 @@ class Run:
         stored = self.read(generation, *names, optional="cells")
         parents = stored.pop("parents")
         if self.species:
-            stored["species"] = self.read(generation, "species")["species"].astype(str)
+            stored["species"] = self._roles(generation)
         if "cells" in stored:
             stored["cell"] = stored.pop("cells").astype(str)
         return {

@@ -111,6 +111,7 @@ def test_each_species_has_its_champion_its_metrics_and_its_founders(tmp_path):
         own = table["species"] == role
         champion = jaxgene.load(f"{run.path}@0:{role}")
         assert champion.origin.member == row[f"{role}_champion"] and own[champion.origin.member]
+        assert champion.origin.species == role
         assert row[f"{role}_mean_spheres"] == table["spheres"][own].mean()
     assert run.champion().genotype == run.champion(0, "predator").genotype
     assert row["prey_won_share"] == (run.table("fights")["winner"] == 1).mean()
