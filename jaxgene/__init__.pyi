@@ -22,6 +22,9 @@ from .evolution.strategy import Fights as Fights
 from .evolution.strategy import Generation as Generation
 from .evolution.strategy import Strategy as Strategy
 from .evolution.strategy import Turn as Turn
+from .games.game import End as End
+from .games.game import Game as Game
+from .games.game import Setup as Setup
 from .genome.creature import Creature as Creature
 from .settings import Settings as Settings
 from .sim.packed import PackedFights as PackedFights

@@ -26,9 +26,10 @@ _known = dict(BUILT_IN)
 def name_for(game: Any) -> str:
     """What the settings hold for a `Game`, or for a name in any spelling. Raises `ValueError`."""
     if isinstance(game, Game):
-        name = game.name if BUILT_IN.get(game.name) == game else _CUSTOM + game.name
-        _known[name] = game
-        return name
+        if BUILT_IN.get(game.name) == game:
+            return game.name
+        _known[_CUSTOM + game.name] = game
+        return _CUSTOM + game.name
     if not isinstance(game, str):
         raise ValueError(f"give a game's name or a jaxgene.Game, not {game!r:.60}.")
     if re.fullmatch(_CUSTOM + NAME, game):

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from jaxgene.games import poses
+from jaxgene.core.errors import JaxgeneError
+from jaxgene.games import Game, poses
 from jaxgene.games.bouts import Bouts
 from jaxgene.games.judging import fighter_records, outcome_type
 from jaxgene.games.outcomes import extended, side_by_side
@@ -216,6 +217,8 @@ class Arena:
         extents, gap = np.array([stance.extent for stance in stances]), self.rules.arena.start_gap
         places = game.places(extents[who], starts, gap)
         placed = poses.placed(at_rest[who], places, starts[:, :2].astype(float))
+        if game.start and not game.solo:
+            _refuse_overlap(game, creatures, seats, placed)
         unsettled = np.array([stance.broken for stance in stances])[who]
         if game.solo:
             placed[:, 1], unsettled[:, 1] = np.pad(_FAR_AWAY, (0, placed.shape[-1] - 7)), False
@@ -258,3 +261,15 @@ class Arena:
         root[~broken], angles[~broken] = last_root[~broken], last_angles[~broken]
         stances = poses.stand(bodies, root, angles)
         return [s._replace(broken=b) for s, b in zip(stances, broken.tolist(), strict=True)]
+
+
+def _refuse_overlap(
+    game: Game, creatures: Sequence[Phenotype], seats: np.ndarray, placed: np.ndarray
+) -> None:
+    """Bounding circles may overlap, as bodies can start nearer than those; roots may not."""
+    radius = np.array([creature.radius[0] for creature in creatures])[seats]
+    if (np.linalg.norm(placed[:, 0, :3] - placed[:, 1, :3], axis=1) < radius.sum(axis=1)).any():
+        raise JaxgeneError(
+            f"the start of the game {game.name} makes the two roots overlap. Set them apart by the "
+            "sum of their setup.extent."
+        )

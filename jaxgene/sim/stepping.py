@@ -37,7 +37,13 @@ for _kind in Arrays.__subclasses__():
 
 @own_options()
 def advance(
-    model: Model, data: Data | None, ticks: Any = 1, actions: Any = None, *, limp: Any = False
+    model: Model,
+    data: Data | None,
+    ticks: Any = 1,
+    actions: Any = None,
+    *,
+    limp: Any = False,
+    think: Any = False,
 ) -> Data:
     """The fights `ticks` brain steps later. Those that are done stay as they are. If `data` is
     None, the fights begin from the model's start poses.
@@ -45,6 +51,7 @@ def advance(
     `actions` [F, 2, S] drive the motors in place of the brains, as shares of top speed, one for
     each sphere; the root's is ignored. A pair `(first, second)` of [F, S] arrays does so too, and
     None in it leaves that side to its brain. Where `limp` [F, 2] is true, the motors are off.
+    Where `think` [F, 2] is true, a side follows its brain, whatever actions it is given.
     """
     if not isinstance(model, Model) or not isinstance(data, Data | None):
         raise JaxgeneError("advance takes a Model and then a Data, as jaxgene.sim.make gives them.")
@@ -58,17 +65,19 @@ def advance(
     elif actions is not None:
         actions = jnp.asarray(actions)
     # The engines read only the arrays, so one program serves every game.
-    return _advance(model.replace(definition=COMBAT), data, ticks, actions, limp)
+    return _advance(model.replace(definition=COMBAT), data, ticks, actions, limp, think)
 
 
 @jax.jit
-def _advance(model: Model, data: Data | None, ticks: Any, actions: Any, limp: Any) -> Data:
+def _advance(
+    model: Model, data: Data | None, ticks: Any, actions: Any, limp: Any, think: Any
+) -> Data:
     batch = jnp.shape(model.game.swapped if data is None else data.done)
     sizes = jnp.shape(model.body.radius)[-1], jnp.shape(model.brain.opcode)[-1]
     model = _checked("model", model, specs(Model, model.engine), batch, sizes)
     if data is not None:
         data = _checked("data", data, specs(Data, model.engine), batch, sizes)
-    control = _control(batch, sizes[0], 0 if ticks is None else ticks, actions, limp)
+    control = _control(batch, sizes[0], 0 if ticks is None else ticks, actions, limp, think)
     given = jax.lax.stop_gradient((model, data, control))
     if model.engine == "kernel":
         return engines.stepping_kernel().advance(*given, core_count())
@@ -109,7 +118,9 @@ def _shaped(name: str, values: Any, batch: tuple, own: tuple, dtype: Any) -> Arr
     return jnp.broadcast_to(jnp.asarray(values).astype(dtype), batch + own)
 
 
-def _control(batch: tuple[int, ...], spheres: int, ticks: Any, actions: Any, limp: Any) -> Control:
+def _control(
+    batch: tuple[int, ...], spheres: int, ticks: Any, actions: Any, limp: Any, think: Any
+) -> Control:
     if not jnp.issubdtype(jnp.result_type(ticks), jnp.integer):
         raise JaxgeneError("ticks must be a whole number.")
     if not isinstance(actions, tuple | None):
@@ -122,12 +133,13 @@ def _control(batch: tuple[int, ...], spheres: int, ticks: Any, actions: Any, lim
         actions = jnp.stack(each, axis=-2)
     else:
         raise JaxgeneError("give actions as one array, or as a pair with one for each side.")
+    thinks = _shaped("think", think, (*batch, 2), (), bool)
     drive = jnp.where(
         _shaped("limp", limp, (*batch, 2), (), bool),
         Drive.limp.value,
-        np.where(given, Drive.actions, Drive.brain).astype(INT),
+        jnp.where(np.array(given) & ~thinks, Drive.actions.value, Drive.brain.value),
     )
-    return Control(_shaped("ticks", ticks, batch, (), INT), drive, actions)
+    return Control(_shaped("ticks", ticks, batch, (), INT), drive.astype(INT), actions)
 
 
 def observe(model: Model, data: Data) -> Array:

@@ -107,7 +107,8 @@ def test_splitting_a_step():
 
 def random_brain(body, count, rng):
     """Any neuron may read any signal."""
-    of_spheres = pack.FIRST_SENSOR + 32 * np.arange(10)[:, None] + np.arange(body.size)
+    kinds = np.append(pack.FIRST_SENSOR + 32 * np.arange(10), pack.FIRST_CENTRE + 32 * np.arange(3))
+    of_spheres = kinds[:, None] + np.arange(body.size)
     signals = [0, *of_spheres.flat, *(pack.FIRST_NEURON + np.arange(count))]
     neurons = rng.uniform(0.1, 1.5, (count, pack.NEURON_COLUMNS)).astype(np.float32)
     neurons[:, pack.TYPE] = np.arange(count) % len(OPCODES)
@@ -124,7 +125,7 @@ def recorded(request):
     *sizes, count = request.param
     bodies = {body.size: body for body in workloads.creatures_of_all_sizes(1, 0)}
     pair = [random_brain(bodies[size], count, np.random.default_rng(size)) for size in sizes]
-    arena = open_arena(Settings(fight_seconds=1, start_gap=0.01).rules, "kernel")
+    arena = open_arena(Settings(game="hill", fight_seconds=1, start_gap=0.01).rules, "kernel")
     [frames] = arena.record(pair, np.array([[0, 1]]), np.zeros((1, 3)))
     batch = arena.place(pair, np.array([[0, 1]]), np.zeros((1, 3)))
     return rows(build(batch, "reference"), 0), frames
