@@ -28,7 +28,11 @@ if TYPE_CHECKING:
 
 @dataclasses.dataclass(frozen=True)
 class Score:
-    """A series of fights, from the first creature's side."""
+    """What `fight` gives: the counts of a series of fights, from the first creature's side.
+
+    `invalid` counts those in which the physics broke, and `starts` all of them. The means are over
+    all the fights, in points and in simulated seconds.
+    """
 
     wins: int
     losses: int

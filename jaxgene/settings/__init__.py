@@ -47,7 +47,13 @@ SECTION_OF = {name: section for section, kind in SECTIONS.items() for name in ki
 
 
 class Settings(Schema):
-    """An experiment. Any setting may be given by its name alone: `Settings(max_spheres=8)`."""
+    """An experiment: all the settings of a run, checked and unchangeable. docs/settings.md lists
+    them, with their units. Give any by its name alone, and read it from its section.
+
+        settings = jaxgene.Settings(game="sumo", max_spheres=8).changed(seed=3)
+        print(settings.body.max_spheres)
+        settings.save("sumo.toml")
+    """
 
     version: int = setting(FORMAT_VERSION, "Of the file's format.", ge=1, le=FORMAT_VERSION)
     generations: int = setting(400, "In all: generations 0 to N-1.", ge=1, le=MAX_GENERATIONS)

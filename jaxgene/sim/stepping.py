@@ -52,6 +52,8 @@ def advance(
     each sphere; the root's is ignored. A pair `(first, second)` of [F, S] arrays does so too, and
     None in it leaves that side to its brain. Where `limp` [F, 2] is true, the motors are off.
     Where `think` [F, 2] is true, a side follows its brain, whatever actions it is given.
+
+        data = jaxgene.sim.advance(model, data, ticks=50)  # one second, by default
     """
     if not isinstance(model, Model) or not isinstance(data, Data | None):
         raise JaxgeneError("advance takes a Model and then a Data, as jaxgene.sim.make gives them.")

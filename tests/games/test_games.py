@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 import runpy
 import sys
 
@@ -293,3 +294,9 @@ def test_the_example_defines_a_game_and_evolves_in_it(tmp_path, monkeypatch, cap
     run = runpy.run_path(str(script))["run"]
     assert len(script.read_text().splitlines()) < 40 and "Score(" in capsys.readouterr().out
     assert run.settings.arena.game == "custom:race" and jaxgene.verify(run, fights=10).sound
+
+
+def test_the_manuals_game_works():
+    [block] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/games.md").read_text("utf-8"), re.S)
+    exec(block, names := {})
+    assert names["result"].mean_fitness == -names["result"].opponent_mean_fitness != 0
