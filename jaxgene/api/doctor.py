@@ -104,7 +104,7 @@ def _gpu_advice() -> list[str]:
     if placement.wanted() == "cpu":
         return [f"{unused}, since the device cpu was asked for."]
     hiding = [name for name in ("JAX_PLATFORMS", "CUDA_VISIBLE_DEVICES") if name in os.environ]
-    mend = f"Unset {' and '.join(hiding)}" if hiding else "JAX's own messages above say why"
+    mend = f"Unset {' and '.join(hiding)}" if hiding else "The warning above says why"
     return [f"{unused}, though CUDA is installed. {mend}."]
 
 

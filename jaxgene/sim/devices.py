@@ -55,13 +55,28 @@ def default() -> list[Any]:
             "which uses every core."
         )
     share_gpus()
+    narrator = logging.getLogger("jax._src.xla_bridge")
+    narrator.addFilter(_shorten)
     try:
         return jax.local_devices()
-    except RuntimeError as error:
+    except (RuntimeError, AssertionError) as error:  # the second, if JAX_PLATFORMS finds nothing
+        cause = str(error).rstrip(".") or "no device is of a kind that JAX_PLATFORMS names"
         raise JaxgeneError(
-            f"JAX could not start: {str(error).rstrip('.')}. `jaxgene doctor --device cpu` says "
-            "what to install, and `--device cpu` works meanwhile."
+            f"JAX could not start: {cause}. `jaxgene doctor --device cpu` says what to install, "
+            "and `--device cpu` works meanwhile."
         ) from None
+    finally:
+        narrator.removeFilter(_shorten)
+
+
+def _shorten(record: logging.LogRecord) -> bool:
+    """JAX logs a long traceback for a plugin that cannot start, and goes on without it."""
+    if not (record.exc_info and "cuda" in record.getMessage()):
+        return True
+    said = " ".join(str(record.exc_info[1]).split())[:300].rstrip(".")
+    lacking = "" if nvidia.cards() else ", and no NVIDIA driver with a GPU was found"
+    log.warning("JAX's CUDA plugin could not start (%s)%s. See `jaxgene doctor`.", said, lacking)
+    return False
 
 
 @functools.cache

@@ -101,11 +101,20 @@ def test_a_device_that_is_not_there_is_an_error_that_starts_no_run(cli, tmp_path
     assert code == 2 and "JAXGENE_DEVICE names no device" in said
 
 
-def test_a_jax_that_cannot_start_is_an_error_and_the_device_cpu_gets_round_it():
-    env, words = os.environ | {"JAX_PLATFORMS": "tpu"}, ("jaxgene", "fight", "alpha", "beta")
-    done = run_module(*words, env=env)
-    assert done.returncode == 2 and "error: JAX could not start" in done.stderr
-    assert run_module(*words, "--device", "cpu", env=env).stdout.startswith("alpha against beta")
+def test_a_cuda_plugin_that_cannot_start_is_one_line_and_the_cpu_goes_on(tmp_path):
+    (tmp_path / "jax_plugins").mkdir()
+    plugin = "def initialize(): raise RuntimeError('Unable to load cuPTI')"
+    (tmp_path / "jax_plugins" / "xla_cuda99.py").write_text(plugin)
+    paths = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+
+    def fight(platforms, *flags):
+        env = os.environ | {"PYTHONPATH": paths, "PATH": "", "JAX_PLATFORMS": platforms}
+        done = run_module("jaxgene", "fight", "alpha", "beta", "--starts=1", *flags, env=env)
+        return done.returncode, done.stderr.splitlines()
+
+    code, [warning, error] = fight("cuda")
+    assert code == 2 and "no NVIDIA driver" in warning and "JAX could not start" in error
+    assert fight("cuda", "--device", "cpu") == (0, [warning])
 
 
 def test_a_part_of_the_gpu_check_that_fails_or_hangs_keeps_its_rows():

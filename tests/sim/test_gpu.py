@@ -41,13 +41,20 @@ def bouts():
 
 
 @pytest.fixture
-def machine(built, bouts, tmp_path, monkeypatch):
+def machine(built, bouts, tmp_path, monkeypatch, request):
+    if "checking" not in request.fixturenames:
+        monkeypatch.setattr(check, "verify", lambda backend: None)
     made = stand_in.Machine(built, monkeypatch)
     monkeypatch.setenv("JAXGENE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("JAXGENE_DEVICE", "gpu")
     monkeypatch.setattr(sharing, "FIGHTS_A_CORE", 4)
     yield made
     made.assert_tidy()
+
+
+@pytest.fixture
+def checking():
+    """For a test in which the machine's cards take the self-check, which others skip for speed."""
 
 
 def fights_rightly(bouts, **options):
@@ -95,8 +102,8 @@ def test_the_ptx_runs_by_way_of_the_handler_and_the_driver(built, tmp_path, monk
 
 
 def test_each_kind_of_card_is_built_for_and_checked_once(machine, bouts, monkeypatch, capsys):
-    checked, verify = [], check.verify
-    monkeypatch.setattr(check, "verify", lambda one: checked.append(machine.ordinal) or verify(one))
+    checked = []
+    monkeypatch.setattr(check, "verify", lambda _: checked.append(machine.ordinal))
 
     def builds_for(*names):
         machine.boot(*names)
@@ -241,6 +248,7 @@ def wrong_bits(machine, monkeypatch):
         (wrong_bits, "fought the stored fights otherwise"),
     ],
 )
+@pytest.mark.usefixtures("checking")
 def test_a_card_that_cannot_start_is_an_error_for_gpu_and_a_warning_for_auto(
     machine, bouts, spoil, cause, monkeypatch, caplog
 ):
@@ -256,6 +264,7 @@ def test_a_card_that_cannot_start_is_an_error_for_gpu_and_a_warning_for_auto(
     assert open_arena(RULES).describe().startswith("CPU (")
 
 
+@pytest.mark.usefixtures("checking")
 def test_a_card_with_the_wrong_bits_is_unloaded(machine, monkeypatch):
     wrong_bits(machine, monkeypatch)
     assert not machine.cards[0].prepare()
@@ -313,6 +322,7 @@ def test_where_jax_has_no_cpu_the_card_does_all_or_says_why_not(machine, bouts, 
             fights_rightly(bouts)
 
 
+@pytest.mark.usefixtures("checking")
 def test_a_users_jax_program_runs_on_the_card(machine, monkeypatch):
     def ended():
         stepping._advance.clear_cache()
@@ -348,6 +358,7 @@ def test_a_run_whose_card_fails_ends_as_on_the_cpu(machine, tiny_run, tmp_path, 
     assert "JAXGENE_DEVICE" not in os.environ
 
 
+@pytest.mark.usefixtures("checking")
 def test_doctor_checks_each_card_again(machine, monkeypatch, cli):
     monkeypatch.setattr(doctor, "_SECONDS", 0.001)
     machine.boot("H100", "T4")
