@@ -90,7 +90,7 @@ def report(results: Results) -> dict[str, Any]:
         verdict = results.get(name, {}).get("verdict")
         return verdict == "passed" or (verdict == "ran out of time" and not PARTS[name].is_check)
 
-    machine = next(iter(results["machine"]["rows"]), {})
+    machine: dict[str, Any] = next(iter(results["machine"]["rows"]), {})
     if not machine:
         summary = "The machine could not be examined."
     elif machine["accelerated"]:
