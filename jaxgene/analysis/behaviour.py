@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from jaxgene.analysis.teams import Team
 from jaxgene.games import poses
 from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import Creature, dummy
@@ -14,6 +15,7 @@ from jaxgene.settings.rules import MAX_FITNESS
 from jaxgene.sim.arena import Arena
 
 ROUTES = ("root", "child", "spinal")
+GAIT = {"pace": "path", "power": "work", "airborne": "airborne_seconds"}  # each of these a second
 _CRIPPLED = 0.1  # of the way to the dummy
 
 
@@ -43,7 +45,7 @@ def against_dummy(
 def hunt(arena: Arena, hunters: Sequence[Phenotype], starts: int, any_bearing: bool) -> np.ndarray:
     """Outcomes [hunters, starts] against `dummy`."""
     pairs = np.array([(i, len(hunters)) for i in range(len(hunters))])
-    seats, drawn = seeded.series(pairs, starts, 0, arena.rules.arena.jitter, any_bearing)
+    seats, drawn = seeded.series(pairs, starts, 0, arena.rules.arena.spread, any_bearing)
     return arena.fight([*hunters, packed(dummy())], seats, drawn).reshape(len(hunters), starts)
 
 
@@ -62,6 +64,23 @@ def skills(arena: Arena, creatures: Sequence[Creature], starts: int) -> list[dic
         | {"exposure": root_exposure(grow(creature), creature.body)}
         for i, creature in enumerate(creatures)
     ]
+
+
+def gaits(arena: Arena, champions: Sequence[Team], starts: int) -> list[dict[str, float]]:
+    """How each moves in the arena's game, against `dummy` or alone. A measure of a creature with a
+    role is named for it, as `prey_pace`."""
+    game, still = arena.rules.game, packed(dummy())
+    found: list[dict[str, float]] = [{} for _ in champions]
+    for seat, prefix in enumerate([f"{role}_" for role in game.roles] or [""]):
+        bodies = [packed(team[-seat]) for team in champions]
+        pairs = np.roll([(i, i if game.solo else len(bodies)) for i in range(len(bodies))], seat, 1)
+        seats, drawn = seeded.series(pairs, starts, 0, arena.rules.arena.spread, False, False)
+        outcomes = arena.fight([*bodies, still], seats, drawn).reshape(len(bodies), starts)
+        for row, own in zip(found, outcomes, strict=True):
+            seconds = max(float(own["seconds"].sum()), 1e-9)
+            for name, measure in GAIT.items():
+                row[prefix + name] = float(np.nan_to_num(own[measure][:, seat]).sum()) / seconds
+    return found
 
 
 def crippled(arena: Arena, population: Sequence[Creature]) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene.analysis import ratings
+from jaxgene.analysis import ratings, teams
 from jaxgene.analysis.distinct import distinct_starts
 from jaxgene.analysis.progress import cached, win_table
 from jaxgene.settings import OutputSettings, Settings
@@ -39,17 +39,24 @@ def compare(
     `most_fights`. They meet in the first run's arena."""
     if any(run.settings.rules != runs[0].settings.rules for run in runs):
         log.warning("These runs have different arenas; their champions meet in the first one's.")
-    starts = distinct_starts(starts, runs[0].settings.arena.jitter)
+    starts = distinct_starts(starts, runs[0].settings.arena.spread)
     fights = [run.fights_so_far for run in runs]
     budget = int(min(most_fights, *(total[-1] for total in fights)))
     last = [max(int(np.searchsorted(total, budget, "right")) - 1, 0) for total in fights]
     champions = [
-        run.champion(max(generation - back, 0))
+        teams.champions(run, max(generation - back, 0))
         for run, generation in zip(runs, last, strict=True)
         for back in range(_CHAMPIONS)
     ]
     pairs = ratings.all_pairs(len(champions))
-    pairs = pairs[pairs[:, 0] // _CHAMPIONS != pairs[:, 1] // _CHAMPIONS]
+    # One that reigned for several of a run's last generations fights once.
+    by_run = (champions[k : k + _CHAMPIONS] for k in range(0, len(champions), _CHAMPIONS))
+    new = np.array(list(map(teams.firsts, by_run))) == np.arange(_CHAMPIONS)
+    rivals = pairs[:, 0] // _CHAMPIONS != pairs[:, 1] // _CHAMPIONS
+    pairs = pairs[rivals & new.ravel()[pairs].all(axis=1)]
+    fought = (
+        starts * np.outer(new.sum(axis=1), new.sum(axis=1)) * (1 - np.eye(len(runs), dtype=int))
+    )
 
     def compute() -> list[list[int]]:
         table = win_table(runs[0].settings.rules, champions, pairs, starts, backend)
@@ -61,17 +68,22 @@ def compare(
         "groups": groups,
         "fights_each": budget,
         "generations": last,
-        "fights_a_pair": starts * _CHAMPIONS**2,
+        "fights_a_pair": int(fought.max()),
+        "fights": fought.tolist(),
         "wins": wins.tolist(),
         "head_to_head": [
-            {"group": a, "against": b} | duel(wins, groups[a], groups[b], starts * _CHAMPIONS**2)
+            {"group": a, "against": b} | duel(wins, groups[a], groups[b], fought)
             for b, a in itertools.combinations(groups, 2)
         ],
     }
 
 
-def duel(wins: np.ndarray, ours: list[int], theirs: list[int], each: int) -> dict[str, Any]:
-    """How some runs did against others, where each two fought `each` times."""
-    won, lost = wins[np.ix_(ours, theirs)], wins.T[np.ix_(ours, theirs)]
-    counts = {"won": won.sum(), "drawn": (each - won - lost).sum(), "lost": lost.sum()}
-    return ratings.group_share(won, lost) | {name: int(count) for name, count in counts.items()}
+def duel(
+    wins: np.ndarray, ours: list[int], theirs: list[int], fights: np.ndarray, sampled: int = 0
+) -> dict[str, Any]:
+    """How some did against others, where i and j fought `fights[i, j]` times."""
+    block = np.ix_(ours, theirs)
+    won, lost = (table[block] * (fights[block] > 0) for table in (wins, wins.T))
+    counts = {"won": won.sum(), "drawn": (fights[block] - won - lost).sum(), "lost": lost.sum()}
+    share = ratings.group_share(won, lost, sampled=sampled)
+    return share | {name: int(count) for name, count in counts.items()}

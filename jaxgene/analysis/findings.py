@@ -47,6 +47,7 @@ def _study_one(run: Run, champions: int, starts: int, backend: Choice) -> dict[s
         "verdict": verdict.of_one(progress),
         "arena": dataclasses.asdict(_arena(run)),
         "generations": run.generations,
+        "species": list(run.species),
         "settings": run.settings.model_dump(),
         "last": run.metrics[-1],
         "progress": progress,

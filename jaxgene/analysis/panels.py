@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from jaxgene.analysis import teams
 from jaxgene.analysis.distinct import distinct_starts
+from jaxgene.analysis.teams import Team
 from jaxgene.core import files
 from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import Creature
@@ -41,22 +43,49 @@ def meet(
 
 
 def record_against(
-    arena: Arena, creatures: Sequence[Creature], judges: Sequence[Creature], starts: int
+    arena: Arena, ours: Sequence[Team | Creature], judges: Sequence[Creature], starts: int
 ) -> dict[str, Any]:
-    """Each creature's shares of fights won, drawn and lost, and those of its body held still.
-    Armour alone draws many fights and wins some, so `earned` is the wins beyond those."""
-    bodies = [packed(creature) for creature in creatures]
-    bodies += [body.motionless() for body in bodies]
-    met = meet(arena, bodies, [packed(judge) for judge in judges], starts)
-    won, lost = (met[name].mean(axis=(1, 2)).reshape(2, -1) for name in ("won", "lost"))
-    shares = {
-        "won": won,
-        "drawn": (~met["won"] & ~met["lost"]).mean((1, 2)).reshape(2, -1),
-        "lost": lost,
-    }
+    """The shares of its `fights` that each of ours won, drew and lost, and those of its body held
+    still. Armour alone draws many fights and wins some, so `earned` is the wins beyond those. In a
+    game with roles, each takes both, and `earned_as` tells them apart."""
+    fielded, roles = list(map(teams.bodies_of, ours)), arena.rules.game.roles
+    fielded += map(teams.held_still, fielded[:])
+    theirs = list(map(packed, judges))
+    each = -(-distinct_starts(starts, arena.rules.arena.spread) // (len(roles) or 1))
+    by_seat = [
+        meet(arena, [team[-seat] for team in fielded], theirs, each, seat)
+        for seat in range(len(roles) or 1)
+    ]
+    met = np.concatenate(by_seat, axis=-1)
+    results = {"won": met["won"], "drawn": ~met["won"] & ~met["lost"], "lost": met["lost"]}
+    shares = {name: _shares(flags) for name, flags in results.items()}
     return {
+        "fights": met[0].size,
         **{name: share[0].tolist() for name, share in shares.items()},
         "motionless": {name: share[1].tolist() for name, share in shares.items()},
-        "earned": (won[0] - won[1]).tolist(),
-        "score": (0.5 + (won[0] - lost[0]) / 2).tolist(),
+        "earned": np.subtract(*shares["won"]).tolist(),
+        "earned_as": {
+            role: np.subtract(*_shares(own["won"])).tolist()
+            for role, own in zip(roles, by_seat, strict=False)
+        },
+        "score": (0.5 + (shares["won"][0] - shares["lost"][0]) / 2).tolist(),
+    }
+
+
+def _shares(flags: np.ndarray) -> np.ndarray:
+    """[2, ours] moving, and held still."""
+    return flags.mean(axis=(1, 2)).reshape(2, -1)
+
+
+def record_alone(arena: Arena, ours: Sequence[Team], starts: int) -> dict[str, Any]:
+    """In a game for one: the `mean` score of each, that mean's `variance` from start to start, and
+    the score of its body held still."""
+    bodies = [packed(team[0]) for team in ours]
+    bodies += [body.motionless() for body in bodies]
+    moving, still = np.split(meet(arena, bodies, bodies[:1], starts)["fitness"][:, 0], 2)
+    return {
+        "unit": arena.rules.game.unit,
+        "mean": moving.mean(axis=1).tolist(),
+        "variance": (moving.var(axis=1) / max(moving.shape[1] - 1, 1)).tolist(),
+        "motionless": still.mean(axis=1).tolist(),
     }

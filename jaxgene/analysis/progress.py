@@ -8,20 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene.analysis import behaviour, panels, ratings
+from jaxgene.analysis import behaviour, panels, ratings, teams
 from jaxgene.analysis.distinct import distinct_starts
+from jaxgene.analysis.teams import Team
 from jaxgene.core import checksums, files
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.games import COMBAT
 from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import Creature
-from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_FIGHTS
 from jaxgene.settings.rules import Rules
 from jaxgene.settings.world import PHYSICS_VERSION
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store.run import Run
 
-_CACHE_VERSION = 3
+_CACHE_VERSION = 4
 _POPULATIONS = 8  # generations whose every member is tested
 
 
@@ -32,7 +33,7 @@ def spread(generations: int, count: int) -> list[int]:
 
 def win_table(
     rules: Rules,
-    creatures: Sequence[Creature],
+    creatures: Sequence[Team | Creature],
     pairs: np.ndarray,
     starts: int,
     backend: Choice = "auto",
@@ -45,19 +46,23 @@ def win_table(
             "fewer champions, starts or runs."
         )
     if len(pairs):
-        seats, drawn = seeded.series(pairs, starts, 0, rules.arena.jitter, False)
-        bodies = [packed(creature) for creature in creatures]
-        winner = open_arena(rules, backend).fight(bodies, seats, drawn)["winner"]
+        seats, drawn = seeded.series(pairs, starts, 0, rules.arena.spread, False)
+        bodies = list(map(teams.bodies_of, creatures))
+        winner = teams.play(open_arena(rules, backend), bodies, seats, drawn)["winner"]
         first = np.where(winner[:, None] == 0, seats, seats[:, ::-1])[winner >= 0]
         np.add.at(wins, tuple(first.T), 1)
     return wins
 
 
 def cached(
-    run: Run, name: str, creatures: Sequence[Creature], options: Any, compute: Callable[[], Any]
+    run: Run,
+    name: str,
+    creatures: Sequence[Team | Creature],
+    options: Any,
+    compute: Callable[[], Any],
 ) -> Any:
     """Keyed by what the result depends on. A folder that cannot be written just keeps none."""
-    digests = [packed(creature).digest for creature in creatures]
+    digests = [[body.digest for body in teams.bodies_of(team)] for team in creatures]
     key = repr((_CACHE_VERSION, PHYSICS_VERSION, run.settings.rules, digests, options))
     path = run.path / "analysis" / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
     with contextlib.suppress(JaxgeneError):
@@ -70,71 +75,84 @@ def cached(
 
 
 def measure_progress(run: Run, count: int, starts: int, backend: Choice = "auto") -> dict[str, Any]:
-    generations = spread(run.generations, count)
-    champions = [run.champion(g) for g in generations]
-    pairs = ratings.all_pairs(len(champions))
-    starts = distinct_starts(starts, run.settings.arena.jitter)
+    """A champion that reigned in several of the sampled generations fights, and counts, once."""
+    generations, rules = spread(run.generations, count), run.settings.rules
+    sampled = [teams.champions(run, g) for g in generations]
+    same_as = teams.firsts(sampled)
+    kept, place = np.unique(same_as, return_inverse=True)
+    champions, pairs = [sampled[k] for k in kept], ratings.all_pairs(len(kept))
+    starts = distinct_starts(starts, rules.arena.spread)
 
     def compute() -> list[list[int]]:
-        return win_table(run.settings.rules, champions, pairs, starts, backend).tolist()
+        return win_table(rules, champions, pairs, starts, backend).tolist()
 
     def against_panel(version: int) -> dict[str, Any]:
         judges = panels.panel(version)
 
         def compute() -> dict[str, Any]:
-            arena = open_arena(run.settings.rules, backend)
-            return panels.record_against(arena, champions, judges, starts)
+            return panels.record_against(open_arena(rules, backend), sampled, judges, starts)
 
-        found = cached(run, "panel", [*champions, *judges], (starts, backend), compute)
+        found = cached(run, "panel", [*sampled, *judges], (starts, backend), compute)
         return {"version": version, **found}
 
-    wins = np.array(cached(run, "champions", champions, (starts, backend), compute))
-    elo, error = ratings.ratings(wins, starts)
+    def alone() -> dict[str, Any]:
+        return panels.record_alone(open_arena(rules, backend), sampled, starts)
+
+    distinct = np.array(cached(run, "champions", champions, (starts, backend), compute))
+    wins = distinct[np.ix_(place, place)]
+    elo, error = (values[place] for values in ratings.ratings(distinct, starts))
     return {
         "generations": generations,
+        "same_as": [generations[k] for k in same_as],
         "fights_so_far": run.fights_so_far[generations].tolist(),
         "starts": starts,
         "wins": wins.tolist(),
         "ciao": [row[:i].tolist() for i, row in enumerate(ratings.margins(wins, starts))],
-        "master": ratings.master_scores(wins, starts).tolist(),
-        "dominance": [generations[i] for i in ratings.dominant(wins)],
+        "master": ratings.master_scores(distinct, starts)[place].tolist(),
+        "dominance": [generations[kept[i]] for i in ratings.dominant(distinct)],
         "ratings": {
             "elo": elo.tolist(),
             "low": (elo - error).tolist(),
             "high": (elo + error).tolist(),
         },
-        "cyclic": ratings.cycling(wins),
-        "panel": against_panel(1),
-        "panel_2": against_panel(2),
-    }
+        "cyclic": ratings.cycling(distinct),
+    } | (
+        {"alone": cached(run, "alone", sampled, (starts, backend), alone)}
+        if rules.game.solo
+        else {"panel": against_panel(1), "panel_2": against_panel(2)}
+    )
 
 
 def measure_behaviour(
     run: Run, count: int, starts: int, backend: Choice = "auto"
 ) -> dict[str, Any]:
+    """Hunting the dummy is a skill only in combat. In other games it is how champions move."""
     # How far a creature came is read from the consolation, whatever it evolved under.
     arena = open_arena(run.settings.changed(consolation=True).rules, backend)
     generations, sampled = (
         spread(run.generations, count),
         spread(run.generations, min(count, _POPULATIONS)),
     )
-    champions = [run.champion(g) for g in generations]
-    skills = cached(
-        run,
-        "skills",
-        champions,
-        (starts, backend),
-        lambda: behaviour.skills(arena, champions, 2 * starts),
-    )
+    champions, combat = [teams.champions(run, g) for g in generations], arena.rules.game is COMBAT
+
+    def measure() -> list[dict[str, float]]:
+        if combat:
+            return behaviour.skills(arena, [team[0] for team in champions], 2 * starts)
+        return behaviour.gaits(arena, champions, starts)
+
+    skills = cached(run, "skills", champions, (starts, backend), measure)
     rows = {}
     for generation in sampled:
         with run.despite_damage():
             members = run.population(generation)
             members = members[:: -(-len(members) // 200)]  # a sample, of a very large one
-            compute = functools.partial(behaviour.crippled_share, arena, members)
-            share = cached(run, "crippled", members, backend, compute)
-            rows[generation] = {"crippled_share": share, **behaviour.wiring_use(members)}
-    names = ("crippled_share", *behaviour.ROUTES)
+            rows[generation] = behaviour.wiring_use(members)
+            if combat:
+                compute = functools.partial(behaviour.crippled_share, arena, members)
+                rows[generation]["crippled_share"] = cached(
+                    run, "crippled", members, backend, compute
+                )
+    names = ("crippled_share",) * combat + behaviour.ROUTES
     return {
         "champions": {"generations": generations, **_columns(skills, skills[0])},
         "populations": {"generations": list(rows), **_columns(rows.values(), names)},

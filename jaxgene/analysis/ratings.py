@@ -101,15 +101,16 @@ def cycling(wins: np.ndarray, trials: int = 200) -> dict[str, dict[str, float]]:
 
 
 def group_share(
-    wins: np.ndarray, losses: np.ndarray, same_runs: bool = False
+    wins: np.ndarray, losses: np.ndarray, same_runs: bool = False, sampled: int = 0
 ) -> dict[str, float | None]:
     """One group's share of the decided fights against another, from [its runs, their runs] tables.
 
     Fights of one run are not independent, so the 95% interval is Wilson's for as many fights as
     would vary like a jackknife over runs, less what Student's t takes for so few. With
-    `same_runs`, row i and column i are one run, and are left out together.
+    `same_runs`, row i and column i are one run, and are left out together. If each side is what
+    remains of `sampled` champions once repeats are dropped, it is as sure as so many.
     """
-    decided, fewest = wins + losses, min(wins.shape)
+    decided, fewest = wins + losses, sampled or min(wins.shape)
     if not decided.any():
         return {"share": None, "low": None, "high": None}
     share = float(wins.sum() / decided.sum())

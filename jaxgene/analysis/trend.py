@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from jaxgene.store.checks import Check
 
+CHAMPIONS = 5  # that stand for a span of generations in a check
 _Z = 2.24  # standard errors, which luck passes in one of the two measures once in twenty times
 _OPENINGS = {
     "improved": "This run has improved",
@@ -24,7 +25,7 @@ class _Mean(NamedTuple):
     variance: float  # of the mean
 
 
-def trend_of(*directions: int) -> str:
+def _trend(*directions: int) -> str:
     """From measures that each went up (1), down (-1), or neither."""
     up, down = 1 in directions, -1 in directions
     return ("mixed" if down else "improved") if up else "worse" if down else "unclear"
@@ -35,27 +36,32 @@ def judge(checks: Sequence[Check]) -> tuple[str, str]:
     now = checks[-1].generation
     late = [check for check in checks if check.generation >= now / 2]
     early = [check for check in checks if check.generation <= now / 4] or checks[:1]
+    before, later = _pooled(early), [check for check in late if check not in early]
+    after = _pooled(later) if later else before
+    abroad = _direction(after.value - before.value, after.variance + before.variance)
     won, drawn, lost = (sum(getattr(c, name) for c in late) for name in ("won", "drawn", "lost"))
-    at_home = _direction(won - lost, won + lost)
-    evidence = f"recent champions won {won}, drew {drawn} and lost {lost} against early ones"
-    abroad, before = 0, _panel(early)
-    if later := [check for check in late if check not in early]:
-        after = _panel(later)
-        abroad = _direction(after.value - before.value, after.variance + before.variance)
-        evidence += (
+    if unit := checks[-1].unit:
+        verb = "cover" if unit == "m" else "score"
+        evidence = f"recent champions {verb} {after.value:.1f} {unit}"
+        more = f", where early ones managed {before.value:.1f} {unit}"
+    else:
+        evidence = f"recent champions won {won}, drew {drawn} and lost {lost} against early ones"
+        more = (
             f", and wins earned against a fixed panel went from {round(100 * before.value)}% to "
             f"{round(100 * after.value)}%"
         )
-    trend = trend_of(at_home, abroad)
-    return trend, f"{_OPENINGS[trend]}: {evidence}."
+    trend = _trend(_direction(won - lost, won + lost), abroad)
+    return trend, f"{_OPENINGS[trend]}: {evidence}{more * bool(later)}."
 
 
-def _panel(checks: Sequence[Check]) -> _Mean:
-    fights = sum(check.panel_fights for check in checks)
-    mean = sum(check.panel * check.panel_fights for check in checks) / fights
-    squares = sum((c.panel_variance + (c.panel - mean) ** 2) * c.panel_fights for c in checks)
+def _pooled(checks: Sequence[Check]) -> _Mean:
+    fights = sum(check.fights for check in checks)
+    mean = sum(check.score * check.fights for check in checks) / fights
+    squares = sum((c.variance + (c.score - mean) ** 2) * c.fights for c in checks)
+    # Alone, a champion scores much the same from every start, so it is champions that count.
+    trials = CHAMPIONS * len(checks) if checks[0].unit else fights
     # One imagined surprise keeps a few fights that all went alike from looking certain.
-    return _Mean(mean, (squares + 1) / fights**2)
+    return _Mean(mean, (squares + 1) / fights / trials)
 
 
 def _direction(gain: float, variance: float) -> int:

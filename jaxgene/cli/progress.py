@@ -3,13 +3,15 @@
 import sys
 from collections import deque
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from rich import progress as rich
 from rich.console import Console
 
 from jaxgene.core.errors import one_line
+from jaxgene.games import Game
 from jaxgene.store.checks import Check
+from jaxgene.store.history import Row
 from jaxgene.store.status import invalid_share
 from jaxgene.training.loop import Step
 
@@ -33,13 +35,12 @@ class Progress:
         generation = min(row["generation"] for row in rows)
         self._recent.append(rows[0]["seconds"])
         minutes, seconds = divmod(round(median(self._recent) * (step.last - generation)), 60)
-        decided = sum(row["decided"] for row in rows) / sum(row["fights"] for row in rows)
         invalid = invalid_share(rows)
         text = (
             f"generation {generation}/{step.last}"
             f"  {rows[0]['fights_per_second']:,.0f} fights/s"
             f"  device {rows[0]['device_busy']:.0%} busy"
-            f"  {decided:.0%} decided"
+            f"  {_results(rows, step.game)}"
             + f"  {invalid:.0%} invalid" * (invalid >= 0.005)
             + _trends([check.trend for check in step.checks.values()])
             + f"  {minutes}:{seconds:02d} left"
@@ -65,6 +66,16 @@ class Progress:
     def close(self) -> None:
         if self._bar:
             self._bar.stop()
+
+
+def _results(rows: list[Row], game: Game) -> str:
+    """What says most about a generation's fights, in that game."""
+    if game.solo:
+        return f"best {max(row['champion_fitness'] for row in rows):.1f} {one_line(game.unit)}"
+    if game.roles:
+        won = mean(row[f"{game.roles[0]}_won_share"] for row in rows)
+        return f"{game.roles[0]} wins {won:.0%}"
+    return f"{sum(row['decided'] for row in rows) / sum(row['fights'] for row in rows):.0%} decided"
 
 
 def _trends(trends: list[str]) -> str:

@@ -37,8 +37,9 @@ def _describe(status: Status) -> str:
         f"{status.fights:,} fights at {status.fights_per_second:,.0f} a second"
         + f", {left} left" * (status.state != "complete")
         + f".{describe_invalid(status.invalid_share)}"
-        + "\n  Champion {name}: spheres {spheres}, live neurons {live_neurons}".format(
-            **status.champion
+        + "".join(
+            "\n  Champion {name}: spheres {spheres}, live neurons {live_neurons}".format(**champion)
+            for champion in status.species.values() or [status.champion]
         )
         + f"\n  {one_line(str(status.progress['sentence'])) if status.progress else NONE_YET}"
     )

@@ -18,10 +18,11 @@ class Check(NamedTuple):
 
     first: int
     generation: int
-    panel_fights: int
-    panel: float  # the mean share of those won, less that of the same bodies held still
-    panel_variance: float  # of that, from fight to fight
-    won: int  # by the last quarter's champions, against the first quarter's
+    fights: int  # against the panel, or alone in a game for one
+    score: float  # the share of those won, less that of the same bodies held still; or their mean
+    variance: float  # of that, from fight to fight
+    unit: str  # of the score in a game for one, and otherwise empty
+    won: int  # by the last quarter's champions, against the first quarter's; none if alone
     drawn: int
     lost: int
     work: float  # what it cost, in simulated seconds times spheres
@@ -36,7 +37,9 @@ class Check(NamedTuple):
 
 def scalars(check: Check) -> dict[str, float]:
     """For TensorBoard."""
-    return {"progress/against_panel": check.panel, "progress/against_past": check.past}
+    if check.unit:
+        return {"progress/score": check.score}
+    return {"progress/against_panel": check.score, "progress/against_past": check.past}
 
 
 def read(layout: Layout, generations: int) -> list[Check]:

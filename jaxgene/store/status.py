@@ -23,6 +23,8 @@ class Status:
     champion: dict[str, str | float] | None = None
     invalid_share: float = 0.0  # of all its fights: those in which the physics broke
     progress: dict[str, str | float] | None = None  # the latest check's fields
+    # In a game with roles, the champion of each. `champion` is the first of them.
+    species: dict[str, dict[str, str | float]] = dataclasses.field(default_factory=dict)
 
 
 def invalid_share(rows: list[Row]) -> float:
@@ -43,7 +45,12 @@ def status_of(run: Run) -> Status:
     if not run.generations:
         return Status(run.label, state, None, None if run.settings.fights else last, 0)
     recent, latest = run.metrics[-_RECENT:], run.generations - 1
-    champion = {key: recent[-1][f"champion_{key}"] for key in ("spheres", "live_neurons")}
+
+    def champion(role: str = "") -> dict[str, str | float]:
+        name, column = f"{run.label}@{latest}" + f":{role}" * bool(role), f"{role}_" * bool(role)
+        sizes = {key: recent[-1][f"{column}champion_{key}"] for key in ("spheres", "live_neurons")}
+        return {"name": name, **sizes}
+
     made = checks.read(run.layout, run.generations)
     return Status(
         run.label,
@@ -53,7 +60,8 @@ def status_of(run: Run) -> Status:
         fights,
         fights_per_second=median(row["fights_per_second"] for row in recent),
         seconds_left=median(row["seconds"] for row in recent) * (last - latest),
-        champion={"name": f"{run.label}@{latest}", **champion},
+        champion=champion(),
+        species={role: champion(role) for role in run.species},
         invalid_share=invalid_share(run.metrics),
         progress=made[-1]._asdict() if made else None,
     )

@@ -5,6 +5,7 @@ import gc
 import json
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from jaxgene.evolution.hall import Hall
 from jaxgene.evolution.strategies.built_in import strategy_for
 from jaxgene.evolution.strategies.paper import Paper, has_hall
 from jaxgene.evolution.strategy import Strategy
+from jaxgene.games import Game
 from jaxgene.settings import Settings
 from jaxgene.settings.rules import Rules
 from jaxgene.sim.arena import Hosts
@@ -38,6 +40,7 @@ class Step(NamedTuple):
     rows: list[Row]  # of the generations that were fought together
     last: int  # the generation that will end the training; under a budget of fights, an estimate
     checks: dict[Path, Check]  # the latest check of progress, of each run that has had one
+    game: Game  # of the rows
 
 
 class Training:
@@ -105,11 +108,11 @@ class Training:
         if runners and self._writers:
             announce(" and ".join(dict.fromkeys(arena.describe() for arena in arenas.values())))
 
-        def tell(rows: list[Row]) -> None:
+        def tell(game: Game, rows: list[Row]) -> None:
             begun = (runner.written for runner in runners if runner.written.snapshot.generation)
             watched = {w.layout.path: w.monitor.checks for w in self._writers if w.monitor}
             checks = {path: made[-1] for path, made in watched.items() if made}
-            report(Step(rows, max(lineage.last for lineage in begun), checks))
+            report(Step(rows, max(lineage.last for lineage in begun), checks, game))
             if sum(writer.asked_to_stop() for writer in self._writers):
                 raise KeyboardInterrupt
 
@@ -117,7 +120,13 @@ class Training:
         breeder = Breeder(self._workers, self._jobs[0].mutation if self._jobs else None)
         with contextlib.closing(breeder), _collecting_less(creatures):
             groups = [
-                RunGroup(group, arenas[shared], breeder, Stopwatch(arenas.values()), tell)
+                RunGroup(
+                    group,
+                    arenas[shared],
+                    breeder,
+                    Stopwatch(arenas.values()),
+                    partial(tell, shared.game),
+                )
                 for shared, group in _run_groups(runners)
             ]
             _take_turns(groups)

@@ -8,15 +8,38 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
+from jaxgene.analysis.behaviour import ROUTES
 from jaxgene.store.run import Run
 from jaxgene.view import plots
-from jaxgene.view.curves import CURVES, metric_curves
+from jaxgene.view.curves import CURVES, metric_curves, score_title
 from jaxgene.view.plots import Findings
 
 _PANEL = {
     "panel": "Panel 1 is ten fixed, modest champions of other runs. Dashed: the same body with its "
     "motors held still, since armour alone draws many fights.",
     "panel_2": "Panel 2 is eight strong champions of other runs.",
+}
+_GAIT = {
+    "pace": ("Pace, m/s", "Of the champion along its path, with no opponent that moves."),
+    "power": ("Power, W", "What the champion's motors put out meanwhile."),
+    "airborne": ("Share of time in the air", "With no sphere on the floor."),
+}
+_COMPARED = {
+    ("Wins earned against panel 1", "Beyond those of the same body held still."): (
+        "progress",
+        "panel",
+        "earned",
+    ),
+    ("Score alone", "The champion's mean: in walk, the metres that it covers."): (
+        "progress",
+        "alone",
+        "mean",
+    ),
+    ("Hits on the dummy", "A still sphere, from a start that faces any way."): (
+        "behaviour",
+        "champions",
+        "tracking",
+    ),
 }
 
 
@@ -49,6 +72,11 @@ def curves(run: Run) -> list[Chart]:
 
 def progress(found: Findings) -> list[Chart]:
     charts, x = _Charts(), found["generations"]
+    if alone := found.get("alone"):
+        caption = "Each sampled champion's mean, and that of its body with the motors held still."
+        lines = {"champion": alone["mean"], "held still": alone["motionless"]}
+        charts.lines(score_title(alone["unit"]), caption, x, lines, False)
+        return charts
     earned = {f"panel {found[key]['version']}": found[key]["earned"] for key in _PANEL}
     caption = (
         "The best sign of progress: the share of fights won against champions of other runs, less "
@@ -56,7 +84,9 @@ def progress(found: Findings) -> list[Chart]:
     )
     with charts.drawing("Wins earned against strangers", caption) as axes:
         plots.lines(axes, x, earned, True)
-        axes.set_ylim(min(-0.03, *(min(y) - 0.03 for y in earned.values())))
+    if roles := found["panel"]["earned_as"]:
+        caption = "The same for each species' champion, against panel 1 in the other role."
+        charts.lines("Wins earned, by species", caption, x, roles)
     for key, caption in _PANEL.items():
         record, results = found[key], ("won", "drawn", "lost")
         with charts.drawing(f"Against panel {record['version']}", caption) as axes:
@@ -86,8 +116,26 @@ def progress(found: Findings) -> list[Chart]:
     return charts
 
 
-def behaviour(found: Findings) -> list[Chart]:
+def behaviour(found: Findings, species: Sequence[str]) -> list[Chart]:
     charts, best, everyone = _Charts(), found["champions"], found["populations"]
+    x, sampled = best["generations"], everyone["generations"]
+    if "crippled_share" in everyone:
+        _hunting(charts, best, everyone)
+    else:
+        for name, (title, caption) in _GAIT.items():
+            lines = {role: best[f"{role}_{name}"] for role in species} or {"": best[name]}
+            charts.lines(title, caption, x, lines, name == "airborne")
+    charts.lines(
+        "Wiring between spheres",
+        "The share of a generation with a motor that listens to the root, to a child sphere, or to "
+        "a spinal channel, which a parent sphere sends down.",
+        sampled,
+        {route: everyone[route] for route in ROUTES},
+    )
+    return charts
+
+
+def _hunting(charts: _Charts, best: Findings, everyone: Findings) -> None:
     x, sampled = best["generations"], everyone["generations"]
     caption = "How fast the champion closes on the dummy, a sphere that never moves."
     charts.lines("Speed, m/s", caption, x, {"": best["speed"]}, False)
@@ -104,31 +152,19 @@ def behaviour(found: Findings) -> list[Chart]:
     )
     caption = "The share of directions from which the champion's root can be reached. 0 is armour."
     charts.lines("Exposure of the root", caption, x, {"": best["exposure"]})
-    charts.lines(
-        "Wiring between spheres",
-        "The share of a generation with a motor that listens to the root, to a child sphere, or to "
-        "a spinal channel, which a parent sphere sends down.",
-        sampled,
-        {route: everyone[route] for route in ("root", "child", "spinal")},
-    )
     caption = "Those of a generation that never come a tenth of the way to the dummy."
     charts.lines("Share that is crippled", caption, sampled, {"": everyone["crippled_share"]})
-    return charts
 
 
 def groups(runs: Sequence[Run], found: Findings) -> list[Chart]:
     """A line a run, coloured by its group."""
     tables, own = [run.table("metrics") for run in runs], found["runs"]
     sampled = [np.array(one["progress"]["fights_so_far"]) for one in own]
-    series = {
-        ("Wins earned against panel 1", "Beyond those of the same body held still."): [
-            (x, one["progress"]["panel"]["earned"]) for x, one in zip(sampled, own, strict=True)
-        ],
-        ("Hits on the dummy", "A still sphere, from a start that faces any way."): [
-            (x, one["behaviour"]["champions"]["tracking"])
-            for x, one in zip(sampled, own, strict=True)
-        ],
-    }
+    series = {}
+    for labels, (section, part, name) in _COMPARED.items():
+        lines = [one[section].get(part, {}).get(name) for one in own]
+        if all(lines):  # runs of different games lack each other's measures
+            series[labels] = list(zip(sampled, lines, strict=True))
     for title in ("Share of fights decided", "Spheres", "Live neurons"):
         caption, [name, *_] = CURVES[title]
         series[title, caption] = [

@@ -4,11 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from jaxgene.games import BUILT_IN, COMBAT
 from jaxgene.store import checks
 from jaxgene.store.run import Run
 
 Curve = dict[str, Any]  # "title", "caption", "x", and "lines", which holds values by label
 
+_FITNESS, _DECIDED = "Fitness a fight", "Share of fights decided"
+_RELATIVE = "Not a measure of progress: opponents evolve too, so it can fall while all get better."
+_OF_SPECIES = {_FITNESS: "fitness", "Spheres": "spheres", "Live neurons": "live_neurons"}
 # By title: the caption, and the label of each column of metrics.
 ZOO_CURVES = {
     "Cells filled": (
@@ -17,12 +21,12 @@ ZOO_CURVES = {
     ),
 }
 CURVES = {
-    "Fitness a fight": (
-        "Not a measure of progress: the opponents evolve too, so it can fall while all get better. "
+    _FITNESS: (
+        f"{_RELATIVE} "
         "100 for a win, or points for coming closer; in a race or a zoo, less half the opponent's.",
         {"mean_fitness": "mean", "champion_fitness": "champion"},
     ),
-    "Share of fights decided": ("Those that someone won.", {"decided_share": "decided"}),
+    _DECIDED: ("Those that someone won.", {"decided_share": "decided"}),
     "Spheres": ("In a body.", {"mean_spheres": "mean", "champion_spheres": "champion"}),
     "Live neurons": (
         "Those whose output reaches a motor.",
@@ -42,14 +46,18 @@ def curves_of(run: Run, points: int = 200) -> list[Curve]:
 
 
 def progress_curves(run: Run) -> list[Curve]:
-    made = checks.read(run.layout, run.generations)
-    x = [check.generation for check in made]
+    if not (made := checks.read(run.layout, run.generations)):
+        return []
+    x, scores = [check.generation for check in made], [check.score for check in made]
+    if unit := made[0].unit:
+        caption = "The mean of the latest champions, from starts that they have not trained on."
+        return [{"title": score_title(unit), "caption": caption, "x": x, "lines": {unit: scores}}]
     panel = {
         "title": "Against a fixed panel",
         "caption": "The share of fights that champions win against ten fixed ones of other runs, "
         "less what their bodies win by standing still. A point is only a few fights: read the "
         "trend.",
-        "lines": {"wins earned": [check.panel for check in made]},
+        "lines": {"wins earned": scores},
     }
     past = {
         "title": "Against its own past",
@@ -57,7 +65,30 @@ def progress_curves(run: Run) -> list[Curve]:
         "draw as a half. Above 0.5, the later ones are better.",
         "lines": {"score": [round(check.past, 3) for check in made], "even": [0.5] * len(made)},
     }
-    return [curve | {"x": x} for curve in (panel, past) if made]
+    return [curve | {"x": x} for curve in (panel, past)]
+
+
+def score_title(unit: str) -> str:
+    return "Distance covered, m" if unit == "m" else "Score alone"
+
+
+def _table(run: Run) -> dict[str, tuple[str, dict[str, str]]]:
+    """`CURVES`, as they suit the run's game."""
+    table, game = ZOO_CURVES | CURVES, run.settings.arena.game
+    if game != COMBAT.name:
+        table[_FITNESS] = (f"The game's score. {_RELATIVE}", table[_FITNESS][1])
+    if game in BUILT_IN and BUILT_IN[game].solo:
+        table[_FITNESS] = (
+            f"In {BUILT_IN[game].unit}, on the run's own starts.",
+            table[_FITNESS][1],
+        )
+        del table[_DECIDED]
+    if species := run.species:
+        table[_DECIDED] = ("By who won.", {f"{role}_won_share": role for role in species})
+        for title, name in _OF_SPECIES.items():
+            lines = {f"{role}_champion_{name}": role for role in species}
+            table[title] = (f"Of each species' champion. {table[title][0]}", lines)
+    return table
 
 
 def metric_curves(run: Run, points: int) -> list[Curve]:
@@ -75,6 +106,6 @@ def metric_curves(run: Run, points: int) -> list[Curve]:
             "x": line("generation"),
             "lines": {label: line(column) for column, label in columns.items()},
         }
-        for title, (caption, columns) in (ZOO_CURVES | CURVES).items()
+        for title, (caption, columns) in _table(run).items()
         if rows and columns.keys() <= rows[-1].keys()
     ]

@@ -18,6 +18,7 @@ from jaxgene.view.render import GOLD, YAW, Camera, Spheres
 
 Size = tuple[int, int]
 _NEAREST = 3.0  # m, that the camera comes
+_WHOLE_RING = 4.0  # m; in a larger one the creatures would be too small to see
 _CLOSE_UP = 3.4  # m, from a winning touch
 
 
@@ -43,6 +44,10 @@ class Film:
         if follow is None and floor.spot:
             position = np.pad(position, ((0, 0), (0, 1), (0, 0)))
             radius = np.append(radius, floor.spot)
+        if follow is None and 0 < floor.ring <= _WHOLE_RING:
+            turns = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+            rim = floor.ring * np.column_stack([np.cos(turns), np.sin(turns), 0 * turns])
+            position, radius = np.broadcast_to(rim, (len(self.time), *rim.shape)), 0 * turns
         frames = 0.5 * len(self.time) / max(self.time[-1], 0.5)
         smooth = functools.partial(gaussian_filter1d, sigma=frames, axis=0, mode="nearest")
         target = smooth((position.min(axis=1) + position.max(axis=1)) / 2)

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 Findings = dict[str, Any]
-_SHARE = (-0.03, 1.03)
 
 
 def png(figure: Figure, dpi: int = 100) -> bytes:
@@ -34,7 +33,8 @@ def grid(
 def lines(axes: Axes, x: Sequence[float], series: dict[str, Any], share: bool) -> None:
     for k, (label, y) in enumerate(series.items()):
         axes.plot(x, y, label=label, marker="o" * (len(x) < 30), ms=3, lw=1.2, zorder=9 - k)
-    axes.set_ylim(*(_SHARE if share else (0, 1.05 * axes.get_ylim()[1])))
+    least = min(0.0, *(min(y, default=0) for y in series.values()))
+    axes.set_ylim(*((least - 0.03, 1.03) if share else (1.05 * least, 1.05 * axes.get_ylim()[1])))
     if len(series) > 1:  # above the plot, where it hides nothing
         axes.legend(
             loc="lower center",

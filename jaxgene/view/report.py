@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import to_hex
 
-from jaxgene.analysis import family
+from jaxgene.analysis import family, teams
 from jaxgene.analysis.progress import spread
-from jaxgene.genome.creature import dummy
+from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.develop import grow
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store import replays
@@ -37,7 +37,7 @@ def report_page(runs: Sequence[Run], found: dict[str, Any], backend: Choice = "a
 
 def _one(run: Run, found: dict[str, Any], backend: Choice) -> str:
     progress = found["progress"]
-    champion = formulas.summarise(run.champion())
+    champions = [(c.name, formulas.summarise(c)) for c in teams.champions(run, -1)]
     zoo, fights = zoo_map(run, backend) if run.settings.selection.scheme == "zoo" else (None, [])
     shown = [(run, g, f"Generation {g}") for g in spread(run.generations, _GALLERY)]
     line = _family(run, progress["starts"], fights, backend)
@@ -46,7 +46,7 @@ def _one(run: Run, found: dict[str, Any], backend: Choice) -> str:
         "cells": [chart for chart in curves if chart.title in ZOO_CURVES],
         "curves": [chart for chart in curves if chart.title not in ZOO_CURVES],
         "progress": charts.progress(progress),
-        "behaviour": charts.behaviour(found["behaviour"]),
+        "behaviour": charts.behaviour(found["behaviour"], run.species),
     }
     return page.render(
         "run",
@@ -62,7 +62,11 @@ def _one(run: Run, found: dict[str, Any], backend: Choice) -> str:
             [label, *(f"{value:.1%}" for value in progress["cyclic"][name].values())]
             for name, label in _CYCLING.items()
         ],
-        champion=[formulas.headline(champion), *formulas.motor_lines(champion)],
+        champions=[
+            [f"{name}: {formulas.headline(summary)}", *formulas.motor_lines(summary)]
+            for name, summary in champions
+        ],
+        game=run.settings.rules.game,
         family=line,
         example=shlex.quote("{}@{generation}:{member}".format(run.label, **line[-1]))
         if line
@@ -86,7 +90,11 @@ def _family(
     return cards
 
 
-def _record(panel: dict[str, Any]) -> str:
+def _record(progress: dict[str, Any], key: str) -> str:
+    """Of the last champion."""
+    if alone := progress.get("alone"):
+        return f"{alone['mean'][-1]:.1f} {alone['unit']} alone" if key == "panel" else ""
+    panel = progress[key]
     moving, still = (
         "-".join(f"{100 * shares[name][-1]:.0f}" for name in ("won", "drawn", "lost"))
         for shares in (panel, panel["motionless"])
@@ -101,7 +109,7 @@ def _several(runs: Sequence[Run], found: dict[str, Any], backend: Choice) -> str
             f"{i + 1}. {own['run']}",
             label,
             own["generations"],
-            *(_record(own["progress"][key]) for key in ("panel", "panel_2")),
+            *(_record(own["progress"], key) for key in ("panel", "panel_2")),
             len(own["progress"]["dominance"]),
             "{value:.0%} ({noise:.0%})".format(**own["progress"]["cyclic"]["share"]),
             f"{wins[i].sum()} to {wins[:, i].sum()}",
@@ -142,11 +150,21 @@ def _gallery(
     """The cards of these champions, and the page's fights: those `before`, and then theirs."""
     cards, fights = [], list(before)
     for run, generation, label in shown:
-        body = grow(run.champion(generation))
-        picture = portrait(standing(body), (260, 190))
-        cards.append(
-            {"fight": len(fights), "picture": picture, "label": label, "spheres": len(body)}
-        )
         fight, pair = replays.champion_fight(run, generation, backend)
         fights.append(pack_fight(fight, min(_FIGHT_BYTES // len(shown), 300_000), pair=pair))
+        cards.append(_card(pair[0], label, run.species[:1], len(fights) - 1))
+        if run.species:
+            pair, arena = (
+                list(teams.champions(run, generation)),
+                open_arena(run.settings.rules, backend),
+            )
+            fight = replays.record_creatures(arena, pair[::-1], np.zeros(3, np.float32), swap=True)
+            fights.append(pack_fight(fight, _ANCESTOR_BYTES, pair=pair[::-1]))
+            cards.append(_card(pair[1], label, run.species[1:], len(fights) - 1))
     return {"cards": cards, "fights": fights}
+
+
+def _card(creature: Creature, label: str, role: tuple[str, ...], fight: int) -> dict[str, Any]:
+    body = grow(creature)
+    picture = portrait(standing(body), (260, 190))
+    return {"fight": fight, "picture": picture, "label": label, "role": role, "spheres": len(body)}

@@ -8,12 +8,19 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from jaxgene.core.errors import one_line
+from jaxgene.games import BUILT_IN, COMBAT
 from jaxgene.phenotype.develop import Sphere
 from jaxgene.sim.recording import Recording
 from jaxgene.view.render import YAW, Spheres
 
 _TOUCHING = 0.003  # m: the referee's 2 mm, and room for rounding
 _SIDE_ON = math.radians(35)  # how far from side-on a winning touch may be seen
+_TIME_UP = {
+    "combat": "no root was touched first",
+    "sumo": "both are still in the ring",
+    "hill": "both are as near to the spot",
+    "chase": "the time ran out before it was caught",
+}
 _COLOURS = ("orange", "blue")
 
 
@@ -26,7 +33,7 @@ class Floor(NamedTuple):
 
     @classmethod
     def of(cls, fight: Recording) -> Self:
-        return cls(*(getattr(fight, name, 0.0) for name in ("ring", "ring_shrink", "spot")))
+        return cls(fight.ring, fight.ring_shrink, fight.spot)
 
     def at(self, time: float) -> "Floor":
         return self._replace(ring=max(self.ring - self.shrink * time, 0.0))
@@ -40,9 +47,10 @@ class Finish(NamedTuple):
 
     @classmethod
     def of(cls, fight: Recording) -> Self:
-        if fight.winner < 0:
-            return cls()
-        sphere, root = _nearest(fight)
+        if not (touch := _touch(fight)):
+            roots, out = np.flatnonzero(fight.parent < 0), _out_of_ring(fight)
+            return cls(tuple(roots[out[:1] or [fight.winner] * _by_spot(fight)].tolist()))
+        sphere, root, _ = touch
         x, y, _ = fight.position[-1, sphere] - fight.position[-1, root]
         off = math.remainder(math.atan2(y, x) + math.pi / 2 - YAW, math.pi)
         return cls((sphere, root), round(off - min(max(off, -_SIDE_ON), _SIDE_ON), 3))
@@ -53,19 +61,46 @@ def frames_of(fight: Recording) -> int:
     return max(len(fight.time) - fight.invalid, 1)
 
 
-def _nearest(fight: Recording) -> tuple[int, int]:
-    """The winner's sphere that ends nearest to the loser's root, and that root."""
+def _touch(fight: Recording) -> tuple[int, int, float] | None:
+    """If a touch won: the winner's sphere, the loser's root, and the gap between them. Under sudden
+    death, that is wider than a touch."""
+    game = BUILT_IN.get(fight.game)  # a file holds only the name of a user's game
+    if fight.winner < 0 or (game and not game.touch):
+        return None
+    if game and game.touch == "first" and fight.roles[fight.winner :][:1] != game.roles[:1]:
+        return None
     root = int(np.flatnonzero(fight.side != fight.winner)[0])
-    gap = np.linalg.norm(fight.position[-1] - fight.position[-1, root], axis=1) - fight.radius
-    return int(np.where(fight.side == fight.winner, gap, np.inf).argmin()), root
+    apart = np.linalg.norm(fight.position[-1] - fight.position[-1, root], axis=1)
+    gaps = np.where(fight.side == fight.winner, apart - fight.radius - fight.radius[root], np.inf)
+    touched = game is COMBAT or gaps.min() <= _TOUCHING
+    return (int(gaps.argmin()), root, float(gaps.min())) if touched else None
+
+
+def _from_centre(fight: Recording) -> np.ndarray:
+    """Of each root at the end, over the floor."""
+    return np.hypot(*fight.position[-1, fight.parent < 0, :2].T)
+
+
+def _out_of_ring(fight: Recording) -> list[int]:
+    """The sides that are."""
+    if not fight.ring or fight.invalid:
+        return []
+    edge = Floor.of(fight).at(fight.time[-1]).ring - 1e-4
+    return np.flatnonzero(_from_centre(fight) > edge).tolist()
+
+
+def _by_spot(fight: Recording) -> bool:
+    return bool(fight.spot) and fight.winner == _from_centre(fight).argmin()
 
 
 def names_of(fight: Recording) -> list[str]:
-    """Of those that take part. Two of one name are told apart by their colours."""
-    names = list(fight.names)
-    if len(set(names)) < len(names):
-        return [f"{name} ({colour})" for name, colour in zip(names, _COLOURS, strict=True)]
-    return names
+    """Of those that take part, with their roles. Two of one name are told apart by colour."""
+    names = list(fight.names[: 2 - fight.solo])
+    marks = fight.roles or _COLOURS * (len(set(names)) < len(names))
+    return [
+        name if name.endswith(f":{mark}") else f"{name} ({mark})"
+        for name, mark in zip(names, marks, strict=False)
+    ] or names
 
 
 def shortened(names: Sequence[str], most: int) -> list[str]:
@@ -87,28 +122,44 @@ def shortened(names: Sequence[str], most: int) -> list[str]:
 
 
 def rule(fight: Recording) -> str:
-    """What wins."""
-    return "The first to touch the other's root wins."
+    """What wins, and what the marks on the floor are."""
+    marks = ["The ring is red."] * bool(fight.ring) + ["The spot is green."] * bool(fight.spot)
+    if fight.solo and not marks:
+        marks = ["The lines are a metre apart."]
+    return " ".join([one_line(fight.wins), *marks])
 
 
 def ending(fight: Recording) -> str:
     """How it ended, and why."""
-    after = f"after {fight.time[-1]:.2f} s"
+    after, names = f"after {fight.time[-1]:.2f} s", list(map(one_line, names_of(fight)))
     if fight.invalid:
         return f"Invalid {after}: the physics broke."
-    if fight.winner < 0:
-        return f"Draw {after}: no root was touched first."
-    summary = f"{one_line(names_of(fight)[fight.winner])} wins {after}"
-    sphere, root = _nearest(fight)
-    number = sphere - np.flatnonzero(fight.side == fight.winner)[0]
-    part = f"sphere {number}" if number else "root"
-    apart = np.linalg.norm(fight.position[-1, sphere] - fight.position[-1, root])
-    if (gap := apart - fight.radius[sphere] - fight.radius[root]) > _TOUCHING:
+    if fight.solo:
+        return f"{fight.summary}."
+    summary = f"{names[fight.winner]} wins {after}" if fight.winner >= 0 else f"Draw {after}"
+    if touch := _touch(fight):
+        sphere, _, gap = touch
+        number = sphere - np.flatnonzero(fight.side == fight.winner)[0]
+        part = f"its sphere {number}" if number else "its root"
+        if gap > _TOUCHING:
+            near = f"{100 * gap:.1f} cm"
+            return f"{summary}, by sudden death: {part} came within {near} of the root (in gold)."
+        return f"{summary}: {part} touched the root (in gold)."
+    return f"{summary}: {_cause(fight, names)}."
+
+
+def _cause(fight: Recording, names: list[str]) -> str:
+    """Of an end without a touch."""
+    out, away = _out_of_ring(fight), _from_centre(fight)
+    if out:
+        return "both left the ring" if out[1:] else f"{names[out[0]]} left the ring (root in gold)"
+    if _by_spot(fight):
         return (
-            f"{summary}, by sudden death: its {part} came within {100 * gap:.1f} cm of the "
-            "root (in gold)."
+            f"its root (in gold) is {away.min():.2f} m from the middle of the spot, and the "
+            f"other's {away.max():.2f} m"
         )
-    return f"{summary}: its {part} touched the root (in gold)."
+    scores = "the scores are {:.0f} and {:.0f}".format(*fight.fitness)
+    return _TIME_UP.get(fight.game, scores)
 
 
 def standing(body: tuple[Sphere, ...]) -> Spheres:

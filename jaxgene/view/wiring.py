@@ -29,7 +29,7 @@ _STORED = pydantic.TypeAdapter(dict[str, _Cell])
 def wiring_of(pair: Sequence[Creature], fight: Recording) -> Wiring:
     """Of those of the pair that take part in the fight."""
     wiring, first = {}, 0
-    for creature in pair[: fight.side.max() + 1]:
+    for creature in pair[: 2 - fight.solo]:
         body = grow(creature)
         for (sphere, name), cell in grow_circuit(body, live_only=False).items():
             driven = isinstance(creature, Agent)

@@ -32,7 +32,12 @@ def test_checks_change_nothing_and_a_resumed_run_makes_the_same(tmp_path, monkey
     assert not made_by(plain) and files_of(plain.path) == files_of(whole.path)
     made = made_by(whole)
     assert len(made) > 2 and [c.first for c in made] == [0, *(c.generation + 1 for c in made[:-1])]
-    work = np.cumsum([live._work_of(row) for row in whole.metrics])
+    work = np.cumsum(
+        [
+            r["fights_simulated"] * r["mean_fight_seconds"] * 2 * r["mean_spheres"]
+            for r in whole.metrics
+        ]
+    )
     assert (np.cumsum([c.work for c in made]) <= 3.0 * work[[c.generation for c in made]]).all()
 
     # As after a kill: the checkpoint is old, and the last check's generation was never written.
@@ -56,7 +61,7 @@ def test_the_progress_line_status_tensorboard_and_curves_say_it(tmp_path, cli, o
     events = b"".join(path.read_bytes() for path in (out / "tensorboard").iterdir())
     assert b"progress/against_panel" in events and last.sentence.encode() in events
     panel, past, *rest = curves_of(run)
-    assert panel["lines"]["wins earned"][-1] == last.panel and past["x"][-1] == last.generation
+    assert panel["lines"]["wins earned"][-1] == last.score and past["x"][-1] == last.generation
     assert all(curve["x"] == list(range(10)) for curve in rest)
 
     run.layout.progress.write_bytes(run.layout.progress.read_bytes().replace(b'"won"', b'"own"'))
@@ -70,7 +75,7 @@ def test_champions_that_learn_or_forget_to_drive_are_seen_to(copy, often, order,
         driver = jaxgene.load("buggy") if drives else ball(0.2)
         run.layout.champion(generation).write_text(driver.to_json())
     monitor = live.Monitor(run.layout, open_arena(jaxgene.Settings().rules))
-    check = monitor._check(9, 1, 0)
+    check = monitor._check(run.metrics[-1] | {"generation": 10}, 1)
     assert check.trend == expected and check.won + check.drawn + check.lost == 15
     assert f"won {check.won}, drew {check.drawn} and lost {check.lost}" in check.sentence
 
@@ -82,7 +87,7 @@ def drawn_checks(rng, gain, count=12):
         lead = gain * k / count
         earned = (rng.random(10) < 0.1 + lead).astype(int) - (rng.random(10) < 0.1)
         record = rng.multinomial(15, [0.25 + lead / 2, 0.5, 0.25 - lead / 2]).tolist()
-        made.append(Check(10 * k - 10, 10 * k - 1, 10, earned.mean(), earned.var(), *record, 0))
+        made.append(Check(10 * k - 10, 10 * k - 1, 10, earned.mean(), earned.var(), "", *record, 0))
     return made
 
 

@@ -18,10 +18,13 @@ from tests.support import TINY, ball, cart, creature, link, node
 
 def progress(skill, earned, starts=6):
     """Of champions of which the more skilled always wins."""
-    wins, panel = starts * np.greater.outer(skill, skill), {"earned": earned}
+    wins = starts * np.greater.outer(skill, skill)
+    panel = {"earned": earned, "won": earned, "motionless": {"won": 0 * earned}}
+    panel |= {"fights": 10 * starts, "earned_as": {}}
     generations = list(range(len(skill)))
     return {
         "generations": generations,
+        "same_as": generations,
         "wins": wins,
         "starts": starts,
         "panel": panel,
@@ -49,6 +52,16 @@ def test_the_verdict_follows_the_fights(skill, earned, answer, lately):
 
 def test_a_verdict_of_no_improvement_says_where_the_bar_is():
     assert "Equals would win 50%" in verdict.of_one(progress(LEVEL, LEVEL))[1]
+
+
+def test_a_champion_that_reigns_on_is_one_piece_of_evidence():
+    """Two champions, of which the later wins four fights of six, and one more against strangers."""
+    later = np.arange(20) >= 10
+    found = progress(later, np.where(later, 0.22, 0.2))
+    found["wins"] = 4 * np.outer(later, ~later) + 2 * np.outer(~later, later)
+    assert verdict.of_one(found)[0].startswith("This run improved, against its own past and")
+    sentences = verdict.of_one(found | {"same_as": (10 * later).tolist()})
+    assert "do not show" in sentences[0] and "won 4, drew 0 and lost 2" in sentences[1]
 
 
 def test_luck_alone_seldom_reads_as_improvement():

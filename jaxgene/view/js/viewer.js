@@ -6,6 +6,7 @@ import { Fight, mix } from "view/fight.js";
 import { GOLD, INK, Scene } from "view/scene.js";
 import { clamp } from "view/vectors.js";
 
+const WHOLE_RING = 4; // metres; in a larger one the creatures would be too small to see
 const CLOSE_UP = 3.4; // metres from a winning touch
 
 export class Viewer {
@@ -79,6 +80,7 @@ export class Viewer {
       ["none", "nothing"],
     ];
     this.part(".follow").replaceChildren(...subjects.map(([value, text]) => html("option", { value }, text)));
+    this.part(".follow").value = packed.floor.ring && packed.floor.ring <= WHOLE_RING ? "ring" : "all";
     this.camera.zoom = 1;
     this.choose(-1);
     this.seek(0);
