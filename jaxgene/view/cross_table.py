@@ -35,7 +35,8 @@ def _fights(held: RoundRobin, count: int) -> dict[tuple[int, int], dict[str, Any
     """As many as there is room for: first each entry's against the winner, so that everyone can be
     watched, and then those among the best."""
     pairs = sorted(itertools.combinations(range(count), 2), key=lambda p: (p[0] > 0, p[1], p[0]))
-    fights, room = {}, FIGHT_BYTES
+    fights: dict[tuple[int, int], dict[str, Any]] = {}
+    room = FIGHT_BYTES
     for pair in pairs[:_MOST_FIGHTS]:
         packed = packing.pack_briefly(held.typical_fight(*pair), len(pairs))
         if (room := room - packing.size_of(packed)) < 0 and fights:

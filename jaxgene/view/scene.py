@@ -90,7 +90,7 @@ def _out_of_ring(fight: Recording) -> list[int]:
 
 
 def _by_spot(fight: Recording) -> bool:
-    return bool(fight.spot) and fight.winner == _from_centre(fight).argmin()
+    return bool(fight.spot and fight.winner == _from_centre(fight).argmin())
 
 
 def names_of(fight: Recording) -> list[str]:

@@ -38,7 +38,7 @@ def test_an_ending_says_what_decided_it():
     )
     text, marked = ending(cart(), ball(0.2), game="chase")
     assert "A (predator) wins" in text and "touched the root" in text and marked == (3, 4)
-    text, marked = ending(ball(0.2), cart(), game="chase", fight_seconds=2, start_gap=0.5)
+    text, marked = ending(ball(), ball(), game="chase", **brief)
     assert "B (prey) wins" in text and "time ran out" in text and not marked
     assert ending(ball(), game="walk", **brief) == ("A covers 0.0 m in 0.20 s.", ())
 
