@@ -1,4 +1,5 @@
 # The public API. `lazy_loader` reads these imports, and makes each when its name is first used.
+from . import envs as envs
 from . import sim as sim
 from .analysis.knockouts import Knockouts as Knockouts
 from .api.breeding import Anatomy as Anatomy
@@ -26,6 +27,7 @@ from .games.game import End as End
 from .games.game import Game as Game
 from .games.game import Setup as Setup
 from .genome.creature import Creature as Creature
+from .learning.loop import learn as learn
 from .settings import Settings as Settings
 from .sim.packed import PackedFights as PackedFights
 from .store.agents import Agent as Agent

@@ -20,6 +20,7 @@ COMMANDS = {
     "train": ("training", "Evolve creatures into a run folder."),
     "branch": ("training", "Start a new run from any generation of another."),
     "sweep": ("training", "Run experiments over several seeds and values, resumably."),
+    "learn": ("learning", "Train a neural network to drive a body, by reinforcement learning."),
     "fight": ("fighting", "Play a series of fights between two creatures."),
     "replay": ("fighting", "Write a fight as .html, .mp4, .gif, .png or .npz."),
     "audit": ("fighting", "Check whether a creature lives on a fault of the physics."),

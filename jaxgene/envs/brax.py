@@ -1,86 +1,57 @@
-"""The fight as a Brax environment, for reinforcement learning."""
+"""The fight as a Brax environment."""
 
-import dataclasses
 import functools
 from collections.abc import Callable
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.envs import episodes
+from jaxgene.envs.pairings import Episode, OneOrMore, Pairings
 from jaxgene.envs.states import EnvState, FightState
-from jaxgene.games import starts
-from jaxgene.genome.neurons import SENSORS
-from jaxgene.phenotype.pack import packed
 from jaxgene.sim.brax.quiet import base, envs
-from jaxgene.sim.build import build
-from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.sim.options import own_options
-from jaxgene.sim.recording import from_frames
-from jaxgene.sim.stepping import advance, observe
-from jaxgene.sim.types import Data
-from jaxgene.store import names
-from jaxgene.store.meeting import gather
-from jaxgene.store.names import SettingsLike
 from jaxgene.view.trajectory import Trajectory
 
-HIT_REWARD = 10.0
-_STARTS = 1024  # drawn once; a reset picks among them
 # An observation and a key to an action, or as Brax's policies do, to an action and its extras.
 Policy = Callable[[Array, Array], Any]
 
 
 class FightEnv(envs.Env):
-    """An agent drives the motors of `body`, in place of its brain, against `opponent`.
+    """A Brax environment in which you drive the motors of `body`, against `opponent`.
 
-    An observation is the nine sensors of each of the agent's spheres, sphere by sphere. An action
-    is a share of top speed for each sphere but the root. The reward is the metres by which it came
-    nearer to the enemy's root, plus 10 for a win, less 10 for a loss or for breaking the physics.
-    The opponent follows its own brain, or else `opponent_policy`.
+    Either may be a list, and `reset` then draws a pairing. The opponent follows its own brain or
+    policy, or else `opponent_policy(observation, key)`. docs/learning.md has the observation, the
+    action, the reward and the other arguments.
+
+        env = jaxgene.FightEnv("buggy", "hedgehog")
+        state = jax.jit(env.reset)(jax.random.key(0))
+        state = jax.jit(env.step)(state, jnp.zeros(env.action_size))
     """
 
-    @own_options()
     def __init__(
         self,
-        body: names.Named,
-        opponent: names.Named = "dummy",
+        body: OneOrMore,
+        opponent: OneOrMore | None = None,
         *,
         opponent_policy: Policy | None = None,
-        any_bearing: bool = False,
-        settings: SettingsLike = None,
-        backend: Choice = "auto",
-        **changes: Any,
+        **options: Any,
     ) -> None:
-        creatures, self.settings, self.arena = gather([body, opponent], settings, changes)
-        pair = [packed(creature) for creature in creatures]
-        if pair[0].size < 2:
-            raise JaxgeneError(f"{creatures[0].name} has no motor to drive. Choose another body.")
-        rules, self._sizes = self.settings.rules, [creature.size for creature in pair]
-        self._pair, self._names = pair, tuple(creature.name for creature in creatures)
-        self._policy = opponent_policy
-        _, drawn = starts.series(np.array([[0, 1]]), _STARTS, 0, rules.arena.jitter, any_bearing)
-        arena = open_arena(rules, backend)
-        for creature, stance in zip(creatures, arena.settle(pair), strict=True):
-            if stance.broken:
-                raise JaxgeneError(
-                    f"{creature.name} breaks the physics while it relaxes. Raise speed_limit, or "
-                    "set relax_seconds to 0."
-                )
-        batch = arena.place(pair, np.tile([0, 1], (_STARTS, 1)), drawn)
-        model = build(batch, arena.backend.engine)
-        self._starts, self._model = model.start, jax.tree.map(lambda rows: rows[0].copy(), model)
+        self._pairings = pairings = Pairings(body, opponent, **options)
+        self._policy, self._sides = opponent_policy, (pairings.side, 1 - pairings.side)
+        self.settings, self.arena = pairings.settings, pairings.arena
+        pairings.need_motors(pairings.side)
 
     @property
     def observation_size(self) -> int:
-        return self._sizes[0] * len(SENSORS)
+        return (self.action_size + 1) * len(self._pairings.sensors)
 
     @property
     def action_size(self) -> int:
-        return self._sizes[0] - 1
+        return self._pairings.spheres[self._pairings.side] - 1
 
     @property
     def backend(self) -> str:
@@ -88,69 +59,84 @@ class FightEnv(envs.Env):
 
     @property
     def dt(self) -> float:
-        """Seconds a step: one brain step."""
-        return 1 / self.settings.arena.brain_rate
+        """Simulated seconds a step."""
+        return self._pairings.seconds
 
     @functools.cached_property
     def sys(self) -> base.System:
         from jaxgene.envs.system import system_of
 
-        return system_of(self._pair, self.settings.world)
+        pairings = self._pairings
+        if pairings.count > 1:
+            raise JaxgeneError("a Brax System holds one pairing. Give one body and one opponent.")
+        pair = [pairings.phenotypes[pairings.pairs[0, side]] for side in self._sides]
+        return system_of(pair, self.settings.world)
 
     @own_options()
-    def reset(self, rng: Array) -> envs.State:
-        row = jax.random.randint(rng, (), 0, _STARTS)
-        start = jax.tree.map(lambda rows: jnp.asarray(rows)[row], self._starts)
-        fight, zero = self._seen(advance(self._model.replace(start=start), None, 0)), jnp.zeros(())
+    def reset(self, rng: Array, pairing: Any = None, start: Any = None) -> envs.State:
+        """The key draws the `pairing` and the `start`, unless they are given by number."""
+        pairings, zero = self._pairings, jnp.zeros(())
+        draws = jax.random.bits(rng, (4,))
+        counts = pairings.count, pairings.starts
+        pairing, start = (
+            jnp.asarray((drawn if given is None else given) % count, jnp.int32)
+            for given, drawn, count in zip((pairing, start), draws[:2], counts, strict=True)
+        )
+        fight = self._seen(pairings.begin(pairings.table, pairing, start))
         # The key is kept here, since Brax's auto-reset would rewind one in the pipeline's state.
-        key = jax.random.key_data(jax.random.fold_in(rng, 1))
-        info = {"truncation": zero, "time_out": zero, "opponent_key": key}
+        info = {"truncation": zero, "time_out": zero, "key": draws[2:]}
+        info["mask"] = pairings.mask(pairing, pairings.side)
         return EnvState(fight, fight.obs, zero, zero, {"won": zero, "lost": zero}, info)
 
     def step(
         self, state: envs.State, action: Array, opponent_action: Array | None = None
     ) -> envs.State:
         """An `opponent_action` takes the place of the opponent's brain or policy."""
-        old = state.pipeline_state
-        rng, key = jax.random.split(jax.random.wrap_key_data(state.info["opponent_key"]))
+        if (opponent_action is None and self._policy) or "first_obs" in state.info:
+            key = jax.random.wrap_key_data(state.info["key"], impl="threefry2x32")
+            kept, key, draw = jax.random.split(key, 3)
+            info = {"key": jax.random.key_data(kept)} | self._next_episode(state, draw)
+            state = state.replace(info=state.info | info)
         if opponent_action is None and self._policy:
-            chosen = self._policy(jnp.nan_to_num(old.opponent_obs), key)
+            chosen = self._policy(state.pipeline_state.opponent_obs, key)
             opponent_action = chosen[0] if isinstance(chosen, tuple) else chosen
         given = [action] if opponent_action is None else [action, opponent_action]
-        return self._step(state, given, rng)
+        return self._step(state, dict(zip(self._sides, given, strict=False)))
 
     @own_options()
-    def _step(self, state: envs.State, given: list[Array], rng: Array) -> envs.State:
-        old = state.pipeline_state
-        actions = [self._padded(action, side) for side, action in enumerate(given)]
-        data = advance(self._model, old.data, 1, (*actions, None)[:2])
-        fight, before, after = self._seen(data), old.data.stats, data.stats
-        # These stay set once the fight is over, or a wrapper that repeats actions would lose them.
-        won = (after.hit[0] & ~after.hit[1]).astype(jnp.float32)
-        lost = (after.hit[1] & ~after.hit[0] | after.broken[0]).astype(jnp.float32)
-        timed_out = (data.done & ~(after.hit | after.broken).any()).astype(jnp.float32)
+    def _step(self, state: envs.State, actions: dict[int, Array]) -> envs.State:
+        pairings, side = self._pairings, self._pairings.side
+        actions = {k: jnp.asarray(action, jnp.float32) for k, action in actions.items()}
+        for k, action in actions.items():
+            pairings.check_action(action.shape, k)
+        episode = state.pipeline_state.episode
+        episode, ending, reward = pairings.step(pairings.table, episode, actions)
+        fight, ending = self._seen(episode), jax.tree.map(jnp.float32, ending)
         return state.replace(
             pipeline_state=fight,
-            obs=jnp.nan_to_num(fight.obs),
-            reward=before.reach[0] - after.reach[0] + HIT_REWARD * (won - lost) * ~old.data.done,
-            done=data.done.astype(jnp.float32),
-            metrics=state.metrics | {"won": won, "lost": lost},
-            info=state.info
-            | {
-                "truncation": timed_out,
-                "time_out": timed_out,
-                "opponent_key": jax.random.key_data(rng),
-            },
+            obs=fight.obs,
+            reward=reward[side],
+            done=ending.terminated + ending.truncated,
+            metrics=state.metrics | {"won": ending.won[side], "lost": ending.lost[side]},
+            info=state.info | {"truncation": ending.truncated, "time_out": ending.truncated},
         )
+
+    @own_options()
+    def _next_episode(self, state: envs.State, key: Array) -> dict[str, Any]:
+        """Brax's auto-reset goes back to a state that it keeps in `info`. Each time that one has
+        been used, a new draw takes its place."""
+        if "first_obs" not in state.info:
+            return {}
+        pairings, used = self._pairings, state.pipeline_state.data.steps == 0
+        start = jax.random.randint(key, (), 0, pairings.starts)
+        kept = state.info["first_pipeline_state"].episode
+        fight = self._seen(pairings.begin_if(used, pairings.table, kept, start))
+        return {"first_pipeline_state": fight, "first_obs": fight.obs}
 
     def trajectory(self, states: Any) -> Trajectory:
         """An episode as an ordinary replay, from a list of its states or those that `scan` stacked.
         It holds no neurons' outputs."""
-        frames = episodes.frames_of(episodes.stacked(states))
-        seen = from_frames(frames, self._pair, self.settings.rules)
-        return Trajectory(
-            **vars(dataclasses.replace(seen, names=self._names)), arena=str(self.arena)
-        )
+        return episodes.trajectory(self._pairings, episodes.stacked(states))
 
     def render(
         self, trajectory: Any, height: int = 240, width: int = 320, camera: None = None
@@ -159,26 +145,19 @@ class FightEnv(envs.Env):
         graphics driver."""
         if camera is not None:
             raise JaxgeneError("the one camera follows the fight. Leave out camera.")
-        states = episodes.stacked(trajectory)
-        drawn = episodes.pictures(states, self._pair, (width, height))
+        drawn = episodes.pictures(self._pairings, episodes.stacked(trajectory), (width, height))
         several = isinstance(trajectory, list | tuple) or len(drawn) > 1
         return drawn if several else drawn[0]
 
-    def _padded(self, action: Array, side: int) -> Array:
-        action, motors = jnp.asarray(action, jnp.float32), self._sizes[side] - 1
-        if action.shape != (motors,):
-            raise JaxgeneError(
-                f"{self._names[side]} has {motors} motors, so its action has the shape "
-                f"({motors},), not {action.shape}. Use jax.vmap for several fights."
-            )
-        return jnp.pad(action, (1, max(self._sizes) - 1 - motors))
+    def _seen(self, episode: Episode) -> FightState:
+        pairings, data = self._pairings, episode.data
 
-    def _seen(self, data: Data) -> FightState:
-        def real(values: Array) -> Array:
-            return jnp.concatenate([values[side, :size] for side, size in enumerate(self._sizes)])
+        def both(values: Array) -> Array:
+            return jnp.concatenate([values[k, : pairings.spheres[k]] for k in self._sides])
 
-        spheres, sensors = data.spheres, real(observe(self._model, data))
-        x = base.Transform(real(spheres.position), real(spheres.orientation))
-        xd = base.Motion(ang=real(spheres.spin), vel=real(spheres.velocity))
-        seen = jnp.split(sensors.ravel(), [self.observation_size])
-        return FightState(real(data.state.angle), real(data.state.speed), x, xd, None, data, *seen)
+        x = base.Transform(both(data.spheres.position), both(data.spheres.orientation))
+        xd = base.Motion(ang=both(data.spheres.spin), vel=both(data.spheres.velocity))
+        seen = (pairings.observe(episode, side) for side in self._sides)
+        return FightState(
+            both(data.state.angle), both(data.state.speed), x, xd, None, episode, *seen
+        )

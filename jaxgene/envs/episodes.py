@@ -1,5 +1,6 @@
 """An episode's states as a replay, or as pictures."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,29 +8,44 @@ import jax
 import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.envs.states import FightState
+from jaxgene.envs.pairings import Episode, Pairings
 from jaxgene.games.judging import fighter_records
-from jaxgene.phenotype.pack import Phenotype, joined_parents
-from jaxgene.sim.recording import Frames
+from jaxgene.sim.recording import SPOT, Frames, from_frames
 from jaxgene.view.render import Camera, Spheres
+from jaxgene.view.trajectory import Trajectory
 
 
-def stacked(states: Any) -> FightState:
-    """A state, a list of them, or those that `scan` stacked, as NumPy arrays with time first."""
+def stacked(states: Any) -> Episode:
+    """NumPy arrays with time first, from a Brax state, a list of them, or a stack from `scan`."""
     parts = states if isinstance(states, Sequence) else [states]
-    parts = jax.device_get([getattr(part, "pipeline_state", part) for part in parts])
-    if not parts or not all(isinstance(part, FightState) for part in parts):
+    parts = [getattr(part, "pipeline_state", part) for part in parts]
+    parts = jax.device_get([getattr(part, "episode", None) for part in parts])
+    if not parts or not all(isinstance(part, Episode) for part in parts):
         raise JaxgeneError("give the states of one episode, from reset and step.")
-    if parts[0].q.ndim == 2 and not isinstance(states, Sequence):
+    if parts[0].start.ndim == 1 and not isinstance(states, Sequence):
         return parts[0]
-    if any(part.q.ndim > 1 for part in parts):
+    if any(part.start.ndim for part in parts):
         raise JaxgeneError(
             "these states hold several episodes. Take one of them with jax.tree.map."
         )
     return jax.tree.map(lambda *leaves: np.stack(leaves), *parts)
 
 
-def frames_of(states: FightState) -> Frames:
+def trajectory(pairings: Pairings, states: Episode) -> Trajectory:
+    pairing = int(states.pairing[0])
+    pair = [pairings.phenotypes[i].motionless() for i in pairings.pairs[pairing]]
+    density, names = (
+        pairings.table.row(pairing, states.start[0]).world.density,
+        pairings.names(pairing),
+    )
+    seen = from_frames(
+        _frames(states, len(pairings.sensors)), pair, pairings.settings.rules, density=density
+    )
+    seen = dataclasses.replace(seen, names=(names[0], "" if seen.solo else names[1]))
+    return Trajectory(**vars(seen), arena=str(pairings.arena))
+
+
+def _frames(states: Episode, sensors: int) -> Frames:
     """Up to the end of the fight."""
     data = states.data
     steps, over, seen = data.steps, data.done, data.spheres
@@ -43,22 +59,29 @@ def frames_of(states: FightState) -> Frames:
         steps=steps[:count],
         position=seen.position[:count],
         orientation=seen.orientation[:count],
-        sensors=seen.sensors[:count],
+        sensors=seen.sensors[:count, ..., :sensors],
         motors=data.signals.motors[np.minimum(np.arange(count) + 1, count - 1)],
         neurons=np.zeros((count, 2, 0), np.float32),
         stats=fighter_records(steps, data.stats)[count - 1],
     ).with_finite_end()
 
 
-def pictures(
-    states: FightState, pair: Sequence[Phenotype], size: tuple[int, int]
-) -> list[np.ndarray]:
-    camera, radius = Camera(size), np.concatenate([creature.radius for creature in pair])
-    side, root = np.repeat([0, 1], [c.size for c in pair]), joined_parents(*pair) < 0
-    drawn = []
-    for position, orientation in zip(states.x.pos, states.x.rot, strict=True):
+def pictures(pairings: Pairings, states: Episode, size: tuple[int, int]) -> list[np.ndarray]:
+    """One for each of `states`, which are NumPy arrays with one leading axis."""
+    camera, seen, drawn = Camera(size), states.data.spheres, []
+    rules, game = pairings.settings.rules, pairings.game
+    for k, pairing in enumerate(states.pairing.tolist()):
+        pair = [pairings.phenotypes[i] for i in pairings.pairs[pairing]]
+        pair = pair[: 2 - game.solo]
+        real = np.arange(seen.position.shape[2]) < pairings.sizes[pairing, :, None]
+        real[1] &= not game.solo
+        position, orientation = np.nan_to_num(seen.position[k][real]), seen.orientation[k][real]
+        radius, (side, number) = np.concatenate([c.radius for c in pair]), np.nonzero(real)
         target = (position.min(axis=0) + position.max(axis=0)) / 2
         distance = max(float(camera.distance_to_fit(position, radius, target)), 3.0)
-        spheres = Spheres(position, orientation, radius, side, root)
-        drawn.append(np.asarray(camera.draw(spheres, target, distance)))
+        spheres = Spheres(position, orientation, radius, side, number == 0)
+        ring = max(rules.ring - rules.arena.ring_shrink * float(states.data.seconds[k]), 0)
+        drawn.append(
+            np.array(camera.draw(spheres, target, distance, ring, game.goal or SPOT * game.spot))
+        )
     return drawn

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from flax import struct
 from jax import Array
 
+from jaxgene.envs.pairings import Episode
 from jaxgene.sim.brax.quiet import base, envs
 from jaxgene.sim.types import Data
 
@@ -16,9 +17,13 @@ class FightState(base.State):
     """`x` and `xd` are the spheres' poses and velocities, the agent's first. `q` and `qd` are their
     joints' angles and speeds."""
 
-    data: Data
+    episode: Episode
     obs: Array  # the agent's observation
     opponent_obs: Array  # the same, for the other side
+
+    @property
+    def data(self) -> Data:
+        return self.episode.data
 
     @property
     def mocap_pos(self) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 
 from jaxgene.core import checksums
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.genome.neurons import SENSORS
+from jaxgene.genome.neurons import ALL_SENSORS
 from jaxgene.phenotype.policy import Policy, policy_of
 from jaxgene.sim.batch import Batch
 from jaxgene.sim.options import own_options
@@ -24,15 +24,16 @@ _programs = weakref.WeakKeyDictionary[Policy, Any]()
 
 def observation_of(sensors: Any, spheres: int, names: tuple[str, ...]) -> Any:
     """From one side's readings [..., S, all sensors] to [..., spheres * len(names)]."""
-    columns = [SENSORS.index(name) for name in names]
+    columns = [ALL_SENSORS.index(name) for name in names]
     picked = slice(len(names)) if columns == list(range(len(names))) else np.array(columns)
     return sensors[..., :spheres, picked].reshape(*sensors.shape[:-2], -1)
 
 
-def forfeited(data: Data, faulty: Any, xp: Any = np) -> Data:
+def forfeited(data: Data, faulty: Any) -> Data:
     """With the fights ended in which a side is `faulty` [..., 2]. It loses, unless both are."""
     faulty = faulty & ~data.done[..., None]
-    stats = data.stats.replace(hit=data.stats.hit | faulty[..., ::-1])
+    hit = data.stats.hit | faulty[..., ::-1]  # which gives the winner full marks in combat
+    stats = data.stats.replace(conceded=data.stats.conceded | faulty, hit=hit)
     return data.replace(done=data.done | faulty.any(axis=-1), stats=stats)
 
 

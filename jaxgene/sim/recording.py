@@ -50,7 +50,7 @@ _OF_GAME: dict[str, tuple[Any, ...]] = {
     "ring_shrink": ("f",),
     "spot": ("f",),
 }
-_SPOT = 0.15  # m, the radius of the mark at the centre, in a game that has no goal there
+SPOT = 0.15  # m, the radius of the mark at the centre, in a game that has no goal there
 
 
 class Frames(NamedTuple):
@@ -256,5 +256,5 @@ def from_frames(
         roles=game.roles[order],
         ring=float(rules.ring),
         ring_shrink=rules.arena.ring_shrink,
-        spot=float(game.goal or _SPOT * game.spot),
+        spot=float(game.goal or SPOT * game.spot),
     )

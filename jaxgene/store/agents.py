@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import contextlib
 import dataclasses
 import json
 from collections.abc import Callable, Sequence
@@ -14,13 +15,16 @@ import pydantic
 from jaxgene.core import checksums, files, outputs
 from jaxgene.core.errors import DamageError, JaxgeneError, one_line, whole_number
 from jaxgene.core.schema import Schema
+from jaxgene.games.game import Game
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Node
-from jaxgene.genome.neurons import SENSORS
+from jaxgene.genome.neurons import ALL_SENSORS, SENSORS
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.network import Layer, Network, features
 from jaxgene.phenotype.pack import Phenotype, pack, packed
 from jaxgene.phenotype.policy import Policy, driven
+from jaxgene.settings import Settings
+from jaxgene.settings.origins import settings_of
 
 if TYPE_CHECKING:
     from jaxgene.store.names import Named
@@ -38,8 +42,11 @@ class Agent(Creature):
     once in `action_repeat` ticks. An action that holds a NaN loses the fight. What the function
     closes over is read once, here.
 
-        ahead = jaxgene.Agent("buggy", lambda observation: jnp.array([1.0, -1.0, 0.0]))
-        jaxgene.fight(ahead, "dummy")
+    In every fight it reads the sensors of one `game`. Without that, they are those of the game that
+    the body evolved in, or of combat, unless its input fits only the other kind of observation.
+
+        spinner = jaxgene.Agent("buggy", lambda observation: jnp.ones(6))
+        jaxgene.fight(spinner, "dummy")
     """
 
     policy: Policy = dataclasses.field(default=None, repr=False)  # type: ignore[assignment]
@@ -50,6 +57,7 @@ class Agent(Creature):
         policy: Callable[[Any], Any],
         *,
         action_repeat: int | None = None,
+        game: str | Game | None = None,
         name: str | None = None,
         **fields: Any,
     ) -> None:
@@ -63,7 +71,7 @@ class Agent(Creature):
         bare = Creature(source.genotype._replace(nodes=nodes), body=source.body)
         values = {field.name: getattr(source, field.name) for field in dataclasses.fields(Creature)}
         name = f"{source.name} agent" if name is None else str(name)
-        policy = _fitted(policy, bare, action_repeat, source.name if not fields else name)
+        policy = _fitted(policy, source, action_repeat, game)
         own = {"genotype": bare.genotype, "name": name, "policy": policy}
         vars(self).update(values | own, phenotype=driven(packed(bare), policy))
 
@@ -126,8 +134,9 @@ def body_checksum(creature: Creature) -> str:
     return checksums.of(packed(creature).body_key)
 
 
-def _fitted(policy: Any, body: Creature, repeat: int | None, name: str) -> Policy:
-    spheres, known = packed(body).size, policy if isinstance(policy, Policy) else None
+def _fitted(policy: Any, source: Creature, repeat: int | None, game: str | Game | None) -> Policy:
+    name = source.name
+    spheres, known = packed(source).size, policy if isinstance(policy, Policy) else None
     if spheres < 2:
         raise JaxgeneError(f"{name} has no motor to drive. Choose another body.")
     if not callable(policy):
@@ -137,7 +146,7 @@ def _fitted(policy: Any, body: Creature, repeat: int | None, name: str) -> Polic
     function = known.function if known else policy
     is_network = isinstance(function, Network)
     if (known and known.spheres != spheres) or (
-        is_network and function.body != body_checksum(body)
+        is_network and function.body != body_checksum(source)
     ):
         raise JaxgeneError(f"this policy is for another body than {name}. Give the one it is for.")
     if known and known.action_repeat == repeat:
@@ -146,7 +155,18 @@ def _fitted(policy: Any, body: Creature, repeat: int | None, name: str) -> Polic
         return Policy(function, function.sensors, spheres, repeat, f"{function.digest}-{repeat}")
     from jaxgene.sim.policies import compile_policy
 
-    return compile_policy(function, known.sensors if known else SENSORS, spheres, repeat, name)
+    if known:
+        return compile_policy(function, known.sensors, spheres, repeat, name)
+    settings = Settings(game=game) if game else settings_of(source.origin, name) or Settings()
+    sensors = ALL_SENSORS[: settings.rules.game.sensor_columns]
+    try:
+        return compile_policy(function, sensors, spheres, repeat, name)
+    except JaxgeneError as error:
+        other = SENSORS if sensors == ALL_SENSORS else ALL_SENSORS
+        with contextlib.suppress(JaxgeneError):
+            if not game:
+                return compile_policy(function, other, spheres, repeat, name)
+        raise error
 
 
 class _Layer(Schema):
@@ -158,7 +178,7 @@ class _File(Schema):
     format: Literal["jaxgene-agent"]
     version: int
     creature: dict[str, Any]
-    sensors: tuple[Literal[SENSORS], ...] = pydantic.Field(min_length=1)  # type: ignore[valid-type]
+    sensors: tuple[Literal[ALL_SENSORS], ...] = pydantic.Field(min_length=1)  # type: ignore[valid-type]
     action_repeat: int = pydantic.Field(ge=1, le=MAX_REPEAT)
     layers: tuple[_Layer, ...] = pydantic.Field(max_length=16)  # none for a Python function
     digest: str = pydantic.Field(max_length=100)

@@ -27,20 +27,23 @@ class Checkpoints:
         return sorted(int(name) for name in names if name.isascii() and name.isdigit())
 
     def save(self, snapshot: Snapshot, keep: int) -> None:
+        self.write(snapshot.generation, storage.to_arrays(snapshot), keep)
+
+    def write(self, step: int, arrays: storage.Arrays, keep: int) -> None:
         """Older checkpoints go only once this one is on the disk."""
-        target = self._folder / str(snapshot.generation)
+        target = self._folder / str(step)
         draft = target.with_suffix(_UNFINISHED)
         with files.writing(target):
-            contents = orbax_folders.write(storage.to_arrays(snapshot))
+            contents = orbax_folders.write(arrays)
             self.tidy()
             files.make_folder(self._folder)
             _store(contents, draft)
             if target.exists():
-                self._delete(snapshot.generation)
+                self._delete(step)
             _move(draft, target)
             files.flush(self._folder)
-            for step in self.steps()[:-keep]:
-                self._delete(step)
+            for older in self.steps()[:-keep]:
+                self._delete(older)
 
     def tidy(self) -> None:
         for leftover in self._folder.glob(f"*{_UNFINISHED}*"):
@@ -51,19 +54,24 @@ class Checkpoints:
         folder, doomed = self._folder / str(step), self._folder / f"{step}{_UNFINISHED}-old"
         shutil.rmtree(doomed if files.rename_folder(folder, doomed) else folder)
 
-    def restore(self, settings: Settings, latest: int) -> Snapshot | None:
+    def newest(self, latest: int) -> tuple[int, storage.Arrays] | None:
         """The newest sound checkpoint up to step `latest`. Newer ones are set aside."""
         for step in reversed(self.steps()):
             if faults := self.faults(step, latest):
                 self.set_aside(step, faults)
                 continue
-            arrays = self._read(step)
-            if "tree" in arrays:
-                return storage.from_arrays(step, arrays)
-            if "snapshot" in arrays:  # version 2
-                return storage.from_bytes(step, arrays["snapshot"].tobytes())
-            return storage.paper_snapshot(step, arrays, settings.body)  # version 1
+            return step, self._read(step)
         return None
+
+    def restore(self, settings: Settings, latest: int) -> Snapshot | None:
+        if not (found := self.newest(latest)):
+            return None
+        step, arrays = found
+        if "tree" in arrays:
+            return storage.from_arrays(step, arrays)
+        if "snapshot" in arrays:  # version 2
+            return storage.from_bytes(step, arrays["snapshot"].tobytes())
+        return storage.paper_snapshot(step, arrays, settings.body)  # version 1
 
     def faults(self, step: int, latest: int, listed: bool = False) -> dict[Path, str]:
         """What is wrong with it, by file. With `listed`, it must have its list of checksums."""

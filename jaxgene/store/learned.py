@@ -5,8 +5,7 @@ import os
 from pathlib import Path
 
 from jaxgene.core.errors import DamageError, one_line
-from jaxgene.genome.creature import Creature
-from jaxgene.store.agents import read_fighter
+from jaxgene.store.agents import Agent, read_fighter
 
 
 class LearnedLayout:
@@ -23,9 +22,10 @@ class LearnedLayout:
         there = os.path.exists  # `Path.exists` raises at too long a name
         return there(self.plan) or (there(self.agent) and there(self.progress))
 
-    def read_agent(self) -> Creature:
+    def read_agent(self) -> Agent:
         try:
-            agent = read_fighter(self.agent)
+            if not isinstance(agent := read_fighter(self.agent), Agent):
+                raise DamageError(f"{self.agent} holds no policy")
         except DamageError as error:
             cause = str(error).partition(". ")[0]
             raise DamageError(

@@ -68,21 +68,22 @@ def test_a_second_policy_drives_the_opponent_and_the_episode_is_an_ordinary_repl
     assert first.shape == (48, 64, 3) and (first != last).any()
 
 
-def test_it_runs_on_the_kernel_and_the_opponent_draws_anew_after_an_automatic_reset():
+def test_it_runs_on_the_kernel_and_draws_anew_after_braxs_automatic_reset():
     def policy(observation, key):
         return jax.random.uniform(key, (3,), minval=-1)
 
-    env = FightEnv(cart(), cart(), opponent_policy=policy, jitter=0, fight_seconds=0.04)
+    env = FightEnv(cart(), cart(), opponent_policy=policy, fight_seconds=0.04)
     wrapped = envs.training.wrap(env)
     state, step = wrapped.reset(jax.random.split(jax.random.PRNGKey(0), 1)), jax.jit(wrapped.step)
     assert "jaxgene_advance" in step.lower(state, AHEAD[None]).as_text()
-    first_commands = set()
+    first_commands, first_sights = set(), set()
     for _ in range(3):
+        first_sights.add(state.obs[0, 2].item())
         state = step(state, AHEAD[None])
         first_commands.add(state.pipeline_state.data.signals.motors[0, 1, 1].item())
         state = step(state, AHEAD[None])
         assert state.done == 1
-    assert len(first_commands) == 3
+    assert len(first_commands) == len(first_sights) == 3
 
 
 def test_a_time_out_is_a_truncation_under_braxs_wrappers_and_a_win_is_not():
@@ -104,13 +105,8 @@ def test_an_action_of_another_shape_is_refused(shape):
             jax.eval_shape(env.step, state, *actions)
 
 
-def test_braxs_gym_wrappers_work():
-    from brax.envs.wrappers.gym import GymWrapper, VectorGymWrapper
-
+def test_its_system_fits_braxs_wrappers_and_renderer():
     env = FightEnv(cart(0, 0), ball(0.2), **NEAR)
-    single, several = GymWrapper(env), VectorGymWrapper(envs.training.VmapWrapper(env, 2))
-    assert single.action_space.low.tolist() == [-1] * 3 and several.action_space.shape == (2, 3)
-    assert single.reset().shape == (36,) and several.reset().shape == (2, 36)
-    assert sum(float(single.step(AHEAD)[1]) for _ in range(20)) > 0.1
-    state = single._state.pipeline_state  # as Brax's renderer reads it
+    assert env.sys.actuator.ctrl_range.tolist() == [[-1, 1]] * 3
+    state = jax.eval_shape(env.reset, jax.random.key(0)).pipeline_state
     assert (env.sys.mj_model.nq, env.sys.mj_model.nmocap) == (len(state.q), len(state.mocap_pos))

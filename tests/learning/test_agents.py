@@ -86,6 +86,17 @@ def test_a_run_keeps_an_agent_as_its_fixed_opponent(learned, tmp_path):
     assert checked.sound and checked.fights_repeated == 8
 
 
+@pytest.mark.parametrize("game", ["sumo", "hill", "chase"])
+def test_in_other_games_a_policy_senses_the_centre_and_a_nan_loses(game):
+    weights = np.eye(48, 3, -9, np.float32)
+    agent = Agent(cart(), lambda seen: 0.1 * seen @ weights)
+    seen = jaxgene.replay(agent, ball(), game=game, fight_seconds=0.1)
+    np.testing.assert_allclose(seen.motor_command[:-1, 1:4], 0.1 * seen.sensors[:-1, 0, 9:], 1e-6)
+    faulty = Agent(cart(), lambda _: np.nan * AHEAD)
+    assert jaxgene.fight(ball(), faulty, starts=2, game=game).wins == 2
+
+
+@pytest.mark.portability
 def test_a_run_needs_a_python_policy_again_to_resume(tmp_path):
     agent = Agent(cart(), lambda _: AHEAD)
     out = jaxgene.evolve(out=tmp_path / "run", generations=1, opponents=[agent], **TINY).path

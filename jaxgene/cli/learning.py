@@ -1,0 +1,95 @@
+"""`jaxgene learn`."""
+
+import argparse
+import shlex
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich import progress as rich
+from rich.console import Console
+
+from jaxgene.cli import flags
+from jaxgene.core.errors import one_line
+from jaxgene.learning.plan import DEFAULT_STEPS, MAX_STEPS, Options
+
+if TYPE_CHECKING:
+    from jaxgene.learning.folder import Progress
+
+_TRIAL_STARTS = 256
+
+
+def define_learn(parser: flags.Parser) -> None:
+    flags.add_creature(parser, "body")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="FOLDER", help="It then names the fighter."
+    )
+    parser.add_argument(
+        "--opponents", nargs="+", metavar="CREATURE", help="Default: none but its own past."
+    )
+    parser.add_argument(
+        "--steps",
+        type=flags.count(MAX_STEPS),
+        metavar="N",
+        help=f"Actions to learn from, in all. Default: {DEFAULT_STEPS:,}",
+    )
+    parser.add_argument("--resume", action="store_true", help="Go on from the last checkpoint.")
+    group = parser.add_argument_group("learning options")
+    for name, field in Options.model_fields.items():
+        is_switch = field.annotation is bool
+        kind: dict[str, Any] = {"action": "store_true"} if is_switch else {"metavar": "X"}
+        default = "" if is_switch or field.default is None else f" Default: {field.default}"
+        flag, text = f"--{name.replace('_', '-')}", f"{field.description}{default}"
+        group.add_argument(flag, default=argparse.SUPPRESS, help=text, **kind)
+    flags.add_json(parser)
+    flags.add_backend(parser)
+    flags.add_rules(parser)
+
+
+def run_learn(arguments: Namespace) -> None:
+    from jaxgene.learning.loop import learn
+    from jaxgene.learning.trial import trial
+
+    names = ("opponents", "steps", "resume", "settings", "backend", *Options.model_fields)
+    options = {name: value for name, value in vars(arguments).items() if name in names}
+    columns = (rich.BarColumn(bar_width=None), rich.TextColumn("{task.description}"))
+    bar = rich.Progress(*columns, console=Console(stderr=True), disable=not sys.stderr.isatty())
+    task = bar.add_task("starting", total=None)
+
+    def report(row: "Progress", planned: int) -> None:
+        bar.update(task, completed=row.steps, total=planned, description=_line(row, planned))
+        if bar.disable:
+            print(_line(row, planned), file=sys.stderr, flush=True)
+
+    out = str(arguments.out)
+    try:
+        with bar:
+            learn(arguments.body, out, on_progress=report, **options, **flags.changes(arguments))
+    except KeyboardInterrupt:
+        flags.say("Stopped. To go on, give the same command with --resume.", aside=True)
+        raise
+    results = trial(out, _TRIAL_STARTS, arguments.backend)
+    if arguments.json:
+        flags.print_json({"folder": out, "starts": _TRIAL_STARTS, "results": results})
+        return
+    for row in results:
+        alone = row["opponent"] is None
+        flags.say(
+            f"{'Alone' if alone else 'Against ' + one_line(row['opponent'])}, from new starts:"
+        )
+        for label, score in (("learned", row["learned"]), ("own brain", row["own_brain"])):
+            text = (
+                "{wins} won, {losses} lost, {draws} drawn; " * (not alone)
+                + "mean fitness {mean_fitness:.1f}"
+            )
+            flags.say(f"  {label:10} {text.format(**score)}")
+    flags.say(f"{shlex.quote(out)} now names the fighter, as in `jaxgene fight` or `replay`.")
+
+
+def _line(row: "Progress", planned: int) -> str:
+    fights = max(row.episodes, 1)
+    return (
+        f"step {row.steps:,}/{planned:,}  won {row.won / fights:.0%}  lost {row.lost / fights:.0%}"
+        f" of {row.episodes:,} fights  reward {row.reward:.3f} a step"
+    )

@@ -1,0 +1,1 @@
+"""Learning a controller for a body, by reinforcement. See docs/learning.md."""

@@ -1,0 +1,96 @@
+"""Writing a learned folder, and going on from it."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from jaxgene.core import checksums, files
+from jaxgene.core.errors import DamageError
+from jaxgene.learning.plan import FORMAT_VERSION, MAX_STEPS, Plan
+from jaxgene.learning.ppo import Learner
+from jaxgene.store.checkpoints import Checkpoints
+from jaxgene.store.learned import LearnedLayout
+
+log = logging.getLogger(__name__)
+_KEPT = 2  # checkpoints
+
+
+class Progress(NamedTuple):
+    """A row of `progress.csv`. The counts are of the fights that ended since the row before."""
+
+    steps: int  # so far
+    episodes: int
+    won: int
+    lost: int
+    reward: float  # the mean of a step
+    seconds: float  # that these steps took
+
+
+def write_plan(layout: LearnedLayout, plan: Plan) -> None:
+    files.write(layout.plan, checksums.sealed(plan.model_dump(mode="json"), indent=2))
+
+
+def read_plan(layout: LearnedLayout) -> Plan:
+    record = checksums.unsealed(files.read_bytes(layout.plan))
+    if record is None:
+        raise DamageError(
+            f"{layout.plan} is damaged or was edited. Restore it, or choose another --out."
+        )
+    files.check_version(record.get("version"), FORMAT_VERSION, layout.plan)
+    return Plan.parse(record, str(layout.plan))
+
+
+def _named(learner: Learner) -> dict[str, Any]:
+    leaves = jax.tree.leaves_with_path(learner._replace(episodes=None))
+    return {jax.tree_util.keystr(path, simple=True, separator="_"): x for path, x in leaves}
+
+
+def _layout_of(learner: Learner) -> np.ndarray:
+    """A checksum of the names and shapes of the episodes' arrays, which a release may change."""
+    shapes = [(str(path), x.shape) for path, x in jax.tree.leaves_with_path(learner.episodes)]
+    return np.frombuffer(checksums.of(json.dumps(shapes).encode()).encode(), np.uint8)
+
+
+def save(layout: LearnedLayout, steps: int, learner: Learner, rows: list[Progress]) -> None:
+    learner = jax.device_get(learner)
+    # Orbax takes about 20 ms for each array, and the episodes have fifty.
+    block = np.concatenate([np.ravel(x).view(np.uint8) for x in jax.tree.leaves(learner.episodes)])
+    arrays = _named(learner) | {"episodes": block, "episodes_layout": _layout_of(learner)}
+    Checkpoints(layout.checkpoints).write(
+        steps, arrays | {"progress": np.array(rows, float)}, _KEPT
+    )
+
+
+def write_progress(layout: LearnedLayout, rows: list[Progress]) -> None:
+    lines = [Progress._fields, *rows]
+    files.write(layout.progress, "".join(",".join(map(str, line)) + "\n" for line in lines))
+
+
+def restore(layout: LearnedLayout, fresh: Learner) -> tuple[Learner, list[Progress]]:
+    """From the newest sound checkpoint, if there is one. Damaged ones are set aside."""
+    if not (found := Checkpoints(layout.checkpoints).newest(MAX_STEPS)):
+        return fresh, []
+    steps, arrays = found
+    wanted = _named(fresh)
+    if any(name not in arrays or arrays[name].shape != x.shape for name, x in wanted.items()):
+        raise DamageError(
+            f"{Path(layout.checkpoints, str(steps))} is of another network than {layout.plan} "
+            "describes. Move it away, or choose another --out."
+        )
+    tree = jax.tree.structure(fresh._replace(episodes=None))
+    learner, episodes = jax.tree.unflatten(tree, [arrays[name] for name in wanted]), fresh.episodes
+    if np.array_equal(arrays["episodes_layout"], _layout_of(fresh)):
+        leaves, tree = jax.tree.flatten(episodes)
+        parts = np.split(arrays["episodes"], np.cumsum([x.nbytes for x in leaves[:-1]]))
+        parts = [
+            p.copy().view(x.dtype).reshape(x.shape) for p, x in zip(parts, leaves, strict=True)
+        ]
+        episodes = jax.tree.unflatten(tree, parts)
+    else:
+        log.warning("Its fights were saved by another release or engine, so they begin anew.")
+    rows = [Progress(*map(int, row[:4]), *row[4:]) for row in arrays["progress"].tolist()]
+    return learner._replace(episodes=episodes), rows

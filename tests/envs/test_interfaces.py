@@ -1,0 +1,126 @@
+"""The environments of Gymnasium and PettingZoo, and through them what all environments share."""
+
+import gymnasium
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import parallel_api_test, parallel_seed_test
+
+import jaxgene
+import jaxgene.envs
+from jaxgene import Agent, JaxgeneError
+from jaxgene.games import BUILT_IN
+from tests.support import ball, cart
+
+ID = "jaxgene/Fight-v0"
+AHEAD = np.array([1, -1, 0], np.float32)
+NEAR = {"start_gap": 0.3, "fight_seconds": 2}
+# Each environment compiles its own programs, so `make test` takes one game.
+GAMES = [pytest.param(g, marks=[pytest.mark.portability] * (g != "sumo")) for g in BUILT_IN]
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_gymnasiums_checker_passes(game):
+    opponent = None if game == "walk" else "hedgehog"
+    env = gymnasium.make(ID, body="buggy", opponent=opponent, game=game, render_mode="rgb_array")
+    check_env(env.unwrapped, skip_render_check=game != "sumo")
+    assert env.observation_space.shape == (7 * (9 if game in ("combat", "walk") else 12),)
+
+
+@pytest.mark.portability
+@pytest.mark.parametrize("game", [game for game in BUILT_IN if game != "walk"])
+def test_pettingzoos_checkers_pass(game):
+    options = {"game": game, "fight_seconds": 0.5, "sensor_noise": 0.01}
+    envs = [jaxgene.envs.parallel_env("buggy", "flail", **options) for _ in range(2)]
+    assert envs[0].possible_agents == list(BUILT_IN[game].roles or ("fighter_0", "fighter_1"))
+    parallel_api_test(envs[0])
+    parallel_seed_test(envs.pop)
+
+
+def test_both_brains_commands_repeat_their_fight_bit_for_bit_and_the_game_pays():
+    rules = {"game": "hill", "fight_seconds": 2, "randomise": {"friction": (0.5, 1.5)}}
+    seen = jaxgene.replay("buggy", "flail", start=3, **rules)
+    env, earned = jaxgene.envs.parallel_env("buggy", "flail", **rules), np.zeros(2)
+    observed, _ = env.reset(options={"start": 3})
+    for sensors, commands in zip(seen.sensors[:-1], seen.motor_command, strict=False):
+        assert np.concatenate(list(observed.values())).tobytes() == sensors.tobytes()
+        actions = {f"fighter_{side}": commands[seen.side == side][1:] for side in (0, 1)}
+        observed, rewards, terminated, truncated, infos = env.step(actions)
+        earned += list(rewards.values())
+    assert not env.agents and all(terminated.values()) and not any(truncated.values())
+    assert infos[f"fighter_{seen.winner}"]["won"] and infos[f"fighter_{1 - seen.winner}"]["lost"]
+    roots = np.hypot(*seen.position[0, seen.parent < 0, :2].T)
+    prize = np.where(np.arange(2) == seen.winner, 10, -10)
+    first_score = 100 * roots[::-1] / roots.sum()
+    np.testing.assert_allclose(earned, (seen.fitness - first_score) / 10 + prize, atol=1e-3)
+    with pytest.raises(JaxgeneError, match="Call reset"):
+        env.step(actions)
+
+
+@pytest.fixture(scope="module")
+def pairs():
+    weaving = Agent(
+        cart(), lambda seen: jnp.where(seen[17] > 0, 0.5 * AHEAD, AHEAD), action_repeat=3
+    )
+    return [(cart(), ball(0.2)), ("starfish", "buggy"), (cart(), weaving), (cart(-1, 1), "dummy")]
+
+
+@pytest.fixture(scope="module")
+def mixed(pairs):
+    body, opponent = zip(*pairs, strict=True)
+    return gymnasium.make_vec(ID, 4, body=body, opponent=opponent, render_mode="rgb_array", **NEAR)
+
+
+def test_a_batch_of_different_bodies_and_opponents_repeats_each_fight(pairs, mixed):
+    fights = [jaxgene.replay(*pair, start=1, **NEAR) for pair in pairs]
+    observed, info = mixed.reset(seed=0, options={"start": 1})
+    assert info["mask"].sum(axis=1).tolist() == [(fight.side == 0).sum() for fight in fights]
+    for tick in range(100):
+        going = {k: f for k, f in enumerate(fights) if tick < len(f.time) - 1}
+        actions = np.full(mixed.action_space.shape, np.nan, np.float32)  # padding is ignored
+        actions[info["mask"][:, 1:]] = 0
+        for k, fight in going.items():
+            own = fight.motor_command[tick, fight.side == 0][1:]
+            actions[k, : len(own)] = own
+        observed, reward, terminated, truncated, info = mixed.step(actions)
+        for k, fight in going.items():
+            wanted = fight.sensors[tick + 1, fight.side == 0].ravel()
+            assert (observed[k] == np.pad(wanted, (0, observed.shape[1] - len(wanted)))).all()
+            last = tick == len(fight.time) - 2
+            assert terminated[k] == (last and fight.time[-1] < 2)
+            assert truncated[k] == (last and fight.time[-1] == 2)
+            assert (reward[k] > 9) == info["won"][k] == (last and fight.winner == 0)
+    assert fights[0].winner == 0 and truncated[3]
+    assert [picture.shape for picture in mixed.render()] == [(360, 480, 3)] * 4
+
+
+def test_a_nan_action_loses_only_its_fight_which_then_begins_from_a_new_start(mixed):
+    actions = np.ones(mixed.action_space.shape, np.float32)
+    mixed.reset(seed=1)
+    sound = [mixed.step(actions)[0] for _ in range(6)][-1]
+    firsts, actions[0, 1] = [mixed.reset(seed=1)[0][0]], np.nan
+    for _ in range(3):
+        observed, reward, terminated, _, info = mixed.step(actions)
+        assert terminated.tolist() == info["lost"].tolist() == [True, False, False, False]
+        assert reward[0] == -10 and np.isfinite(observed).all()
+        observed, reward, terminated, _, info = mixed.step(actions)
+        assert reward[0] == 0 and not terminated.any() and not info["lost"].any()
+        firsts.append(observed[0])
+    assert (observed[1:] == sound[1:]).all() and len(np.unique(firsts, axis=0)) == 4
+
+
+def test_mistakes_are_named(mixed):
+    mixed.reset(seed=0)
+    for message, mistake in {
+        "starfish has .* motors": lambda: mixed.step(np.zeros((4, 3))),
+        "array of numbers": lambda: mixed.step("ahead"),
+        "start must be from 0": lambda: mixed.reset(options={"start": -1}),
+        "dummy has no motor": lambda: gymnasium.make(ID, body=["buggy", "dummy"]),
+        "2 bodies and 3": lambda: gymnasium.make(ID, body=["buggy"] * 2, opponent=["worm"] * 3),
+        "walk has no opponent": lambda: gymnasium.make(ID, opponent="worm", game="walk"),
+        "mean 'prey'": lambda: gymnasium.make(ID, game="chase", role="pray"),
+        "Call reset": lambda: gymnasium.make(ID).unwrapped.step(np.zeros(6)),
+    }.items():
+        with pytest.raises(JaxgeneError, match=message):
+            mistake()
