@@ -15,6 +15,7 @@ from .api.fighting import fight_many as fight_many
 from .api.fighting import knockouts as knockouts
 from .api.fighting import replay as replay
 from .api.genes import Genes as Genes
+from .api.genes import unpack as unpack
 from .api.tournaments import Tournament as Tournament
 from .api.tournaments import tournament as tournament
 from .core.errors import JaxgeneError as JaxgeneError

@@ -1,11 +1,28 @@
-"""The genes of a creature that is given in any of the usual ways."""
+"""From a creature to numbers that an optimiser can tune, and back."""
 
+import dataclasses
+import logging
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from jaxgene.phenotype.vector import PARTS, GeneVector
+import numpy as np
+
+from jaxgene.core.errors import JaxgeneError, whole_number
+from jaxgene.genome.creature import Creature
+from jaxgene.genome.neurons import NEURON_TYPES, WEIGHT_LIMIT
+from jaxgene.genome.origin import descent
+from jaxgene.phenotype import pack
+from jaxgene.phenotype.develop import grow
+from jaxgene.phenotype.unrolling import unrolled
+from jaxgene.phenotype.vector import PARTS, GeneVector, tunable
 from jaxgene.store import names
 from jaxgene.store.agents import refuse_agent
 from jaxgene.store.names import Named
+
+if TYPE_CHECKING:
+    from jaxgene.sim.packed import PackedFights
+
+log = logging.getLogger(__name__)
 
 
 class Genes(GeneVector):
@@ -13,7 +30,111 @@ class Genes(GeneVector):
     and the `shape` of the links that grow. Its graphs stay as they are.
 
     `vector`, `low`, `high` and `names` have one entry a number.
+
+        genes = jaxgene.Genes("buggy", ("weights", "parameters"))
+        gentler = genes.creature(0.9 * genes.vector)
     """
 
     def __init__(self, creature: Named, parts: str | Sequence[str] = PARTS) -> None:
         super().__init__(refuse_agent(names.load(creature), "tune"), parts)
+
+    def packed(self, vector: Any, fights: "PackedFights", side: int = 0) -> "PackedFights":
+        """The arrays of `fight_function`, with these numbers given to the creature on `side` of
+        every fight. It works under `jit`, and clips as `creature(vector)` does."""
+        import jax.numpy as jnp
+
+        side, slots = whole_number("side", side, 0, 1), self.slots
+        if jnp.shape(vector) != (len(self),):
+            raise JaxgeneError(
+                f"the genes of {self._creature.name} are {len(self)} numbers, not an array of shape "
+                f"{jnp.shape(vector)}. Use jax.vmap for several."
+            )
+        if not _is_traced(fights.opcode):
+            _check_fits(self._creature, fights, slice(None), side)
+        low, high = (bound.astype(np.float32) for bound in (self.low, self.high))
+        values = jnp.clip(jnp.asarray(vector, np.float32), low, high)
+        changed = {
+            name: jnp.asarray(getattr(fights, name)).at[:, side, *at].set(values[genes])
+            for name, (at, genes) in slots.items()
+        }
+        return fights._replace(**changed)
+
+
+def _is_traced(array: Any) -> bool:
+    import jax
+
+    return isinstance(array, jax.core.Tracer)
+
+
+def unpack(creature: Named, fights: "PackedFights", row: int = 0, side: int = 0) -> Creature:
+    """`creature`, with the `weights`, `parameters` and `motor_weight` that it has on `side` of one
+    `row` of these arrays. Numbers beyond a gene's bounds are clipped, with a warning.
+
+    Spheres that grow from one node share its numbers. If theirs now differ, the result has a node
+    for each sphere.
+
+        fight, packed = jaxgene.fight_function([("buggy", "flail")])
+        tuned = packed._replace(motor_weight=0.9 * packed.motor_weight)
+        jaxgene.unpack("buggy", tuned).save("gentler.json")
+    """
+    old = refuse_agent(names.load(creature), "tune")
+    if not hasattr(fights, "motor_weight") or _is_traced(fights.weights):
+        raise JaxgeneError("unpack takes the arrays of fight_function, outside jit.")
+    row, side = (
+        whole_number("row", row, 0, len(fights.radius) - 1),
+        whole_number("side", side, 0, 1),
+    )
+    _check_fits(old, fights, row, side)
+    arrays = {}
+    for name, own in tunable(pack.packed(old)).items():
+        values = np.asarray(getattr(fights, name), np.float32)
+        if values.ndim != own.ndim + 2:
+            raise JaxgeneError(f"{name} holds several candidates. Take one of them.")
+        arrays[name] = values[row, side, : len(own)]
+        if not np.isfinite(arrays[name]).all():
+            raise JaxgeneError(f"{name} holds NaN or infinity. Give finite numbers.")
+    genes = GeneVector(old, ("weights", "parameters"))
+    vector = np.zeros(len(genes))
+    for name, (at, numbers) in genes.slots.items():
+        vector[numbers] = arrays[name][at]
+    if all((vector[k] == arrays[name][at]).all() for name, (at, k) in genes.slots.items()):
+        return genes.creature(vector)
+    genotype = unrolled(old.genotype, grow(old), **_within_bounds(old, arrays))
+    return dataclasses.replace(old, genotype=genotype, origin=descent([old.name], [old.origin]))
+
+
+def _check_fits(creature: Creature, fights: "PackedFights", rows: int | slice, side: int) -> None:
+    own = pack.packed(creature)
+    wanted = {
+        "radius": own.radius,
+        "motor_source": own.spheres[:, pack.MOTOR_SOURCE],
+        "opcode": own.neurons[:, pack.TYPE],
+        "sources": own.neurons[:, pack.SOURCES],
+    }
+    for name, values in wanted.items():
+        given = np.asarray(getattr(fights, name))
+        given = given[rows if isinstance(rows, slice) else [rows], side, : len(values)]
+        if given.shape[1:] != values.shape or (given != values).any():
+            raise JaxgeneError(
+                f"side {side} of these arrays is not {creature.name}: its {name} differs. Give the "
+                "creature that was packed there, and change only weights, parameters and motor_weight."
+            )
+
+
+def _within_bounds(creature: Creature, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    types, bounds = (
+        list(NEURON_TYPES.values()),
+        np.tile([-np.inf, np.inf], (*arrays["parameters"].shape, 1)),
+    )
+    for row, opcode in zip(bounds, pack.packed(creature).neurons[:, pack.TYPE], strict=True):
+        for k, parameter in enumerate(types[int(opcode)].parameters):
+            row[k] = parameter.low, parameter.high
+    clipped = {
+        name: x.astype(float).clip(-WEIGHT_LIMIT, WEIGHT_LIMIT) for name, x in arrays.items()
+    }
+    clipped["parameters"] = arrays["parameters"].clip(bounds[..., 0], bounds[..., 1])
+    for name in (
+        name for name in arrays if (clipped[name].astype(np.float32) != arrays[name]).any()
+    ):
+        log.warning("Some of %s are clipped to their bounds.", name)
+    return clipped

@@ -20,6 +20,11 @@ class Tournament(RoundRobin):
     def __repr__(self) -> str:
         return f"<Tournament of {len(self.standings)}, led by {self.standings[0]['name']!r}>"
 
+    def _repr_html_(self) -> str:
+        from jaxgene.view.notebook import tournament_html
+
+        return tournament_html(self)
+
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write the page, `.html`."""
         from jaxgene.view.cross_table import tournament_page

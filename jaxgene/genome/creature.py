@@ -77,6 +77,11 @@ class Creature:
             "links": [link._asdict() for link in self.genotype.links],
         }
 
+    def _repr_html_(self) -> str:
+        from jaxgene.view.notebook import creature_html
+
+        return creature_html(self)
+
     def to_json(self) -> str:
         """The text of its file. Raises `JaxgeneError` if that would not load."""
         return self._json(self.to_dict())

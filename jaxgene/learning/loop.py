@@ -116,7 +116,7 @@ def _planned(
     if not (opponents or asked.self_play or game.solo or kept):
         raise JaxgeneError(f"it has nobody to meet in {game.name}. Name --opponents.")
     species = asked.role or next(iter(game.roles), None)
-    origin = Origin(parents=(creature.name,), species=species, rules=departures(chosen))
+    origin = Origin(species=species, rules=departures(chosen))
     plan = Plan(
         options=asked,
         body=dataclasses.replace(creature, origin=origin).to_dict(),
@@ -175,8 +175,11 @@ def _train(
             raise JaxgeneError(
                 "the network is no longer finite. Begin anew with a lower --learning-rate."
             )
+        about = f"Learned in the body of {body.name}, from {rows[-1].steps if rows else 0:,} steps."
         repeat, name = plan.options.action_repeat, one_line(layout.path.name)
-        agent = Agent(body, network, action_repeat=repeat, name=name)
+        agent = Agent(
+            dataclasses.replace(body, about=about), network, action_repeat=repeat, name=name
+        )
         files.write(layout.agent, agent.to_json())
         folder.write_progress(layout, rows)
 

@@ -1,5 +1,6 @@
 """A creature's continuous genes as one vector, for an optimiser."""
 
+import functools
 import logging
 import math
 from collections.abc import Iterator, Sequence
@@ -14,10 +15,11 @@ from jaxgene.genome.origin import descent
 from jaxgene.genome.settings import SCALE_RANGE
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
-from jaxgene.phenotype.pack import packed
+from jaxgene.phenotype.pack import MOTOR_WEIGHT, PARAMETERS, WEIGHTS, Phenotype, packed
 
 log = logging.getLogger(__name__)
 PARTS = ("weights", "parameters", "shape")
+_MARK = 1 << 20  # above any gene's bound, and what follows it is still exact in float32
 _Path = tuple[str | int, ...]  # fields and indices, from the genotype down
 
 
@@ -48,6 +50,23 @@ class GeneVector:
     def __len__(self) -> int:
         return len(self.names)
 
+    @functools.cached_property
+    def slots(self) -> dict[str, tuple[tuple[np.ndarray, ...], np.ndarray]]:
+        """For each array of `tunable`: the places that genes fill, and the gene of each place."""
+        genotype = self._creature.genotype
+        for number, path in enumerate(self._paths):
+            if path[0] != "nodes":
+                raise JaxgeneError(
+                    "a body has to settle anew when its shape changes, so that cannot be packed. "
+                    'Take only the genes ("weights", "parameters").'
+                )
+            genotype = _with(genotype, path, _MARK + number)
+        marked = tunable(packed(Creature(genotype, body=self._creature.body)))
+        return {
+            name: (at := np.nonzero(values >= _MARK), values[at].astype(int) - _MARK)
+            for name, values in marked.items()
+        }
+
     def creature(self, vector: Sequence[float] | np.ndarray) -> Creature:
         """The creature with these numbers, each clipped to its bounds. Raises `JaxgeneError` if a
         new shape makes spheres overlap."""
@@ -70,6 +89,15 @@ class GeneVector:
         made = Creature(genotype, old.name, old.about, old.body, origin, old.file_name)
         packed(made)
         return made
+
+
+def tunable(creature: Phenotype) -> dict[str, np.ndarray]:
+    """Its brain's numbers, by their names in `PackedFights`."""
+    return {
+        "weights": creature.neurons[:, WEIGHTS],
+        "parameters": creature.neurons[:, PARAMETERS],
+        "motor_weight": creature.spheres[:, MOTOR_WEIGHT],
+    }
 
 
 def _brain(creature: Creature) -> Iterator[_Gene]:

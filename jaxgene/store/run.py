@@ -39,6 +39,11 @@ class Run:
     def __repr__(self) -> str:
         return f"<Run {one_line(self.label)}: {self.generations} generations>"
 
+    def _repr_html_(self) -> str:
+        from jaxgene.view.notebook import run_html
+
+        return run_html(self)
+
     @property
     def name(self) -> str:
         return one_line(self.path.name)

@@ -11,6 +11,8 @@ from jaxgene.phenotype.circuit import Address, Cell, Wire, grow_circuit
 from jaxgene.phenotype.develop import InvalidBodyError, develop, overlaps, sketch
 
 _DEEPEST = 6  # neurons nested in one formula
+from jaxgene.phenotype.network import Network
+from jaxgene.store.agents import Agent
 
 
 def motor_formula(cells: dict[Address, Cell], sphere: int) -> str:
@@ -85,12 +87,18 @@ def summarise(creature: Creature) -> dict[str, Any]:
                 "parent": sphere.parent,
                 "radius": round(sphere.radius, 4),
                 "position": [round(x, 4) + 0.0 for x in sphere.position],
-                "motor": motor_formula(cells, i) if i else None,
+                "motor": (_driver(creature) or motor_formula(cells, i)) if i else None,
             }
             for i, sphere in enumerate(body)
         ],
-        "genotype": creature.to_dict(),
+        "genotype": Creature.to_dict(creature),
     }
+
+
+def _driver(creature: Creature) -> str:
+    if not isinstance(creature, Agent):
+        return ""
+    return "a learned network" if isinstance(creature.policy.function, Network) else "a policy"
 
 
 def motor_lines(summary: dict[str, Any]) -> list[str]:
