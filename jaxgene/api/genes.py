@@ -46,7 +46,7 @@ class Genes(GeneVector):
         side, slots = whole_number("side", side, 0, 1), self.slots
         if jnp.shape(vector) != (len(self),):
             raise JaxgeneError(
-                f"the genes of {self._creature.name} are {len(self)} numbers, not an array of shape "
+                f"the genes of {self._creature.name} are {len(self)} numbers, not of the shape "
                 f"{jnp.shape(vector)}. Use jax.vmap for several."
             )
         if not _is_traced(fights.opcode):
@@ -117,7 +117,7 @@ def _check_fits(creature: Creature, fights: "PackedFights", rows: int | slice, s
         if given.shape[1:] != values.shape or (given != values).any():
             raise JaxgeneError(
                 f"side {side} of these arrays is not {creature.name}: its {name} differs. Give the "
-                "creature that was packed there, and change only weights, parameters and motor_weight."
+                "creature that was packed there, and change only its weights and parameters."
             )
 
 

@@ -32,7 +32,7 @@ from jaxgene.store.series import Series
 
 OneOrMore = Named | Sequence[Named]
 LARGEST_READING = 1e6
-_STARTS, _FEWEST_STARTS = 1 << 16, 64  # that are laid out in all, and for each pairing
+_STARTS, _FEWEST_STARTS = 1 << 14, 64  # that are laid out in all, and for each pairing
 
 
 class Table(NamedTuple):

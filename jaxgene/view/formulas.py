@@ -9,10 +9,10 @@ from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
 from jaxgene.genome.origin import Origin
 from jaxgene.phenotype.circuit import Address, Cell, Wire, grow_circuit
 from jaxgene.phenotype.develop import InvalidBodyError, develop, overlaps, sketch
-
-_DEEPEST = 6  # neurons nested in one formula
 from jaxgene.phenotype.network import Network
 from jaxgene.store.agents import Agent
+
+_DEEPEST = 6  # neurons nested in one formula
 
 
 def motor_formula(cells: dict[Address, Cell], sphere: int) -> str:
