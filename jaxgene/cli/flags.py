@@ -108,7 +108,7 @@ def add_rules(parser: Parser) -> None:
 
 
 def add_creature(parser: Parser, name: str, **options: Any) -> None:
-    text = "A .json file, RUN, RUN@25, RUN@25:17, a learned folder, or a built-in name (see `jaxgene list`)."
+    text = "A .json file, RUN, RUN@25, RUN@25:17, a learned folder, or a name in `jaxgene list`."
     parser.add_argument(name, metavar=name.upper(), help=text, **options)
 
 
