@@ -6,13 +6,14 @@ import threading
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from jaxgene.api import fighting
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.genome.creature import Creature, dummy
+from jaxgene.genome.creature import dummy
+from jaxgene.settings.origins import origin_in
 from jaxgene.store import replays
-from jaxgene.store.meeting import gather
+from jaxgene.store.meeting import Meeting, gather
 from jaxgene.studio.folder import Fighter, Folder
 from jaxgene.studio.following import opened
 from jaxgene.view import page
@@ -23,6 +24,7 @@ MAX_STARTS = 256
 _MOST_STEPS, _MOST_VIDEO_SECONDS = 600_000, 60
 _FIGHT_BYTES = 2_000_000
 _Number = Annotated[int, Field(ge=1, le=MAX_STARTS)]  # of fights, or of one in a series
+_Side = Literal["a", "b"]
 _turn, _filming = threading.Lock(), threading.Lock()
 
 
@@ -32,25 +34,39 @@ def warm_up() -> None:
         fighting.fight(dummy(), dummy(), starts=1, fight_seconds=0.1)
 
 
-def series(
-    folder: Folder,
-    a: Fighter,
-    b: Fighter,
-    starts: _Number,
-    any_bearing: bool = False,
-) -> dict[str, Any]:
-    pair, settings, _ = gather(_pair(folder, a, b), None, {})
+class Match(BaseModel, extra="forbid"):
+    """Who fights, and by which rules."""
+
+    a: Fighter
+    b: Fighter
+    game: str = ""  # with none, that of the arena that they carry
+    any_bearing: bool = False
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {"game": self.game} if self.game else {}
+
+    def meeting(self, folder: Folder) -> Meeting:
+        """Two creatures of one name are told apart by their colours."""
+        pair = [folder.creature(self.a), folder.creature(self.b)]
+        if pair[0].name == pair[1].name:
+            colours = zip(pair, ("orange", "blue"), strict=True)
+            pair = [dataclasses.replace(c, name=f"{c.name} ({colour})") for c, colour in colours]
+        return gather(pair, None, self.changes)
+
+
+def series(folder: Folder, match: Match, starts: _Number) -> dict[str, Any]:
+    pair, settings, _ = match.meeting(folder)
     if starts * settings.arena.fight_seconds / settings.world.time_step > _MOST_STEPS:
         raise JaxgeneError("these fights are long. Ask for fewer starts, or use `jaxgene fight`.")
     with _turn:
-        score = fighting.fight(*pair, starts=starts, any_bearing=any_bearing)
-    return dataclasses.asdict(score) | {"names": [creature.name for creature in pair]}
+        score = fighting.fight(*pair, starts=starts, any_bearing=match.any_bearing, **match.changes)
+    game = {"solo": settings.rules.game.solo, "roles": settings.rules.game.roles}
+    return dataclasses.asdict(score) | game | {"names": [creature.name for creature in pair]}
 
 
-def fight(
-    folder: Folder, a: Fighter, b: Fighter, fight: _Number = 1, any_bearing: bool = False
-) -> dict[str, Any]:
-    return pack_fight(_replay(_pair(folder, a, b), fight, any_bearing), _FIGHT_BYTES)
+def fight(folder: Folder, match: Match, fight: _Number = 1, side: _Side = "a") -> dict[str, Any]:
+    return pack_fight(_replay(folder, match, fight, side), _FIGHT_BYTES)
 
 
 def champion(folder: Folder, name: str, generation: int) -> dict[str, Any]:
@@ -62,14 +78,13 @@ def champion(folder: Folder, name: str, generation: int) -> dict[str, Any]:
 
 def export(
     folder: Folder,
-    a: Fighter,
-    b: Fighter,
+    match: Match,
     ending: Literal["html", "mp4"],
     fight: _Number = 1,
-    any_bearing: bool = False,
+    side: _Side = "a",
 ) -> bytes:
     """For the browser to save."""
-    seen = _replay(_pair(folder, a, b), fight, any_bearing)
+    seen = _replay(folder, match, fight, side)
     if ending == "html":
         return page.replay_page(seen).encode()
     if seen.time[-1] > _MOST_VIDEO_SECONDS:
@@ -79,15 +94,11 @@ def export(
         return path.read_bytes()
 
 
-def _pair(folder: Folder, a: Fighter, b: Fighter) -> list[Creature]:
-    """Two of one name are told apart by their colours."""
-    pair = [folder.creature(a), folder.creature(b)]
-    if pair[0].name != pair[1].name:
-        return pair
-    colours = zip(pair, ("orange", "blue"), strict=True)
-    return [dataclasses.replace(one, name=f"{one.name} ({colour})") for one, colour in colours]
-
-
-def _replay(pair: list[Creature], fight: int, any_bearing: bool) -> Trajectory:
+def _replay(folder: Folder, match: Match, fight: int, side: str) -> Trajectory:
+    """In a game for one, `side` says whose attempt to show."""
+    shown, settings, arena = match.meeting(folder)
+    if settings.rules.game.solo:  # alone, it still plays in the arena of the two
+        shown = [dataclasses.replace(shown[side == "b"], origin=origin_in(settings, None))]
+    how = {"start": fight - 1, "any_bearing": match.any_bearing} | match.changes
     with _turn:
-        return fighting.replay(*pair, start=fight - 1, any_bearing=any_bearing)
+        return dataclasses.replace(fighting.replay(*shown, **how), arena=str(arena))

@@ -2,9 +2,8 @@
 
 import itertools
 import os
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
@@ -12,11 +11,18 @@ from jaxgene.core.layout import Layout
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
 from jaxgene.store import names
+from jaxgene.store.learned import LearnedLayout
 
 LOG = ".studio.log"  # in a run's folder: each command that the studio gave, and what it printed
 _MOST_FOLDERS, _MOST_FILES = 5000, 1000  # that are searched, and listed
 
 Fighter = str | dict[str, Any]  # a name, or the contents of a creature file
+
+
+class Contents(NamedTuple):
+    runs: list[str]
+    learned: list[str]  # folders of `jaxgene learn`. Each ends in a slash, as no built-in does
+    files: list[Path]
 
 
 class Folder:
@@ -62,27 +68,28 @@ class Folder:
         path = names.built_in_experiments().get(name) or self.inside(name)
         return names.load_experiment(path, {})
 
-    def contents(self) -> tuple[list[str], dict[str, list[str]]]:
-        """Its runs, and its other files by their endings."""
-        runs: list[str] = []
-        found: dict[str, list[str]] = {".json": [], ".toml": []}
-        for path, is_run, plain in itertools.islice(self._walk(), _MOST_FOLDERS):
-            if is_run:
-                runs.append(self.name_of(path))
-            for file in plain:
-                found.get(file.suffix, []).append(self.name_of(file))
-        return runs, {ending: listed[:_MOST_FILES] for ending, listed in found.items()}
-
-    def _walk(self) -> Iterator[tuple[Path, bool, list[Path]]]:
-        """Folders, shallowest first, with whether each is a run, and its files. No link is
-        followed, and a run's own records are left out."""
-        for path in (waiting := [self.path]):
-            is_run = Layout(path).holds_run or os.path.lexists(path / LOG)
-            try:
-                entries = sorted(os.scandir(path), key=lambda entry: entry.name)
-            except OSError:
-                entries = []
-            shown = [e for e in entries if e.name[0] != "." and e.name != "node_modules"]
-            shown = [e for e in shown if not (is_run and Layout.is_record(e.name))]
+    def contents(self) -> Contents:
+        """Nearest first. No link is followed, and the records in a run's folder are left out."""
+        found, waiting = Contents([], [], []), [self.path]
+        for path in itertools.islice(waiting, _MOST_FOLDERS):  # the list grows as it is read
+            if LearnedLayout(path).is_learned:
+                found.learned.append(f"{self.name_of(path)}/")
+                continue
+            shown = _entries(path)
+            if Layout(path).holds_run or os.path.lexists(path / LOG):
+                found.runs.append(self.name_of(path))
+                shown = [entry for entry in shown if not Layout.is_record(entry.name)]
             waiting += [Path(e) for e in shown if e.is_dir(follow_symlinks=False)]
-            yield path, is_run, [Path(e) for e in shown if e.is_file(follow_symlinks=False)]
+            found.files.extend(Path(e) for e in shown if e.is_file(follow_symlinks=False))
+        return found
+
+    def ending_in(self, paths: list[Path], ending: str) -> list[str]:
+        return [self.name_of(path) for path in paths if path.suffix == ending][:_MOST_FILES]
+
+
+def _entries(path: Path) -> list[os.DirEntry[str]]:
+    try:
+        entries = sorted(os.scandir(path), key=lambda entry: entry.name)
+    except OSError:
+        return []
+    return [entry for entry in entries if entry.name[0] != "." and entry.name != "node_modules"]

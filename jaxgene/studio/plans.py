@@ -16,7 +16,7 @@ from jaxgene.studio.folder import Folder
 from jaxgene.training import validation
 from jaxgene.training.jobs import Job, resolve_settings
 
-_OFFERED = ("generations", "fights", "population", "seed")  # the settings that the page has
+_OFFERED = ("game", "generations", "fights", "population", "seed")  # the settings that the page has
 _ROLES = ("founders", "opponents")
 _Names = Annotated[list[str], pydantic.Field(max_length=100)]
 
@@ -38,7 +38,7 @@ class Plan(NamedTuple):
 def plan(folder: Folder, order: Order) -> dict[str, Any]:
     """The experiment's own values for the page's fields, and the plan or else its problem."""
     experiment = folder.experiment(order.experiment)
-    own = {name: _worded(name, getattr(experiment, name)) for name in _OFFERED}
+    own = {name: _worded(name, experiment.flat()[name]) for name in _OFFERED}
     shown = {"own": own | {role: getattr(experiment, role) for role in _ROLES}}
     try:
         words, settings, seal = planned(folder, order)

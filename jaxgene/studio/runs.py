@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from jaxgene import games
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout
 from jaxgene.evolution.strategies import cells
 from jaxgene.genome.creature import Creature
-from jaxgene.store import checks, names
+from jaxgene.genome.origin import Origin
+from jaxgene.store import checks, info, names
 from jaxgene.store.status import status_of
 from jaxgene.studio import trainers
 from jaxgene.studio.folder import Folder
@@ -27,24 +29,31 @@ PAGE = 48  # creatures of a population
 
 
 def catalogue(folder: Folder) -> dict[str, Any]:
-    """What the menus offer. A run comes with its latest generation."""
-    found, plain = folder.contents()
+    """What the menus offer."""
+    found, learned, plain = folder.contents()
+    creatures, experiments = (folder.ending_in(plain, ending) for ending in (".json", ".toml"))
     numbered = (f"runs/run-{k}" for k in itertools.count(1))
     return {
         "folder": str(folder.path),
         "free_name": next(name for name in numbered if not names.exists(folder.path / name)),
         "built_in": list(names.built_in_creatures()),
-        "runs": [(name, count - 1) for name in found if (count := _generations(folder, name))],
-        "files": [name for name in plain[".json"] if _holds(folder, name, b"radius")],
+        "runs": [offer for name in found if (offer := _champions(folder, name))],
+        "learned": learned,
+        "games": list(games.BUILT_IN),
+        "files": [name for name in creatures if _holds(folder, name, b"radius")],
         "experiments": {n: names.about(path) for n, path in names.built_in_experiments().items()},
-        "experiment_files": [n for n in plain[".toml"] if Path(n).name != "pyproject.toml"],
+        "experiment_files": [n for n in experiments if Path(n).name != "pyproject.toml"],
     }
 
 
-def _generations(folder: Folder, name: str) -> int:
-    """Without reading the run, since a folder may hold thousands."""
-    stems = (path.stem for path in Layout(folder.path / name).history(0).parent.glob("*.npz"))
-    return 1 + max((int(stem) for stem in stems if stem.isdecimal()), default=-1)
+def _champions(folder: Folder, name: str) -> dict[str, Any] | None:
+    """Which champions a run has. Its metrics are not read, since there may be thousands of runs."""
+    layout, species = Layout(folder.path / name), ()
+    stems = (path.stem for path in layout.history(0).parent.glob("*.npz"))
+    latest = max((int(stem) for stem in stems if stem.isdecimal()), default=None)
+    with contextlib.suppress(JaxgeneError):  # its damage is named when it is picked
+        species = info.read(layout)[1].rules.game.roles
+    return None if latest is None else {"name": name, "latest": latest, "species": species}
 
 
 def _holds(folder: Folder, name: str, word: bytes) -> bool:
@@ -54,7 +63,7 @@ def _holds(folder: Folder, name: str, word: bytes) -> bool:
 
 
 def runs(folder: Folder) -> list[dict[str, Any]]:
-    return [_status(folder, name) for name in folder.contents()[0]]
+    return [_status(folder, name) for name in folder.contents().runs]
 
 
 def _status(folder: Folder, name: str) -> dict[str, Any]:
@@ -88,12 +97,14 @@ def population(folder: Folder, name: str, generation: int, page: int = 1) -> dic
     """The nearest page of it, fittest first after the champion, or else a zoo's whole map."""
     found = opened(folder, name)
     generation = found.index(generation)
-    members, best = found.population(generation), found.metrics[generation]["champion"]
+    members, row = found.population(generation), found.metrics[generation]
+    best = [row[f"{role}_champion"] for role in found.species] or [row["champion"]]
 
     def card(creature: Creature, member: int | str) -> dict[str, Any]:
-        champion = creature.origin is not None and creature.origin.member == best
+        origin = creature.origin or Origin()
         source = f"{name}@{generation}:{member}"
-        return {"name": source, "spheres": spheres_of(creature), "champion": champion}
+        shown = {"champion": origin.member in best, "species": origin.species}
+        return shown | {"name": source, "spheres": spheres_of(creature)}
 
     if kept := found.cells(generation):
         cards = {cell: card(creature, cell) for cell, creature in kept.items()}
@@ -101,10 +112,12 @@ def population(folder: Folder, name: str, generation: int, page: int = 1) -> dic
         return {"generation": generation, "cards": cards, "map": drawn, "page": 1, "pages": 1}
     fitness, pages = found.read(generation, "fitness")["fitness"], -(-len(members) // PAGE)
     page = min(max(page, 1), pages)
-    order = np.lexsort((-np.nan_to_num(fitness, nan=-np.inf), np.arange(len(members)) != best))
+    order = np.lexsort(
+        (-np.nan_to_num(fitness, nan=-np.inf), ~np.isin(np.arange(len(members)), best))
+    )
     cards = {
-        f"{'Champion' if i == best else 'Member'} {i}": card(members[i], i)
-        | {"fitness": None if np.isnan(fitness[i]) else round(float(fitness[i]))}
+        f"{'Champion' if i in best else 'Member'} {i}": card(members[i], i)
+        | {"fitness": None if np.isnan(fitness[i]) else round(float(fitness[i]), 1)}
         for i in order[PAGE * (page - 1) :][:PAGE].tolist()
     }
     return {"generation": generation, "cards": cards, "page": page, "pages": pages}

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from jaxgene import games
 from jaxgene.analysis.family import changes
 from jaxgene.api.breeding import mutate
 from jaxgene.core import files
@@ -13,6 +14,7 @@ from jaxgene.genome import neurons
 from jaxgene.genome import settings as limits
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.develop import sketch
+from jaxgene.store.agents import refuse_agent
 from jaxgene.studio import fights
 from jaxgene.studio.folder import Fighter, Folder
 from jaxgene.view import formulas, glossary
@@ -48,8 +50,8 @@ def rules() -> dict[str, Any]:
     }
     return {
         "neurons": types,
-        "sensors": neurons.SENSORS,
-        "glossary": {name: glossary.sensor(name) for name in (*neurons.ALL_SENSORS, neurons.MOTOR)},
+        "sensors": neurons.ALL_SENSORS,
+        "glossary": {name: _about(name) for name in (*neurons.ALL_SENSORS, neurons.MOTOR)},
         "channels": neurons.SPINAL_CHANNELS,
         "weight": neurons.WEIGHT_LIMIT,
         "scale": limits.SCALE_RANGE,
@@ -61,9 +63,15 @@ def rules() -> dict[str, Any]:
     }
 
 
+def _about(signal: str) -> str:
+    lacking = [name for name, game in games.BUILT_IN.items() if signal not in game.sensors]
+    absent = f" It reads 0 in {' and '.join(lacking)}." * bool(lacking and signal != neurons.MOTOR)
+    return glossary.sensor(signal) + absent
+
+
 def creature(folder: Folder, source: Fighter) -> dict[str, Any]:
     """With every key of its file filled in."""
-    return folder.creature(source).to_dict()
+    return refuse_agent(folder.creature(source), "edit").to_dict()
 
 
 def check(folder: Folder, draft: dict[str, Any]) -> dict[str, str]:
@@ -88,18 +96,17 @@ def _problem(made: Creature) -> str:
 
 def mutants(
     folder: Folder,
-    a: dict[str, Any],
-    b: Fighter,
+    match: fights.Match,
     seed: Annotated[int, Field(ge=0, lt=2**32)],
     starts: Annotated[int, Field(ge=1, le=16)],
 ) -> list[dict[str, Any]]:
-    """Of `a`, each with its score against `b`."""
-    parent, found = folder.creature(a), []
+    """Of its first creature, each with its score in that creature's place."""
+    parent, found = folder.creature(match.a), []
     for k in range(_MUTANTS):
         child = mutate(parent, _MUTANTS * seed + k, clean_variation=True)
         draft = child.to_dict() | {"name": _mutant_name(parent.name, k + 1)}
         shown = {"draft": draft, "spheres": spheres_of(child), "changes": changes(parent, child)}
-        found.append(fights.series(folder, draft, b, starts) | shown)
+        found.append(fights.series(folder, match.model_copy(update={"a": draft}), starts) | shown)
     return found
 
 

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import jaxgene
+from tests.learning.test_agents import network_for
 from tests.studio.using import box, ending, go, hold, press, problem
 from tests.support import TINY, ZOO, cart, fits
 from tests.support.browser import CHROMIUM, DESKTOP, PHONE, studio_of, tab_of
@@ -27,6 +28,10 @@ def studio(tiny_run, tmp_path_factory):
     dataclasses.replace(cart(), name=NAME).save(folder / "cart.json")
     large = TINY | {"population": 50, "fight_seconds": 0.1, "founders": str(folder / "cart.json")}
     jaxgene.evolve(out=folder / "large", generations=1, **large)
+    jaxgene.evolve(out=folder / "hunt", generations=2, game="chase", **TINY)
+    (folder / "worm").mkdir()  # as `jaxgene learn` leaves it, under a built-in's name
+    (folder / "worm" / "learning.json").write_text("{}")
+    jaxgene.Agent(cart(), network_for(cart())).save(folder / "worm" / "agent.json")
     (folder / "bad.json").write_text('{"root_radius": 7}')
     with studio_of(folder) as opened:
         yield opened
@@ -110,6 +115,35 @@ def test_the_arenas_address_holds_its_state(tab):
     assert (tab.inner_text(".score"), ending(tab)) == before
     box(tab, "Blue generation").fill("1")
     expect(tab.locator(".name")).to_have_text([f"{NAME}@1 (orange)", f"{NAME}@1 (blue)"])
+
+
+def test_any_game_species_and_learned_fighter_can_be_picked(tab, studio):
+    def agrees(a, b, **changes):
+        score = jaxgene.fight(a, b, starts=8, **changes)
+        said = f"won {score.wins}, drew {score.draws} and lost {score.losses}."
+        expect(tab.locator(".score")).to_contain_text(said)
+        return score
+
+    hunt, learned = studio.folder / "hunt", studio.folder / "worm"
+    tab.goto(f"{studio.address}#run?name=hunt")
+    expect(tab.locator(".card.champion b")).to_have_count(2)
+    tab.goto(f"{studio.address}#arena?a=hunt@1:predator&b=dummy&starts=8")
+    box(tab, "Blue").select_option(label="hunt (run, prey)")
+    box(tab, "Blue generation").fill("0")
+    expect(tab.locator(".name").last).to_contain_text("hunt@0:prey")
+    expect(tab.locator(".score")).to_contain_text("as the predator")
+    agrees(f"{hunt}@1", f"{hunt}@0:prey")
+    box(tab, "Blue").select_option(label="worm (learned)")
+    box(tab, "Game").select_option("walk")
+    tab.reload()
+    score = agrees(f"{hunt}@1", learned, game="walk")
+    expect(tab.locator(".score")).to_contain_text(
+        f"worm covered {score.opponent_mean_fitness:.1f} m"
+    )
+    press(tab, "Watch worm")
+    expect(tab.locator(".name").first).to_have_text("worm")
+    alone = jaxgene.replay(learned, game="walk", fight_seconds=TINY["fight_seconds"])
+    assert alone.summary in ending(tab)
 
 
 def test_a_video_is_of_the_fight_that_was_picked_when_it_was_asked_for(tab, studio):

@@ -74,7 +74,7 @@ def test_nothing_outside_its_folder_is_read_or_written(way, studio):
     for route, values in (
         ("creature", {"source": f"{way}/secret.json"}),
         ("creature", {"source": "alias.json"}),
-        ("fight", {"a": "dummy", "b": f"{way}/secret@1:2"}),
+        ("fight", {"match": {"a": "dummy", "b": f"{way}/secret@1:2"}}),
         ("run", {"name": f"{way}/secret"}),
         ("population", {"name": f"{way}/secret", "generation": 0}),
         ("stop", {"name": f"{way}/secret"}),
@@ -109,20 +109,26 @@ def test_the_size_and_cost_of_a_request_are_bounded(studio):
     assert studio.request(path, "0\r\n\r\n", **{"Transfer-Encoding": "chunked"})[0] == 413
     for body in ("", "[]", "[" * 100_000, '{"draft": 1}', '{"folder": "/", "draft": {}}'):
         assert studio.request(path, body)[0] == 400
-    assert "256" in studio.ask("series", a="worm", b="worm", starts=257)["error"]
+    assert "256" in studio.ask("series", match={"a": "worm", "b": "worm"}, starts=257)["error"]
     slow = TINY | {"fight_seconds": 600, "founders": "dummy", "population": 4, "generations": 1}
     jaxgene.evolve(out=studio.folder / "slow", trajectory_every=0, **slow)
-    assert "fewer starts" in studio.ask("series", a="slow", b="slow", starts=256)["error"]
-    assert "too long" in studio.ask("export", a="slow@0:0", b="dummy", ending="mp4")["error"]
+    assert (
+        "fewer starts"
+        in studio.ask("series", match={"a": "slow", "b": "slow"}, starts=256)["error"]
+    )
+    assert (
+        "too long"
+        in studio.ask("export", match={"a": "slow@0:0", "b": "dummy"}, ending="mp4")["error"]
+    )
     order = {"name": "x", "experiment": "paper", "changes": {"out": 1}}
     assert "experiment file" in studio.start(order)["error"]
 
 
 def test_its_fights_are_those_of_the_command_line(studio):
-    found = studio.ask("series", a="tiny@2:1", b=CART, starts=6)
+    found = studio.ask("series", match={"a": "tiny@2:1", "b": CART}, starts=6)
     score = jaxgene.fight(f"{studio.folder}/tiny@2:1", cart(), starts=6)
     assert (found["results"], found["mean_fitness"]) == (list(score.results), score.mean_fitness)
-    wiring = studio.ask("fight", a="dummy", b=CART)["wiring"]
+    wiring = studio.ask("fight", match={"a": "dummy", "b": CART})["wiring"]
     assert wiring["2.motor"]["inputs"] == [["2.k", 1]] and wiring["2.k"]["kind"] == "constant"
 
 
@@ -193,8 +199,8 @@ def test_what_lies_in_a_runs_folder_is_listed_but_for_its_records(tiny_run, tmp_
     for name in ("outer", "outer/inner"):
         shutil.copytree(tiny_run.path, tmp_path / name)
     cart().save(tmp_path / "outer" / "best.json")
-    found, files = Folder(tmp_path).contents()
-    assert (found, files[".json"]) == (["outer", "outer/inner"], ["outer/best.json"])
+    found = Folder(tmp_path).contents()
+    assert found == (["outer", "outer/inner"], [], [tmp_path / "outer" / "best.json"])
 
 
 def test_status_tells_running_from_stopped_and_complete_and_only_reads(cli, tmp_path, tiny_run):

@@ -187,7 +187,7 @@ def test_only_a_checked_creature_fights(tab):
     assert not fights
     with tab.expect_request(re.compile("api/fight")) as asked:
         checks[0].continue_()
-    assert asked.value.post_data_json["a"] == draft(tab)
+    assert asked.value.post_data_json["match"]["a"] == draft(tab)
 
 
 def test_mutants_have_names_and_results_and_go_when_their_parent_changes(tab):
@@ -198,7 +198,7 @@ def test_mutants_have_names_and_results_and_go_when_their_parent_changes(tab):
     child = jaxgene.Creature.from_dict(draft(tab))
     score = jaxgene.fight(child, "dummy", starts=8)
     assert child.name == "worm mutant 8" and child.genotype != jaxgene.load("worm").genotype
-    assert f"won {score.wins}, drew {score.draws}, lost {score.losses}" in said
+    assert f"won {score.wins}, drew {score.draws} and lost {score.losses}" in said
     expect(tab.locator(".card").first).to_contain_text("worm mutant 8.1")
     press(tab, "Undo")
     expect(tab.locator(".card")).to_have_count(0)

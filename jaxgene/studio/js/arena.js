@@ -1,6 +1,6 @@
 // Any two creatures: their score, and each fight.
 import { ask, outcome } from "studio/api.js";
-import { draftOptions, fighter, picker } from "studio/fighters.js";
+import { draftOptions, fighter, gameMenu, picker } from "studio/fighters.js";
 import { button, field, heading, note, problem, row, select } from "studio/parts.js";
 import { Series } from "studio/player.js";
 import { h } from "studio/render.js";
@@ -30,24 +30,25 @@ export function arena(screen) {
     const sources = { a: screen.get("a", "alpha"), b: screen.get("b", "beta") };
     const [a, b] = [fighter(sources.a), fighter(sources.b)];
     const [starts, anyBearing] = [screen.get("starts", "16"), screen.get("facing") === "any"];
-    const pair = Boolean(a && b) && { a, b, any_bearing: anyBearing };
+    const match = Boolean(a && b) && { a, b, game: screen.get("game"), any_bearing: anyBearing };
     const change = (key) => (value) => screen.set({ [key]: value, fight: null });
     const side = (label, key) =>
-      picker(screen.catalogue.answer, label, sources[key], change(key), { Drafts: draftOptions() });
+      picker(screen.catalogue.answer, label, sources[key], change(key), { first: { Drafts: draftOptions() } });
     const onchange = ({ target }) => change("facing")(target.checked ? "any" : null);
-    const fights = series.view(pair, starts, !pair);
+    const fights = series.view(match, starts, !match);
     const saver = (text, ending) =>
-      button(text, () => save({ ...pair, fight: series.picked, ending }), {
+      button(text, () => save({ match, ...series.picked, ending }), {
         disabled: saving.has(ending) || !series.fight.answer,
       });
     return [
       heading("Arena"),
       row(side("Orange", "a"), side("Blue", "b")),
       row(
+        gameMenu(screen, "their own"),
         field("Fights", select({ "": [["8"], ["16"], ["64"], ["256"]] }, starts, change("starts"))),
         h("label", {}, h("input", { type: "checkbox", checked: anyBearing, onchange }), " Start facing any way"),
       ),
-      problem(!pair && NO_DRAFT),
+      problem(!match && NO_DRAFT),
       fights,
       h(
         "div",

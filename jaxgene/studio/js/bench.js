@@ -1,7 +1,7 @@
 // Beside the workshop's body: its test fight, and mutants of it to pick from.
-import { picker } from "studio/fighters.js";
+import { gameMenu, picker } from "studio/fighters.js";
 import { button, note, portrait, problem, row } from "studio/parts.js";
-import { Series } from "studio/player.js";
+import { distance, record, Series } from "studio/player.js";
 import { h } from "studio/render.js";
 
 const STARTS = 8;
@@ -14,29 +14,33 @@ export function bench(screen, adopt) {
   const [series, litter] = [new Series(screen), screen.query("mutants")];
   const breed = () => screen.set({ mutants: Math.floor(Math.random() * 2 ** 32) });
 
-  function card({ draft, spheres, changes, wins, draws, losses }) {
+  function card({ draft, spheres, changes, ...score }) {
     const take = () => {
       adopt(draft);
       breed();
       screen.root.querySelector(".breed").closest("button").focus({ preventScroll: true });
     };
-    const result = h("span", { class: "record" }, `won ${wins}, drew ${draws}, lost ${losses}`);
+    const result = h(
+      "span",
+      { class: "record" },
+      score.solo ? distance(score.mean_fitness, score.unit) : record(score),
+    );
     return button([portrait(spheres), h("b", {}, draft.name), result, changes.join(", ")], take, { class: "card" });
   }
 
   /** @param {{problem: string} | undefined} check */
   return (creature, check) => {
     const [opponent, seed] = [screen.get("opponent", "dummy"), screen.get("mutants")];
-    const pair = check?.problem === "" && { a: creature, b: opponent };
-    const { answer: mutants, problem: refused } = litter.of(pair && seed && { ...pair, seed, starts: STARTS });
+    const match = check?.problem === "" && { a: creature, b: opponent, game: screen.get("game") };
+    const { answer: mutants, problem: refused } = litter.of(match && seed && { match, seed, starts: STARTS });
     const choose = (source) => screen.set({ opponent: source, fight: null });
     return [
       h(
         "section",
         { class: "bench" },
         h("h2", {}, "Test fight"),
-        row(picker(screen.catalogue.answer, "Opponent", opponent, choose)),
-        series.view(pair, STARTS),
+        row(picker(screen.catalogue.answer, "Opponent", opponent, choose), gameMenu(screen, "their own")),
+        series.view(match, STARTS),
         check?.problem && note("It can fight once its body is valid."),
       ),
       h(

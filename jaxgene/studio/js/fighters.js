@@ -1,5 +1,6 @@
 // Choosing a creature. Its name says what it is, so that two kinds are never confused: `buggy` is built in,
-// `buggy@12` is the champion of a run's generation, `buggy.json` a file and `/draft/ID` a draft.
+// `buggy@12` is the champion of a run's generation, `buggy/` a learned fighter, `buggy.json` a file and
+// `/draft/ID` a draft.
 import { draftNamed, drafts } from "studio/drafts.js";
 import { field, number, select } from "studio/parts.js";
 
@@ -17,23 +18,39 @@ export const draftOptions = () => drafts().map(({ id, label }) => [draftSource(i
 /**
  * A menu of creatures and, for a run, a field for the generation whose champion is meant.
  * @param {(source: string) => void} choose
- * @param {Record<string, string[][]>} first groups of options that go before the others
+ * @param {{first?: Record<string, string[][]>, learned?: boolean}} options groups that go before the others, and
+ * whether learned fighters will do, which have no neurons to edit or breed
  */
-export function picker(catalogue, label, source, choose, first = {}) {
-  const { run, generation, member } = IN_RUN.exec(source)?.groups ?? {};
-  const champion = (name, latest) => `${name}@${name === run && !member ? generation : latest}`;
+export function picker(catalogue, label, source, choose, options = {}) {
+  const { run, generation, member = "" } = IN_RUN.exec(source)?.groups ?? {};
+  const endings = ({ species }) => (species.length ? species.map((role) => `:${role}`) : [""]);
+  const own = catalogue.runs.find((each) => each.name === run && ["", ...endings(each)].includes(member));
+  const champions = (each) =>
+    endings(each).map((ending) => [
+      `${each.name}@${each === own ? generation : each.latest}${ending}`,
+      `${each.name} (run${ending.replace(":", ", ")})`,
+    ]);
+  const learned = options.learned === false ? [] : catalogue.learned;
   const groups = {
-    ...first,
+    ...options.first,
     "Built in": catalogue.built_in.map((name) => [name]),
-    "Champions of runs": catalogue.runs.map(([name, latest]) => [champion(name, latest), `${name} (run)`]),
+    "Champions of runs": catalogue.runs.flatMap(champions),
+    "Learned fighters": learned.map((name) => [name, `${name.slice(0, -1)} (learned)`]),
     Files: catalogue.files.map((name) => [name]),
   };
-  const latest = catalogue.runs.find(([name]) => name === run)?.[1];
-  const turn = (to) => to === null || choose(`${run}@${to}`);
-  const bounds = { min: 0, max: Math.max(latest, Number(generation)), step: 1, "aria-label": `${label} generation` };
-  const shown = generation?.startsWith("-") ? latest + 1 + Number(generation) : generation;
-  return [
-    field(label, select(groups, source, choose)),
-    latest !== undefined && !member && field(`Generation (0 to ${bounds.max})`, ...number(shown, turn, bounds)),
-  ];
+  const menu = field(label, select(groups, source, choose));
+  if (!own) return [menu];
+  const shown = Number(generation) + (generation.startsWith("-") ? own.latest + 1 : 0);
+  const bounds = { min: 0, max: Math.max(own.latest, shown), step: 1, "aria-label": `${label} generation` };
+  const turn = (to) => to === null || choose(`${run}@${to}${member}`);
+  return [menu, field(`Generation (0 to ${bounds.max})`, ...number(shown, turn, bounds))];
+}
+
+/** A menu for the address's `game`. @param {import("studio/screen.js").Screen} screen */
+export function gameMenu(screen, usual) {
+  const options = [["", usual], ...screen.catalogue.answer.games.map((name) => [name])];
+  return field(
+    "Game",
+    select({ "": options }, screen.get("game"), (game) => screen.set({ game, fight: null })),
+  );
 }

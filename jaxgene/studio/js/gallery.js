@@ -37,10 +37,12 @@ export function gallery(screen, name) {
 
   function card({ generation, cards }, label, small) {
     if (!(label in cards)) return null;
-    const { name: source, spheres, fitness, champion } = cards[label];
+    const { name: source, spheres, fitness, champion, species } = cards[label];
     const pressed = source === `${name}@${generation}:${screen.get("pick")}`;
     const detail = counted(spheres.length, "sphere") + (Number.isFinite(fitness) ? `, fitness ${fitness}` : "");
-    const parts = small ? [portrait(spheres, 72, 56), label] : [portrait(spheres), h("b", {}, label), detail];
+    const parts = small
+      ? [portrait(spheres, 72, 56), label]
+      : [portrait(spheres), h("b", {}, label, species && `, ${species}`), detail];
     const made = button(parts, () => screen.set({ generation, pick: source.split(":").at(-1) }), {
       class: champion ? "card champion" : "card",
       title: champion ? "The champion" : undefined,
@@ -63,7 +65,7 @@ export function gallery(screen, name) {
       link("Fight it", address("arena", { a: source })),
       link("Edit it", address("workshop", { open: source })),
       link("Start a run from it", address("start", { founders: source })),
-      champion && button("Watch its best fight", watch),
+      champion && button("Watch this generation's fight", watch),
     );
   }
 

@@ -23,7 +23,13 @@ export class Player {
   }
 }
 
-/** A series of fights and its score. The address's `fight` says which of them is played, counting from 1. */
+export const record = (score) => `won ${score.wins}, drew ${score.draws} and lost ${score.losses}`;
+export const distance = (mean, unit) => `covered ${mean.toFixed(1)} ${unit}`;
+
+/**
+ * A series of fights and its score. The address's `fight` says which of them is played, counting from 1. In a game
+ * for one, each side has its own attempt from the same start, and `side` says whose is played.
+ */
 export class Series {
   player = new Player();
 
@@ -35,42 +41,51 @@ export class Series {
   }
 
   get picked() {
-    return this.screen.get("fight", "1");
+    return { fight: this.screen.get("fight", "1"), side: this.screen.get("side", "a") };
   }
 
-  /** @param {object | false} pair the two sides and their rules, once they are known */
-  view(pair, starts, hidden = false) {
-    const fight = this.fight.of(pair && { ...pair, fight: this.picked });
-    const score = this.score.of(pair && { ...pair, starts });
+  /** @param {object | false} match the two sides and their rules, once they are known */
+  view(match, starts, hidden = false) {
+    const fight = this.fight.of(match && { match, ...this.picked });
+    const score = this.score.of(match && { match, starts });
     return [
       problem(fight.problem || score.problem),
       this.player.view(fight, hidden),
-      score.answer ? this.board(score.answer) : pair && !score.problem && note("Fighting…"),
+      score.answer ? this.board(score.answer) : match && !score.problem && note("Fighting…"),
     ];
   }
 
-  board({ names, wins, draws, losses, invalid, results }) {
-    const pick = (fight) => {
-      if (String(fight) === this.picked) this.fight.refresh();
-      this.screen.set({ fight });
+  /** A button that plays a fight, and plays it again if it is the picked one. */
+  choice(text, key, value, more = {}) {
+    const pressed = this.picked[key] === value;
+    const pick = () => {
+      if (pressed) this.fight.refresh();
+      this.screen.set({ [key]: value });
       this.player.viewer.box.scrollIntoView({ block: "nearest" });
     };
-    const buttons = results.map((result, k) =>
-      button(`${result[0].toUpperCase()}${k + 1}`, () => pick(k + 1), {
+    return button(text, pick, { "aria-pressed": pressed, ...more });
+  }
+
+  board(score) {
+    const { names, roles, solo, unit, invalid, results } = score;
+    const start = (result, k) =>
+      this.choice(`${result[0].toUpperCase()}${k + 1}`, "fight", String(k + 1), {
         class: result,
         title: `Fight ${k + 1}: ${result}`,
-        "aria-pressed": String(k + 1) === this.picked,
-      }),
-    );
+      });
+    const side = (name, k) => this.choice(`Watch ${name}`, "side", "ab"[k]);
+    const [own, other] = [score.mean_fitness, score.opponent_mean_fitness].map((mean) => distance(mean, unit));
     return [
       h(
         "p",
         { class: "score" },
-        h("b", {}, `${names[0]} won ${wins}, drew ${draws} and lost ${losses}.`),
+        h("b", {}, `${names[0]}${roles.length ? `, as the ${roles[0]},` : ""} ${record(score)}.`),
+        solo && ` On average it ${own}, and ${names[1]} ${other}. Each goes alone, and the farther wins.`,
         invalid > 0 && ` The physics broke in ${invalid}.`,
         " Pick a win (W), draw (D) or loss (L) to watch it.",
       ),
-      h("div", { class: "starts" }, buttons),
+      h("div", { class: "starts" }, results.map(start)),
+      solo && h("div", { class: "row sides" }, names.map(side)),
     ];
   }
 }

@@ -1,6 +1,6 @@
 // Starting a run. The server plans it from the address, and starts only the very plan that is shown.
 import { ask, outcome } from "studio/api.js";
-import { picker } from "studio/fighters.js";
+import { gameMenu, picker } from "studio/fighters.js";
 import { field, heading, note, problem, row, select } from "studio/parts.js";
 import { h } from "studio/render.js";
 import { address } from "studio/screen.js";
@@ -27,7 +27,10 @@ export function start(screen) {
     const menu = (source, k) => {
       const empty = source ? "remove it" : k ? "add another" : usual;
       const choose = (to) => screen.set({ [role]: chosen.toSpliced(k, 1, to) });
-      return picker(screen.catalogue.answer, `${title} ${k + 1}`, source, choose, { "": [["", empty]] });
+      return picker(screen.catalogue.answer, `${title} ${k + 1}`, source, choose, {
+        first: { "": [["", empty]] },
+        learned: role === "opponents",
+      });
     };
     return [row([...chosen, ""].map(menu)), note(text)];
   }
@@ -44,7 +47,7 @@ export function start(screen) {
 
   return () => {
     const { experiments, experiment_files, folder } = screen.catalogue.answer;
-    const given = Object.keys(NUMBERS).filter((key) => screen.get(key));
+    const given = ["game", ...Object.keys(NUMBERS)].filter((key) => screen.get(key));
     const order = {
       name: screen.get("name", freeName),
       experiment: screen.get("experiment", "paper"),
@@ -84,7 +87,7 @@ export function start(screen) {
         field("Folder for the run", entry("name", order.name, { placeholder: freeName })),
       ),
       note(Object.hasOwn(experiments, order.experiment) && experiments[order.experiment]),
-      row(Object.entries(NUMBERS).map(amount)),
+      row(gameMenu(screen, `the experiment's: ${last?.own.game ?? ""}`), Object.entries(NUMBERS).map(amount)),
       note("An empty field has the experiment's value, in grey. The run ends at whichever limit it reaches first."),
       several(
         "founders",

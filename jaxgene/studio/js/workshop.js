@@ -75,8 +75,12 @@ export function workshop(screen) {
       screen.catalogue.refresh();
       screen.redraw();
     };
-    const [from, bare] = [screen.get("from"), { "": [["", "nothing: a bare root"]] }];
-    const toArena = address("arena", { a: draftSource(draft.id), b: screen.get("opponent", "buggy") });
+    const [from, bare] = [screen.get("from"), { first: { "": [["", "nothing: a bare root"]] }, learned: false }];
+    const toArena = address("arena", {
+      a: draftSource(draft.id),
+      b: screen.get("opponent", "buggy"),
+      game: screen.get("game"),
+    });
     return row(
       field("Name", h("input", { type: "text", maxlength: 200, size: 16, value: creature.name, oninput: rename })),
       stepper("Undo", () => step(-1), { disabled: !draft.canStep(-1) }),
@@ -123,7 +127,7 @@ export function workshop(screen) {
     const part = partAt(body, picked());
     const editor = { creature, body, part, edit, pick, history: () => draft.history() };
     const check = checking.of({ draft: creature });
-    const startLink = link("Start a run from it", address("start", { founders: last.saved }));
+    const startLink = link("Start a run from it", address("start", { founders: last.saved, game: screen.get("game") }));
     return [
       heading("Workshop"),
       toolbar(creature),
