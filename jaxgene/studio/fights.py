@@ -99,6 +99,6 @@ def _replay(folder: Folder, match: Match, fight: int, side: str) -> Trajectory:
     shown, settings, arena = match.meeting(folder)
     if settings.rules.game.solo:  # alone, it still plays in the arena of the two
         shown = [dataclasses.replace(shown[side == "b"], origin=origin_in(settings, None))]
-    how = {"start": fight - 1, "any_bearing": match.any_bearing} | match.changes
+    how: dict[str, Any] = {"start": fight - 1, "any_bearing": match.any_bearing, **match.changes}
     with _turn:
         return dataclasses.replace(fighting.replay(*shown, **how), arena=str(arena))

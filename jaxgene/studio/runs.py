@@ -48,7 +48,8 @@ def catalogue(folder: Folder) -> dict[str, Any]:
 
 def _champions(folder: Folder, name: str) -> dict[str, Any] | None:
     """Which champions a run has. Its metrics are not read, since there may be thousands of runs."""
-    layout, species = Layout(folder.path / name), ()
+    layout = Layout(folder.path / name)
+    species: tuple[str, ...] = ()
     stems = (path.stem for path in layout.history(0).parent.glob("*.npz"))
     latest = max((int(stem) for stem in stems if stem.isdecimal()), default=None)
     with contextlib.suppress(JaxgeneError):  # its damage is named when it is picked

@@ -1,6 +1,7 @@
 """Each screen of the studio in a real Chromium, at desktop and phone width."""
 
 import dataclasses
+import math
 import re
 import shutil
 
@@ -222,6 +223,52 @@ def test_start_shows_the_limits_and_founders_that_will_hold(tab, studio):
     expect(tab.locator("pre")).to_contain_text("--generations 7 --fights 5000")
     expect(box(tab, "Generations")).to_have_attribute("placeholder", "7")
     expect(box(tab, "Founder 1").locator(":checked")).to_have_text("the experiment's: cart.json")
+
+
+@pytest.mark.portability
+def test_every_screen_can_be_used_by_keyboard_alone(tab, studio):
+    def reach(target, *keys):
+        """By Tab alone, round the page. What has the focus must be in sight."""
+        expect(target).to_be_enabled()
+        for _ in range(200):
+            if target.evaluate("element => element === document.activeElement"):
+                break
+            tab.keyboard.press("Tab")
+        expect(target).to_be_focused()
+        expect(target).to_be_in_viewport()
+        for key in keys:
+            tab.keyboard.press(key)
+
+    def use(role, name):
+        reach(tab.get_by_role(role, name=name, exact=True).first, "Enter")
+
+    name = f"keys{tab.viewport_size['width']}"
+    use("link", "zoo")
+    reach(tab.locator(".map .card").first, "Enter")
+    use("link", "Edit it")
+    expect(box(tab, "Name")).to_have_value(re.compile("zoo@2:"))
+    reach(box(tab, "Name"), "Control+a", *name)
+    reach(box(tab, "Picked"), "ArrowDown")
+    reach(box(tab, "Twist"), "ArrowRight")
+    twist = box(tab, "Twist number").input_value()
+    use("button", "Add a neuron")
+    reach(box(tab, "n1 type"), "Home")
+    expect(tab.locator(".score")).to_contain_text(f"{name} won")
+    use("button", "Save…")
+    tab.keyboard.press("Enter")
+    use("link", "Start a run from it")
+    reach(box(tab, "Seed"), "7")
+    expect(tab.locator("pre")).to_contain_text(f"--seed 7 --founders {name}.json")
+    reach(tab.get_by_role("button", name="Start"))
+    use("link", "Arena")
+    reach(box(tab, "Orange"), "End")
+    expect(tab.locator(".score")).to_contain_text(f"{name} won")
+    reach(tab.locator(".starts button").nth(1), "Enter")
+    expect(tab.locator(".stale")).to_have_count(0)
+    reach(tab.locator(".viewer"), "n")
+    expect(tab.locator(".inspector")).to_be_visible()
+    made = jaxgene.load(studio.folder / f"{name}.json").genotype
+    assert float(twist) in [round(math.degrees(link.twist), 1) for link in made.links]
 
 
 def test_a_run_is_started_watched_stopped_and_resumed(tab, studio):

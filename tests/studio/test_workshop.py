@@ -145,6 +145,7 @@ def test_typing_is_a_step_of_the_one_history_and_no_number_changes_nothing(tab):
     weight.fill("99")
     weight.press("Tab")
     expect(weight).to_have_value("2.5")
+    box(tab, "Time in seconds").press("Control+z")
     tab.reload()
     for name, expected in (("Redo", third), ("Undo", second), ("Undo", first)):
         press(tab, name)

@@ -4,6 +4,7 @@ import * as limbs from "studio/limbs.js";
 import { button, field, listed, note, number, row, select } from "studio/parts.js";
 import { h } from "studio/render.js";
 import { sphereName } from "view/dom.js";
+import { clamp } from "view/vectors.js";
 
 /** @typedef {import("studio/workshop.js").Editor} Editor */
 
@@ -89,11 +90,11 @@ export function shaping(editor) {
     return gene(label, key, [degrees < least ? -180 : least, 180, 1], +degrees.toFixed(1), "°", DEGREE);
   };
   const [least, most] = [creature.body.min_radius, creature.body.max_radius].map((m) => +(100 * m).toFixed(2));
-  const radius = link?.radius ?? creature.root_radius;
+  const radius = clamp(100 * (link?.radius ?? creature.root_radius), least, most);
   return [
     structure(editor),
     kin(editor),
-    gene("Radius", link ? "radius" : "root_radius", [least, most, 0.5], 100 * radius, "cm", 0.01),
+    gene("Radius", link ? "radius" : "root_radius", [least, most, 0.5], radius, "cm", 0.01),
     link && [
       angle("Down its parent", "polar", 0),
       angle("Around its parent", "azimuth", -180),

@@ -108,7 +108,9 @@ export function workshop(screen) {
 
   screen.listen("keydown", (event) => {
     const key = (event.ctrlKey || event.metaKey) && event.key.toLowerCase();
-    if (!["z", "y"].includes(key) || document.querySelector("dialog")) return;
+    // A number that is no part of the creature, such as an opponent's generation, has the browser's own undo.
+    const apart = event.target.matches("[type=number]:not(.editor *)") || document.querySelector("dialog");
+    if (!["z", "y"].includes(key) || apart) return;
     event.preventDefault();
     if (!event.target.matches("input:invalid")) return step(key === "z" && !event.shiftKey ? -1 : 1);
     stopTyping(); // text that is no number has changed nothing, so the text is all there is to undo
@@ -138,7 +140,7 @@ export function workshop(screen) {
         { class: "halves" },
         h(
           "section",
-          {},
+          { class: "editor" },
           h("h2", {}, "Body"),
           h(
             "div",
