@@ -108,13 +108,16 @@ export function workshop(screen) {
 
   screen.listen("keydown", (event) => {
     const key = (event.ctrlKey || event.metaKey) && event.key.toLowerCase();
-    // A number that is no part of the creature, such as an opponent's generation, has the browser's own undo.
-    const apart = event.target.matches("[type=number]:not(.editor *)") || document.querySelector("dialog");
-    if (!["z", "y"].includes(key) || apart) return;
+    if (!["z", "y"].includes(key) || document.querySelector("dialog")) return;
     event.preventDefault();
+    if (event.target.matches("[type=number]:not(.editor *)")) return; // no part of the creature, such as a fight's time
     if (!event.target.matches("input:invalid")) return step(key === "z" && !event.shiftKey ? -1 : 1);
     stopTyping(); // text that is no number has changed nothing, so the text is all there is to undo
     screen.redraw();
+  });
+  // The browser's own undo would be a second history, and can reach a field that no longer has the focus.
+  screen.listen("beforeinput", (event) => {
+    if (event.inputType.startsWith("history") && !event.target.closest("dialog")) event.preventDefault();
   });
   for (const type of ["focusout", "pointerup"]) screen.listen(type, () => draft.endGesture());
   screen.listen("beforeunload", (event) => draft.kept || event.preventDefault());
