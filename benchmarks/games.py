@@ -7,13 +7,14 @@ each round, so that a busy machine slows them alike.
 import argparse
 import statistics
 import time
+from typing import Any
 
 from benchmarks import workloads
 from jaxgene import Settings
 from jaxgene.games import BUILT_IN
 from jaxgene.sim.engines import open_arena
 
-CASES = {name: {"game": name} for name in BUILT_IN} | {
+CASES: dict[str, dict[str, Any]] = {name: {"game": name} for name in BUILT_IN} | {
     "combat with sensor_noise": {"sensor_noise": 0.02},
     "combat with randomise": {"randomise": {"friction": (0.5, 1.5)}},
 }

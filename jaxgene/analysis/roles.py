@@ -10,7 +10,7 @@ def seat_of(creature: Creature, game: Game, role: str | None = None) -> int:
     """That of `role`; or else of the role that it evolved for; or else the first."""
     roles = list(map(spelling, game.roles))
     if role is None:
-        own = spelling(getattr(creature.origin, "species", None) or "")
+        own = spelling((creature.origin and creature.origin.species) or "")
         return roles.index(own) if own in roles else 0
     if spelling(str(role)) not in roles:
         advice = (

@@ -14,7 +14,7 @@ from jaxgene.games.outcomes import Table, pair_columns
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store import names, replays
 from jaxgene.store.agents import refuse_agent
-from jaxgene.store.meeting import ArenaUsed, arena_of_run, gather
+from jaxgene.store.meeting import ArenaUsed, arena_of_run, gather, warn_of_roles
 from jaxgene.store.names import Named, SettingsLike
 from jaxgene.store.run import Run
 from jaxgene.store.series import MAX_STARTS, Series
@@ -255,6 +255,7 @@ def replay(
             if game.solo
             else either
         )
+    warn_of_roles([pair], game.roles)
     _, drawn = seeded.series(np.array([[0, 1]]), start + 1, seed, chosen.arena.spread, any_bearing)
     seen = replays.record_creatures(
         open_arena(chosen.rules, backend), pair, drawn[start], start % 2 == 1 and game.alternates

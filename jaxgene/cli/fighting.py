@@ -164,7 +164,8 @@ def run_knockouts(arguments: Namespace) -> None:
         flags.print_json({"spheres": spheres, "neurons": neurons} | about)
         return
     _say(found.arena, note_on_repeats(arguments.starts, found.starts))
-    print("Points that it loses in a fight without each part; * is beyond chance.")
+    unit = "Metres" if found.arena and found.arena.rules.get("game") == "walk" else "Points"
+    print(f"{unit} that it loses in a fight without each part; * is beyond chance.")
     for row in (*spheres, *neurons):
         neuron = f", neuron {short(row['neuron'])}" if "neuron" in row else ""
         print(f"{row['worth']:7.1f} {' *'[row['works']]} sphere {row['sphere']}{neuron}")

@@ -89,7 +89,8 @@ def check(world: WorldSettings, ranges: Mapping[str, Span]) -> None:
     is at its worst with all of them at one end."""
     for end in (0, 1) if ranges else ():
         try:
-            WorldSettings(**dict(world) | {name: span[end] for name, span in ranges.items()})
+            values: dict[str, Any] = {name: span[end] for name, span in ranges.items()}
+            WorldSettings(**dict(world) | values)
         except JaxgeneError as error:
             raise ValueError(str(error)) from None
 

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import logging
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from jaxgene.core.errors import one_line
@@ -107,6 +107,19 @@ def warn_of_other_arenas(creatures: Sequence[Creature], chosen: Settings, whose:
                 "%s evolved in another arena (%s); using that of %s.",
                 *(one_line(creature.name), ", ".join(keys), one_line(whose)),
             )
+
+
+def warn_of_roles(pairs: Iterable[Sequence[Creature]], roles: Sequence[str]) -> None:
+    """Name the first creature that does not take the role that it evolved for."""
+    for pair in pairs if roles else ():
+        for creature, role in zip(pair, roles, strict=True):
+            own = creature.origin and creature.origin.species
+            if own in roles and own != role:
+                log.warning(
+                    "%s evolved as the %s, but plays the %s here: the first of a pair is the %s.",
+                    *(one_line(creature.name), own, role, roles[0]),
+                )
+                return
 
 
 def gather(

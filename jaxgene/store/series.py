@@ -12,7 +12,7 @@ from jaxgene.games.bouts import Bouts
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_FIGHTS, Settings
-from jaxgene.store.meeting import ArenaUsed, gather
+from jaxgene.store.meeting import ArenaUsed, gather, warn_of_roles
 from jaxgene.store.names import Named, SettingsLike
 
 MAX_STARTS = 1_000_000
@@ -56,6 +56,7 @@ class Series(NamedTuple):
         if alone and not chosen.rules.game.solo:
             raise _not_pairs(alone[0])
         indices = np.array(numbers, int).reshape(-1, 2)
+        warn_of_roles(([creatures[i] for i in pair] for pair in indices), chosen.rules.game.roles)
         return cls(creatures, indices, starts, *seeded.checked(seed, any_bearing), chosen, arena)
 
     def without_races(self) -> Self:

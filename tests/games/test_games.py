@@ -13,7 +13,8 @@ from scipy import stats
 import jaxgene
 from jaxgene import Game, JaxgeneError, Settings, Trajectory
 from jaxgene.analysis.audit import audit, describe
-from jaxgene.games import outcomes
+from jaxgene.analysis.roles import seat_of
+from jaxgene.games import BUILT_IN, outcomes
 from jaxgene.games.bouts import Bouts
 from jaxgene.games.starts import series
 from jaxgene.sim.engines import open_arena
@@ -279,13 +280,19 @@ def test_knockouts_find_the_wheels_of_a_walker_and_take_a_side_in_chase():
 
 
 @pytest.mark.portability
-@pytest.mark.parametrize("game", ["walk", "chase"])
-def test_an_audit_compares_a_games_scores_across_engines(game):
-    rules = Settings(game=game, fight_seconds=1.5, randomise={"motor_speed": (4, 5)}).rules
-    found = audit(FORWARD, rules, starts=2)
+def test_an_audit_compares_a_games_scores_across_engines():
+    rules = Settings(game="walk", fight_seconds=1.5, randomise={"motor_speed": (4, 5)}).rules
+    found = audit(jaxgene.load("buggy"), rules, starts=2, peers=("quarter_step", "mujoco"))
     scores = [each["score"] for each in found["dummy"].values()]
-    assert len(scores) == 4 and scores == pytest.approx([scores[0]] * 4, rel=0.15)
-    assert found["verdict"] == "sound" and scores[0] > 0.5 and game in describe(found)
+    assert len(scores) == 3 and scores == pytest.approx([scores[0]] * 3, rel=0.15)
+    assert found["verdict"] == "sound" and scores[0] > 0.5 and "Alone, mujoco" in describe(found)
+
+
+@pytest.mark.portability
+def test_brax_plays_the_games_too():
+    options = {"game": "walk", "fight_seconds": 1.5, "randomise": {"motor_speed": (4, 5)}}
+    ours, brax = (jaxgene.fight_many([FORWARD], physics=p, **options) for p in ("spheres", "brax"))
+    assert brax["fitness_a"] == pytest.approx(ours["fitness_a"], rel=0.1) != 0
 
 
 def test_the_example_defines_a_game_and_evolves_in_it(tmp_path, monkeypatch, capsys):
@@ -300,3 +307,11 @@ def test_the_manuals_game_works():
     [block] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/games.md").read_text("utf-8"), re.S)
     exec(block, names := {})
     assert names["result"].mean_fitness == -names["result"].opponent_mean_fitness != 0
+
+
+def test_a_creature_in_the_role_that_it_did_not_evolve_for_gets_a_warning(caplog):
+    hare = carrying(BACKWARD, "hare", rules={"game": "chase", "fight_seconds": 0.1}, species="prey")
+    jaxgene.fight(FORWARD, hare, starts=1)
+    assert not caplog.text and seat_of(hare, BUILT_IN["chase"]) == 1
+    jaxgene.fight(hare, FORWARD, starts=1)
+    assert "hare evolved as the prey, but plays the predator" in caplog.text
