@@ -7,6 +7,6 @@ def distinct_starts(starts: int, jitter: float, any_bearing: bool = False) -> in
 
 
 def note_on_repeats(asked: int, counted: int) -> str:
-    return (
-        f"Without jitter the starts repeat, so {counted} of the {asked} count, one from each seat."
-    ) * (counted < asked)
+    which = "count, one from each seat" if counted > 1 else "counts"
+    note = f"Without jitter the starts repeat, so {counted} of the {asked} {which}."
+    return note * (counted < asked)
