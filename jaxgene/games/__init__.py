@@ -47,6 +47,7 @@ def find(name: str) -> Game:
     if name not in _known:
         raise JaxgeneError(
             f"the game {name} is defined in Python, and files hold only its name. Pass the "
-            "jaxgene.Game as game=, or choose a built-in game."
+            "jaxgene.Game as game= in Python, or fight its creatures in a built-in game. See "
+            "docs/games.md."
         )
     return _known[name]

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxgene.core.errors import whole_number
+from jaxgene.games import is_known
 from jaxgene.games.outcomes import physics_of
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_FIGHTS
@@ -70,6 +71,8 @@ def _obstacle(run: Run, generation: int) -> str:
     from jaxgene.sim.engines import find_kernel
 
     then = info.machine_at(run.info, generation)
+    if not is_known(run.settings.arena.game):
+        return f"the game {run.settings.arena.game}, which is defined in Python,"
     if then["physics_version"] != PHYSICS_VERSION:
         return f"physics version {then['physics_version']}"
     if then["backend"] == "kernel":

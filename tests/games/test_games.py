@@ -301,6 +301,9 @@ def test_the_example_defines_a_game_and_evolves_in_it(tmp_path, monkeypatch, cap
     run = runpy.run_path(str(script))["run"]
     assert len(script.read_text().splitlines()) < 40 and "Score(" in capsys.readouterr().out
     assert run.settings.arena.game == "custom:race" and jaxgene.verify(run, fights=10).sound
+    monkeypatch.delitem(jaxgene.games._known, "custom:race")  # as in a new process
+    checked = jaxgene.verify(run, fights=10)
+    assert checked.sound and not checked.fights_repeated and "custom:race" in checked.unchecked[0]
 
 
 def test_the_manuals_game_works():
