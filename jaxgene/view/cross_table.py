@@ -4,6 +4,7 @@ import itertools
 from typing import Any
 
 from jaxgene.analysis.round_robin import RoundRobin
+from jaxgene.core.errors import one_line
 from jaxgene.phenotype.develop import grow
 from jaxgene.view import packing, page
 from jaxgene.view.render import portrait
@@ -22,7 +23,7 @@ def tournament_page(held: RoundRobin) -> str:
     return page.render(
         "tournament",
         held=held,
-        names=shortened([entry.name for entry in held.entries], _NAME),
+        names=shortened([one_line(entry.name) for entry in held.entries], _NAME),
         wins=(held.wins + held.tie_breaks).tolist(),
         portraits=[portrait(standing(grow(entry.creature)), (72, 52)) for entry in shown],
         fights=[fights[pair] for pair in pairs],

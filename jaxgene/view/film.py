@@ -28,7 +28,7 @@ class Film:
     def __init__(self, fight: Recording, size: Size, follow: int | None = None) -> None:
         spare = zip(fight.names, getattr(fight, "file_names", ("", "")), "AB", strict=True)
         names, arena = tuple(fonts.legible(*each) for each in spare), getattr(fight, "arena", "")
-        for name, shown in zip(fight.names, names, strict=True):
+        for name, shown in zip(fight.names[: 2 - fight.solo], names, strict=False):
             arena = arena.replace(f"of {one_line(name)}", f"of {shown}")
         self._fight, self._arena = dataclasses.replace(fight, names=names), fonts.legible(arena)
         self._finish, self._floor = scene.Finish.of(fight), scene.Floor.of(fight)

@@ -95,7 +95,7 @@ def _by_spot(fight: Recording) -> bool:
 
 def names_of(fight: Recording) -> list[str]:
     """Of those that take part, with their roles. Two of one name are told apart by colour."""
-    names = list(fight.names[: 2 - fight.solo])
+    names = list(map(one_line, fight.names[: 2 - fight.solo]))
     marks = fight.roles or _COLOURS * (len(set(names)) < len(names))
     return [
         name if name.endswith(f":{mark}") else f"{name} ({mark})"
@@ -131,7 +131,7 @@ def rule(fight: Recording) -> str:
 
 def ending(fight: Recording) -> str:
     """How it ended, and why."""
-    after, names = f"after {fight.time[-1]:.2f} s", list(map(one_line, names_of(fight)))
+    after, names = f"after {fight.time[-1]:.2f} s", names_of(fight)
     if fight.invalid:
         return f"Invalid {after}: the physics broke."
     if fight.solo:

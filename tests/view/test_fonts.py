@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import jaxgene
-from jaxgene.view import anatomy, fonts
+from jaxgene.view import anatomy, fonts, scene
 from jaxgene.view.video import Film
 from tests.support import FIXTURES
 
@@ -39,3 +39,5 @@ def test_a_name_that_no_font_has_gives_way_to_its_files_name(tmp_path):
     seen = jaxgene.Trajectory.load(tmp_path / "f.npz")
     plain = dataclasses.replace(seen, names=("cjk_name", "dummy"))
     assert Film(seen, (320, 180)).frame(0) == Film(plain, (320, 180)).frame(0)
+    assert "\N{RIGHT-TO-LEFT OVERRIDE}" in seen.names[0]  # which would reverse a page's words
+    assert "\N{RIGHT-TO-LEFT OVERRIDE}" not in scene.names_of(seen)[0]

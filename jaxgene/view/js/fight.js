@@ -76,7 +76,7 @@ export class Fight {
    * @param {string} subject a side's number, "all" or "ring"
    */
   aim(subject, time) {
-    if (subject === "ring") return { target: [0, 0, 0], spread: 0.85 * this.packed.floor.ring };
+    if (subject === "ring") return { target: [0, 0, 0], spread: this.packed.floor.ring };
     if (!this.paths.has(subject)) this.paths.set(subject, this.path(subject));
     const path = this.paths.get(subject);
     const place = (path.length - 1) * (time / (this.duration || 1));
