@@ -25,6 +25,7 @@ class Milestone(NamedTuple):
     changes: list[str]  # since the one before
     won: float  # shares of its fights against `dummy` and panel 1
     lost: float
+    fitness: float  # its mean there
     mattered: bool  # it does better there than the one before, beyond chance
 
 
@@ -48,15 +49,19 @@ def milestones(run: Run, starts: int, backend: Choice = "auto") -> list[Mileston
     line = family_line(run)
     line = [line[k] for k in spread(len(line), _SHOWN)] if line else []
     creatures = [run.population(generation)[member] for generation, member in line]
-    judges = [dummy(), *panels.panel(1)]
+    # Alone, it would do the very same before each judge.
+    judges = [dummy(), *(() if run.settings.rules.game.solo else panels.panel(1))]
 
-    def compute() -> list[tuple[float, float, bool]]:
+    def compute() -> list[tuple]:
         ours, theirs = ([packed(c) for c in side] for side in (creatures, judges))
         met = panels.meet(open_arena(run.settings.rules, backend), ours, theirs, starts)
         steps = itertools.pairwise(met["lead"])
         chances = [1, *(chance_of_fall(later, earlier[None])[0] for earlier, later in steps)]
         return [
-            (float(own["won"].mean()), float(own["lost"].mean()), bool(chance < _SIGNIFICANCE))
+            (
+                *(float(own[k].mean()) for k in ("won", "lost", "fitness")),
+                bool(chance < _SIGNIFICANCE),
+            )
             for own, chance in zip(met, chances, strict=True)
         ]
 

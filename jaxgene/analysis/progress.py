@@ -22,7 +22,7 @@ from jaxgene.settings.world import PHYSICS_VERSION
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store.run import Run
 
-_CACHE_VERSION = 4
+_CACHE_VERSION = 5
 _POPULATIONS = 8  # generations whose every member is tested
 
 

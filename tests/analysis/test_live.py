@@ -91,7 +91,12 @@ def drawn_checks(rng, gain, count=12):
     return made
 
 
+def test_many_fights_of_the_same_few_champions_do_not_make_a_slight_lead_certain():
+    slight, clear = ([Check(0, 9, 10, 0, 0, "", won, 0, 1000 - won, 0)] for won in (600, 800))
+    assert (trend.judge(slight)[0], trend.judge(clear)[0]) == ("unclear", "improved")
+
+
 def test_luck_seldom_reads_as_a_trend_and_a_real_gain_does():
     rng = np.random.default_rng(0)
     level, rising = ([trend.judge(drawn_checks(rng, g))[0] for _ in range(300)] for g in (0, 0.4))
-    assert level.count("unclear") > 270 and rising.count("improved") > 290
+    assert level.count("unclear") > 285 and rising.count("improved") > 270
