@@ -1,9 +1,8 @@
 """`python -m benchmarks.ptx`: what the kernel asks of an H100, by NVRTC's figures and by
-interpreting its PTX on evolved fights. It needs NVRTC and g++, and no card."""
+interpreting its PTX on evolved fights. It needs the `dev` extra and g++, and no card."""
 
 import argparse
 import json
-import re
 import tempfile
 from pathlib import Path
 
@@ -20,41 +19,41 @@ _ROWS = {
     "shared_bytes": "Shared memory a fight, B",
     "registers": "Registers",
     "spilled_bytes": "Spilled, B",
-    "cubin_bytes": "Compiled file, B",
+    "code_bytes": "Machine code, B",
+    "divergence_checks": "Fallbacks for lanes that part (`BRA.DIV`)",
     "instructions": "Warp instructions a physics step",
     "shuffles": "of which shuffles",
     "local_accesses": "of which local loads and stores",
 }
 
 
-def measure(folder: Path) -> dict[str, int]:
-    """The sizes are those of the small class, and the counts are of both."""
-    small, interpreter = ptx.compiled(min(nvrtc.CLASSES)), ptx.build_interpreter(folder)
-
-    def stated(pattern: str) -> int:
-        return sum(map(int, re.findall(pattern, small.log)))
-
+def measure(folder: Path, lanes: int) -> dict[str, int]:
+    """Of one size class. The small one fights evolved bodies, and the large one random bodies of
+    24 spheres."""
+    interpreter = ptx.build_interpreter(folder)
     programs = {k: ptx.Program(ptx.compiled(k).ptx, interpreter) for k in nvrtc.CLASSES}
-    batch = open_arena(Settings().rules).place(*workloads.build("evolved", _FIGHTS))
+    small = lanes == min(nvrtc.CLASSES)
+    fights = workloads.build("evolved", _FIGHTS) if small else workloads.build("24+24", 2)
     backend = KernelBackend(ptx.Interpreted(programs))  # type: ignore[arg-type]
+    batch = open_arena(Settings().rules).place(*fights)
     steps = backend.run(batch, lambda data: data.steps).result().sum()
-    figures = [
-        stated(r"(\d+) bytes stack frame"),
-        stated(r"(\d+) bytes smem"),
-        stated(r"Used (\d+) registers"),
-        stated(r"(\d+) bytes spill stores"),
-        len(small.cubin),
-        *(round(count / steps) for count in sum(p.counts for p in programs.values())),
-    ]
-    return dict(zip(_ROWS, figures, strict=True))
+    counts = [round(count / steps) for count in programs[lanes].counts.sum(axis=0)]
+    return dict(zip(_ROWS, [*ptx.demands(ptx.compiled(lanes)).values(), *counts], strict=True))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.ptx", description=__doc__)
     parser.add_argument("--json", action="store_true", help="Print one JSON value, not a table.")
+    parser.add_argument(
+        "--spheres",
+        type=int,
+        choices=nvrtc.CLASSES,
+        default=min(nvrtc.CLASSES),
+        help="The size class, by the most spheres of a body.",
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        figures = measure(Path(folder))
+        figures = measure(Path(folder), options.spheres)
     rows = [f"| {title} | {figures[name]:,} |" for name, title in _ROWS.items()]
     print(json.dumps(figures) if options.json else "\n".join(["| | |", "|---|--:|", *rows]))
 

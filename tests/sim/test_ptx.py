@@ -15,6 +15,7 @@ from jaxgene.sim.kernel.backend import KernelBackend
 from jaxgene.sim.types import Drive
 from tests.support import ptx
 from tests.support.data import corrupted, differences
+from tests.support.games import all_games
 
 pytestmark = [pytest.mark.portability, pytest.mark.xdist_group("ptx")]
 
@@ -62,6 +63,14 @@ def test_it_builds_with_no_spills(built, lanes):
     assert spills and set(spills) == {"0"} and "warning" not in said, said
 
 
+def test_the_small_class_keeps_within_its_budget_on_an_h100(built):
+    limits = {"stack_bytes": 2048, "shared_bytes": 16 << 10, "registers": 128}
+    limits |= {"spilled_bytes": 0, "code_bytes": 160 << 10, "divergence_checks": 0}
+    found = ptx.demands(built[16])
+    assert all(found[name] <= limit for name, limit in limits.items()), found
+    assert found["code_bytes"] > 0.8 * len(built[16].cubin)
+
+
 def test_it_gives_the_golden_digests(backend_of):
     assert check.digest(Arena(check.RULES, backend_of())) == check.DIGESTS[PHYSICS_VERSION]
 
@@ -73,15 +82,16 @@ def test_whole_evolved_fights_end_with_the_data_of_a_cpu(backend_of):
     assert not differences(*ends) and ends[0].stats.hit.any() and ends[0].steps.sum() > 4000
 
 
-def short_fights(backend, spoil=lambda data: data):
+def short_fights(backend, which=(0, 1, 2, 4), spoil=lambda data: data):
     """Entangled at once, from either seat, and then going on with each kind of drive."""
-    batch = open_arena(check.RULES).place(*check.stored_fights()).only([0, 1, 2, 4])
+    batch = open_arena(check.RULES).place(*check.stored_fights()).only(list(which))
     batch.poses[:, 1, :2] = batch.poses[:, 0, :2] + (0.3, 0.25)
-    batch = batch.by_pair(np.arange(4) % 2 == 1).changed(ends_on_hit=False)
+    batch = batch.by_pair(np.arange(len(which)) % 2 == 1).changed(ends_on_hit=False)
     launch = backend.load(batch, backend.workers[0])
     held = launch.upload(spoil(launch.read(launch.advance(None, launch.control(2)))))
     drive = [[Drive.limp, Drive.brain], [Drive.brain, Drive.actions]] * 2
-    return launch.read(launch.advance(held, launch.control(2, drive, np.ones((4, 2, 32)))))
+    drive, actions = drive[: len(which)], np.ones((len(which), 2, launch.room.spheres))
+    return launch.read(launch.advance(held, launch.control(2, drive, actions)))
 
 
 def test_driven_swapped_and_corrupted_fights_match_too(backend_of):
@@ -91,7 +101,7 @@ def test_driven_swapped_and_corrupted_fights_match_too(backend_of):
     refused = 0
     for seed in range(4):
         spoil = lambda data: corrupted(data, np.random.default_rng(seed))  # noqa: B023, E731
-        ours, theirs = (short_fights(backend, spoil) for backend in backends)
+        ours, theirs = (short_fights(backend, spoil=spoil) for backend in backends)
         assert not differences(
             (ours.refused, ours.stats.broken), (theirs.refused, theirs.stats.broken)
         )
@@ -105,22 +115,35 @@ def test_one_unit_in_the_last_place_is_caught(backend_of):
     assert differences(short_fights(backend_of()), short_fights(changed))
 
 
-def test_the_removal_of_a_barrier_is_caught(built, backend_of):
-    def without(number):
-        def change(text):
-            barrier = list(re.finditer(r"bar\.warp\.sync.*", text))[number]
-            return text[: barrier.start()] + text[barrier.end() :]
+def test_every_game_and_its_noise_match_too(backend_of):
+    backends = open_arena(check.RULES, "kernel").backend, backend_of()
+    ours, theirs = (b.run(all_games(), lambda data: data).result() for b in backends)
+    assert not differences(ours, theirs) and ours.stats.out.any()
 
-        return change
 
-    # One stands between the reading of a fight's rows and their writing.
-    caught = 0
-    for number in range(built[32].ptx.count("bar.warp.sync")):
+def test_pile_ups_of_small_bodies_go_on_beyond_shared_memory(backend_of):
+    creatures = workloads.creatures_of_size(16, 4) + workloads.creatures_of_size(5, 1)
+    seats = np.array([[0, 0], [1, 2], [3, 4], [4, 0]])
+    batch = open_arena(Settings(fight_seconds=0.1).rules).place(creatures, seats, np.zeros((4, 3)))
+    batch.poses[:, 1] = batch.poses[:, 0] + 0.01 * (np.arange(batch.poses.shape[-1]) == 0)
+    batch = batch.changed(ends_on_hit=False)
+    backends = open_arena(check.RULES, "kernel").backend, backend_of()
+    ours, theirs = (b.run(batch, lambda data: data).result() for b in backends)
+    assert not differences(ours, theirs)
+    assert ours.solver.count.max() > 20 and (ours.solver.substeps_taken > ours.steps).any()
+
+
+def test_the_removal_of_a_barrier_is_caught(built, interpreter):
+    programs = {lanes: ptx.Program(each.ptx, interpreter) for lanes, each in built.items()}
+    backend, caught = KernelBackend(ptx.Interpreted(programs)), []
+    for _ in programs[16].without_each_barrier():
         try:
-            short_fights(backend_of(without(number)))
+            short_fights(backend, [2])
+            caught.append(False)
         except ptx.FaultError as fault:
-            caught += "a race" in str(fault)
-    assert caught == 2  # and one after their clearing. The third is for a refused fight
+            caught.append("a race" in str(fault))
+    # Where one stage's last barrier meets the next one's first, either is enough.
+    assert sum(caught) >= len(caught) / 3, caught
 
 
 @pytest.mark.parametrize(

@@ -18,11 +18,11 @@ constexpr int LANES = 32, REGION_SHIFT = 40;
 constexpr u32 ALL = ~0u;
 
 // clang-format off
-enum Op { MOV, CVT, CVT_RMI, ADD, SUB, MUL, FMA, DIV, RCP, SQRT, NEG, ABS, MIN, MAX, AND, OR, XOR, NOT,
-          SHL, SHR, BREV, CLZ, BFI, SELP, SETP, LD, ST, ATOM, BRA, RET, SHFL_IDX, SHFL_BFLY, VOTE, BAR };
+enum Op { MOV, CVT, CVT_RMI, ADD, SUB, MUL, MAD, FMA, DIV, RCP, SQRT, NEG, ABS, MIN, MAX, AND, OR, XOR, NOT,
+          SHL, SHR, BREV, CLZ, BFI, PRMT, SELP, SETP, LD, ST, ATOM, BRA, RET, SHFL_IDX, SHFL_BFLY, VOTE, ANY, BAR };
 enum Region { NOWHERE, PARAM, LOCAL, SHARED };  // and then the arrays in global memory
 enum Register { THREAD, BLOCK };
-enum Count { INSTRUCTIONS, SHUFFLES, LOCAL_ACCESSES };
+enum Count { INSTRUCTIONS, SHUFFLES, LOCAL_ACCESSES, COUNTS };
 // clang-format on
 
 struct Type {
@@ -152,6 +152,7 @@ struct Warp {
             case ADD: return number([](auto x, auto y) { return x + y; });
             case SUB: return number([](auto x, auto y) { return x - y; });
             case MUL: return number([](auto x, auto y) { return x * y; });
+            case MAD: return each([&](int j) { return a[j] * b[j] + c[j]; });
             case NEG: return number([](auto x, auto) { return -x; });
             case DIV: return in_floats([](float x, float y) { return x / y; });
             case FMA: return each([&](int j) { return bits(std::fma(real(a[j]), real(b[j]), real(c[j]))); });
@@ -176,6 +177,14 @@ struct Warp {
             case BFI: return each([&](int j) {
                 u64 field = ((1ull << registers[i.e][j]) - 1) << c[j];
                 return (a[j] << c[j] & field) | (b[j] & ~field); });
+            case PRMT: return each([&](int j) {
+                u64 bytes = b[j] << 32 | u32(a[j]), picked = 0;
+                for (int k = 0; k < 4; k++) {
+                    u32 choice = c[j] >> 4 * k;
+                    int8_t byte = bytes >> 8 * (choice & 7);
+                    picked |= u64(u8(choice & 8 ? byte >> 7 : byte)) << 8 * k;
+                }
+                return picked; });
             case SELP: return each([&](int j) { return c[j] ? a[j] : b[j]; });
             case SETP: return whole([&](u64 x, u64 y) {
                 int found = floats ? relation(real(x), real(y))
@@ -185,17 +194,20 @@ struct Warp {
                 return i.result.bits == 32 ? transfer<u32>(i, active) : i.result.bits == 64 ? transfer<u64>(i, active)
                      : i.result.bits == 16 ? transfer<uint16_t>(i, active) : transfer<u8>(i, active);
             case ATOM: return add_atomically(i, active);
-            case SHFL_IDX: return each([&](int j) { return a[b[j] % LANES]; });
+            case SHFL_IDX: return each([&](int j) {
+                u64 segment = c[j] >> 8;  // the bits of a lane's number that it keeps
+                return a[((j & segment) | (b[j] & ~segment)) % LANES]; });
             case SHFL_BFLY: return each([&](int j) { return a[(j ^ b[j]) % LANES]; });
-            case VOTE: { u32 votes = 0;
-                         for (int j = 0; j < LANES; j++) votes |= u32(a[j]) << j;
-                         return each([&](int) { return votes; }); }
-            case BAR: epoch++;
+            case VOTE: case ANY: {
+                u32 votes = 0;
+                for (int j = 0; j < LANES; j++) votes |= u32(a[j]) << j;
+                return each([&](int) { return i.op == ANY ? votes != 0 : votes; }); }
+            case BAR: epoch += active != 0;
         }
         // clang-format on
     }
 
-    void run(const Instruction* program, i64& at, u64* counts) {
+    void run(const Instruction* program, i64& at, u64 (*counts)[COUNTS]) {
         i64 next[LANES] = {};
         for (u32 alive = ALL, waiting = 0; alive;) {
             at = INT64_MAX;
@@ -218,8 +230,9 @@ struct Warp {
                 bool local =
                     (i.op == LD || i.op == ST) && active &&
                     (registers[i.a][std::countr_zero(active)] + i.number) >> REGION_SHIFT == LOCAL;
-                counts[INSTRUCTIONS] += i.counted, counts[LOCAL_ACCESSES] += i.counted && local;
-                counts[SHUFFLES] += i.op == SHFL_IDX || i.op == SHFL_BFLY;
+                counts[at][INSTRUCTIONS] += i.counted,
+                    counts[at][LOCAL_ACCESSES] += i.counted && local;
+                counts[at][SHUFFLES] += i.op == SHFL_IDX || i.op == SHFL_BFLY;
                 waiting &= ~together, straight = together == ALL && i.op != BRA && i.op != RET;
                 if (i.op == BRA)
                     jumping = active;
@@ -236,7 +249,8 @@ struct Warp {
 
 // Gives what went wrong, with the instruction in `at`, or else null.
 extern "C" const char* launch(const Instruction* program, u64 (*registers)[LANES],
-                              const Memory* memory, u64 regions, u64 blocks, i64* at, u64* counts) {
+                              const Memory* memory, u64 regions, u64 blocks, i64* at,
+                              u64 (*counts)[COUNTS]) {
     Warp warp{registers, memory};
     for (u64 k = 0; k < regions; k++) warp.users.emplace_back(memory[k].size);
     try {

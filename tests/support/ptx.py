@@ -9,6 +9,8 @@ import functools
 import math
 import re
 import subprocess
+import tempfile
+from importlib import metadata
 from pathlib import Path
 
 import jax
@@ -34,7 +36,10 @@ _ALIASES = {
     },
     **{f"setp.{name}": "setp" for name in _RELATIONS},
     **dict.fromkeys(("mul.lo", "mul.wide"), "mul"),
-    "cvta.to.global": "mov",
+    **dict.fromkeys(("cvta.to.global", "cvta.global", "cvta.to.local", "cvta.local"), "mov"),
+    "mad.lo": "mad",
+    "cvta.shared": "add",
+    "cvta.to.shared": "sub",
     "atom.global.add": "atom",
     "cvt.rmi": "cvt_rmi",
     "bfind.shiftamt": "clz",
@@ -42,6 +47,7 @@ _ALIASES = {
     "shfl.sync.idx": "shfl_idx",
     "shfl.sync.bfly": "shfl_bfly",
     "vote.sync.ballot": "vote",
+    "vote.sync.any": "any",
     "bar.warp.sync": "bar",
 }
 
@@ -54,6 +60,25 @@ class FaultError(Exception):
 def compiled(lanes):
     """The kernel for an H100, built once for all the tests of a process."""
     return nvrtc.build("9.0", lanes)
+
+
+def demands(built):
+    """What the machine code asks of a card. A `BRA.DIV` leads to a second copy of some code, for
+    a warp whose lanes the compiler could not prove to be together."""
+    [tool] = (f for f in metadata.files("nvidia-cuda-nvdisasm") if f.name == "nvdisasm")
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(built.cubin)
+        listing = subprocess.check_output([tool.locate(), "--print-code", file.name], text=True)
+    stated = {
+        "stack_bytes": r"(\d+) bytes stack frame",
+        "shared_bytes": r"(\d+) bytes smem",
+        "registers": r"Used (\d+) registers",
+        "spilled_bytes": r"(\d+) bytes spill stores",
+    }
+    return {name: int(re.search(said, built.log)[1]) for name, said in stated.items()} | {
+        "code_bytes": 16 * len(re.findall(r"/\*[0-9a-f]{4,}\*/", listing)),
+        "divergence_checks": listing.count("BRA.DIV"),
+    }
 
 
 def build_interpreter(folder):
@@ -75,13 +100,15 @@ def build_interpreter(folder):
 
 
 class Program:
-    """One kernel, whose blocks are one warp each. `counts` add up over its launches."""
+    """One kernel, whose blocks are one warp each. `counts` [instructions, 3] add up over its
+    launches: how often each ran, did so as a shuffle, and did so on local memory."""
 
     def __init__(self, text, interpreter):
-        self._interpreter, self.counts = interpreter, np.zeros(3, np.uint64)
+        self._interpreter = interpreter
         self._registers, self._constants = {"%tid.x": 0, "%ctaid.x": 1}, {}
         self._symbols, self.sizes = {}, {"param": 0, "local": 0, "shared": 0}
         text = re.sub(r"//.*", "", text)
+        text = re.sub(r"{ \.reg .*?;(.*?)}", r"\1", text, flags=re.DOTALL)  # a temporary's scope
         text = re.sub(
             r"\.param \.u64( \.ptr.*?)? (\w+_param_\d+)", r".param .align 8 .b8 \2[8]", text
         )
@@ -99,6 +126,7 @@ class Program:
                 rows += assembled
                 self._lines += [line] * len(assembled)
         self._code = np.array([[*row[:-1], labels.get(row[-1], row[-1])] for row in rows], np.int64)
+        self.counts = np.zeros((len(rows), 3), np.uint64)
 
     def _register(self, word):
         """A constant gets one too."""
@@ -129,6 +157,8 @@ class Program:
             result = (result[0], 2 * result[1])
         elif op == "bra":
             number = words.pop()
+        elif stem in ("cvta.shared", "cvta.to.shared"):
+            words.append(str(_SHARED))
         elif op == "clz":
             number = int(stem != "clz")
         condition = (self._register(guard), int(bool(unless))) if guard else (-1, 0)
@@ -137,6 +167,19 @@ class Program:
             registers = [self._register(word) for word in (*words, *"00000")[:5]]
             return [_OPS.index(op), counted, *result, *operand, *condition, *registers, number]
 
+        if op == "mov" and "{" in rest:
+            halves = re.findall(r"[^{},\s]+", rest)
+            if rest[0] == "{":
+                low, high, whole = halves
+                lines = f"mov.b32 {low}, {whole}", f"shr.u64 {high}, {whole}, 32"
+            else:
+                whole, low, high = halves
+                lines = (f"bfi.b64 {whole}, {high}, {low}, 32, 32",)
+            if name != "mov.b64" or guard:
+                raise FaultError(f"the instruction is unknown or inexact: {line}")
+            for each in lines:
+                yield from self._assemble(each)
+            return
         if op == "atom":
             base, _, offset = words[1][1:-1].partition("+")
             words[1], number = base, int(offset or 0)
@@ -148,6 +191,14 @@ class Program:
         for k, value in enumerate(re.findall(r"[^{},\s]+", values)):
             at = int(offset or 0) + k * result[1] // 8 + _SHARED * stem.endswith("shared")
             yield row([value, base] if op == "ld" else ["0", base, value], at, k == 0)
+
+    def without_each_barrier(self):
+        """Takes out one barrier for each turn of a loop over it."""
+        guards = self._code[:, 6:8]
+        for at in np.flatnonzero(self._code[:, 0] == _OPS.index("bar")):
+            kept, guards[at] = guards[at].copy(), (self._register("0"), 0)
+            yield
+            guards[at] = kept
 
     def launch(self, blocks, parameters, arrays):
         """Changes the `arrays` in place. `address(k)` is where array k lies for the program."""

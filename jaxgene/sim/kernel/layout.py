@@ -5,6 +5,7 @@ numbers are unsigned there, so that one comparison checks both of an index's bou
 """
 
 import itertools
+from collections import Counter
 from typing import NamedTuple
 
 import jax
@@ -119,8 +120,14 @@ def header() -> str:
     lines += ["    switch (number) {", *(f"    case {k}: return {n};" for k, n in enumerate(sizes))]
     lines += ["    }", "    return 0;", "}", "namespace row {"]
     lines += [_view(k, list(own)) for k, own in itertools.groupby(arrays, lambda a: a.group)]
-    lines += ["template <class F> VIEW void clear_data(const Batch& batch, u64 fight, F clear) {"]
-    for array in data:
-        size = f"{1 + array.sided} * {array.length} * {array.spec.dtype.itemsize}"
-        lines.append(f"    clear((u8*)batch.arrays[{array.number}] + fight * {size}, {size});")
-    return "\n".join([*lines, "}", "}", ""])
+    return "\n".join([*lines, "}", _fight_bytes(data), ""])
+
+
+def _fight_bytes(data: list[_Array]) -> str:
+    """A function for the size of one fight's rows in an array of `Data`. A mask names the arrays of
+    each size, since a switch over them would be a tenth of the code for a GPU."""
+    masks: Counter[str] = Counter()
+    for bit, array in enumerate(data):
+        masks[f"{(1 + array.sided) * array.spec.dtype.itemsize} * {array.length}"] += 1 << bit
+    terms = [f"({mask}ull >> (number - FIRST_DATA) & 1) * {size}" for size, mask in masks.items()]
+    return f"VIEW u32 fight_bytes(const Batch& batch, int number) {{ return {' + '.join(terms)}; }}"

@@ -54,6 +54,11 @@ template <class T>
 FN T length(Triple<T> v) {
     return square_root(dot(v, v));
 }
+// From the diagonal, and the entries yz, xz and xy.
+template <class T>
+FN Triple<Triple<T>> symmetric(Triple<T> d, Triple<T> off) {
+    return {{d.x, off.z, off.y}, {off.z, d.y, off.x}, {off.y, off.x, d.z}};
+}
 FN Matrix invert_symmetric(const Matrix& m) {
     Vec first = cross(m.y, m.z);
     float scale = 1 / dot(m.x, first);
@@ -70,6 +75,7 @@ FN Vecs to_local(Quats q, Vecs v) {
 }
 
 FN Vec lane(const Vecs& v, int j) { return {lane(v.x, j), lane(v.y, j), lane(v.z, j)}; }
+FN Matrix lane(const Triple<Vecs>& m, int j) { return {lane(m.x, j), lane(m.y, j), lane(m.z, j)}; }
 FN Vecs gather(Vecs v, Bits from) {
     return {gather(v.x, from), gather(v.y, from), gather(v.z, from)};
 }

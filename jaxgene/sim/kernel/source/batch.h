@@ -3,6 +3,7 @@
 // has a bound. Numbers that are not finite merely break a fight.
 #pragma once
 #include "memory.h"
+#include "seats.h"
 
 // The rows of the creature on one side of a fight. `side_row` is 2 * fight + side.
 FN u64 creature_row(const Batch& batch, u64 side_row) {
@@ -16,21 +17,21 @@ FN u32 size_of(const Batch& batch, u64 fight) {
     return maximum(row::Body(batch, a).size, row::Body(batch, b).size);
 }
 
-// Whether `test(values, positions)` holds for each of so many whole numbers.
+// The lanes in which `test(values, positions)` fails for one of so many whole numbers.
 template <class Test>
-FN bool all(const u32* values, int count, Test test) {
-    u32 failed = 0;
-    for (int at = 0; at < count; at += WIDTH) {
+FN Mask failing(const u32* values, int count, Test test) {
+    Mask failed = 0;
+    LOOP (int at = 0; at < count; at += WIDTH) {
         Bits position = lane_number() + u32(at);
-        failed |= vote((position < u32(count)) & !test(load(values + at, count - at), position));
+        failed |= (position < u32(count)) & !test(load(values + at, count - at), position);
     }
-    return !failed;
+    return failed;
 }
 
-FN bool is_sound(const Batch& batch, const row::Body& body, const row::Brain& brain) {
+FN Mask flaws(const Batch& batch, const row::Body& body, const row::Brain& brain) {
     if (!body.size || body.size > minimum(batch.spheres, u64(WIDTH)) ||
-        brain.size > minimum(batch.neurons, u64(MAX_NEURONS)))
-        return false;
+        brain.size > minimum(batch.neurons, u64(MOST_NEURONS)))
+        return is_lane(0);
     auto is_signal = [&](Bits number, Bits) {
         Mask of_sphere = (number - u32(FIRST_SENSOR)) % u32(MAX_SPHERES) < body.size;
         Mask of_centre = number - u32(FIRST_CENTRE) < 3u * MAX_SPHERES;
@@ -38,12 +39,12 @@ FN bool is_sound(const Batch& batch, const row::Body& body, const row::Brain& br
                (of_sphere & ((number < u32(FIRST_NEURON)) | of_centre)) |
                (number - u32(FIRST_NEURON) < brain.size);
     };
-    return all(body.parent, body.size,
-               [](Bits parent, Bits i) { return parent < maximum(i, 1u); }) &&
-           all(brain.opcode, brain.size,
-               [](Bits opcode, Bits) { return opcode < u32(OPCODE_COUNT); }) &&
-           all(brain.motor_source, body.size, is_signal) &&
-           all(brain.sources, 3 * brain.size, is_signal);
+    return failing(body.parent, body.size,
+                   [](Bits parent, Bits i) { return parent < maximum(i, 1u); }) |
+           failing(brain.opcode, brain.size,
+                   [](Bits opcode, Bits) { return opcode < u32(OPCODE_COUNT); }) |
+           failing(brain.motor_source, body.size, is_signal) |
+           failing(brain.sources, 3 * brain.size, is_signal);
 }
 
 FN bool is_sound(const row::Solver& solver) {
@@ -59,9 +60,10 @@ FN bool is_sound(const Batch& batch, u64 fight) {
                  row::World(batch, fight).solver_sweeps <= MAX_SWEEPS &&
                  row::Data(batch, fight).steps <= MAX_STEPS &&
                  (batch.fresh || is_sound(row::Solver(batch, fight)));
-    for (int side = 0; sound && side < 2; side++) {
-        u64 creature = creature_row(batch, 2 * fight + side);
-        sound = is_sound(batch, row::Body(batch, creature), row::Brain(batch, creature));
+    for (int k = 0; sound && k < HELD; k++) {
+        u64 creature = creature_row(batch, 2 * fight + seat_of(k));
+        sound =
+            !either(vote(flaws(batch, row::Body(batch, creature), row::Brain(batch, creature))));
     }
     return sound;
 }

@@ -1,11 +1,11 @@
 // Stepping a brain, a lane to a neuron, with its wiring as data.
 #pragma once
 #include "functions.h"
-#include "memory.h"
+#include "storage.h"
 
 // Rows of `Brain::signals`: zeros, the sensors, the motor neurons, then the other neurons.
 constexpr int SENSOR_ROW = 1, MOTOR_ROW = SENSOR_ROW + SENSOR_COUNT, NEURON_ROW = MOTOR_ROW + 1;
-constexpr int MAX_BLOCKS = (MAX_NEURONS + WIDTH - 1) / WIDTH;
+constexpr int MAX_BLOCKS = (MOST_NEURONS + WIDTH - 1) / WIDTH;
 
 struct Wires {
     Bits index;  // into the signals
@@ -26,7 +26,7 @@ struct Brain {
     int size, block_count;
     u32 sensors_read;  // a bit for each
     Wires motors;
-    Real signals[NEURON_ROW + MAX_BLOCKS];
+    Table<Stored<Real>, NEURON_ROW + MAX_BLOCKS, 0> signals;
     NeuronBlock blocks[MAX_BLOCKS];
 };
 
@@ -53,14 +53,14 @@ FN int filled(int size, int block) { return minimum(size - block * WIDTH, WIDTH)
 STAGE void build_brain(Brain& brain, const row::Brain& given, int spheres) {
     brain.size = given.size, brain.block_count = (brain.size + WIDTH - 1) / WIDTH;
     Bits read = 0u;
-    for (int row = 0; row < NEURON_ROW + brain.block_count; row++) brain.signals[row] = 0.f;
+    LOOP (int row = 0; row < NEURON_ROW + brain.block_count; row++) brain.signals[row] = 0.f;
     brain.motors =
         connect(load(given.motor_source, spheres), load(given.motor_weight, spheres), read);
-    for (int b = 0; b < brain.block_count; b++) {
+    LOOP (int b = 0; b < brain.block_count; b++) {
         NeuronBlock& block = brain.blocks[b];
         int first = b * WIDTH, count = filled(brain.size, b);
         block.opcodes = 0;
-        for (int i = 0; i < count; i++) block.opcodes |= 1u << given.opcode[first + i];
+        LOOP (int i = 0; i < count; i++) block.opcodes |= 1u << given.opcode[first + i];
         block.opcode =
             bits_where(lane_number() < u32(count), load(given.opcode + first, count), OPCODE_COUNT);
         block.last_input = 0.f;
@@ -72,7 +72,7 @@ STAGE void build_brain(Brain& brain, const row::Brain& given, int spheres) {
             block.inputs[k] = connect(bits_of(sources[k]), weights[k], read);
     }
     brain.sensors_read = 0;
-    for (int k = 0; k < SENSOR_COUNT; k++) brain.sensors_read |= u32(vote(has(read, k)) != 0) << k;
+    LOOP (int k = 0; k < SENSOR_COUNT; k++) brain.sensors_read |= u32(vote(has(read, k)) != 0) << k;
 }
 
 FN Real sign_of(Mask positive) { return where(positive, 1.f, -1.f); }
@@ -140,16 +140,17 @@ FN Real compute(Opcode opcode, const NeuronBlock& block, Real a, Real b, Real c,
 }
 
 FN Real read(const Brain& brain, const Wires& wires) {
-    return look_up(brain.signals, NEURON_ROW + brain.block_count, wires.index) * wires.weight;
+    return look_up(&brain.signals[0], wires.index) * wires.weight;
 }
 
 // Every neuron reads the fresh sensors, and the other neurons' previous outputs.
 STAGE void think(Brain& brain, float time, float dt) {
-    for (int k = 0; k < brain.block_count; k++) {
+    barrier();
+    LOOP (int k = 0; k < brain.block_count; k++) {
         NeuronBlock& block = brain.blocks[k];
         Real a = read(brain, block.inputs[0]), b = read(brain, block.inputs[1]),
              c = read(brain, block.inputs[2]);
-        Real value = 0.f, last = brain.signals[NEURON_ROW + k];
+        Real value = 0.f, last = own(brain.signals[NEURON_ROW + k]);
         for (u32 opcodes = block.opcodes; opcodes; opcodes &= opcodes - 1) {
             u32 opcode = lowest_bit(opcodes);
             value = where(block.opcode == opcode,
@@ -157,7 +158,9 @@ STAGE void think(Brain& brain, float time, float dt) {
         }
         block.next = clamp(value, SIGNAL_LIMIT), block.last_input = a;
     }
-    brain.signals[MOTOR_ROW] = clamp(read(brain, brain.motors), 1.f);
-    for (int k = 0; k < brain.block_count; k++)
+    Real motors = clamp(read(brain, brain.motors), 1.f);
+    barrier();
+    brain.signals[MOTOR_ROW] = motors;
+    LOOP (int k = 0; k < brain.block_count; k++)
         brain.signals[NEURON_ROW + k] = brain.blocks[k].next;
 }

@@ -3,7 +3,7 @@
 #include "launch.h"
 
 // Resident warps to aim for on each multiprocessor. With more, registers spill.
-constexpr int WARPS = 12;
+constexpr int WARPS = HELD == 1 ? 16 : 8;
 
 // A fight that names a creature that there is not counts as small, and is refused there.
 FN bool is_large(const Batch& batch, u64 fight) {
@@ -17,9 +17,9 @@ FN bool is_large(const Batch& batch, u64 fight) {
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, WARPS)
     advance_fights(const Batch batch, u32* next, u8* scratch) {
     while (true) {
-        u32 fight = lane(is_lane(0) ? atomicAdd(next, 1u) : 0u, 0);
+        u32 fight = __shfl_sync(~0u, threadIdx.x ? 0u : atomicAdd(next, 1u), 0);
         if (fight >= batch.fights) return;
         if (is_large(batch, fight) == (LANES > SMALL_SPHERES))
-            advance(batch, fight, [] { return false; });
+            advance(batch, fight, scratch + blockIdx.x * BLOCK_SCRATCH_BYTES, [] { return false; });
     }
 }

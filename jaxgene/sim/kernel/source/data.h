@@ -6,6 +6,13 @@
 #include "sensors.h"
 #include "step.h"
 
+FN void clear_data(const Batch& batch, u64 fight) {
+    LOOP (int number = FIRST_DATA; number < ARRAY_COUNT; number++) {
+        u64 bytes = fight_bytes(batch, number);
+        clear((u8*)batch.arrays[number] + fight * bytes, bytes);
+    }
+}
+
 FN Vec load_vector(const float* from) { return {from[0], from[1], from[2]}; }
 FN Quat load_quaternion(const float* from) { return {from[0], from[1], from[2], from[3]}; }
 FN void save(float* to, Vec v) {
@@ -39,7 +46,6 @@ STAGE void load(Side& side, const row::State& from) {
         .velocity = {velocity[0], velocity[1], velocity[2]},
         .work = load(from.work, size),
     };
-    place(side);
 }
 
 STAGE void save(const row::State& to, const State& state, int size) {
@@ -71,16 +77,20 @@ STAGE void save(const row::Spheres& to, const Side& side, float last_step) {
     save(to.rotor_speed, now.joints, size);
 }
 
-STAGE void save_sensors(float* to, const Scene& scene, int k, const row::Game& game, u32 steps) {
-    Real readings[SENSOR_COUNT];
-    for (Real& reading : readings) reading = 0.f;
+// It reads them into a brain's signals, which a step reads only once they are fresh.
+STAGE void save_sensors(float* to, const Scene& scene, int k, Brain& brain, const row::Game& game,
+                        u32 steps) {
+    Readings readings = &brain.signals[SENSOR_ROW];
+    for (int i = 0; i < SENSOR_COUNT; i++) readings[i] = 0.f;
     sense(scene, k, game, steps, ~0u, readings);
-    save(to, readings, scene.sides[k].body.size);
+    Real columns[SENSOR_COUNT];
+    for (int i = 0; i < SENSOR_COUNT; i++) columns[i] = own(readings[i]);
+    save(to, columns, scene.sides[k].body.size);
 }
 
 STAGE void load(Brain& brain, const row::Signals& from, int spheres) {
     brain.signals[MOTOR_ROW] = load(from.motors, spheres);
-    for (int b = 0; b < brain.block_count; b++) {
+    LOOP (int b = 0; b < brain.block_count; b++) {
         int count = filled(brain.size, b);
         brain.signals[NEURON_ROW + b] = load(from.outputs + b * WIDTH, count);
         brain.blocks[b].last_input = load(from.last_inputs + b * WIDTH, count);
@@ -88,9 +98,9 @@ STAGE void load(Brain& brain, const row::Signals& from, int spheres) {
 }
 
 STAGE void save(const row::Signals& to, const Brain& brain) {
-    for (int b = 0; b < brain.block_count; b++) {
+    LOOP (int b = 0; b < brain.block_count; b++) {
         int count = filled(brain.size, b);
-        save(to.outputs + b * WIDTH, brain.signals[NEURON_ROW + b], count);
+        save(to.outputs + b * WIDTH, own(brain.signals[NEURON_ROW + b]), count);
         save(to.last_inputs + b * WIDTH, brain.blocks[b].last_input, count);
     }
 }
@@ -99,29 +109,46 @@ STAGE void save(const row::Signals& to, const Brain& brain) {
 STAGE void load(Scene& scene, const row::Solver& from) {
     scene.substeps = from.substeps, scene.last_step = from.last_step;
     scene.substeps_taken = from.substeps_taken, scene.deepest_so_far = from.deepest;
-    for (u32 i = 0; i < from.count; i++) {
-        bool second = from.key[i] >= 2 * OWN_KEYS;
-        Impulses& last = scene.sides[second].last;
-        Vec impulse = load_vector(from.impulse + 3 * i);
-        if (!(impulse.x > 0) || last.count == SLOTS) continue;
-        last.kept[last.count++] = {from.key[i] - second * OWN_KEYS, impulse};
-        last.largest = maximum(impulse.x, last.largest);
+    for (int k = 0; k < HELD; k++) {
+        Side& side = scene.sides[k];
+        LOOP (u32 i = 0; i < from.count; i++) {
+            u32 key = from.key[i];
+            int seat = key >= 2 * OWN_KEYS;
+            bool kept = key < OWN_KEYS ? k == 0 : seat == seat_of(k);
+            Vec impulse = load_vector(from.impulse + 3 * i);
+            if (!kept || !(impulse.x > 0) || side.warm.end == SLOTS) continue;
+            side.slots[side.warm.end++].last = {impulse, key - seat * OWN_KEYS};
+            side.warm.largest = maximum(impulse.x, side.warm.largest);
+        }
+    }
+}
+
+// Calls `take(key, impulse)` for those of a side's impulses that `Data` holds.
+template <class Take>
+FN void each_impulse(const Scene& scene, int k, Take take) {
+    const Side& side = scene.sides[k];
+    LOOP (int i = side.warm.first; i < side.warm.end; i++) {
+        auto [impulse, key] = side.slots[i].last;
+        if (impulse.x > 0 && !(seat_of(k) && key < OWN_KEYS))
+            take(key + seat_of(k) * OWN_KEYS, impulse);
     }
 }
 
 STAGE void save(const row::Solver& to, const Scene& scene, u32 count_before) {
     to.substeps = scene.substeps, to.last_step = canonical(scene.last_step);
     to.substeps_taken = scene.substeps_taken, to.deepest = canonical(scene.deepest_so_far);
-    u32 count = 0;
-    for (int k = 0; k < 2; k++) {
-        const Impulses& last = scene.sides[k].last;
-        for (int i = 0; i < last.count; i++, count++) {
-            to.key[count] = last.kept[i].key + k * OWN_KEYS;
-            save(to.impulse + 3 * count, last.kept[i].impulse);
-        }
+    u32 counts[HELD] = {};
+    for (int k = 0; k < HELD; k++) each_impulse(scene, k, [&](u32, Vec) { counts[k]++; });
+    auto count_of = [&](int k) { return counts[k]; };
+    u32 first_count = of_seat(0, count_of), count = sum_of_sides(count_of);
+    for (int k = 0; k < HELD; k++) {
+        u32 at = seat_of(k) * first_count;
+        each_impulse(scene, k, [&](u32 key, Vec impulse) {
+            to.key[at] = key, save(to.impulse + 3 * at++, impulse);
+        });
     }
     to.count = count;
-    for (; count < count_before; count++) to.key[count] = 0, save(to.impulse + 3 * count, Vec{});
+    share_out(count, count_before, [&](int i) { to.key[i] = 0, save(to.impulse + 3 * i, Vec{}); });
 }
 
 FN void load(Referee& referee, int k, const row::Stats& from) {
@@ -147,16 +174,19 @@ FN float finite(float x) { return magnitude(x) < FAR ? x + 0.f : 0.f; }
 
 STAGE void save(const row::Stats& to, const Referee& referee, int k, const Side& side, float dt) {
     const Body& body = side.body;
-    const FighterStats &own = referee.fighters[k], &other = referee.fighters[1 - k];
-    u32 good_steps = referee.steps - (own.broken || other.broken);
+    const FighterStats& own = referee.fighters[k];
+    Vec other = of_enemy(k, [&](int enemy) { return referee.fighters[enemy].centre; });
+    Vec first_other = of_enemy(k, [&](int enemy) { return referee.fighters[enemy].first_centre; });
+    bool broken = is_broken(referee);
+    u32 good_steps = referee.steps - broken;
     to.hit = own.hit, to.broken = own.broken, to.overflow = referee.overflow[k];
     to.out = own.out, to.arrived = own.arrived;
     Vec root = lane(side.posture.offset, 0) + side.state.centre;
-    save(to.root, own.broken || other.broken ? Vec{} : root);
+    save(to.root, broken ? Vec{} : root);
     to.reach = finite(smallest(own.reach, body.real));
-    to.apart = finite(length(own.centre - other.centre));
+    to.apart = finite(length(own.centre - other));
     to.first_reach = finite(own.first_reach);
-    to.first_apart = finite(length(own.first_centre - other.first_centre));
+    to.first_apart = finite(length(own.first_centre - first_other));
     to.work = finite(sum(own.work));
     to.path = finite(own.path);
     to.displacement = finite(length(own.centre - own.first_centre));

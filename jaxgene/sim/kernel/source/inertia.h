@@ -6,12 +6,14 @@
 #pragma once
 #include "body.h"
 
+using JointMatrix = Table<Stored<Real>, WIDTH, WIDTH>;
+
 // At unit speed, a joint moves a point p of its limb at `sweep + axle x p`, and the whole creature
 // at `-(recoil + counterturn x p)`, which leaves both momenta as they are.
 struct Inertia {
     Vecs sweep, recoil, counterturn;
     Matrix inverse_locked;  // of the inertia tensor with every joint held
-    Real inverse[WIDTH];    // of the joints' mass matrix; row 0 is not used
+    JointMatrix inverse;    // of the joints' mass matrix; row 0 is not used
 };
 
 // By composite bodies. It leaves minus the mass matrix in `inverse`, for `eliminate`.
@@ -22,26 +24,27 @@ STAGE void measure_inertia(const Body& body, const Posture& posture, Inertia& in
                   squares.x + squares.y + body.inertia};
     sum_over_limbs(body, {moment, diagonal, {-moment.y * o.z, -moment.x * o.z, -moment.x * o.y}},
                    limb);
-    Vecs d = limb[1], p = limb[2];
-    Triple<Vecs> tensor{{d.x, p.z, p.y}, {p.z, d.y, p.x}, {p.y, p.x, d.z}};
-    inertia.inverse_locked =
-        invert_symmetric({lane(tensor.x, 0), lane(tensor.y, 0), lane(tensor.z, 0)});
+    Triple<Vecs> tensor = symmetric(limb[1], limb[2]);
+    inertia.inverse_locked = invert_symmetric(symmetric(lane(limb[1], 0), lane(limb[2], 0)));
 
     // The momenta of each joint's limb when it turns at unit speed.
     Vecs sweep = cross(o, axle);
-    Vecs linear = add_cross(sweep * body.limb_mass, axle, limb[0]);
+    Vecs linear = add_cross(sweep * body.details->limb_mass, axle, limb[0]);
     Vecs angular = add_cross(times(tensor, axle), limb[0], sweep);
     Vecs recoil = linear * body.inverse_mass, counterturn = times(inertia.inverse_locked, angular);
     inertia.sweep = sweep, inertia.recoil = recoil, inertia.counterturn = counterturn;
 
-    for (int j = 1; j < body.size; j++) {
-        Vec pushes = lane(linear, j), twists = lane(angular, j);
+    Board board;
+    auto &&linears = board.post(linear), &&angulars = board.post(angular);
+    auto &&axles = board.post(posture.axle), &&sweeps = board.post(inertia.sweep);
+    board.publish();
+    LOOP (int j = 1; j < body.span; j++) {
+        Vec pushes = lane(linears, j), twists = lane(angulars, j);
         Real with_ancestors = add_dot(dot(twists, axle), pushes, sweep) * body.moves[j];
-        Real with_limb =
-            add_dot(dot(angular, lane(posture.axle, j)), linear, lane(inertia.sweep, j));
+        Real with_limb = add_dot(dot(angular, lane(axles, j)), linear, lane(sweeps, j));
         Real held = where(has(body.ancestry, j), with_limb, with_ancestors);
         Real yielded = add_dot(dot(twists, counterturn), pushes, recoil);
-        inertia.inverse[j] = (yielded - held) - where(is_lane(j), body.rotor);
+        inertia.inverse[j] = (yielded - held) - where(is_lane(j), body.details->rotor);
     }
 }
 
@@ -54,26 +57,33 @@ FN Pivot pivot_on(const Real& row, int k) {
     Real column = where(is_lane(k), -1.f, row);
     return {is_lane(k), column, column * (-1 / lane(row, k))};
 }
-FN Real reduce(Real row, int i, const Pivot& pivot) {
-    return mad(lane(pivot.column, i), pivot.scaled, where(pivot.at, 0.f, row));
+FN Real reduce(Real row, float entry, const Pivot& pivot) {
+    return mad(entry, pivot.scaled, where(pivot.at, 0.f, row));
 }
 
 // The pivots of joint k and the next, if there is one. Two a pass halve the stores.
-FN void eliminate(Real (&matrix)[WIDTH], int size, int k) {
-    Pivot first = pivot_on(matrix[k], k);
+FN void eliminate(JointMatrix& matrix, int size, int k) {
+    Pivot first = pivot_on(own(matrix[k]), k);
     matrix[k] = 0.f;
     if (k + 1 == size) {
-        for (int i = 1; i < size; i++) matrix[i] = reduce(matrix[i], i, first);
+        LOOP (int i = 1; i < size; i++)
+            matrix[i] = reduce(own(matrix[i]), lane(first.column, i), first);
         return;
     }
-    Pivot second = pivot_on(reduce(matrix[k + 1], k + 1, first), k + 1);
-    for (int i = 1; i < size; i++) matrix[i] = reduce(reduce(matrix[i], i, first), i, second);
+    Pivot second = pivot_on(reduce(own(matrix[k + 1]), lane(first.column, k + 1), first), k + 1);
+    Board board;
+    auto &&firsts = board.post(first.column), &&seconds = board.post(second.column);
+    board.publish();
+    LOOP (int i = 1; i < size; i++)
+        matrix[i] =
+            reduce(reduce(own(matrix[i]), lane(firsts, i), first), lane(seconds, i), second);
     matrix[k + 1] = -second.scaled;
 }
 
 // The joints' speeds that an impulse on them gives.
 FN Real accelerate(const Body& body, const Inertia& inertia, const Real& impulse) {
     Real speeds = 0.f;
-    for (int j = 1; j < body.size; j++) speeds = mad(inertia.inverse[j], lane(impulse, j), speeds);
+    LOOP (int j = 1; j < body.span; j++)
+        speeds = mad(own(inertia.inverse[j]), lane(impulse, j), speeds);
     return speeds;
 }

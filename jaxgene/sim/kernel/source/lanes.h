@@ -11,35 +11,27 @@
 
 #ifdef __CUDACC__
 
-#define FN __device__ inline
+#define FN __device__ __forceinline__
 #define STAGE FN
-constexpr int WIDTH = 32;
+// A `for` that stays rolled up. Unrolled, the code would overflow the instruction cache.
+#define LOOP _Pragma("unroll 1") for
+constexpr int WIDTH = LANES;
 using Real = float;
 using Bits = u32;
 using Mask = bool;
 
-FN Bits lane_number() { return threadIdx.x & 31; }
-template <class T>
-FN T lane(T x, int j) {
-    return __shfl_sync(~0u, x, j);
+FN Bits lane_number() { return threadIdx.x % WIDTH; }
+FN float lane(Real x, int j) { return __shfl_sync(~0u, x, j, WIDTH); }
+FN u32 lane(Bits x, int j) { return __shfl_sync(~0u, x, j, WIDTH); }
+FN Real gather(Real x, Bits from) { return lane(x, from); }
+FN Bits gather(Bits x, Bits from) { return lane(x, from); }
+FN u32 vote(Mask mask) {
+    return __ballot_sync(~0u, mask) >> (threadIdx.x - lane_number()) & ~0u >> (32 - WIDTH);
 }
-template <class T>
-FN T gather(T x, Bits from) {
-    return __shfl_sync(~0u, x, from);
-}
-FN u32 vote(Mask mask) { return __ballot_sync(~0u, mask); }
 template <class Join>
 FN float fold(Real x, Join join) {
     for (int half = WIDTH / 2; half; half /= 2) x = join(x, __shfl_xor_sync(~0u, x, half));
     return x;
-}
-FN Real look_up(const Real* rows, int count, Bits index) {
-    Real found = 0;
-    for (int row = 0; row < count; row++) {
-        Real candidate = gather(rows[row], index % WIDTH);
-        if (index / WIDTH == u32(row)) found = candidate;
-    }
-    return found;
 }
 template <class Lanes, class Read>
 FN Lanes load(int count, Read read) {
@@ -50,6 +42,7 @@ FN Lanes load(int count, Read read) {
 
 #define FN inline __attribute__((always_inline))
 #define STAGE __attribute__((noinline))  // so that a profile names it
+#define LOOP for
 constexpr int WIDTH = LANES;
 template <class T, int N>
 using Vector = T __attribute__((ext_vector_type(N)));
@@ -79,7 +72,7 @@ FN Bits lane_number() {
 FN float lane(const Real& x, int j) { return ((const float*)&x)[j]; }
 FN u32 lane(const Bits& x, int j) { return ((const u32*)&x)[j]; }
 // Each lane's entry of a table of `rows`.
-FN Real look_up(const Real* rows, int, const Bits& index) {
+FN Real look_up(const Real* rows, const Bits& index) {
     Real found = 0.f;
 #pragma unroll  // left to itself, Clang loops over 32 lanes, and spills the vector for each
     for (int j = 0; j < WIDTH; j++) found[j] = ((const float*)rows)[lane(index, j)];
@@ -121,7 +114,7 @@ FN Real gather(Real x, Bits from) {
 #endif
 }
 #else
-FN Real gather(Real x, Bits from) { return look_up(&x, 1, from); }
+FN Real gather(Real x, Bits from) { return look_up(&x, from); }
 #endif
 FN Bits gather(Bits x, Bits from) {
     return __builtin_bit_cast(Bits, gather(__builtin_bit_cast(Real, x), from));

@@ -18,7 +18,7 @@ FN void store(float* to, const Real (&columns)[K], int count) {
 // Every lane's reads and writes of memory so far come before any lane's next.
 FN void barrier() { __syncwarp(); }
 FN void clear(u8* bytes, u64 count) {
-    for (u64 j = lane_number(); j < count; j += WIDTH) bytes[j] = 0;
+    LOOP (u32 j = threadIdx.x; j < count; j += 32) bytes[j] = 0;
 }
 
 #else

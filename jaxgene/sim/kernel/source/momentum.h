@@ -23,8 +23,10 @@ FN Turning recover_speeds(const Body& body, const Inertia& inertia, const State&
     float share = square_root(minimum(maximum(allowed / maximum(energy, 1e-12f), 0.f), 1.f));
     share = energy > allowed ? maximum(share, 1 - GUARD_RATE * dt) : 1.f;
     Real turns = magnitude(speeds) * dt;
-    if (vote(turns > LONGEST_TURN))
-        share = minimum(share, LONGEST_TURN / largest(turns, body.real));
+    if (either(vote(turns > LONGEST_TURN))) {
+        float longest = largest(turns, body.real);
+        if (longest > LONGEST_TURN) share = minimum(share, LONGEST_TURN / longest);
+    }
     return {spin, share * speeds};
 }
 
@@ -46,10 +48,10 @@ FN void coast(const Body& body, const Posture& posture, const Inertia& inertia,
     Vec root = root_spin(inertia, turning);
     auto [velocity, spin] = sphere_motion(body, posture, inertia, root, turning.joints);
     Vecs own = velocity * body.mass, axle = posture.axle, limb[2];
-    sum_over_limbs(body, {own, add_cross(spin * body.inertia, posture.offset, own)}, limb);
+    sum_over_limbs(body, {own, add_cross(spin * body.inertia, posture.offset, own), {}}, limb);
     Vecs linear = limb[0], angular = limb[1];
-    Real momentum =
-        add_dot(add_dot(body.rotor * turning.joints, axle, angular), inertia.sweep, linear);
+    Real momentum = add_dot(add_dot(body.details->rotor * turning.joints, axle, angular),
+                            inertia.sweep, linear);
     // A joint's momentum changes as its axle swings and travels through its limb's momentum.
     Vecs about_joint = add_cross(angular, linear, posture.offset);
     Real change = dot(axle, add_cross(cross(about_joint, spin), linear, velocity));

@@ -19,48 +19,50 @@ FN Rows point_rows(const Side& side, int sphere, Vec point) {
     return {add_cross(sweep, axle, point), add_cross(units(TRAVEL), units(SPIN), point)};
 }
 
-FN Rows floor_rows(const Side& side, int sphere) {
-    Vec point = lane(side.posture.offset, sphere);
-    point.z -= lane(side.body.radius, sphere);
-    auto [joints, whole] = point_rows(side, sphere, point);
+FN Rows floor_rows(const Side& side, int sphere, Vec centre, float radius) {
+    auto [joints, whole] = point_rows(side, sphere, {centre.x, centre.y, centre.z - radius});
     return {{joints.z, joints.x, joints.y}, {whole.z, whole.x, whole.y}};
 }
 
 // Halfway across the gap, from the centre of mass.
-FN Vec point_of(const Side& side, int sphere, Vec normal, float gap) {
-    return lane(side.posture.offset, sphere) -
-           normal * mad(0.5f, gap, lane(side.body.radius, sphere));
+FN Vec point_of(Vec centre, float radius, Vec normal, float gap) {
+    return centre - normal * mad(0.5f, gap, radius);
 }
 
 FN Rows shared_rows(const Side& side, int sphere, const Matrix& frame, float gap) {
-    auto [joints, whole] = point_rows(side, sphere, point_of(side, sphere, frame.x, gap));
+    Vec point =
+        point_of(lane(side.posture.offset, sphere), lane(side.body.radius, sphere), frame.x, gap);
+    auto [joints, whole] = point_rows(side, sphere, point);
     return {times(frame, joints), times(frame, whole)};
 }
 
 // Between two spheres of one creature, only the joints between them count.
-FN Rows inner_rows(const Side& side, const Contact& contact) {
-    Vec point = point_of(side, contact.sphere, contact.normal, contact.gap);
+FN Rows inner_rows(const Side& side, const Contact& contact, Vec centre, float radius) {
+    Vec point = point_of(centre, radius, contact.normal, contact.gap);
     Real moves = side.body.moves[contact.sphere] - side.body.moves[contact.other];
     Vecs travel = add_cross(side.inertia.sweep, side.posture.axle, point) * moves;
     return {times(frame_of(contact.normal), travel), {}};
 }
 
-// A contact's velocity for each unit of its own impulse: a symmetric matrix.
-struct Compliance {
-    Vec diagonal;
-    Vec across;  // normal with first tangent, normal with second, and first with second
-};
+FN Rows own_rows(const Side& side, const Contact& contact) {
+    Vec centre = lane(side.posture.offset, contact.sphere);
+    float radius = lane(side.body.radius, contact.sphere);
+    if (contact.other == contact.sphere) return floor_rows(side, contact.sphere, centre, radius);
+    return inner_rows(side, contact, centre, radius);
+}
 
 // Fills in the response of a slot.
-FN Compliance respond(Side& side, int slot) {
-    const Rows& rows = side.jacobian[slot];
+FN Compliance respond(const Side& side, Slot& slot) {
+    const StoredRows& jacobian = slot.jacobian;
+    barrier();
+    Rows rows = own(jacobian);
     Vecs joints = {}, whole = where(lane_number() < u32(SPIN), rows.whole * side.body.inverse_mass);
-    for (int j = 1; j < side.body.size; j++)
-        joints = add_scaled(joints, lane(rows.joints, j), side.inertia.inverse[j]);
-    whole = add_scaled(whole, lane(rows.whole, SPIN), side.turning.x);
-    whole = add_scaled(whole, lane(rows.whole, SPIN + 1), side.turning.y);
-    whole = add_scaled(whole, lane(rows.whole, SPIN + 2), side.turning.z);
-    side.response[slot] = {joints, whole};
+    LOOP (int j = 1; j < side.body.span; j++)
+        joints = add_scaled(joints, lane(jacobian.joints, j), own(side.inertia.inverse[j]));
+    whole = add_scaled(whole, lane(jacobian.whole, SPIN), side.turning.x);
+    whole = add_scaled(whole, lane(jacobian.whole, SPIN + 1), side.turning.y);
+    whole = add_scaled(whole, lane(jacobian.whole, SPIN + 2), side.turning.z);
+    slot.response = Rows{joints, whole};
     const Vecs &a = rows.joints, &b = rows.whole;
     return {sum(Vecs{mad(a.x, joints.x, b.x * whole.x), mad(a.y, joints.y, b.y * whole.y),
                      mad(a.z, joints.z, b.z * whole.z)}),
@@ -69,11 +71,12 @@ FN Compliance respond(Side& side, int slot) {
 }
 
 // Each lane's part in the contact's velocity.
-FN Vecs velocity_terms(const Rows& jacobian, const Speeds& speeds) {
-    return add_scaled(jacobian.whole * speeds.whole, jacobian.joints, speeds.joints);
+FN Vecs velocity_terms(const Slot& slot, const Speeds& speeds) {
+    auto [joints, whole] = own(slot.jacobian);
+    return add_scaled(whole * speeds.whole, joints, speeds.joints);
 }
 
-FN void push(Speeds& speeds, const Rows& response, Vec impulse) {
-    speeds = {add_dot(speeds.joints, response.joints, impulse),
-              add_dot(speeds.whole, response.whole, impulse)};
+FN void push(Speeds& speeds, const Slot& slot, Vec impulse) {
+    auto [joints, whole] = own(slot.response);
+    speeds = {add_dot(speeds.joints, joints, impulse), add_dot(speeds.whole, whole, impulse)};
 }

@@ -2,9 +2,9 @@
 #pragma once
 #include "momentum.h"
 
-// As the solver sees them. Lanes 0 to 2 of `whole` are the velocity of the centre of mass, and
-// lanes 3 to 5 the locked spin.
-constexpr int TRAVEL = 0, SPIN = 3;
+// As the solver sees them. Lanes 0 to 2 of `whole` are the velocity of the centre of mass, lanes 3
+// to 5 the locked spin, and the rest are zero.
+constexpr int TRAVEL = 0, SPIN = 3, WHOLE_LANES = 6;
 struct Speeds {
     Real joints, whole;
 };
@@ -12,27 +12,53 @@ struct Speeds {
 struct Rows {
     Vecs joints, whole;
 };
+struct StoredRows {
+    Stored<Vecs> joints;
+    Stored<Vecs, WHOLE_LANES + 1> whole;
+    FN void operator=(const Rows& rows) { joints = rows.joints, whole = rows.whole; }
+};
+FN Rows own(const StoredRows& rows) { return {own(rows.joints), own(rows.whole)}; }
+
+// A contact's velocity for each unit of its own impulse: a symmetric matrix.
+struct Compliance {
+    Vec diagonal;
+    Vec across;  // normal with first tangent, normal with second, and first with second
+};
+FN Compliance operator+(const Compliance& a, const Compliance& b) {
+    return {a.diagonal + b.diagonal, a.across + b.across};
+}
 
 // A pair that may touch within a step. One with the opponent has the same slot on both sides.
-struct Contact {
-    u32 key;                // names the pair from step to step, and rises from slot to slot
-    int sphere, other;      // the same, for the floor
-    float gap;              // m, negative for penetration
-    Vec normal;             // towards `sphere`; for a shared contact, towards that of side 0
+struct alignas(16) Contact {
     Vec impulse;            // N s, along the normal and the tangents
     float target_velocity;  // m/s, the least parting speed
-    bool pressed;           // it has been, in this step, so the rest is filled in
-    float normal_mass, tangent_mass, first_coupling, second_coupling;
+    float normal_mass, tangent_mass, first_coupling, second_coupling;  // once it is `pressed`
+    Vec normal;         // towards `sphere`; for a shared contact, towards that of seat 0
+    float gap;          // m, negative for penetration
+    u32 key;            // names the pair from step to step, and rises from slot to slot
+    int sphere, other;  // the same, for the floor
+    Compliance compliance;
+    bool pressed;  // it has been, in this step, so its masses and response are filled in
 };
 
-// The last step's impulses, to start the next from.
-struct Impulses {
-    int count;
+// A contact's impulse in the last step, to start the next from.
+struct alignas(16) LastImpulse {
+    Vec impulse;
+    u32 key;
+};
+
+struct Slot {
+    StoredRows jacobian;  // contact velocity for each unit speed
+    StoredRows response;  // speeds for each unit impulse
+    Contact contact;
+    LastImpulse last;  // of the contact that had this slot then
+};
+constexpr int USUAL_SLOTS = WIDTH == 16 ? 9 : 4;
+
+// The slots that hold a `last`, and the largest of those impulses.
+struct WarmStart {
+    int first, end;
     float largest;
-    struct {
-        u32 key;
-        Vec impulse;
-    } kept[SLOTS];
 };
 
 struct Side {
@@ -42,17 +68,30 @@ struct Side {
     Inertia inertia;
     Speeds speeds;
     Vecs turning;  // the inverse of the locked inertia, in the lanes of the locked spin
-    Impulses last;
+    WarmStart warm;
     int contact_count;
-    Contact contacts[SLOTS];
-    Rows jacobian[SLOTS];  // contact velocity for each unit speed
-    Rows response[SLOTS];  // speeds for each unit impulse
+    int dropped;  // pairs that found no slot
+    Table<Slot, SLOTS, USUAL_SLOTS> slots;
+    Table<LastImpulse, SLOTS, 0> spare_impulses;  // for a step that is taken again
 };
 
+// What one creature can meet and see of the other.
+struct Outline {
+    Vecs offset;
+    Real radius;
+    Vec centre;
+    int size;
+    FN Mask real() const { return lane_number() < u32(size); }
+};
+FN Outline outline(const Side& side) {
+    return {side.posture.offset, side.body.radius, side.state.centre, side.body.size};
+}
+
+// The first held side keeps what there is only one of for a shared contact: its `Contact` and its
+// last impulse.
 struct Scene {
-    Side sides[2];
+    Side sides[HELD];
     int shared_count;  // contacts between the two, which come first
-    int dropped[2];    // pairs that found no slot
     float deepest;     // penetration, as a share of the smaller radius
     bool touching;     // each other
     float found_for;   // s, the step that the contacts were found for
@@ -63,4 +102,12 @@ struct Scene {
     bool solo;  // seat 1 is a placeholder, which is neither moved nor met
 };
 
-FN bool plays(const Scene& scene, int seat) { return !(seat && scene.solo); }
+FN void open(Side& side, int seat, u8*& scratch) {
+    side.inertia.inverse.open(seat, scratch);
+    side.slots.open(seat, scratch);
+    side.spare_impulses.open(seat, scratch);
+}
+
+FN bool plays(const Scene& scene, int held) { return !(seat_of(held) && scene.solo); }
+// How many of the held sides a step goes through.
+FN int stepped(const Scene& scene) { return HELD == 2 && scene.solo ? 1 : HELD; }

@@ -4,40 +4,51 @@
 
 constexpr u32 BEARING = 7;  // a distance, an azimuth and an elevation, as bits
 
-FN void look(const Posture& posture, Vecs apart, u32 wanted, Real* readings) {
+using Readings = Stored<Real>*;
+
+FN void look(const Posture& posture, Vecs apart, u32 wanted, Readings readings) {
     if (wanted & 1) readings[0] = length(apart);
     Vecs v = to_local(posture.orientation, apart);
     if (wanted & 2) readings[1] = arctangent(-v.y, v.x);
     if (wanted & 4) readings[2] = arctangent(v.z, square_root(mad(v.x, v.x, v.y * v.y)));
 }
 
-STAGE void sense(const Side& own, const Side& enemy, u32 wanted, Real* readings) {
+STAGE void read_sensors(const Scene& scene, int held, u32 wanted, Readings readings) {
     constexpr int TOUCHED = int(Sensor::touch), ROOT = int(Sensor::enemy_root_distance),
                   NEAREST = int(Sensor::nearest_enemy_distance),
                   CENTRE = int(Sensor::centre_distance), ANGLE = int(Sensor::joint_angle),
                   SPEED = int(Sensor::joint_velocity);
-    const Vecs& offset = own.posture.offset;
-    Vecs others = enemy.posture.offset + (enemy.state.centre - own.state.centre);
-    if (wanted >> ROOT & BEARING)
-        look(own.posture, lane(others, 0) - offset, wanted >> ROOT, readings + ROOT);
-    if (wanted >> CENTRE & BEARING)
-        look(own.posture, (offset + own.state.centre) * -1.f, wanted >> CENTRE, readings + CENTRE);
+    const Side& side = scene.sides[held];
+    const Vecs& offset = side.posture.offset;
+    const Outline enemy = of_enemy(held, [&](int k) { return outline(scene.sides[k]); });
+    Vecs others = enemy.offset + (enemy.centre - side.state.centre);
+    Board board;
+    auto&& centres = board.post(others);
+    auto&& radii = board.post(enemy.radius);
+    board.publish();
+    Bits nearest = 0u;
     if (wanted & (1 << TOUCHED | BEARING << NEAREST)) {
-        Bits nearest = 0u;
-        Real shortest = FAR, radius = own.body.radius + TOUCH;
-        Real clearance = own.state.centre.z + offset.z - radius;
-        for (int j = 0; j < enemy.body.size; j++) {
-            Vecs apart = lane(others, j) - offset;
-            Real square = dot(apart, apart), limit = radius + lane(enemy.body.radius, j);
+        Real shortest = FAR, radius = side.body.radius + TOUCH;
+        Real clearance = side.state.centre.z + offset.z - radius;
+        LOOP (int j = 0; j < enemy.size; j++) {
+            Vecs apart = lane(centres, j) - offset;
+            Real square = dot(apart, apart), limit = radius + lane(radii, j);
             nearest = bits_where(square < shortest, j, nearest);
             shortest = minimum(square, shortest);
             clearance = minimum(mad(-limit, limit, square), clearance);
         }
         if (wanted >> TOUCHED & 1) readings[TOUCHED] = where(clearance < 0.f, 1.f);
-        look(own.posture, gather(others, nearest) - offset, wanted >> NEAREST, readings + NEAREST);
     }
-    if (wanted >> ANGLE & 1) readings[ANGLE] = own.state.angle;
-    if (wanted >> SPEED & 1) readings[SPEED] = own.state.speed;
+    LOOP (u32 left = 1 << ROOT | 1 << NEAREST | 1 << CENTRE; left; left &= left - 1) {
+        int first = lowest_bit(left);
+        if (!(wanted >> first & BEARING)) continue;
+        Vecs apart = first == CENTRE ? (offset + side.state.centre) * -1.f
+                     : first == ROOT ? lane(centres, 0) - offset
+                                     : gather(centres, nearest) - offset;
+        look(side.posture, apart, wanted >> first, readings + first);
+    }
+    if (wanted >> ANGLE & 1) readings[ANGLE] = side.state.angle;
+    if (wanted >> SPEED & 1) readings[SPEED] = side.state.speed;
 }
 
 // The finaliser of MurmurHash3.
@@ -49,20 +60,20 @@ FN T scramble(T x) {
 }
 
 // Noise is a hash of the seed, the step, the seat, the sensor and the sphere, so it needs no state.
-STAGE void add_noise(const row::Game& game, u32 steps, u32 seat, u32 wanted, Real* readings) {
+STAGE void add_noise(const row::Game& game, u32 steps, u32 seat, u32 wanted, Readings readings) {
     u32 key = scramble(game.seed ^ scramble(2 * steps + seat));
-    for (int k = 0; k < SENSOR_COUNT; k++) {
+    LOOP (int k = 0; k < SENSOR_COUNT; k++) {
         if (!(wanted >> k & 1)) continue;
         Bits bits = scramble(lane_number() + (key + k * MAX_SPHERES));
         Real uniform = real_of(bits >> 9u | 0x40000000u) - 3.f;  // from -1 to 1
-        readings[k] = mad(uniform, game.sensor_noise * sensor_range(k), readings[k]);
+        readings[k] = mad(uniform, game.sensor_noise * sensor_range(k), own(readings[k]));
     }
 }
 
 // Those that are `wanted` and that the game has. The others keep their values.
-FN void sense(const Scene& scene, int seat, const row::Game& game, u32 steps, u32 wanted,
-              Real* readings) {
-    wanted &= plays(scene, seat) ? game.senses : 0;
-    sense(scene.sides[seat], scene.sides[1 - seat], wanted, readings);
-    if (game.sensor_noise > 0) add_noise(game, steps, seat, wanted, readings);
+FN void sense(const Scene& scene, int held, const row::Game& game, u32 steps, u32 wanted,
+              Readings readings) {
+    wanted &= plays(scene, held) ? game.senses : 0;
+    read_sensors(scene, held, wanted, readings);
+    if (game.sensor_noise > 0) add_noise(game, steps, seat_of(held), wanted, readings);
 }

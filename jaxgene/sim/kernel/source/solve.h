@@ -2,7 +2,8 @@
 #pragma once
 #include "rows.h"
 
-FN void press(Contact& contact, const Compliance& compliance, float friction) {
+FN void press(Contact& contact, float friction) {
+    const Compliance& compliance = contact.compliance;
     auto [normal, first, second] = compliance.diagonal;
     // One step size for both tangents, so that friction ends up opposing the slip exactly.
     float spread = 0.5f * (first - second), across = compliance.across.z;
@@ -18,64 +19,98 @@ FN void press(Contact& contact, const Compliance& compliance, float friction) {
     contact.pressed = true;
 }
 
+FN void respond_shared(Scene& scene, int i) {
+    auto of_side = [&](int k) { return respond(scene.sides[k], scene.sides[k].slots[i]); };
+    scene.sides[0].slots[i].contact.compliance = sum_of_sides(of_side);
+}
+
 // Many contacts are near but never press, so a response is worked out only once one does.
-STAGE void press_own(Side& side, int slot, const World& world) {
-    press(side.contacts[slot], respond(side, slot), world.friction);
+STAGE void press_own(const Side& side, Slot& slot, const World& world) {
+    slot.contact.compliance = respond(side, slot);
+    press(slot.contact, world.friction);
 }
 
-STAGE void press_shared(Scene& scene, int slot, const World& world) {
-    Compliance a = respond(scene.sides[0], slot), b = respond(scene.sides[1], slot);
-    press(scene.sides[0].contacts[slot], {a.diagonal + b.diagonal, a.across + b.across},
-          world.friction);
+STAGE void press_shared(Scene& scene, int i, const World& world) {
+    respond_shared(scene, i);
+    press(scene.sides[0].slots[i].contact, world.friction);
 }
 
-// Sets the impulse to start from, and the parting speed to aim for. Says whether there is one.
-FN bool begin_contact(Contact& contact, const Impulses& last, int& cursor, float inherited,
-                      float inverse_mass, float rate) {
-    while (cursor < last.count && last.kept[cursor].key < contact.key) cursor++;
-    bool known = cursor < last.count && last.kept[cursor].key == contact.key;
-    contact.impulse = known ? last.kept[cursor].impulse * inherited : Vec{};
-    float push_out = minimum(PUSH_OUT * maximum(-contact.gap - SLOP, 0.f) * rate, PUSH_OUT_SPEED);
-    float free = maximum(1 - contact.impulse.x * inverse_mass * (1 / WEDGED), 0.f);
-    contact.target_velocity = free * push_out - maximum(contact.gap, 0.f) * rate;
-    contact.pressed = false;
-    return known;
+// Sets the impulse that each contact starts from, and the parting speed that it aims for.
+FN void warm_start(Side& side, int first, int shared, float inherited, float least_inverse_mass,
+                   float rate) {
+    int cursor = side.warm.first;
+    share_out(first, side.contact_count, [&](int i) {
+        Contact& contact = side.slots[i].contact;
+        while (cursor < side.warm.end && side.slots[cursor].last.key < contact.key) cursor++;
+        LastImpulse last = cursor < side.warm.end ? side.slots[cursor].last : LastImpulse{};
+        contact.pressed = last.key == contact.key && last.impulse.x > 0;
+        contact.impulse = contact.pressed ? last.impulse * inherited : Vec{};
+        float inverse_mass = i < shared ? least_inverse_mass : side.body.inverse_mass;
+        float push_out =
+            minimum(PUSH_OUT * maximum(-contact.gap - SLOP, 0.f) * rate, PUSH_OUT_SPEED);
+        float free = maximum(1 - contact.impulse.x * inverse_mass * (1 / WEDGED), 0.f);
+        contact.target_velocity = free * push_out - maximum(contact.gap, 0.f) * rate;
+    });
 }
 
-// One factor for all of a fight's impulses, so that those which cancel still do.
-FN float inherited_share(const Scene& scene, float dt) {
-    const Side &a = scene.sides[0], &b = scene.sides[1];
-    float speed =
-        maximum(a.last.largest, b.last.largest) * minimum(a.body.inverse_mass, b.body.inverse_mass);
-    return minimum(MAX_INHERITED / maximum(speed, 1e-9f), dt / scene.last_step);
+// Where the contacts start whose impulses a held side keeps.
+FN int first_kept(const Scene& scene, int k) { return k ? scene.shared_count : 0; }
+
+STAGE void warm_start(Scene& scene, float dt) {
+    auto impulse = [&](int k) { return scene.sides[k].warm.largest; };
+    auto inverse_mass = [&](int k) { return scene.sides[k].body.inverse_mass; };
+    float least = minimum(of_seat(0, inverse_mass), of_seat(1, inverse_mass));
+    // One factor for all of a fight's impulses, so that those which cancel still do.
+    float speed = maximum(of_seat(0, impulse), of_seat(1, impulse)) * least;
+    float inherited = minimum(MAX_INHERITED / maximum(speed, 1e-9f), dt / scene.last_step);
+    for (int k = 0; k < HELD; k++)
+        warm_start(scene.sides[k], first_kept(scene, k), scene.shared_count, inherited, least,
+                   1 / dt);
 }
 
-STAGE void begin_contacts(Scene& scene, float dt, const World& world) {
-    float inherited = inherited_share(scene, dt), rate = 1 / dt;
-    Side &a = scene.sides[0], &b = scene.sides[1];
-    for (Side& side : scene.sides) side.turning = times(side.inertia.inverse_locked, units(SPIN));
-    for (int slot = 0, cursor = 0; slot < scene.shared_count; slot++) {
-        Contact& contact = a.contacts[slot];
-        Matrix frame = frame_of(contact.normal),
-               opposite{frame.x * -1.f, frame.y * -1.f, frame.z * -1.f};
-        a.jacobian[slot] = shared_rows(a, contact.sphere, frame, contact.gap);
-        b.jacobian[slot] = shared_rows(b, contact.other, opposite, contact.gap);
-        if (!begin_contact(contact, a.last, cursor, inherited,
-                           minimum(a.body.inverse_mass, b.body.inverse_mass), rate))
-            continue;
-        press_shared(scene, slot, world);
-        for (Side& side : scene.sides) push(side.speeds, side.response[slot], contact.impulse);
+STAGE void fill_rows(Scene& scene) {
+    for (int k = 0; k < stepped(scene); k++)
+        scene.sides[k].turning = times(scene.sides[k].inertia.inverse_locked, units(SPIN));
+    LOOP (int i = 0; i < scene.shared_count; i++) {
+        const Contact& contact = scene.sides[0].slots[i].contact;
+        Matrix frame = frame_of(contact.normal);
+#pragma unroll
+        for (int k = 0; k < HELD; k++) {
+            float sign = seat_of(k) ? -1.f : 1.f;
+            scene.sides[k].slots[i].jacobian =
+                shared_rows(scene.sides[k], seat_of(k) ? contact.other : contact.sphere,
+                            {frame.x * sign, frame.y * sign, frame.z * sign}, contact.gap);
+        }
     }
     for (Side& side : scene.sides)
-        for (int slot = scene.shared_count, cursor = 0; slot < side.contact_count; slot++) {
-            Contact& contact = side.contacts[slot];
-            side.jacobian[slot] = contact.other == contact.sphere ? floor_rows(side, contact.sphere)
-                                                                  : inner_rows(side, contact);
-            if (!begin_contact(contact, side.last, cursor, inherited, side.body.inverse_mass, rate))
-                continue;
-            press_own(side, slot, world);
-            push(side.speeds, side.response[slot], contact.impulse);
+        LOOP (int i = scene.shared_count, end = larger(side.contact_count); i < end; i++)
+            side.slots[i].jacobian = own_rows(side, side.slots[i].contact);
+}
+
+// Applies the impulses that the contacts start from.
+STAGE void press_again(Scene& scene, const World& world) {
+    LOOP (int i = 0; i < scene.shared_count; i++) {
+        const Contact& contact = scene.sides[0].slots[i].contact;
+        if (!either(contact.pressed)) continue;
+        respond_shared(scene, i);
+        for (Side& side : scene.sides) push(side.speeds, side.slots[i], contact.impulse);
+    }
+    for (Side& side : scene.sides) {
+        Speeds speeds = side.speeds;
+        LOOP (int i = scene.shared_count, end = larger(side.contact_count); i < end; i++) {
+            Slot& slot = side.slots[i];
+            bool pressed = i < side.contact_count && slot.contact.pressed;
+            if (either(pressed)) slot.contact.compliance = respond(side, slot);
+            if (pressed) push(speeds, slot, slot.contact.impulse);
         }
+        side.speeds = speeds;
+    }
+    // In a loop of their own, the roots and divisions of several contacts overlap.
+    for (int k = 0; k < HELD; k++)
+        share_out(first_kept(scene, k), scene.sides[k].contact_count, [&](int i) {
+            Contact& contact = scene.sides[k].slots[i].contact;
+            if (contact.pressed) press(contact, world.friction);
+        });
 }
 
 FN bool is_slack(const Contact& contact, Vec velocity) {
@@ -83,8 +118,7 @@ FN bool is_slack(const Contact& contact, Vec velocity) {
 }
 
 // Pushes just enough not to sink, then rubs within the cone. Gives the change of impulse.
-FN Vec project(Contact& contact, Vec velocity, const World& world, bool& unsettled) {
-    Vec old = contact.impulse;
+FN Vec project(Contact& contact, Vec old, Vec velocity, const World& world, bool& unsettled) {
     // Arranged for the shortest chain of dependent operations, which is what a sweep waits for.
     float pushed = maximum(-old.x, mad(-contact.normal_mass, velocity.x,
                                        contact.normal_mass * contact.target_velocity));
@@ -100,56 +134,69 @@ FN Vec project(Contact& contact, Vec velocity, const World& world, bool& unsettl
     return {pushed, mad(share, first, -old.y), mad(share, second, -old.z)};
 }
 
-FN void visit_own(Side& side, int slot, Speeds& speeds, const World& world, bool& unsettled) {
-    Contact& contact = side.contacts[slot];
-    Vec velocity = sum(velocity_terms(side.jacobian[slot], speeds));
-    if (is_slack(contact, velocity)) return;
-    if (!contact.pressed) press_own(side, slot, world);
-    push(speeds, side.response[slot], project(contact, velocity, world, unsettled));
+FN void visit_shared(Scene& scene, int i, Speeds (&speeds)[HELD], const World& world,
+                     bool& unsettled) {
+    Contact& contact = scene.sides[0].slots[i].contact;
+    Vec velocity = sum(
+        sum_of_sides([&](int k) { return velocity_terms(scene.sides[k].slots[i], speeds[k]); }));
+    if (either(is_slack(contact, velocity))) return;
+    if (either(!contact.pressed)) press_shared(scene, i, world);
+    Vec old = contact.impulse;
+    barrier();
+    Vec change = project(contact, old, velocity, world, unsettled);
+    for (int k = 0; k < HELD; k++) push(speeds[k], scene.sides[k].slots[i], change);
+}
+
+FN void visit_own(const Side& side, Slot& slot, bool due, Speeds& speeds, const World& world,
+                  bool& unsettled) {
+    Contact& contact = slot.contact;
+    Vec velocity = sum(velocity_terms(slot, speeds));
+    bool presses = due && !is_slack(contact, velocity);
+    if (!goes_along(presses)) return;
+    if (either(presses && !contact.pressed)) press_own(side, slot, world);
+    Vec old = contact.impulse;
+    barrier();
+    if (presses) push(speeds, slot, project(contact, old, velocity, world, unsettled));
 }
 
 // Sweeps until a creature's contacts are within tolerance. Two that touch stop together.
 STAGE void sweep_contacts(Scene& scene, const World& world) {
-    Side &a = scene.sides[0], &b = scene.sides[1];
-    Speeds first = a.speeds, second = b.speeds;
-    int shared = scene.shared_count, ends[2] = {a.contact_count, b.contact_count};
-    for (u32 sweep = 1; sweep <= world.solver_sweeps && (ends[0] || ends[1]); sweep++) {
-        bool unsettled[2] = {};
-        for (int slot = 0; slot < shared; slot++) {
-            Contact& contact = a.contacts[slot];
-            Vec velocity = sum(velocity_terms(a.jacobian[slot], first) +
-                               velocity_terms(b.jacobian[slot], second));
-            if (is_slack(contact, velocity)) continue;
-            if (!contact.pressed) press_shared(scene, slot, world);
-            Vec change = project(contact, velocity, world, unsettled[0]);
-            push(first, a.response[slot], change), push(second, b.response[slot], change);
-        }
+    Speeds speeds[HELD];
+    int shared = scene.shared_count, ends[HELD];
+    for (int k = 0; k < HELD; k++)
+        speeds[k] = scene.sides[k].speeds, ends[k] = scene.sides[k].contact_count;
+    LOOP (u32 sweep = 1; sweep <= world.solver_sweeps; sweep++) {
+        int end = larger(maximum(ends[0], ends[LAST]));
+        if (!end) break;
+        bool unsettled[HELD] = {};
+        LOOP (int i = 0; i < shared; i++) visit_shared(scene, i, speeds, world, unsettled[0]);
         // The sides take turns, so that one's chain of dependent operations hides the other's.
-        for (int slot = shared; slot < ends[0] || slot < ends[1]; slot++) {
-            if (slot < ends[0]) visit_own(a, slot, first, world, unsettled[0]);
-            if (slot < ends[1]) visit_own(b, slot, second, world, unsettled[1]);
-        }
-        for (int k = 0; k < 2; k++)
-            if (sweep >= MIN_SWEEPS && !unsettled[k] && !(shared && unsettled[1 - k])) ends[k] = 0;
+        LOOP (int i = shared; i < end; i++)
+#pragma unroll
+            for (int k = 0; k < HELD; k++)
+                if (Side& side = scene.sides[k]; goes_along(i < ends[k]))
+                    visit_own(side, side.slots[i], i < ends[k], speeds[k], world, unsettled[k]);
+        bool any = either(unsettled[0] || unsettled[LAST]);
+        for (int k = 0; k < HELD; k++)
+            if (sweep >= MIN_SWEEPS && !(shared ? any : unsettled[k])) ends[k] = 0;
     }
-    a.speeds = first, b.speeds = second;
+    for (int k = 0; k < HELD; k++) scene.sides[k].speeds = speeds[k];
 }
 
-FN void keep_impulses(Side& side, int first_slot) {
-    Impulses& last = side.last;
-    int count = 0;
+FN void keep_impulses(Side& side, int first) {
     float largest = 0;
-    for (int slot = first_slot; slot < side.contact_count; slot++) {
-        const Contact& contact = side.contacts[slot];
-        last.kept[count] = {contact.key, contact.impulse};
-        count += contact.impulse.x > 0;
-        largest = maximum(contact.impulse.x, largest);
-    }
-    last.count = count, last.largest = largest;
+    share_out(first, side.contact_count, [&](int i) {
+        Slot& slot = side.slots[i];
+        slot.last = {slot.contact.impulse, slot.contact.key};
+        largest = maximum(slot.contact.impulse.x, largest);
+    });
+    side.warm = {first, side.contact_count, largest_found(largest)};
 }
 
 FN void solve_contacts(Scene& scene, float dt, const World& world) {
-    begin_contacts(scene, dt, world);
+    fill_rows(scene);
+    warm_start(scene, dt);
+    press_again(scene, world);
     sweep_contacts(scene, world);
-    keep_impulses(scene.sides[0], 0), keep_impulses(scene.sides[1], scene.shared_count);
+    for (int k = 0; k < HELD; k++) keep_impulses(scene.sides[k], first_kept(scene, k));
 }

@@ -15,18 +15,18 @@ struct Thrust {
 };
 
 // The sides take turns, as each pivot waits for a division.
-STAGE void invert_inertias(Scene& scene) {
-    Side &a = scene.sides[0], &b = scene.sides[1];
-    for (int k = 1; k < a.body.size || k < b.body.size; k += 2) {
-        if (k < a.body.size) eliminate(a.inertia.inverse, a.body.size, k);
-        if (k < b.body.size) eliminate(b.inertia.inverse, b.body.size, k);
-    }
+STAGE void invert_inertias(Scene& scene, int sides) {
+    LOOP (int k = 1; k < maximum(scene.sides[0].body.span, scene.sides[LAST].body.span); k += 2)
+#pragma unroll
+        for (int held = 0; held < HELD; held++)
+            if (Side& side = scene.sides[held]; k < side.body.span && held < sides)
+                eliminate(side.inertia.inverse, side.body.span, k);
 }
 
-FN void factor_mass_matrices(Scene& scene) {
-    for (int k = 0; k < 2 && plays(scene, k); k++)
+FN void factor_mass_matrices(Scene& scene, int sides) {
+    for (int k = 0; k < sides; k++)
         measure_inertia(scene.sides[k].body, scene.sides[k].posture, scene.sides[k].inertia);
-    invert_inertias(scene);
+    invert_inertias(scene, sides);
 }
 
 // The speeds that motors, damping and gravity would give without contacts.
@@ -42,8 +42,9 @@ STAGE void apply_forces(Side& side, const Command& command, float dt, float last
     thrust.lead = {(now.locked_spin - before) * half, (now.joints - state.last_speed) * half};
     thrust.torque = 0.f;
     if (command.powered)
-        thrust.torque = clamp(body.gain * mad(command.speed, world.motor_speed, -now.joints),
-                              body.torque_limit);
+        thrust.torque =
+            clamp(body.details->gain * mad(command.speed, world.motor_speed, -now.joints),
+                  body.details->torque_limit);
     Vec velocity = state.centre_velocity * fade - Vec{0, 0, dt * world.gravity};
     Vec spin = add_scaled(thrust.lead.locked_spin, now.locked_spin, fade);
     side.speeds = {mad(fade, now.joints, thrust.lead.joints) +
@@ -51,9 +52,8 @@ STAGE void apply_forces(Side& side, const Command& command, float dt, float last
                    add_dot(dot(units(TRAVEL), velocity), units(SPIN), spin)};
 }
 
-// Moves to the next pose. Gives the square of how far each sphere's path bent, in radii.
-STAGE void move(Side& side, const Thrust& thrust, float dt, Real& bend) {
-    const Body& body = side.body;
+// Takes the state to the end of the step.
+STAGE void move(Side& side, const Thrust& thrust, float dt) {
     State& state = side.state;
     Turning mean{take(side.speeds.whole, SPIN), side.speeds.joints};
     state.speed = mean.joints;
@@ -63,78 +63,96 @@ STAGE void move(Side& side, const Thrust& thrust, float dt, Real& bend) {
     state.centre = add_scaled(state.centre, state.centre_velocity, dt);
     state.work = mad(dt, maximum(thrust.torque * mean.joints, 0.f), state.work);
     Turning outset{mean.locked_spin - thrust.lead.locked_spin, mean.joints - thrust.lead.joints};
-    coast(body, side.posture, side.inertia, outset, dt, state);
-    Vecs straight = add_scaled(side.posture.offset, state.velocity, dt);
-    side.posture = place_spheres(body, state);
-    Vecs bent = (side.posture.offset - straight) * body.inverse_radius;
-    bend = dot(bent, bent);
+    coast(side.body, side.posture, side.inertia, outset, dt, state);
 }
+
+STAGE void place(Side& side) { side.posture = place_spheres(side.body, side.state); }
+
+// Places the spheres after a move. Gives the square of how far each one's path bent, in radii.
+FN Real follow(Side& side, float dt) {
+    Vecs straight = add_scaled(side.posture.offset, side.state.velocity, dt);
+    place(side);
+    Vecs bent = (side.posture.offset - straight) * side.body.details->inverse_radius;
+    return dot(bent, bent);
+}
+
+// A side as a step found it.
+struct Snapshot {
+    State state;
+    WarmStart warm;
+};
 
 // How hard the substeps were on the physics.
 struct Strain {
     bool rough;  // it should be split further
     bool calm;   // half as many substeps would do
     float deepest;
-    int dropped[2];
+    int dropped[HELD];
 };
 
-FN Strain take_substeps(Scene& scene, const Command (&commands)[2], float settled_depth,
+FN Strain take_substeps(Scene& scene, const Command (&commands)[HELD],
+                        const Snapshot (&snapshots)[HELD], float settled_depth,
                         const World& world) {
     float dt = world.time_step / float(scene.substeps);
-    if (scene.found_for != dt) find_contacts(scene, dt);
     Strain strain{false, true, 0, {}};
-    for (int taken = 0; taken < scene.substeps && !(strain.rough && scene.substeps < MAX_SUBSTEPS);
-         taken++) {
-        Thrust thrusts[2];
-        Real bends[2];
-        factor_mass_matrices(scene);
-        for (int k = 0; k < 2 && plays(scene, k); k++)
+    LOOP (int taken = 0;; taken++) {
+        // A quotient is the same in both halves, but the compiler cannot tell.
+        if (taken || either(scene.found_for != dt)) find_contacts(scene, dt);
+        if (taken) {
+            strain.deepest = maximum(scene.deepest, strain.deepest);
+            strain.rough |= either(scene.deepest > settled_depth + ROUGH_SINKING);
+            strain.calm &= !either(scene.deepest > settled_depth);
+        }
+        if (taken == scene.substeps || (strain.rough && scene.substeps < MAX_SUBSTEPS))
+            return strain;
+        Thrust thrusts[HELD];
+        factor_mass_matrices(scene, stepped(scene));
+        for (int k = 0; k < stepped(scene); k++)
             apply_forces(scene.sides[k], commands[k], dt, scene.last_step, world, thrusts[k]);
         solve_contacts(scene, dt, world);
-        for (int k = 0; k < 2 && plays(scene, k); k++) {
-            move(scene.sides[k], thrusts[k], dt, bends[k]);
-            strain.dropped[k] += scene.dropped[k];
-            strain.rough |= scene.dropped[k] || vote(!(bends[k] <= ROUGH_BEND * ROUGH_BEND));
-            strain.calm &= !vote(bends[k] > CALM_BEND * CALM_BEND);
+        for (int k = 0; k < stepped(scene); k++) move(scene.sides[k], thrusts[k], dt);
+        bool rough = false, bent = false;
+        for (int k = 0; k < stepped(scene); k++) {
+            if (!plays(scene, k)) scene.sides[k].state = snapshots[k].state;
+            Real bend = follow(scene.sides[k], dt);
+            if (!plays(scene, k)) bend = 0.f;
+            strain.dropped[k] += scene.sides[k].dropped;
+            rough |= vote(!(bend <= ROUGH_BEND * ROUGH_BEND)) || scene.sides[k].dropped;
+            bent |= vote(bend > CALM_BEND * CALM_BEND) != 0;
         }
-        scene.last_step = dt;
-        find_contacts(scene, dt);
-        strain.deepest = maximum(scene.deepest, strain.deepest);
-        strain.rough |= scene.deepest > settled_depth + ROUGH_SINKING;
-        strain.calm &= scene.deepest <= settled_depth;
-        scene.substeps_taken++;
+        strain.rough |= either(rough), strain.calm &= !either(bent);
+        scene.last_step = dt, scene.substeps_taken++;
     }
-    return strain;
 }
 
-FN void copy(const Impulses& from, Impulses& to) {
-    to.count = from.count, to.largest = from.largest;
-    for (int i = 0; i < from.count; i++) to.kept[i] = from.kept[i];
+FN void take_snapshot(Side& side, Snapshot& snapshot) {
+    snapshot.state = side.state, snapshot.warm = side.warm;
+    share_out(side.warm.first, side.warm.end,
+              [&](int i) { side.spare_impulses[i] = side.slots[i].last; });
 }
 
-STAGE void place(Side& side) { side.posture = place_spheres(side.body, side.state); }
+FN void go_back(Side& side, const Snapshot& snapshot) {
+    side.state = snapshot.state, side.warm = snapshot.warm;
+    share_out(side.warm.first, side.warm.end,
+              [&](int i) { side.slots[i].last = side.spare_impulses[i]; });
+    place(side);
+}
 
 // One physics step. If it turns out rough, it is taken again in twice as many substeps.
-STAGE void step(Scene& scene, const Command (&commands)[2], const World& world,
-                u32 (&overflow)[2]) {
-    State states[2] = {scene.sides[0].state, scene.sides[1].state};
-    Impulses impulses[2];
-    for (int k = 0; k < 2; k++) copy(scene.sides[k].last, impulses[k]);
+STAGE void step(Scene& scene, const Command (&commands)[HELD], const World& world,
+                Snapshot (&snapshots)[HELD], u32 (&overflow)[HELD]) {
+    for (int k = 0; k < HELD; k++) take_snapshot(scene.sides[k], snapshots[k]);
     float last_step = scene.last_step, settled_depth = maximum(scene.deepest, SHALLOW);
-    for (;; scene.substeps *= 2) {
-        Strain strain = take_substeps(scene, commands, settled_depth, world);
+    LOOP (;; scene.substeps *= 2) {
+        Strain strain = take_substeps(scene, commands, snapshots, settled_depth, world);
         if (!strain.rough || scene.substeps == MAX_SUBSTEPS) {
             if (strain.calm && !strain.rough && scene.substeps > 1) scene.substeps /= 2;
             scene.deepest_so_far = maximum(strain.deepest, scene.deepest_so_far);
-            for (int k = 0; k < 2; k++)
+            for (int k = 0; k < HELD; k++)
                 overflow[k] = minimum(overflow[k] + strain.dropped[k], 1u << 29);
             return;
         }
         scene.last_step = last_step;
-        for (int k = 0; k < 2; k++) {
-            scene.sides[k].state = states[k];
-            copy(impulses[k], scene.sides[k].last);
-            place(scene.sides[k]);
-        }
+        for (int k = 0; k < HELD; k++) go_back(scene.sides[k], snapshots[k]);
     }
 }

@@ -10,5 +10,6 @@ namespace {
 
 // It gives up once `*cancelled` is `ticket`.
 void NAMED(advance_in_, LANES)(const Batch& batch, u64 index, const u32* cancelled, u32 ticket) {
-    advance(batch, index, [=] { return __atomic_load_n(cancelled, __ATOMIC_RELAXED) == ticket; });
+    advance(batch, index, nullptr,
+            [=] { return __atomic_load_n(cancelled, __ATOMIC_RELAXED) == ticket; });
 }
