@@ -110,7 +110,8 @@ class FightEnv(envs.Env):
         for k, action in actions.items():
             pairings.check_action(action.shape, k)
         episode = state.pipeline_state.episode
-        episode, ending, reward = pairings.step(pairings.table, episode, actions)
+        model = pairings.table.row(episode.pairing, episode.start)
+        episode, ending, reward = pairings.step(model, episode, actions)
         fight, ending = self._seen(episode), jax.tree.map(jnp.float32, ending)
         return state.replace(
             pipeline_state=fight,

@@ -35,7 +35,7 @@ def trajectory(pairings: Pairings, states: Episode) -> Trajectory:
     pairing = int(states.pairing[0])
     pair = [pairings.phenotypes[i].motionless() for i in pairings.pairs[pairing]]
     density, names = (
-        pairings.table.row(pairing, states.start[0]).world.density,
+        pairings.rows(states.pairing[:1], states.start[:1]).world.density[0],
         pairings.names(pairing),
     )
     seen = from_frames(

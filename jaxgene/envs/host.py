@@ -8,13 +8,16 @@ import numpy as np
 from gymnasium import spaces
 
 from jaxgene.core.errors import JaxgeneError, suggest, whole_number
-from jaxgene.envs import episodes
-from jaxgene.envs.pairings import LARGEST_READING, Episode, Pairings, Table
+from jaxgene.envs import episodes, rewards
+from jaxgene.envs.launches import launch_of
+from jaxgene.envs.pairings import LARGEST_READING, Episode, Pairings
 from jaxgene.envs.rewards import Ending
 from jaxgene.sim.options import own_options
-from jaxgene.sim.types import INT, Data, specs
+from jaxgene.sim.policies import follow, forfeited
+from jaxgene.sim.types import INT, Drive
 
 RENDER_MODES = ["rgb_array"]
+_FEW = 8  # episodes
 _PICTURE = (480, 360)
 
 
@@ -30,10 +33,14 @@ class HostEpisodes:
         for side in sides:
             pairings.need_motors(side)
         self.pairings, self._sides, self._count = pairings, sides, count
-        self._episodes: Episode | None = None
-        self._pairing = np.zeros(count, INT)
-        self._begin = jax.jit(jax.vmap(self._begin_one, (None, 0, 0, 0, 0)), donate_argnums=1)
-        self._step = jax.jit(jax.vmap(self._step_one, (None, 0, 0)), donate_argnums=1)
+        self._pairing, self._start = np.zeros((2, count), INT)
+        self._model = pairings.rows(self._pairing, self._start)
+        self._drive = np.array(
+            [[Drive.actions if k in sides else Drive.brain for k in (0, 1)]] * count
+        )
+        self._launch: Any = None
+        self._held: Any = None  # the data as the launch keeps it,
+        self._data: Any = None  # and as NumPy arrays
 
     def observation_space(self, side: int) -> spaces.Box:
         size = self.pairings.spheres[side] * len(self.pairings.sensors)
@@ -55,20 +62,34 @@ class HostEpisodes:
     @own_options()
     def begin(self, start: np.ndarray, pairing: Any = None, needed: Any = True) -> dict[int, Any]:
         """Begins those that are `needed`, and gives everyone's observations by side."""
-        if self._episodes is None:
-            self._episodes, needed = self._blank(), True
-        needed = np.broadcast_to(needed, self._count)
+        rows = np.flatnonzero(np.broadcast_to(needed | (self._launch is None), self._count))
+        if not len(rows):
+            return self._observations()
+        self._start[rows] = start[rows]
         if pairing is not None:
-            self._pairing = np.where(needed, pairing, self._pairing)
-        given = self._episodes, needed, self._pairing, start
-        self._episodes, seen = self._begin(self.pairings.table, *given)
-        return jax.tree.map(np.array, seen)
+            self._pairing[rows] = pairing[rows]
+        # Few end in any one step. Rows are repeated, so that JAX compiles for two counts only.
+        rows = np.resize(rows, self._count if len(rows) > _FEW else min(self._count, _FEW))
+        model = self.pairings.rows(self._pairing[rows], self._start[rows])
+        launch = launch_of(model)
+        fresh = launch.read(launch.advance(None, launch.control(0)))
+        self._data = jax.tree.map(np.array, self._data or fresh)
+        new = jax.tree.leaves((model, fresh))
+        for old, values in zip(jax.tree.leaves((self._model, self._data)), new, strict=True):
+            old[rows] = values
+        sides, steps_per_tick = self.pairings.pairs[self._pairing], self._model.game.steps_per_tick
+        self._launch = follow(
+            launch_of(self._model), self.pairings.phenotypes, sides, steps_per_tick
+        )
+        self._held = self._launch.upload(self._data)
+        return self._observations()
 
     @own_options()
     def step(self, actions: dict[int, Any], batched: bool) -> tuple[dict[int, Any], Ending, Any]:
         """Observations by side, how each episode has ended, and the rewards [count, 2]. Unless
         they are `batched`, the actions are those of the only episode."""
-        rows = {}
+        before, launch = self._begun().data, self._launch
+        control = launch.control(self.pairings.action_repeat, self._drive)
         for side, action in actions.items():
             try:
                 action = np.asarray(action, np.float32)
@@ -77,9 +98,13 @@ class HostEpisodes:
                     f"an action is an array of numbers, not {action!r:.60}."
                 ) from None
             self.pairings.check_action(action.shape, side, (self._count,) * batched)
-            rows[side] = action.reshape(self._count, -1)
-        self._episodes, given = self._step(self.pairings.table, self._begun(), rows)
-        return jax.tree.map(np.array, given)
+            control.actions[:, side, 1 : self.pairings.spheres[side]] = action
+        control.actions[self._model.body.radius == 0] = 0
+        if (faulty := np.isnan(control.actions)).any():
+            self._held = launch.upload(forfeited(before, faulty.any(axis=-1)))
+        self._held = launch.advance(self._held, control)
+        self._data = launch.read(self._held)
+        return self._observations(), *rewards.of_step(self._model, before, self._data, np)
 
     def info(self, side: int, ending: Ending | None = None) -> dict[str, np.ndarray]:
         undecided = np.zeros((2, self._count, 2), bool)
@@ -98,27 +123,12 @@ class HostEpisodes:
         return {name: own if own.ndim else own.item() for name, [own] in rows}
 
     def pictures(self) -> list[np.ndarray]:
-        return episodes.pictures(self.pairings, jax.tree.map(np.array, self._begun()), _PICTURE)
+        return episodes.pictures(self.pairings, self._begun(), _PICTURE)
 
     def _begun(self) -> Episode:
-        if self._episodes is None:
+        if self._launch is None:
             raise JaxgeneError("no episode has begun. Call reset first.")
-        return self._episodes
+        return Episode(self._pairing, self._start, self._data)
 
-    def _blank(self) -> Episode:
-        model = self.pairings.table.model
-        sizes = model.body.radius.shape[-1], model.brain.opcode.shape[-1]
-        wanted = specs(Data, model.engine, (self._count,))
-        data = jax.tree.map(lambda spec: np.zeros(spec.sized(*sizes), spec.dtype), wanted)
-        return jax.device_put(Episode(self._pairing.copy(), self._pairing.copy(), data))
-
-    def _begin_one(self, table: Table, old: Episode, needed: Any, pairing: Any, start: Any) -> Any:
-        episode = self.pairings.begin_if(needed, table, old._replace(pairing=pairing), start)
-        return episode, self._observations(episode)
-
-    def _step_one(self, table: Table, episode: Episode, actions: dict[int, Any]) -> Any:
-        episode, ending, reward = self.pairings.step(table, episode, actions)
-        return episode, (self._observations(episode), ending, reward)
-
-    def _observations(self, episode: Episode) -> dict[int, Any]:
-        return {side: self.pairings.observe(episode, side) for side in self._sides}
+    def _observations(self) -> dict[int, np.ndarray]:
+        return {side: self.pairings.observe(self._begun(), side, np) for side in self._sides}

@@ -1,8 +1,9 @@
 """What every environment is made of: pairings of creatures, and pure functions that play them.
 
-The functions are of one fight, and `jax.vmap` makes them one batch for the kernel.
+The JAX functions are of one fight, and `jax.vmap` makes them one batch for the kernel.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -92,7 +93,22 @@ class Pairings:
         if game.solo:  # the engines put one sphere in the other seat
             self.sizes[:, 1] = 1
         self.spheres: list[int] = self.sizes.max(axis=0).tolist()
-        self.table = jax.device_put(self._laid_out(series, backend))
+        self._table = self._laid_out(series, backend)
+
+    @functools.cached_property
+    def table(self) -> Table:
+        """On the device."""
+        with jax.core.eval_context(), own_options():  # its first use may be under `jit`
+            return jax.device_put(self._table)
+
+    def rows(self, pairing: np.ndarray, start: np.ndarray) -> Model:
+        """On the host, with a row of every array for each of these fights."""
+        model, roster = self._table
+        own = jax.tree.map(
+            lambda x: x[pairing % x.shape[0], start % x.shape[1]],
+            model.replace(body=None, brain=None),
+        )
+        return unshared(own.replace(body=model.body, brain=model.brain), roster[pairing])
 
     def _laid_out(self, series: Series, backend: Choice) -> Table:
         rules = self.settings.rules
@@ -137,11 +153,11 @@ class Pairings:
                 f"{name} has {wanted[-1]} motors, so give the shape {wanted}, not {shape}."
             )
 
-    def observe(self, episode: Episode, side: int) -> Array:
+    def observe(self, episode: Episode, side: int, xp: Any = jnp) -> Any:
         """[spheres * sensors]. Where the physics broke, a reading may be 0 in place of nonsense."""
         readings = episode.data.spheres.sensors[..., side, :, :]
         seen = observation_of(readings, self.spheres[side], self.sensors)
-        return jnp.where(abs(seen) <= LARGEST_READING, seen, 0)
+        return xp.where(abs(seen) <= LARGEST_READING, seen, 0)
 
     def mask(self, pairing: Any, side: int) -> Array:
         """[spheres] which of them are real."""
@@ -166,11 +182,13 @@ class Pairings:
 
     @own_options()
     def step(
-        self, table: Table, episode: Episode, actions: dict[int, Array], ignored: Any = False
+        self, model: Model, episode: Episode, actions: dict[int, Array], ignored: Any = False
     ) -> tuple[Episode, rewards.Ending, Array]:
-        """Also gives each side's reward [2]. `actions` are by side. A side that has none, or whose
+        """`model` is the episode's row of the table. Also gives each side's reward [2].
+
+        `actions` are by side. A side that has none, or whose
         action is `ignored` [2], follows its own brain or policy."""
-        model, width = table.row(*episode[:2]), table.model.body.radius.shape[-1]
+        width = model.body.radius.shape[-1]
         jointed = (jnp.arange(width) > 0) & (jnp.arange(width) < model.body.size[:, None])
         commands = jnp.stack([_padded(actions.get(side, ()), width) for side in (0, 1)])
         given = np.array([side in actions for side in (0, 1)]) & ~jnp.asarray(ignored)
@@ -197,7 +215,7 @@ class Pairings:
 
         calls = self.action_repeat // stride
         data = jax.lax.fori_loop(0, calls, go_on, episode.data, unroll=calls == 1)
-        return episode._replace(data=data), *rewards.of_step(model, episode.data, data)
+        return episode._replace(data=data), *rewards.of_step(model, episode.data, data, jnp)
 
 
 def _padded(action: Any, width: int) -> Array:

@@ -146,9 +146,8 @@ class Trainer:
             given: Any = ({side: action},)
             if learner.rivals:
                 given = {0: action, 1: self._rivals_act(learner.rivals, episodes)}, ignored
-            ended, ending, reward = jax.vmap(lambda *row: pairings.step(table, *row))(
-                episodes, *given
-            )
+            models = jax.vmap(table.row)(episodes.pairing, episodes.start)
+            ended, ending, reward = jax.vmap(pairings.step)(models, episodes, *given)
             restart = jax.vmap(pairings.begin_if, (0, None, 0, 0))
             episodes = restart(ended.data.done, table, ended, self._starts(drawing))
             chance = _log_probability(noise, parameters["log_deviation"])

@@ -2,7 +2,7 @@
 
 import math
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -12,6 +12,7 @@ import numpy as np
 from jaxgene.core import checksums
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.neurons import ALL_SENSORS
+from jaxgene.phenotype.pack import Phenotype
 from jaxgene.phenotype.policy import Policy, policy_of
 from jaxgene.sim.batch import Batch
 from jaxgene.sim.options import own_options
@@ -91,13 +92,19 @@ def act(policy: Policy, observations: np.ndarray) -> np.ndarray:
 
 def with_policies(launch: Any, batch: Batch) -> Any:
     """A `Launch` of that batch in which agents follow their policies, where others follow their
-    brains. A call may take fewer ticks than it is asked for."""
-    used = {i: policy_of(batch.creatures[i]) for i in np.unique(batch.sides).tolist()}
-    seats = {i: np.nonzero(batch.sides == i) for i, policy in used.items() if policy}
+    brains. A call takes 100 ticks at most."""
+    return follow(launch, batch.creatures, batch.sides, batch.constants["steps_per_tick"])
+
+
+def follow(
+    launch: Any, creatures: Sequence[Phenotype], roster: np.ndarray, steps_per_tick: np.ndarray
+) -> Any:
+    """`with_policies`, for fights whose `roster` [F, 2] holds indices of `creatures`."""
+    used = {i: policy_of(creatures[i]) for i in np.unique(roster).tolist()}
+    seats = {i: np.nonzero(roster == i) for i, policy in used.items() if policy}
     if not seats:
         return launch
     agents = [(policy, *seats[i]) for i, policy in used.items() if policy]
-    steps_per_tick = batch.constants["steps_per_tick"]
     stride = math.gcd(*(policy.action_repeat for policy, _, _ in agents))
 
     def advance(held: Any, control: Control) -> Any:

@@ -156,14 +156,19 @@ def results(model: Model, data: Data) -> dict[str, Array]:
     """A column [F] for `winner`, `seconds` and `overflow`, and for each side's `fitness`, `broken`
     and measures, as `fitness_a` and so on. A fight that is not done is scored as a draw so far."""
     columns = {"seconds": data.seconds}
-    game = model.game
-    limit = game.max_steps * model.world.time_step
-    rules = {"fight_seconds": limit, "ring": game.ring, "consolation": game.consolation}
-    stats = vars(data.stats) | {"seconds": data.seconds[..., None].repeat(2, axis=-1)}
-    rules = {name: jnp.asarray(value)[..., None] for name, value in rules.items()}
-    for name, values in judged(model.definition, stats, rules, data.done, jnp).items():
+    for name, values in standing(model, data).items():
         sided = values.ndim > data.done.ndim
         columns |= (
             {f"{name}_a": values[..., 0], f"{name}_b": values[..., 1]} if sided else {name: values}
         )
     return columns
+
+
+def standing(model: Model, data: Data, xp: Any = jnp) -> dict[str, Any]:
+    """What the game makes of the fights so far, by side. `xp` is NumPy for arrays on the host."""
+    game = model.game
+    limit = game.max_steps * model.world.time_step
+    rules = {"fight_seconds": limit, "ring": game.ring, "consolation": game.consolation}
+    stats = vars(data.stats) | {"seconds": data.seconds[..., None].repeat(2, axis=-1)}
+    rules = {name: xp.asarray(value)[..., None] for name, value in rules.items()}
+    return judged(model.definition, stats, rules, data.done, xp)

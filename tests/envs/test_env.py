@@ -105,6 +105,22 @@ def test_an_action_of_another_shape_is_refused(shape):
             jax.eval_shape(env.step, state, *actions)
 
 
+def test_the_prey_of_a_mixed_batch_meets_a_learned_predator_as_in_a_fight():
+    hunter = jaxgene.Agent(
+        cart(), lambda seen: jnp.where(seen[1] > 0.9, AHEAD, 0.5 * AHEAD), action_repeat=3
+    )
+    rules = {"game": "chase", "start_gap": 0.4, "fight_seconds": 2}
+    still = jaxgene.Agent("buggy", lambda _: jnp.zeros(6))
+    wanted = jaxgene.fight_many([(hunter, still), ("dummy", still)], **rules)
+    env = FightEnv("buggy", [hunter, "dummy"], role="prey", action_repeat=2, **rules)
+    state = jax.vmap(lambda k: env.reset(jax.random.key(0), pairing=k, start=0))(np.arange(2))
+    step = jax.vmap(lambda state: env.step(state, jnp.zeros(6)))
+    state = jax.lax.fori_loop(0, 50, lambda _, state: step(state), state)
+    assert state.pipeline_state.data.stats.path[:, 0].tolist() == wanted["path_a"].tolist()
+    assert state.metrics["won"].tolist() == (wanted["winner"] == 1).tolist()
+    assert state.done.all() and not state.info["truncation"].any()
+
+
 def test_its_system_fits_braxs_wrappers_and_renderer():
     env = FightEnv(cart(0, 0), ball(0.2), **NEAR)
     assert env.sys.actuator.ctrl_range.tolist() == [[-1, 1]] * 3

@@ -16,11 +16,9 @@ from tests.support import ball, cart
 ID = "jaxgene/Fight-v0"
 AHEAD = np.array([1, -1, 0], np.float32)
 NEAR = {"start_gap": 0.3, "fight_seconds": 2}
-# Each environment compiles its own programs, so `make test` takes one game.
-GAMES = [pytest.param(g, marks=[pytest.mark.portability] * (g != "sumo")) for g in BUILT_IN]
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", BUILT_IN)
 def test_gymnasiums_checker_passes(game):
     opponent = None if game == "walk" else "hedgehog"
     env = gymnasium.make(ID, body="buggy", opponent=opponent, game=game, render_mode="rgb_array")
@@ -28,7 +26,6 @@ def test_gymnasiums_checker_passes(game):
     assert env.observation_space.shape == (7 * (9 if game in ("combat", "walk") else 12),)
 
 
-@pytest.mark.portability
 @pytest.mark.parametrize("game", [game for game in BUILT_IN if game != "walk"])
 def test_pettingzoos_checkers_pass(game):
     options = {"game": game, "fight_seconds": 0.5, "sensor_noise": 0.01}
@@ -108,6 +105,16 @@ def test_a_nan_action_loses_only_its_fight_which_then_begins_from_a_new_start(mi
         assert reward[0] == 0 and not terminated.any() and not info["lost"].any()
         firsts.append(observed[0])
     assert (observed[1:] == sound[1:]).all() and len(np.unique(firsts, axis=0)) == 4
+
+
+@pytest.mark.portability
+def test_the_jax_engine_plays_the_same_episode_but_for_rounding():
+    ends = []
+    for backend in ("kernel", "jax"):
+        env = gymnasium.make(ID, body=cart(), backend=backend, action_repeat=10, relax_seconds=0)
+        env.reset(seed=0)
+        ends.append(env.step(AHEAD))
+    assert ends[0][1] > 0.01 and ends[1][1] == pytest.approx(ends[0][1], abs=1e-3)
 
 
 def test_mistakes_are_named(mixed):
