@@ -13,6 +13,7 @@ from jaxgene.store.checks import Check
 CHAMPIONS = 5  # that stand for a span of generations in a check
 _Z = 2.24  # standard errors, which luck passes in one of the two measures once in twenty times
 _ALIKE = 0.15  # the correlation of one champion's results; 0.03 to 0.35 in the reports measured
+_FEWEST = 4  # checks; with fewer, the gains that a report finds in a short run go unseen
 _OPENINGS = {
     "improved": "This run has improved",
     "unclear": "No improvement shows yet",
@@ -54,7 +55,9 @@ def judge(checks: Sequence[Check]) -> tuple[str, str]:
     # Fights of the same few champions go alike, so many of them tell less than their number.
     inflation = 1 + _ALIKE * max((won + lost) / CHAMPIONS - 1, 0)
     trend = _trend(_direction(won - lost, (won + lost) * inflation), abroad)
-    return trend, f"{_OPENINGS[trend]}: {evidence}{more * bool(later)}."
+    early_days = trend == "unclear" and len(checks) < _FEWEST
+    opening = "These are too few fights to tell" if early_days else _OPENINGS[trend]
+    return trend, f"{opening}: {evidence}{more * bool(later)}."
 
 
 def _pooled(checks: Sequence[Check]) -> _Mean:

@@ -7,6 +7,7 @@ from statistics import mean, median
 
 from rich import progress as rich
 from rich.console import Console
+from rich.table import Column
 
 from jaxgene.core.errors import one_line
 from jaxgene.games import Game
@@ -25,7 +26,8 @@ class Progress:
     def announce(self, device: str) -> None:
         print(f"Running on {device}.", file=sys.stderr)
         if sys.stderr.isatty():
-            columns = (rich.BarColumn(bar_width=None), rich.TextColumn("{task.description}"))
+            text = rich.TextColumn("{task.description}", markup=False, table_column=Column())
+            columns = (rich.BarColumn(bar_width=12), text)  # which wraps on a narrow terminal
             self._bar = rich.Progress(*columns, console=Console(stderr=True), refresh_per_second=2)
             self._task = self._bar.add_task("starting", total=None)
             self._bar.start()

@@ -94,6 +94,7 @@ def drawn_checks(rng, gain, count=12):
 def test_many_fights_of_the_same_few_champions_do_not_make_a_slight_lead_certain():
     slight, clear = ([Check(0, 9, 10, 0, 0, "", won, 0, 1000 - won, 0)] for won in (600, 800))
     assert (trend.judge(slight)[0], trend.judge(clear)[0]) == ("unclear", "improved")
+    assert "too few" in trend.judge(slight)[1] and "No improvement" in trend.judge(slight * 4)[1]
 
 
 def test_luck_seldom_reads_as_a_trend_and_a_real_gain_does():
