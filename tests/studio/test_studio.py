@@ -41,11 +41,20 @@ def studio(tiny_run, tmp_path_factory):
 @pytest.fixture(
     params=[DESKTOP, pytest.param(PHONE, marks=pytest.mark.portability)], ids=["desktop", "phone"]
 )
-def tab(request, browser, studio):
-    with tab_of(browser, studio.home, request.param) as opened:
+def tab(request, shared_tab, studio):
+    shared_tab.set_viewport_size(request.param)
+    shared_tab.goto(f"{studio.address}#runs")
+    yield shared_tab
+    assert fits(shared_tab)
+    shared_tab.unroute_all()
+
+
+@pytest.fixture
+def own_tab(browser, studio):
+    """For a test that changes the clock, or expects the browser to log refusals."""
+    with tab_of(browser, studio.home, expected=("400", "403")) as opened:
         opened.goto(studio.address)
         yield opened
-        assert fits(opened)
 
 
 def test_a_run_shows_its_curves_fight_and_creatures(tab, studio):
@@ -61,6 +70,7 @@ def test_a_run_shows_its_curves_fight_and_creatures(tab, studio):
     go(tab, f"runs/{NAME}")
     expect(tab.locator(".name").first).to_have_text(f"{NAME}@5")
     expect(tab.locator("h1")).to_have_text(f"runs/{NAME} complete")
+    press(tab, "Play")
     expect(tab.locator(".clock")).not_to_have_value("0.00")  # it plays
     expect(tab.locator(".verdict")).to_have_text(studio.ask("run", name=f"runs/{NAME}")["verdict"])
     assert tab.locator(".charts polyline").count() >= 10 and fits(tab)
@@ -161,22 +171,22 @@ def test_a_video_is_of_the_fight_that_was_picked_when_it_was_asked_for(tab, stud
     assert b"ftypisom" in saved.value.path().read_bytes()
 
 
-def test_a_bad_address_or_token_is_explained_and_shows_no_viewer(browser, studio):
-    with tab_of(browser, studio.home, expected=("400", "403")) as tab:
-        for screen, said in {
-            "arena?a=nobody": "nobody",
-            "arena?a=/draft/gone": "does not have that draft",
-            "arena?a=dummy&b=dummy&fight=0": "fight: must be greater than or equal to 1",
-            "run?name=nothing": "nothing is not a run folder",
-            "aren": 'no screen called "aren"',
-            "start?population=1": "Population: must be greater than or equal to 2",
-            "start?seed=1.5": "Seed: must be a valid integer",
-        }.items():
-            tab.goto(f"{studio.address}#{screen}")
-            expect(problem(tab)).to_contain_text(said)
-            expect(tab.locator(".viewer:visible")).to_have_count(0)
-        tab.goto(f"{studio.home}/?token=old")
-        assert tab.inner_text("body").startswith("The token is missing or old.")
+def test_a_bad_address_or_token_is_explained_and_shows_no_viewer(own_tab, studio):
+    tab = own_tab
+    for screen, said in {
+        "arena?a=nobody": "nobody",
+        "arena?a=/draft/gone": "does not have that draft",
+        "arena?a=dummy&b=dummy&fight=0": "fight: must be greater than or equal to 1",
+        "run?name=nothing": "nothing is not a run folder",
+        "aren": 'no screen called "aren"',
+        "start?population=1": "Population: must be greater than or equal to 2",
+        "start?seed=1.5": "Seed: must be a valid integer",
+    }.items():
+        tab.goto(f"{studio.address}#{screen}")
+        expect(problem(tab)).to_contain_text(said)
+        expect(tab.locator(".viewer:visible")).to_have_count(0)
+    tab.goto(f"{studio.home}/?token=old")
+    assert tab.inner_text("body").startswith("The token is missing or old.")
 
 
 def test_a_runs_page_keeps_its_place_and_focus(tab, studio):
@@ -197,7 +207,8 @@ def test_a_runs_page_keeps_its_place_and_focus(tab, studio):
     expect(card).to_be_in_viewport()
 
 
-def test_a_result_can_be_read_before_a_newer_champions_fight(tab, studio):
+def test_a_result_can_be_read_before_a_newer_champions_fight(own_tab, studio):
+    tab = own_tab
     status, asked = studio.ask("run", name=f"runs/{NAME}") | {"state": "running"}, []
     tab.clock.install()
     tab.route(

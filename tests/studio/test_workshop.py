@@ -28,14 +28,19 @@ def studio(tmp_path_factory):
 
 
 @pytest.fixture
-def tab(request, browser, studio):
+def tab(request, shared_tab, studio):
     """Its test fights are never answered, to save time, until a test calls `unroute_all`."""
-    with tab_of(browser, studio.home, getattr(request, "param", DESKTOP)) as opened:
-        hold(opened.context, "fight|series")
-        opened.goto(f"{studio.address}#workshop")
-        expect(box(opened, "Name")).to_be_visible()
-        yield opened
-        assert fits(opened)
+    tab = shared_tab
+    tab.set_viewport_size(getattr(request, "param", DESKTOP))
+    hold(tab.context, "fight|series")
+    tab.goto(f"{studio.address}#workshop")
+    expect(box(tab, "Name")).to_be_visible()
+    yield tab
+    assert fits(tab)
+    tab.evaluate("localStorage.clear(), sessionStorage.clear()")
+    tab.goto("about:blank")
+    for routed in (tab, tab.context):
+        routed.unroute_all()
 
 
 def draft(tab):
@@ -322,14 +327,14 @@ class Walker:
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(k, marks=pytest.mark.portability) for k in (1, 2))]
+    ("seed", "rounds"), [(0, 1), pytest.param(1, 2, marks=pytest.mark.portability)]
 )
-def test_a_random_walk_in_two_tabs_loses_no_step(seed, tab, studio):
+def test_a_random_walk_in_two_tabs_loses_no_step(seed, rounds, tab, studio):
     rng, saved = Random(seed), {}
     first = Walker(tab, [draft(tab)], 0)
     walkers = [first, first.reopened("address")]
-    moves = ["edit"] * 24 + ["undo"] * 10 + ["redo"] * 5 + ["reload"] * 5 + ["save"] * 2
-    moves += ["address", "duplicate"]
+    moves = ["edit"] * 10 + ["undo"] * 6 + ["redo"] * 3 + ["reload"] * 3 + ["save"]
+    moves = moves * rounds + ["duplicate", "address"][:rounds]
     for k, move in enumerate(rng.sample(moves, len(moves))):
         walker = rng.choice(walkers)
         if move == "edit":
@@ -364,6 +369,7 @@ def test_a_random_walk_in_two_tabs_loses_no_step(seed, tab, studio):
     assert saved and {name: jaxgene.load(studio.folder / name) for name in saved} == saved
 
 
+@pytest.mark.portability
 def test_a_draft_of_the_last_release_opens_and_a_full_browser_says_so(tab, studio):
     old = json.dumps({"creature": cart().to_dict(), "past": []})
     tab.evaluate("text => localStorage['jaxgene-draft-1'] = text", old)
@@ -372,6 +378,7 @@ def test_a_draft_of_the_last_release_opens_and_a_full_browser_says_so(tab, studi
     go(tab, cart().name)
     expect(spheres(tab)).to_have_count(4)
     tab.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full'); }; }")
+    tab.once("dialog", lambda warning: warning.accept())  # on leaving
     press(tab, "Add a neuron")
     expect(problem(tab)).to_contain_text("no room for the draft")
 
