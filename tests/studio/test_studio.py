@@ -9,12 +9,15 @@ import pytest
 from playwright.sync_api import expect
 
 import jaxgene
+from jaxgene.core.layout import Layout
+from jaxgene.store import checks
 from tests.learning.test_agents import network_for
 from tests.studio.using import box, ending, go, hold, press, problem
 from tests.support import TINY, ZOO, cart, fits
 from tests.support.browser import CHROMIUM, DESKTOP, PHONE, studio_of, tab_of
 
 NAME = "<img src=x onerror=alert(1)>"
+CHECK = checks.Check(0, 5, 20, 0.25, 0.1, "", 9, 2, 1, 0.0, "improved", "It has improved.")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
 
 
@@ -22,6 +25,7 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
 def studio(tiny_run, tmp_path_factory):
     folder = tmp_path_factory.mktemp("studio")
     shutil.copytree(tiny_run.path, folder / "runs" / NAME)
+    checks.write(Layout(folder / "runs" / NAME), [CHECK])
     for path in shutil.copytree(tiny_run.path, folder / "broken").rglob("run.json"):
         path.write_text("{")
     jaxgene.evolve(out=folder / "zoo", generations=3, **ZOO)
@@ -61,6 +65,7 @@ def test_a_run_shows_its_curves_fight_and_creatures(tab, studio):
     go(tab, "broken")
     expect(problem(tab)).to_contain_text("both damaged")
     go(tab, "Runs")
+    expect(tab.locator(".runs")).to_contain_text(CHECK.sentence)
     go(tab, "zoo")
     expect(tab.locator(".map .card")).to_have_count(len(jaxgene.Run(studio.folder / "zoo").cells()))
     expect(tab.locator(".map .card.champion")).to_have_count(1)
@@ -72,7 +77,8 @@ def test_a_run_shows_its_curves_fight_and_creatures(tab, studio):
     expect(tab.locator("h1")).to_have_text(f"runs/{NAME} complete")
     press(tab, "Play")
     expect(tab.locator(".clock")).not_to_have_value("0.00")  # it plays
-    expect(tab.locator(".verdict")).to_have_text(studio.ask("run", name=f"runs/{NAME}")["verdict"])
+    expect(tab.locator(".verdict")).to_have_text(CHECK.sentence)
+    expect(tab.locator(".charts h3").first).to_contain_text("panel")
     assert tab.locator(".charts polyline").count() >= 10 and fits(tab)
     box(tab, "Generation").fill("9")
     expect(tab.locator(".hint:visible")).to_have_text("A whole number from 0 to 5")

@@ -228,6 +228,22 @@ def test_shared_genes_are_shown_and_can_be_separated(tab):
     assert shape(body(tab)) == before
 
 
+def test_a_drag_is_one_step_and_none_if_it_comes_back(tab):
+    open_creature(tab, "flail", 1)
+    before = draft(tab)
+    for stops, undos in (((0.5, 0), 0), ((0.5, 0.2), 1)):
+        box(tab, "Repeat").hover(position={"x": 6, "y": 8})
+        track = box(tab, "Repeat").bounding_box()
+        tab.mouse.down()
+        for share in stops:
+            tab.mouse.move(track["x"] + share * track["width"], track["y"] + 8, steps=2)
+            assert (draft(tab) == before) == (share == 0)
+        tab.mouse.up()
+        for _ in range(undos):
+            tab.keyboard.press("Control+z")
+        assert draft(tab) == before
+
+
 _EVERY_EDIT = """async (creature) => {
   const [{ grow }, limbs] = [await import("studio/body.js"), await import("studio/limbs.js")];
   const after = (picked, ...edits) => {

@@ -41,7 +41,7 @@ export function picker(catalogue, label, source, choose, options = {}) {
   const menu = field(label, select(groups, source, choose));
   if (!own) return [menu];
   const shown = Number(generation) + (generation.startsWith("-") ? own.latest + 1 : 0);
-  const bounds = { min: 0, max: Math.max(own.latest, shown), step: 1, "aria-label": `${label} generation` };
+  const bounds = { min: 0, max: own.latest, step: 1, "aria-label": `${label} generation` };
   const turn = (to) => to === null || choose(`${run}@${to}${member}`);
   return [menu, field(`Generation (0 to ${bounds.max})`, ...number(shown, turn, bounds))];
 }

@@ -39,10 +39,9 @@ export function gallery(screen, name) {
     if (!(label in cards)) return null;
     const { name: source, spheres, fitness, champion, species } = cards[label];
     const pressed = source === `${name}@${generation}:${screen.get("pick")}`;
-    const detail = counted(spheres.length, "sphere") + (Number.isFinite(fitness) ? `, fitness ${fitness}` : "");
-    const parts = small
-      ? [portrait(spheres, 72, 56), label]
-      : [portrait(spheres), h("b", {}, label, species && `, ${species}`), detail];
+    const details = [species, counted(spheres.length, "sphere")].filter(Boolean).join(", ");
+    const lines = [details, Number.isFinite(fitness) && `fitness ${fitness}`].map((text) => h("span", {}, text));
+    const parts = small ? [portrait(spheres, 72, 56), label] : [portrait(spheres), h("b", {}, label), lines];
     const made = button(parts, () => screen.set({ generation, pick: source.split(":").at(-1) }), {
       class: champion ? "card champion" : "card",
       title: champion ? "The champion" : undefined,

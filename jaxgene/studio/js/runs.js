@@ -36,7 +36,7 @@ export function runs(screen) {
   const none = ["There are none yet. ", link("Start a run", "#start"), ", or first ", link("watch a fight", "#arena")];
   return () => [
     heading("Runs"),
-    note(`A run evolves creatures by combat. These are in ${screen.catalogue.answer.folder}.`),
+    note(`A run evolves creatures by making them compete. These are in ${screen.catalogue.answer.folder}.`),
     problem(found.problem),
     found.answer?.length === 0 && h("p", {}, none, "."),
     h("ul", { class: "runs" }, found.answer?.map(item)),
