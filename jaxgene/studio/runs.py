@@ -89,7 +89,7 @@ def run(folder: Folder, name: str) -> dict[str, Any]:
     if "fights" not in status:  # it has not begun, or is damaged
         return status
     found = opened(folder, name)
-    unchecked = f"{checks.NONE_YET} `jaxgene report` can judge it at any time."
+    unchecked = f"{checks.NONE_YET} The command jaxgene report can judge it at any time."
     verdict = status["progress"]["sentence"] if status["progress"] else unchecked
     shown = {"settings": described(found.settings), "verdict": verdict, "charts": curves_of(found)}
     return status | shown

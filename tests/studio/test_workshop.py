@@ -228,6 +228,7 @@ def test_shared_genes_are_shown_and_can_be_separated(tab):
     assert shape(body(tab)) == before
 
 
+@pytest.mark.portability
 def test_a_drag_is_one_step_and_none_if_it_comes_back(tab):
     open_creature(tab, "flail", 1)
     before = draft(tab)
