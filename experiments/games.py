@@ -5,6 +5,7 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from experiments.findings import say
 from jaxgene import Creature, Run, anatomy, evolve, fight, fight_many, load
 
 SEEDS = range(6)
-EARLY = {"sumo": 20_000, "hill": 2500, "chase": 5000, "walk": 5000}  # fights, when it is judged
+EARLY = {"sumo": 12_000, "hill": 5000, "chase": 5000, "walk": 8000}  # fights, when it is judged
 LATE = 40_000
 STARTS = 32
 TURTLE = Path(__file__).parents[1] / "tests" / "fixtures" / "turtle.json"
@@ -57,9 +58,9 @@ def _against_turtle(game: str, champions: Sequence[Creature]) -> None:
     say(f"{game}: the turtle won, drew, lost", (int((winner == k).sum()) for k in (1, -1, 0)))
 
 
-def _among_themselves(name: str, champions: Sequence[Creature]) -> None:
+def _among_themselves(name: str, champions: Sequence[Creature], **changes: Any) -> None:
     pairs = np.array(list(itertools.combinations(range(len(champions)), 2)))
-    table = fight_many([(champions[a], champions[b]) for a, b in pairs], STARTS)
+    table = fight_many([(champions[a], champions[b]) for a, b in pairs], STARTS, **changes)
     decided, own = table["winner"] >= 0, pairs[table["pair"]]
     touched = table["contact_seconds_a"][decided] > 0
     say(f"{name}: fights, share decided", (len(decided), f"{decided.mean():.3f}"))
@@ -73,6 +74,7 @@ def sumo(folder: Path, _: Path) -> None:
     _against_early(folder, "sumo")
     champions = [run.champion(generation) for run, generation in trained(folder, "sumo", LATE)]
     _among_themselves("sumo", champions)
+    _among_themselves("sumo, if the ring stays as it is", champions, ring_shrink=0)
     _against_turtle("sumo", champions)
 
 
