@@ -165,3 +165,23 @@ def test_a_strategy_sets_the_physics_of_each_fight(tmp_path):
     for friction, message in (([1, 1, 1], "2 with one for each pair"), (-1, "friction")):
         with pytest.raises(JaxgeneError, match=f"Skating cannot go on.*{message}"):
             evolve(out=tmp_path / "run", generations=3, resume=True, strategy=Skating(friction))
+
+
+@pytest.mark.parametrize(
+    ("name", "game"),
+    [
+        ("bantam", "combat"),
+        ("wrestler", "sumo"),
+        ("king", "hill"),
+        ("hound", "chase"),
+    ],
+)
+def test_a_built_in_champion_wins_at_its_own_game(name, game):
+    score = jaxgene.fight(name, "dummy", starts=8)
+    assert score.arena.rules.get("game", "combat") == game and score.wins >= 6
+
+
+def test_the_built_in_walker_and_prey_get_away():
+    assert jaxgene.fight_many(["strider"])["fitness_a"][0] > 30
+    still, fleeing = (jaxgene.fight("hound", prey, starts=8) for prey in ("dummy", "hare"))
+    assert fleeing.mean_seconds > 1.5 * still.mean_seconds
