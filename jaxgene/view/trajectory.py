@@ -23,7 +23,16 @@ _MAX_TEXT = 10_000  # characters
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Trajectory(Recording):
-    """A fight's arrays, frame by frame. It plays inline in a notebook."""
+    """A recorded fight, as `jaxgene.replay` gives it. It plays inline in a notebook.
+
+    Its arrays have a row for each of T frames, and S spheres, the first creature's first: `time`
+    [T] in seconds, `position` [T, S, 3] in metres with z up, `orientation` [T, S, 4], and the
+    brains' `sensors`, `neurons` and `motor_command`. `winner` is 0, 1, or -1 for none.
+
+        seen = jaxgene.replay("buggy", "flail")
+        print(seen.summary, seen.position[-1, 0])  # where the buggy's root ends
+        seen.save("fight.html")
+    """
 
     arena: str = ""  # a sentence that says whose arena it was fought in
     file_names: tuple[str, ...] = ("", "")  # drawn in place of names that no font can draw
@@ -31,6 +40,7 @@ class Trajectory(Recording):
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
+        """Read an `.npz` that `save` wrote, or that a run stored in its `trajectories` folder."""
         seen = Recording.load(path)
         stored = read_arrays(files.resolved(path), FORMAT_VERSION, _OWN, True)
         [arena], spare = _texts(stored.get("arena"), 1), _texts(stored.get("file_names"), 2)

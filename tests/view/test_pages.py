@@ -15,6 +15,7 @@ from jaxgene.genome.neurons import ALL_SENSORS, NEURON_TYPES
 from jaxgene.view import cross_table, glossary, packing, scene
 from jaxgene.view.film import Film
 from jaxgene.view.render import COLOURS
+from jaxgene.view.wiring import wiring_of
 from tests.support import ball, cart, creature, fits, link, node, picture, wire
 from tests.support.browser import PHONE
 
@@ -87,6 +88,13 @@ def test_a_saved_brain_reads_in_words_with_every_input_whole(tmp_path, visit):
     tab.locator(".clock").fill("0.1")
     tab.keyboard.press("Enter")
     assert float(tab.input_value(".scrub")) == pytest.approx(0.1)
+
+
+def test_an_agents_motor_is_shown_to_follow_its_policy():
+    agent = jaxgene.Agent(cart(), lambda observation: np.ones(3))
+    seen = jaxgene.replay(cart(), cart(), fight_seconds=0.1)
+    kinds = {key: cell["kind"] for key, cell in wiring_of([agent, cart()], seen).items()}
+    assert (kinds["1.motor"], kinds["5.motor"]) == ("policy", "motor") and "1.k" not in kinds
 
 
 @pytest.mark.parametrize("stored", ["[", '{"9.x": {"kind": "add", "inputs": []}}', '{"1.k": 3}'])

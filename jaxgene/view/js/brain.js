@@ -61,9 +61,9 @@ export class Brain {
     const note = (text) => html("p", { class: "note" }, text);
     const paths = this.wires.map(({ path }) => path);
     this.gutter = svg("svg", { width: GUTTER, "aria-hidden": true }, paths);
-    const others = wired.length
-      ? "These do not reach its motor:"
-      : "A root has no motor, but any sphere can read these:";
+    const byPolicy = this.wiring[`${sphere}.motor`]?.kind === "policy";
+    const idle = wired.length ? "These do not reach its motor:" : "A root has no motor, but any sphere can read these:";
+    const others = byPolicy ? "The policy can read these, and those of every other sphere:" : idle;
     const shown = html(
       "div",
       {},
