@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: run test test-fast portability faults lint setup experiments gpu-check
+.PHONY: run test test-fast portability faults lint docs reference setup experiments gpu-check
 
 run: setup
 	$(BIN)/jaxgene train racing --seed 502 --out runs/racing --resume
@@ -31,6 +31,14 @@ lint: setup node_modules/.ready
 	npx tsc
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# The manual as a site, in build/site. A broken link or anchor is an error.
+docs: setup
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
+
+# The pages that come from the code, and the tutorial's notebook.
+reference: setup
+	$(BIN)/python -m scripts.manual
 
 experiments: setup
 	$(BIN)/python -m experiments

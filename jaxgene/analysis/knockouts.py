@@ -24,15 +24,19 @@ _ALONE = 4  # times as many starts in a game for one
 
 
 class Knockouts(NamedTuple):
-    """What each part is worth: the fall in a fight's mean points when it is knocked out."""
+    """What `knockouts` gives. A part's *worth* is the points that the creature loses without it, in
+    an average fight. The method is in docs/report.md#working-complexity.
 
-    spheres: dict[int, float]  # by number; a sphere goes with all that it carries
-    neurons: dict[Address, float]  # the live ones, by their sphere's number and their ID
+        print(jaxgene.knockouts("hedgehog", ["dummy"], starts=2).spheres)
+    """
+
+    spheres: dict[int, float]  # each one's worth, by its number
+    neurons: dict[Address, float]  # each live one's worth, by its sphere's number and its ID
     working_spheres: list[int]  # those whose worth is beyond chance
-    working_neurons: list[Address]
+    working_neurons: list[Address]  # likewise
     conclusive: bool  # False if no fight was decided and no part was seen to work
-    starts: int  # distinct ones, for each knockout against each opponent
-    arena: ArenaUsed | None = None
+    starts: int  # how many different fights each knockout had against each opponent
+    arena: ArenaUsed | None = None  # which settings were used
 
 
 def usual_opponents() -> list[Creature]:

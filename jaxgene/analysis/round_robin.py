@@ -26,14 +26,14 @@ _MOST_NAMED = 5
 class RoundRobin:
     """Entries are in the order of the standings, best first."""
 
-    standings: list[dict[str, Any]]
-    skipped: list[dict[str, str]]
-    starts: int  # distinct ones, for each two entries
+    standings: list[dict[str, Any]]  # a row for each entry, best first
+    skipped: list[dict[str, str]]  # the files that could not enter, each with the reason
+    starts: int  # how many different fights each two entries had
     wins: np.ndarray  # [i, j] fights that i won against j
     tie_breaks: np.ndarray  # [i, j] their draws that i won under sudden death
     fights: Table  # as `fight_many` gives, with `a` and `b` as places in the standings
-    entries: list[Entry]
-    arena: ArenaUsed
+    entries: list[Entry]  # in the order of the standings
+    arena: ArenaUsed  # which settings were used
     simulator: Arena
 
     @classmethod

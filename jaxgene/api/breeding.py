@@ -23,18 +23,30 @@ _TRIES = 10  # for an offspring that differs from its parent, each with `breedin
 
 @dataclasses.dataclass(frozen=True)
 class Anatomy:
-    """A body as it grows, with every joint at angle 0."""
+    """What `anatomy` gives: the measures of a body as it grows, with every joint at angle 0. They
+    need no fight.
 
-    spheres: int
+        print(jaxgene.anatomy("buggy").mass)
+    """
+
+    spheres: int  # how many it has
     mass: float  # kg
     span: float  # m, between its two farthest points
-    neurons: int  # sensors and motors aside
+    neurons: int  # how many it has, not counting sensors and motors
     live_neurons: int  # those that reach a motor
     exposure: float  # the share of directions from which a smallest sphere could touch its root
     arena: ArenaUsed = dataclasses.field(compare=False, repr=False)  # whose density gave the mass
 
 
 def anatomy(creature: Named, *, settings: SettingsLike = None, **changes: Any) -> Anatomy:
+    """Grow a creature and measure it, without any fight. Gives an `Anatomy`.
+
+        print(jaxgene.anatomy("buggy", density=1000).mass)
+
+    Args:
+        creature: A built-in name, a file, a run or a `Creature`.
+        settings, changes: As in `fight`. Only `density` and the limits of the body matter.
+    """
     [creature], chosen, arena = gather([creature], settings, changes, ("body", "density"))
     body = grow(creature)
     return Anatomy(
@@ -51,7 +63,14 @@ def anatomy(creature: Named, *, settings: SettingsLike = None, **changes: Any) -
 
 
 def random_creature(seed: int, *, settings: SettingsLike = None, **changes: Any) -> Creature:
-    """A small valid creature, of the kind that founds a run."""
+    """Make a small valid creature, like those of a run's first generation.
+
+        founder = jaxgene.random_creature(seed=0, max_spheres=8)
+
+    Args:
+        seed: The same seed gives the same creature.
+        settings, changes: An experiment, and single settings such as `founder_spheres=9`.
+    """
     chosen = gather(
         [], settings, changes, ("body", "founder_spheres", "neuron_types", "density")
     ).settings
@@ -62,15 +81,32 @@ def random_creature(seed: int, *, settings: SettingsLike = None, **changes: Any)
 def mutate(
     creature: Named, seed: int, *, settings: SettingsLike = None, **changes: Any
 ) -> Creature:
-    """A valid mutant, within its parent's bounds. It is a copy only if no other can be found."""
+    """Make a valid mutant, within its parent's limits. It is a copy of the parent only if no
+    other can be found.
+
+        mutant = jaxgene.mutate("buggy", seed=0, change_weight=3.0)
+
+    Args:
+        creature: The parent: a built-in name, a file, a run or a `Creature`.
+        seed: The same seed gives the same mutant.
+        settings, changes: An experiment, and single settings such as the mutation rates.
+    """
     return _offspring(breed.mutant, [creature], _stream(seed, "mutate"), settings, changes)
 
 
 def cross(
     primary: Named, secondary: Named, seed: int, *, settings: SettingsLike = None, **changes: Any
 ) -> Creature:
-    """The primary with some of the secondary's genes, valid and within the primary's bounds. It is
-    a copy only if no other can be found."""
+    """Make a valid offspring of two creatures, by crossover. It is a copy of the first only if no
+    other can be found.
+
+        child = jaxgene.cross("buggy", "hedgehog", seed=0)
+
+    Args:
+        primary: The parent whose genes and limits the offspring starts from.
+        secondary: The parent that gives it some more genes.
+        seed, settings, changes: As in `mutate`.
+    """
     return _offspring(breed.hybrid, [primary, secondary], _stream(seed, "cross"), settings, changes)
 
 

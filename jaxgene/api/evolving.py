@@ -35,17 +35,23 @@ def evolve(
     backend: Choice = "auto",
     **changes: Any,
 ) -> Run:
-    """Train into the folder `out`, as `jaxgene train` does, and give the finished `Run`.
+    """Evolve creatures, as `jaxgene train` does, and give the finished `Run`.
 
-    `settings` is a `Settings`, a file or a built-in experiment's name, and keywords change single
-    settings. With `resume`, a run that is there goes on. These put your own Python in the loop:
+        champion = jaxgene.evolve("racing", out="runs/first", fights=2000).champion()
 
-    - `fitness(results, turn)` scores the fights, as `[fights, 2]`.
-    - `mutate(parent, rng)` gives a mutant, or None to leave it to the built-in mutation.
-    - `strategy` decides who fights and who breeds, with `init`, `ask` and `tell`.
-    - `on_generation(row)` gets each generation's metrics.
-
-    Example: `jaxgene.evolve("racing", out="runs/first", fights=2000).champion()`
+    Args:
+        settings: A `Settings`, a file or a built-in experiment's name. The default is the paper's.
+        out: The folder that will hold the run.
+        resume: Whether to go on with a run that is already in that folder.
+        fitness: Your own `fitness(results, turn)`, which scores F fights as [F, 2]. See
+            docs/strategies.md#your-own-fitness.
+        mutate: Your own `mutate(parent, rng)`, which gives a mutant, or None to leave that parent
+            to the built-in mutation.
+        strategy: A `Strategy`, which decides who fights and who breeds.
+        on_generation: A function that is called with each generation's row of metrics.
+        backend: What runs the fights: "auto", "kernel" or "jax".
+        changes: Single settings, such as `generations=60`. `founders` and `opponents` take
+            creatures as well as names.
     """
     functions = {"fitness": fitness, "mutate": mutate, "on_generation": on_generation}
     for name, function in functions.items():

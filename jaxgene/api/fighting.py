@@ -28,22 +28,22 @@ if TYPE_CHECKING:
 
 @dataclasses.dataclass(frozen=True)
 class Score:
-    """What `fight` gives: the counts of a series of fights, from the first creature's side.
+    """What `fight` gives: the counts of a series of fights, and their means. All are from the side
+    of the first creature.
 
-    `invalid` counts those in which the physics broke, and `starts` all of them. The means are over
-    all the fights, in points and in simulated seconds.
+        print(jaxgene.fight("buggy", "worm", starts=4).wins)
     """
 
-    wins: int
-    losses: int
-    draws: int
-    invalid: int
-    starts: int
-    mean_fitness: float
-    opponent_mean_fitness: float
-    mean_seconds: float
+    wins: int  # fights that it won
+    losses: int  # fights that it lost
+    draws: int  # fights that nobody won
+    invalid: int  # fights in which the physics broke
+    starts: int  # all the fights
+    mean_fitness: float  # its mean score, in `unit`
+    opponent_mean_fitness: float  # the other's
+    mean_seconds: float  # the mean length of a fight, in simulated seconds
     results: tuple[str, ...] = dataclasses.field(repr=False)  # "win", "loss", "draw" or "invalid"
-    arena: ArenaUsed = dataclasses.field(compare=False)
+    arena: ArenaUsed = dataclasses.field(compare=False)  # which settings were used
     unit: str = dataclasses.field(default="points", repr=False)  # of the fitness; "m" in walk
 
 
@@ -191,12 +191,15 @@ def fight_function(
     backend: Choice = "auto",
     **changes: Any,
 ) -> "tuple[Callable[[PackedFights], Columns], PackedFights]":
-    """`fight_many` in two halves: a pure JAX function, and these fights packed as its argument, so
-    that your own JAX code can change weights and fight again. The arguments are those of
-    `fight_many`. The function's `arena` says whose arena it is.
+    """`fight_many` in two halves: a pure JAX function, and these fights as its argument, a
+    `PackedFights`. Your own JAX code can then change weights and fight again. The function's
+    `arena` says whose arena it is.
 
         play, fights = jaxgene.fight_function([("buggy", "worm")], starts=4)
         table = play(fights._replace(motor_weight=fights.motor_weight / 2))
+
+    Args:
+        pairs, starts, any_bearing, seed, settings, backend, changes: As in `fight_many`.
     """
     from jaxgene.sim.making import model_of
     from jaxgene.sim.packed import as_function

@@ -26,21 +26,24 @@ log = logging.getLogger(__name__)
 
 
 class Genes(GeneVector):
-    """The numbers that bear on a creature: the `weights` and `parameters` of what reaches a motor,
-    and the `shape` of the links that grow. Its graphs stay as they are.
-
-    `vector`, `low`, `high` and `names` have one entry a number.
+    """A creature's numbers as one flat vector, for an optimiser. Its graphs stay as they are.
+    `vector` holds the values, `low` and `high` their bounds, and `names` a label for each.
 
         genes = jaxgene.Genes("buggy", ("weights", "parameters"))
         gentler = genes.creature(0.9 * genes.vector)
+
+    Args:
+        creature: A built-in name, a file, a run or a `Creature`.
+        parts: Which numbers to take. "weights" and "parameters" are those of the neurons that reach
+            a motor. "shape" is the sizes, in metres, and angles, in radians, of links that grow.
     """
 
     def __init__(self, creature: Named, parts: str | Sequence[str] = PARTS) -> None:
         super().__init__(refuse_agent(names.load(creature), "tune"), parts)
 
     def packed(self, vector: Any, fights: "PackedFights", side: int = 0) -> "PackedFights":
-        """The arrays of `fight_function`, with these numbers given to the creature on `side` of
-        every fight. It works under `jit`, and clips as `creature(vector)` does."""
+        """`fights`, the arrays of `fight_function`, with `vector` given to the creature on `side`
+        of every fight. It works under `jit`, and clips as `creature(vector)` does."""
         import jax.numpy as jnp
 
         side, slots = whole_number("side", side, 0, 1), self.slots
@@ -68,7 +71,7 @@ def _is_traced(array: Any) -> bool:
 
 def unpack(creature: Named, fights: "PackedFights", row: int = 0, side: int = 0) -> Creature:
     """`creature`, with the `weights`, `parameters` and `motor_weight` that it has on `side` of one
-    `row` of these arrays. Numbers beyond a gene's bounds are clipped, with a warning.
+    `row` of `fights`, a `PackedFights`. Numbers beyond a gene's bounds are clipped, with a warning.
 
     Spheres that grow from one node share its numbers. If theirs now differ, the result has a node
     for each sphere.

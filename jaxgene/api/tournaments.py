@@ -14,8 +14,11 @@ from jaxgene.store.names import Named, SettingsLike
 
 
 class Tournament(RoundRobin):
-    """`standings`, best first; the entries that were `skipped`; the cross tables `wins` and
-    `tie_breaks`; all the `fights`; the `arena`; and the `ranking`, which says what decided it."""
+    """What `tournament` gives. In a notebook it shows its standings and plays its fights. The rules
+    of ranking are in docs/tournament.md.
+
+        print(*jaxgene.tournament(["buggy", "worm"], starts=2).ranking)
+    """
 
     def __repr__(self) -> str:
         return f"<Tournament of {len(self.standings)}, led by {self.standings[0]['name']!r}>"
@@ -26,7 +29,7 @@ class Tournament(RoundRobin):
         return tournament_html(self)
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
-        """Write the page, `.html`."""
+        """Write its page to `path`, as `.html`. `overwrite` is as in `Creature.save`."""
         from jaxgene.view.cross_table import tournament_page
 
         files.ending(path, (".html",))

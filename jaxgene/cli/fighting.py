@@ -11,8 +11,10 @@ from jaxgene.settings import MAX_FIGHTS
 
 
 def _add_start_flags(parser: flags.Parser) -> None:
-    parser.add_argument("--any-bearing", action="store_true", help="Each faces a random way.")
-    parser.add_argument("--seed", type=int, default=0, help="Of the starts. Default: 0")
+    parser.add_argument(
+        "--any-bearing", action="store_true", help="Start each creature facing a random way."
+    )
+    parser.add_argument("--seed", type=int, default=0, help="Chooses the random starts. Default: 0")
 
 
 def _add_role(parser: flags.Parser) -> None:
@@ -27,8 +29,13 @@ def _say(*lines: object) -> None:
 
 def define_fight(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
-    flags.add_creature(parser, "b", nargs="?")
-    parser.add_argument("--starts", type=flags.count(10**6), default=16, help="Fights. Default: 16")
+    flags.add_creature(parser, "b", nargs="?", help="Its opponent. The game walk needs none.")
+    parser.add_argument(
+        "--starts",
+        type=flags.count(10**6),
+        default=16,
+        help="How many fights, each from its own start. Default: 16",
+    )
     _add_start_flags(parser)
     flags.add_json(parser)
     flags.add_backend(parser)
@@ -64,11 +71,23 @@ def run_fight(arguments: Namespace) -> None:
 
 def define_replay(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
-    flags.add_creature(parser, "b", nargs="?")
-    flags.add_out(parser, ".html, .mp4, .gif, .png or .npz", required=True)
-    parser.add_argument("--fight", type=int, metavar="K", help="Logged fight K of RUN@25.")
-    parser.add_argument("--start", type=int, default=0, help="Which start of `fight`. Default: 0")
-    parser.add_argument("--size", help="Of a video or a frame. Default: 640x360")
+    flags.add_creature(
+        parser,
+        "b",
+        nargs="?",
+        help="Its opponent. Leave it out in walk, with --fight, or if A is a saved .npz.",
+    )
+    flags.add_out(parser, "The file to write: .html, .mp4, .gif, .png or .npz.", required=True)
+    parser.add_argument(
+        "--fight", type=int, metavar="K", help="Replay fight K of the generation that A names."
+    )
+    parser.add_argument(
+        "--start",
+        type=int,
+        default=0,
+        help="Which fight of the series of `jaxgene fight`. Default: 0",
+    )
+    parser.add_argument("--size", help="Pixels of a video or a frame. Default: 640x360")
     parser.add_argument("--follow", metavar="a|b", help="The camera stays with that creature.")
     _add_start_flags(parser)
     flags.add_backend(parser)
@@ -100,9 +119,9 @@ def run_replay(arguments: Namespace) -> None:
 def define_audit(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
     parser.add_argument(
-        "--starts", type=flags.count(10_000), default=32, help="A test. Default: 32"
+        "--starts", type=flags.count(10_000), default=32, help="Fights for each check. Default: 32"
     )
-    parser.add_argument("--seed", type=int, default=0, help="Of the starts. Default: 0")
+    parser.add_argument("--seed", type=int, default=0, help="Chooses the random starts. Default: 0")
     _add_role(parser)
     flags.add_json(parser)
     flags.add_backend(parser)
@@ -133,9 +152,14 @@ def run_audit(arguments: Namespace) -> None:
 
 def define_knockouts(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
-    parser.add_argument("opponents", nargs="*", help="Default: dummy and panel 2.")
     parser.add_argument(
-        "--starts", type=flags.count(256), default=4, help="An opponent. Default: 4"
+        "opponents", nargs="*", help="Whom it fights. Default: dummy and eight stored champions."
+    )
+    parser.add_argument(
+        "--starts",
+        type=flags.count(256),
+        default=4,
+        help="Fights against each opponent. Default: 4",
     )
     _add_role(parser)
     flags.add_json(parser)
@@ -184,12 +208,18 @@ def run_knockouts(arguments: Namespace) -> None:
 
 def define_tournament(parser: flags.Parser) -> None:
     parser.add_argument(
-        "entries", nargs="+", metavar="ENTRY", help="A creature, or a folder of files and runs."
+        "entries",
+        nargs="+",
+        metavar="ENTRY",
+        help="A creature, or a folder of creature files and runs.",
     )
     parser.add_argument(
-        "--starts", type=flags.count(MAX_FIGHTS), default=8, help="A pairing. Default: 8"
+        "--starts",
+        type=flags.count(MAX_FIGHTS),
+        default=8,
+        help="Fights for each two entries. Default: 8",
     )
-    flags.add_out(parser, "Also write the page, .html.")
+    flags.add_out(parser, "Also write the results as a web page, .html.")
     _add_start_flags(parser)
     flags.add_json(parser)
     flags.add_backend(parser)

@@ -22,10 +22,18 @@ log = logging.getLogger(__name__)
 _PREFIX = "setting:"
 
 
+class _Help(argparse.RawDescriptionHelpFormatter):
+    """Leaves the flags out of the usage line, where the settings alone would fill a screen."""
+
+    def add_usage(self, usage: Any, actions: Any, groups: Any, prefix: str | None = None) -> None:
+        needed = [action for action in actions if action.required or not action.option_strings]
+        super().add_usage(usage, needed, [], prefix)
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # A flag added later must not make somebody's abbreviation ambiguous.
-        super().__init__(allow_abbrev=False, **options)
+        super().__init__(allow_abbrev=False, formatter_class=_Help, **options)
 
     def error(self, message: str) -> NoReturn:
         raise JaxgeneError(f"{message}. See `{self.prog} --help`.")
@@ -102,14 +110,17 @@ def add_rules(parser: Parser) -> None:
     parser.add_argument(
         "--settings",
         metavar="FILE",
-        help="Use this experiment's arena, not the one that the first evolved creature carries.",
+        help="Fight under this experiment's settings, not those that the creatures evolved in.",
     )
     add_settings(parser, RULES)
 
 
 def add_creature(parser: Parser, name: str, **options: Any) -> None:
-    text = "A .json file, RUN, RUN@25, RUN@25:17, a learned folder, or a name in `jaxgene list`."
-    parser.add_argument(name, metavar=name.upper(), help=text, **options)
+    text = (
+        "A creature: a name from `jaxgene list`, a .json file, a learned folder, RUN (its latest "
+        "champion), RUN@25 (that of generation 25) or RUN@25:17 (member 17 of it)."
+    )
+    parser.add_argument(name, metavar=name.upper(), **{"help": text, **options})
 
 
 def add_backend(parser: argparse._ActionsContainer) -> None:
@@ -118,7 +129,7 @@ def add_backend(parser: argparse._ActionsContainer) -> None:
         type=str.lower,
         choices=CHOICES,
         default="auto",
-        help="What runs the fights. Default: auto, the kernel wherever it can.",
+        help="What runs the fights. Default: auto, the fast C++ kernel wherever it can run.",
     )
     add_device(parser)
 

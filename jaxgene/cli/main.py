@@ -7,28 +7,32 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import jaxgene
 from jaxgene.cli import streams
+from jaxgene.cli.examples import EXAMPLES
 from jaxgene.cli.stopping import Stopped, stoppable
 from jaxgene.core.errors import JaxgeneError, printable, suggest
+
+if TYPE_CHECKING:
+    from jaxgene.cli.flags import Parser
 
 # A command's module has `define_NAME(parser)` and `run_NAME(arguments)`,
 # which may give an exit code.
 COMMANDS = {
-    "train": ("training", "Evolve creatures into a run folder."),
+    "train": ("training", "Evolve creatures, and keep the run in a folder."),
     "branch": ("training", "Start a new run from any generation of another."),
-    "sweep": ("training", "Run experiments over several seeds and values, resumably."),
+    "sweep": ("training", "Run experiments for several seeds and values of settings."),
     "learn": ("learning", "Train a neural network to drive a body, by reinforcement learning."),
     "fight": ("fighting", "Play a series of fights between two creatures."),
-    "replay": ("fighting", "Write a fight as .html, .mp4, .gif, .png or .npz."),
-    "audit": ("fighting", "Check whether a creature lives on a fault of the physics."),
+    "replay": ("fighting", "Save a fight as a web page, a video, a picture or arrays."),
+    "audit": ("fighting", "Check whether a creature depends on a fault of the physics."),
     "knockouts": ("fighting", "Find the spheres and neurons that a creature needs."),
-    "tournament": ("fighting", "Hold a round robin of creatures, folders and runs."),
+    "tournament": ("fighting", "Have every creature fight every other, and rank them."),
     "show": ("reading", "Show a creature's body, genotype and brain."),
-    "export": ("reading", "Write a creature as .json or MJCF (.xml), or a run's table as .csv."),
-    "report": ("reading", "Write one page on a run, or compare several."),
+    "export": ("reading", "Save a creature, or a run's tables, for other programs."),
+    "report": ("reading", "Measure whether a run improved, or compare several runs."),
     "studio": ("watching", "Watch runs, stage fights and design creatures in a browser."),
     "status": ("watching", "Say whether a run is going, and how far it has got."),
     "verify": ("reading", "Check every file of a run, and repeat some of its fights."),
@@ -83,6 +87,19 @@ def run(words: list[str]) -> int:
         log.propagate = True
 
 
+def parser_of(name: str) -> "Parser":
+    from jaxgene.cli.flags import Parser
+
+    examples = "".join(f"\n  {line}" for line in EXAMPLES[name])
+    parser = Parser(prog=f"jaxgene {name}", description=f"{COMMANDS[name][1]}\n{examples}")
+    _function("define", name)(parser)
+    return parser
+
+
+def _function(verb: str, name: str) -> Any:
+    return getattr(importlib.import_module(f"jaxgene.cli.{COMMANDS[name][0]}"), f"{verb}_{name}")
+
+
 def _dispatch(words: list[str]) -> int | None:
     name = words[0].lower() if words else "--help"
     if "--version" in words[:2]:
@@ -90,17 +107,14 @@ def _dispatch(words: list[str]) -> int | None:
     elif name in ("-h", "--help", "help"):
         print("usage: jaxgene COMMAND [--help]\n\nEvolve sphere creatures by combat.\n")
         print("\n".join(f"  {command:12}{text}" for command, (_, text) in COMMANDS.items()))
+        print(f"\nTo begin: {EXAMPLES['train'][0]}")
     elif name not in COMMANDS:
         raise JaxgeneError(f"there is no command {name!r}. {suggest(name, COMMANDS)}")
     else:
-        from jaxgene.cli.flags import Parser
         from jaxgene.sim import placement
 
-        module = importlib.import_module(f"jaxgene.cli.{COMMANDS[name][0]}")
-        parser = Parser(prog=f"jaxgene {name}", description=COMMANDS[name][1])
-        getattr(module, f"define_{name}")(parser)
-        arguments = parser.parse(words[1:])
+        arguments = parser_of(name).parse(words[1:])
         arguments.words = words
         with placement.chosen(getattr(arguments, "device", None)):
-            return getattr(module, f"run_{name}")(arguments)
+            return _function("run", name)(arguments)
     return None

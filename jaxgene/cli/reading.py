@@ -15,7 +15,9 @@ def define_show(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
     flags.add_out(parser, "Also draw it: .png, .svg, .pdf or .html")
     flags.add_json(parser)
-    parser.add_argument("--settings", metavar="FILE", help="Use this experiment's bounds.")
+    parser.add_argument(
+        "--settings", metavar="FILE", help="Grow it within this experiment's limits."
+    )
     flags.add_settings(parser, ["body"])
 
 
@@ -41,12 +43,16 @@ def run_show(arguments: Namespace) -> None:
 
 def define_export(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
-    flags.add_out(parser, ".json, .xml, .csv, or .nwk for a run's family tree", required=True)
+    flags.add_out(
+        parser,
+        "A creature as .json or as MJCF (.xml), a run's table as .csv, or its family tree as .nwk.",
+        required=True,
+    )
     parser.add_argument(
         "--table",
         type=str.lower,
         choices=TABLES,
-        help="For a .csv of RUN or RUN@25. Default: the one that FILE is named for, or metrics.",
+        help="The table for a .csv. Default: the one that FILE is named after, or metrics.",
     )
     flags.add_rules(parser)
 
@@ -94,12 +100,18 @@ def define_report(parser: flags.Parser) -> None:
     parser.add_argument(
         "runs", nargs="+", type=Path, metavar="RUN", help="A run, or a folder of runs."
     )
-    flags.add_out(parser, "Default: report.html in the first folder named.")
+    flags.add_out(parser, "The page to write. Default: report.html in the first folder named.")
     parser.add_argument(
-        "--champions", type=flags.count(500), default=20, help="Sampled from each run. Default: 20"
+        "--champions",
+        type=flags.count(500),
+        default=20,
+        help="How many to sample from each run. Default: 20",
     )
     parser.add_argument(
-        "--starts", type=flags.count(1000), default=6, help="For each pairing; even. Default: 6"
+        "--starts",
+        type=flags.count(1000),
+        default=6,
+        help="Fights for each two champions; an even number. Default: 6",
     )
     parser.add_argument(
         "--json", action="store_true", help="Print the findings; write a page only with --out."
@@ -139,8 +151,10 @@ def _is_unsealed_report(path: Path) -> bool:
 
 def define_verify(parser: flags.Parser) -> None:
     parser.add_argument("runs", nargs="+", metavar="RUN", help="A run, or a folder of runs.")
-    parser.add_argument("--fights", type=int, default=200, help="To fight again. Default: 200")
-    parser.add_argument("--seed", type=int, default=0, help="Which picks them. Default: 0")
+    parser.add_argument(
+        "--fights", type=int, default=200, help="How many logged fights to repeat. Default: 200"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="Chooses those fights. Default: 0")
     flags.add_device(parser)
     flags.add_json(parser)
 

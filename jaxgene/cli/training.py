@@ -23,20 +23,29 @@ MAX_SWEEP = 10_000  # combinations of experiments and values
 
 def define_train(parser: flags.Parser) -> None:
     parser.add_argument(
-        "experiment", nargs="?", help="A .toml file or a built-in name. Default: the paper's."
+        "experiment",
+        nargs="?",
+        help="A .toml file of settings, or a name from `jaxgene list`. Default: paper",
     )
     _add_common(parser)
 
 
 def define_branch(parser: flags.Parser) -> None:
     parser.add_argument(
-        "source", metavar="RUN@25", help="Its population and settings begin the new run."
+        "source",
+        metavar="RUN@25",
+        help="The generation whose creatures and settings to start from.",
     )
     _add_common(parser)
 
 
 def define_sweep(parser: flags.Parser) -> None:
-    parser.add_argument("experiments", nargs="+", metavar="EXPERIMENT", help="Files or names.")
+    parser.add_argument(
+        "experiments",
+        nargs="+",
+        metavar="EXPERIMENT",
+        help=".toml files of settings, or names from `jaxgene list`.",
+    )
     parser.add_argument(
         "--vary",
         action="append",
@@ -48,10 +57,20 @@ def define_sweep(parser: flags.Parser) -> None:
 
 
 def _add_common(parser: flags.Parser) -> None:
-    parser.add_argument("--out", required=True, metavar="RUN", help="The run folder.")
-    parser.add_argument("--resume", action="store_true", help="Go on with the run, or start it.")
     parser.add_argument(
-        "--seeds", type=int, nargs="+", metavar="N", help="Runs side by side, in RUN/seed-N."
+        "--out", required=True, metavar="RUN", help="The folder that holds the run."
+    )
+    parser.add_argument(
+        "--resume",
+        action="store_true",
+        help="Go on with the run in that folder, or start it if there is none.",
+    )
+    parser.add_argument(
+        "--seeds",
+        type=int,
+        nargs="+",
+        metavar="N",
+        help="Make one run for each seed, in RUN/seed-N.",
     )
     flags.add_settings(parser)
     group = parser.add_argument_group("hardware (only the backend alters results, by rounding)")
@@ -60,9 +79,13 @@ def _add_common(parser: flags.Parser) -> None:
         "--threads", type=flags.count(4096), help="The most cores, and GPUs, to use."
     )
     group.add_argument("--slurm", action="store_true", help="Use every task of a Slurm job step.")
-    group.add_argument("--coordinator", metavar="HOST:PORT", help="Of host 0, for several hosts.")
-    group.add_argument("--hosts", type=flags.count(65_536), help="How many hosts.")
-    group.add_argument("--host-id", type=int, help="This host's number, from 0.")
+    group.add_argument(
+        "--coordinator",
+        metavar="HOST:PORT",
+        help="For a run on several machines: host 0's address.",
+    )
+    group.add_argument("--hosts", type=flags.count(65_536), help="How many machines share the run.")
+    group.add_argument("--host-id", type=int, help="This machine's number, from 0.")
 
 
 def _out(arguments: Namespace) -> Path:

@@ -46,8 +46,15 @@ def _describe(status: Status) -> str:
 
 
 def define_studio(parser: flags.Parser) -> None:
-    parser.add_argument("folder", nargs="?", default=".", help="Of your runs. Default: this one.")
-    parser.add_argument("--port", type=int, default=8765, help="0 takes a free one. Default: 8765")
+    parser.add_argument(
+        "folder", nargs="?", default=".", help="The folder with your runs. Default: this one."
+    )
+    parser.add_argument(
+        "--port",
+        type=int,
+        default=8765,
+        help="The port to serve on; 0 takes a free one. Default: 8765",
+    )
     parser.add_argument("--no-browser", action="store_true", help="Only print the address.")
     parser.add_argument(
         "--proxy-url",

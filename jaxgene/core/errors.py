@@ -11,7 +11,14 @@ _UNPRINTABLE = re.compile(
 
 
 class JaxgeneError(Exception):
-    """Bad input or an unusable environment. The message names the cause and the mend."""
+    """Bad input, or a machine that cannot do what was asked. The message names the cause, and
+    says what to change.
+
+    try:
+        jaxgene.load("bugy")
+    except jaxgene.JaxgeneError as error:
+        print(error)
+    """
 
     exit_code = 2
 

@@ -25,8 +25,8 @@ if find_spec("gymnasium"):  # it is an extra
 def parallel_env(
     first: "OneOrMore", second: "OneOrMore | None" = None, **options: Any
 ) -> "ParallelFightEnv":
-    """A PettingZoo environment in which you drive both bodies. `options` are `render_mode`, any
-    setting, and those of the other environments.
+    """A PettingZoo environment in which you drive both bodies, `first` and `second`. `options` are
+    `render_mode`, any setting, and those in docs/learning.md#environments.
 
         env = jaxgene.envs.parallel_env("buggy", "hedgehog", game="sumo")
         observations, infos = env.reset(seed=0)

@@ -25,7 +25,7 @@ class FightEnv(envs.Env):
 
     Either may be a list, and `reset` then draws a pairing. The opponent follows its own brain or
     policy, or else `opponent_policy(observation, key)`. docs/learning.md has the observation, the
-    action, the reward and the other arguments.
+    action, the reward and the other `options`.
 
         env = jaxgene.FightEnv("buggy", "hedgehog")
         state = jax.jit(env.reset)(jax.random.key(0))
@@ -74,7 +74,7 @@ class FightEnv(envs.Env):
 
     @own_options()
     def reset(self, rng: Array, pairing: Any = None, start: Any = None) -> envs.State:
-        """The key draws the `pairing` and the `start`, unless they are given by number."""
+        """The key `rng` draws the `pairing` and the `start`, unless they are given by number."""
         pairings, zero = self._pairings, jnp.zeros(())
         draws = jax.random.bits(rng, (4,))
         counts = pairings.count, pairings.starts
@@ -91,7 +91,8 @@ class FightEnv(envs.Env):
     def step(
         self, state: envs.State, action: Array, opponent_action: Array | None = None
     ) -> envs.State:
-        """An `opponent_action` takes the place of the opponent's brain or policy."""
+        """The state one step after `state`, given an `action` from -1 to 1 for each motor. An
+        `opponent_action` takes the place of the opponent's brain or policy."""
         if (opponent_action is None and self._policy) or "first_obs" in state.info:
             key = jax.random.wrap_key_data(state.info["key"], impl="threefry2x32")
             kept, key, draw = jax.random.split(key, 3)
@@ -135,15 +136,15 @@ class FightEnv(envs.Env):
         return {"first_pipeline_state": fight, "first_obs": fight.obs}
 
     def trajectory(self, states: Any) -> Trajectory:
-        """An episode as an ordinary replay, from a list of its states or those that `scan` stacked.
-        It holds no neurons' outputs."""
+        """An episode as an ordinary replay, from a list of its `states` or those that `scan`
+        stacked. It holds no neurons' outputs."""
         return episodes.trajectory(self._pairings, episodes.stacked(states))
 
     def render(
         self, trajectory: Any, height: int = 240, width: int = 320, camera: None = None
     ) -> Any:
-        """A picture [height, width, 3] of a state, or a list of them for several. It needs no
-        graphics driver."""
+        """A picture of a state, `height` by `width` pixels, or a list of pictures if `trajectory`
+        holds several states. It needs no graphics driver, and ignores `camera`."""
         if camera is not None:
             raise JaxgeneError("the one camera follows the fight. Leave out camera.")
         drawn = episodes.pictures(self._pairings, episodes.stacked(trajectory), (width, height))

@@ -28,6 +28,8 @@ class Fights(NamedTuple):
 
     `physics` gives settings of the world a value for each pair, or one for all:
     `Fights([a, b], [(0, 1), (0, 1)], physics={"friction": [0.3, 1.0]})`.
+
+        asked = jaxgene.Fights([jaxgene.load("buggy"), jaxgene.load("worm")], [(0, 1)], starts=4)
     """
 
     creatures: Sequence[Creature]
@@ -37,14 +39,18 @@ class Fights(NamedTuple):
 
 
 class Generation(NamedTuple):
-    """What `tell` gives to end a generation.
+    """What a strategy's `tell` gives to end a generation.
 
-    The history keeps the `population`, and its `fitness`, one number each. `champion` is an index
-    into it. Those two default to the mean fitness a fight, and the best by it. `cells` names the
-    place that each holds in an archive, such as `c7`, or is empty for one that holds none.
+    There is an example in docs/strategies.md#your-own-strategy.
 
-    In a game with roles, `species` names each one's role, which is by default the one that it
-    played, and `champion` may be a pair, with one for each role.
+    Args:
+        state: What the strategy must remember for the next generation.
+        population: The creatures that the run's history keeps.
+        champion: The index of the best. The default is the fittest. In a game with roles, it may be
+            a pair, with one for each role.
+        fitness: One number for each creature. The default is its mean over its fights.
+        cells: The place that each holds in an archive, such as "c7", or "" for none.
+        species: In a game with roles, each one's role. The default is the one that it played most.
     """
 
     state: Any
@@ -56,8 +62,12 @@ class Generation(NamedTuple):
 
 
 class Turn:
-    """One generation, as its strategy sees it. All its draws follow from the seed and the
-    generation, so a resumed run repeats them."""
+    """What a strategy is told of the generation at hand, and its means of breeding. `settings`,
+    `generation` and `opponents` are those of the run. All its random draws follow from the seed and
+    the generation, so a resumed run repeats them.
+
+    There is an example in docs/strategies.md#your-own-strategy.
+    """
 
     def __init__(
         self,
@@ -73,11 +83,13 @@ class Turn:
         self.settings, self.generation, self.opponents = settings, generation, tuple(opponents)
         self._founders, starting = founders, founders is not None
         self.round = 0  # batches that have been told in this generation, before the one at hand
-        self.rng = np.random.default_rng([settings.seed, generation, *[1] * starting])
+        seed = [settings.seed, generation, *[1] * starting]
+        self.rng = np.random.default_rng(seed)  # the only source of chance that a strategy may use
         self.notes: dict[Any, Any] = {}  # the strategy's own, until the generation ends
         self.asked = Fights((), np.zeros((0, 2), int))  # the batch at hand
         self.scores: np.ndarray | None = None  # [F, 2] by pair, if `tell` has scores of its own
-        self.hall = hall or Hall()  # the paper's strategy fills it, under `hall_of_fame`
+        # The paper's strategy fills it, under `hall_of_fame`.
+        self.hall = hall or Hall()
         self.origin = origin_in(settings, generation, run)  # which the run's creatures carry
         self._breeder = breeder or Breeder()
         self._random = Random(f"{settings.seed}/{'init' if starting else generation}/breed")
@@ -94,22 +106,21 @@ class Turn:
         return self._native([breed.random_founder(self.settings, self._random)])[0]
 
     def mutate(self, parent: Creature, operator: Mutation | None = None) -> Creature:
-        """A valid mutant, whose parent the history records. `operator(parent, rng)` makes it in
-        place of the run's mutation: `turn.mutate(king, lambda parent, rng: ...)`."""
+        """A valid mutant of `parent`, which the history records. `operator(parent, rng)` makes it
+        in place of the run's mutation."""
         own = operator or self._breeder.mutation
         return self._native([breed.mutant(self._bound(parent), self.settings, self._random, own)])[
             0
         ]
 
     def cross(self, primary: Creature, secondary: Creature) -> Creature:
-        """The primary with some of the secondary's genes. The history records both parents."""
+        """`primary` with some of the genes of `secondary`. The history records both parents."""
         bound, own = self._bound(primary), self._breeder.mutation
         return self._native([breed.hybrid(bound, secondary, self.settings, self._random, own)])[0]
 
     def breed(self, parents: Sequence[Creature], species: str | None = None) -> list[Creature]:
-        """As the paper does: one offspring a parent, of which `mutation_share` are mutants and the
-        rest crosses. Over 128 are bred on every core. With a `species`, such as "prey", they keep
-        to its limits."""
+        """One offspring for each of `parents`, bred as in the paper: `mutation_share` of them are
+        mutants, and the rest crosses. With a `species`, such as "prey", they keep to its limits."""
         if species is None:
             return self.breed_apart([parents])[0]
         own, body = limited(self.settings, species), self.settings.body
@@ -117,7 +128,7 @@ class Turn:
         return self._native([Member.of(child, body=body) for child in born])
 
     def breed_apart(self, groups: Sequence[Sequence[Creature]]) -> list[list[Creature]]:
-        """`breed` for several groups at once, none of which crosses with another."""
+        """`breed` for several `groups` at once, none of which crosses with another."""
         bound = [list(map(self._bound, group)) for group in groups]
         return list(map(self._native, self._breeder.breed(bound, self.settings, self._random)))
 
@@ -135,14 +146,18 @@ class Turn:
 
 class Strategy(Protocol):
     """Decides who fights and who breeds. It keeps nothing on itself: all that it must remember is
-    in its state, which is made of creatures, arrays, numbers, text, lists, tuples and dicts."""
+    in its state, which is made of creatures, arrays, numbers, text, lists, tuples and dicts.
+
+    Each method gets the `turn`, a `Turn`, and the last two get the `state`.
+    There is an example in docs/strategies.md#your-own-strategy.
+    """
 
     def init(self, turn: Turn) -> Any:
         """The state in which generation 0 begins."""
 
     def ask(self, state: Any, turn: Turn) -> Fights:
-        """The next batch of fights."""
+        """The next batch of `Fights`."""
 
     def tell(self, state: Any, results: Table, turn: Turn) -> Any:
-        """Gets that batch's columns by pair, as `fight_many` gives them but for `swapped`. Gives
-        the new state, to be asked again, or a `Generation`."""
+        """Gets that batch's `results`, the columns of `fight_many` but for `swapped`. Gives the new
+        state, to be asked again, or a `Generation`."""

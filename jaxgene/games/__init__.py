@@ -48,6 +48,6 @@ def find(name: str) -> Game:
         raise JaxgeneError(
             f"the game {name} is defined in Python, and files hold only its name. Pass the "
             "jaxgene.Game as game= in Python, or fight its creatures in a built-in game. See "
-            "docs/games.md."
+            "docs/own-game.md."
         )
     return _known[name]

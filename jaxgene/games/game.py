@@ -20,49 +20,56 @@ _FARTHEST = 500  # m from the centre; float32 has steps of 0.03 mm there
 
 @dataclasses.dataclass(frozen=True)
 class Setup:
-    """What a game's `start` is told of F fights."""
+    """What a game's `start` is told of F fights.
+
+    There is an example in docs/own-game.md.
+    """
 
     extent: np.ndarray  # [F, 2] m, the radius of each body's bounding circle about its root
     gap: float  # m, the setting `start_gap`
-    starts: np.ndarray  # [F, 3] see `games/starts.py`
+    starts: np.ndarray  # [F, 3] the random turns and offset that `jitter` will add
 
     def uniform(self, name: str, low: float = 0.0, high: float = 1.0) -> np.ndarray:
-        """[F] random numbers that follow from each fight's seed. Each `name` gives others."""
+        """[F] random numbers from `low` to `high`, which follow from each fight's seed. Each `name`
+        gives other numbers."""
         return low + (high - low) * uniform(self.starts, f"start/{name}")
 
 
 @dataclasses.dataclass(frozen=True)
 class End:
     """What a game's `score` and `winner` are told of F finished fights. Arrays are [F, 2], with a
-    column for each side, and lengths are in metres."""
+    column for each side, and lengths are in metres.
 
-    hit: Any  # it touched the other's root, in a game that this ends
-    out: Any  # its root left the ring
-    arrived: Any  # its root reached the goal
-    seconds: Any  # that the fight lasted
-    root: Any  # [F, 2, 3] the position of its root: x, y and height
-    centre: Any  # [F, 2, 3] that of its centre of mass
-    reach: Any  # from its nearest surface to that of the other's root
-    apart: Any  # between the centres of mass
-    first_root: Any  # the same four at waking
-    first_centre: Any
-    first_reach: Any
-    first_apart: Any
-    work: Any  # this and the next six are the `MEASURES` of `games/outcomes.py`
-    path: Any
-    displacement: Any
-    closest: Any
-    contact_seconds: Any
-    airborne_seconds: Any
-    mean_height: Any
-    fight_seconds: Any  # these three are of the rules, and broadcast against the rest
-    ring: Any  # its radius at waking
-    consolation: Any
-    xp: Any  # `numpy`, or `jax.numpy` in `sim.results` and `fight_function`
+    There is an example in docs/own-game.md.
+    """
+
+    hit: Any  # whether it touched the other's root, in a game that this ends
+    out: Any  # whether its root left the ring
+    arrived: Any  # whether its root reached the goal
+    seconds: Any  # how long the fight lasted, in seconds
+    root: Any  # [F, 2, 3] m, the last position of its root: x, y and height
+    centre: Any  # [F, 2, 3] m, the last position of its centre of mass
+    reach: Any  # m, from its nearest surface to that of the other's root
+    apart: Any  # m, between the two centres of mass
+    first_root: Any  # m, `root` at the start
+    first_centre: Any  # m, `centre` at the start
+    first_reach: Any  # m, `reach` at the start
+    first_apart: Any  # m, `apart` at the start
+    work: Any  # J, done by its motors
+    path: Any  # m, that its centre of mass travelled
+    displacement: Any  # m, from where its centre of mass began to where it ended
+    closest: Any  # m, the least `reach` of the whole fight
+    contact_seconds: Any  # seconds for which it touched the other
+    airborne_seconds: Any  # seconds for which it was off the floor
+    mean_height: Any  # m, of its centre of mass
+    fight_seconds: Any  # the time limit, in seconds; it broadcasts against the rest
+    ring: Any  # m, the ring's radius at the start; it broadcasts too
+    consolation: Any  # the setting of that name; it broadcasts too
+    xp: Any  # `numpy`, or `jax.numpy` inside `jit`. Take array functions from it
 
     @staticmethod
     def other(values: Any) -> Any:
-        """[F, 2] values, each as the other side has it."""
+        """[F, 2] `values` with the columns swapped, so that each side has the other's."""
         return values[..., ::-1]
 
     def over_floor(self, vectors: Any) -> Any:
@@ -72,11 +79,11 @@ class End:
 
     @property
     def from_centre(self) -> Any:
-        """Of each root from the arena's centre, over the floor."""
+        """Metres from each root to the arena's centre, along the floor."""
         return self.over_floor(self.root)
 
     def closed(self, before: Any, after: Any) -> Any:
-        """The share, from 0 to 1, by which a distance shrank."""
+        """The share, from 0 to 1, by which a distance shrank from `before` to `after`."""
         return self.xp.clip((before - after) / self.xp.maximum(before, 1e-6), 0, 1)
 
 

@@ -32,18 +32,27 @@ _Radius = Annotated[float, pydantic.Field(gt=0, le=1)]
 
 @dataclasses.dataclass(frozen=True)
 class Creature:
-    """A genotype with a name, the bounds within which it develops, and where it came from."""
+    """A genotype with a name. Get one from `load`, from a `Run`, or from `from_dict`. In a notebook
+    it shows its body and brain. Its file is described in docs/creatures.md.
 
-    genotype: Genotype = dataclasses.field(repr=False)
-    name: str = "creature"
-    about: str = dataclasses.field(default="", repr=False)
+        data = jaxgene.load("buggy").to_dict() | {"name": "my buggy"}
+        jaxgene.Creature.from_dict(data).save("mine.json")
+    """
+
+    genotype: Genotype = dataclasses.field(
+        repr=False
+    )  # the graph of nodes and links that it grows from
+    name: str = "creature"  # shown in results and replays
+    about: str = dataclasses.field(default="", repr=False)  # a description, for people
+    # the limits within which it grows
     body: BodySettings = dataclasses.field(default_factory=BodySettings, repr=False)
+    # the run, generation and arena that it came from, if any
     origin: Origin | None = dataclasses.field(default=None, repr=False, compare=False)
     file_name: str = dataclasses.field(default="", repr=False, compare=False)  # if read from one
 
     @classmethod
     def from_dict(cls, data: Any, label: str = "the creature") -> "Creature":
-        """Build a creature from the contents of a creature file, which messages call `label`."""
+        """Build a creature from `data`, the contents of a creature file. Errors call it `label`."""
         if isinstance(data, dict):
             version = next((v for k, v in data.items() if spelling(str(k)) == "version"), 0)
             files.check_version(version, FORMAT_VERSION, label)
@@ -62,6 +71,7 @@ class Creature:
         return cls(genotype, name, record.about or "", record.body, record.origin)
 
     def to_dict(self) -> dict[str, Any]:
+        """The contents of its file, to edit or to store."""
         return {
             "format": "jaxgene-creature",
             # Runs keep checksums of files of version 1, which must come out the same again.
@@ -95,7 +105,8 @@ class Creature:
         return _layout(contents, "") + "\n"
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
-        """A file that jaxgene did not write, or that was edited since, needs `overwrite`."""
+        """Write it to `path`, as `.json`. To replace a file that jaxgene did not write, or that was
+        edited since, set `overwrite`."""
         text = self._json(self.to_dict() | {"version": FORMAT_VERSION})
         outputs.write(path, text, ".json", overwrite)
 

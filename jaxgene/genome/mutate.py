@@ -54,7 +54,7 @@ class _Draft:
         self.links.append(create.random_link(self._rng, self._any_node(), node.id, self._body))
         self.nodes.append(node)
 
-    @_operator(0.05, "A node other than the root goes.")
+    @_operator(0.05, "A node other than the root is removed.")
     def remove_node(self) -> None:
         if len(self.nodes) > 1:
             del self.nodes[self._rng.randrange(1, len(self.nodes))]
@@ -64,7 +64,7 @@ class _Draft:
         link = create.random_link(self._rng, self._any_node(), self._any_node(), self._body)
         self.links.append(link)
 
-    @_operator(0.1, "A link goes.")
+    @_operator(0.1, "A link is removed.")
     def remove_link(self) -> None:
         if self.links:
             del self.links[self._rng.randrange(len(self.links))]
@@ -115,7 +115,7 @@ class _Draft:
 
         self._edit(self.nodes, splice)
 
-    @_operator(0.2, "A neuron goes.")
+    @_operator(0.2, "A neuron is removed.")
     def remove_neuron(self) -> None:
         def remove(node: Node) -> Node:
             neurons = list(node.neurons)

@@ -19,12 +19,17 @@ SCALE_RANGE = (0.5, 1.5)
 class BodySettings(Schema):
     """What a valid creature may be."""
 
-    max_spheres: int = setting(16, "Most spheres a creature.", ge=2, le=MAX_SPHERES)
-    max_neurons: int = setting(
-        128, "Most neurons a creature, sensors and motors aside.", ge=1, le=MAX_NEURONS
+    max_spheres: int = setting(
+        16, "The most spheres that a creature may have.", ge=2, le=MAX_SPHERES
     )
-    min_radius: float = setting(0.08, "Smallest sphere, m.", ge=0.02, le=1)
-    max_radius: float = setting(0.2, "Largest sphere, m.", ge=0.02, le=1)
+    max_neurons: int = setting(
+        128,
+        "The most neurons that it may have, not counting sensors and motors.",
+        ge=1,
+        le=MAX_NEURONS,
+    )
+    min_radius: float = setting(0.08, "The radius of the smallest sphere, m.", ge=0.02, le=1)
+    max_radius: float = setting(0.2, "The radius of the largest sphere, m.", ge=0.02, le=1)
     max_mass: float = setting(
         0.0, "Heaviest creature, kg; 0 is no limit (not in the paper).", ge=0, le=1e7
     )

@@ -56,6 +56,7 @@ def learn(
     It meets `opponents`, or with none, its own past. `steps` counts its actions. `resume` goes on
     from the folder's last checkpoint. `on_progress` gets each new row of `progress.csv`, and the
     steps that are planned. `changes` are settings, or the options in docs/learning.md.
+    `settings` and `backend` are as in `fight`.
 
         agent = jaxgene.learn("buggy", "learned/buggy", opponents=["flail"], steps=500_000)
     """

@@ -13,15 +13,27 @@ UNROLL = 32  # steps of each environment between two updates
 class Options(Schema):
     """A folder keeps those that it began with."""
 
-    seed: int = setting(0, "Of the network and the starts.", ge=0, lt=2**32)
-    self_play: bool = setting(False, "Half of its fights are against its own past.")
-    role: str | None = setting(None, "Its side, in a game whose sides differ.", max_length=100)
+    seed: int = setting(0, "Chooses the first network and the starts.", ge=0, lt=2**32)
+    self_play: bool = setting(
+        False, "Play half of the fights against its own past, beside the opponents."
+    )
+    role: str | None = setting(
+        None, "Its side in a game whose sides differ, such as prey.", max_length=100
+    )
     any_bearing: bool = setting(False, "Each fighter starts facing a random way.")
-    action_repeat: int = setting(4, "Ticks for which an action is held.", ge=1, le=MAX_REPEAT)
+    action_repeat: int = setting(
+        4, "For how many ticks (brain steps) an action is held.", ge=1, le=MAX_REPEAT
+    )
     hidden: int = setting(64, "Units in each of the two hidden layers.", ge=1, le=512)
-    environments: int = setting(128, "Fights at once.", ge=16, le=2**16, multiple_of=16)
-    learning_rate: float = setting(1e-3, "Adam's, at first.", gt=0, le=1)
-    discount: float = setting(0.99, "Of rewards, for each step.", gt=0, le=1)
+    environments: int = setting(
+        128, "How many fights run at once.", ge=16, le=2**16, multiple_of=16
+    )
+    learning_rate: float = setting(
+        1e-3, "The first learning rate of the Adam optimiser. It falls slowly.", gt=0, le=1
+    )
+    discount: float = setting(
+        0.99, "The factor by which a reward counts less for each step of delay.", gt=0, le=1
+    )
     entropy_cost: float = setting(0.003, "The weight of keeping actions varied.", ge=0, le=1)
 
 

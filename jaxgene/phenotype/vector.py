@@ -68,8 +68,8 @@ class GeneVector:
         }
 
     def creature(self, vector: Sequence[float] | np.ndarray) -> Creature:
-        """The creature with these numbers, each clipped to its bounds. Raises `JaxgeneError` if a
-        new shape makes spheres overlap."""
+        """The creature with the numbers of `vector`, each clipped to its bounds. Raises
+        `JaxgeneError` if a new shape makes spheres overlap."""
         values = np.asarray(vector)
         numbers = values.shape == (len(self),) and values.dtype.kind in "iuf"
         if not (numbers and np.isfinite(values).all()):

@@ -27,7 +27,7 @@ MAX_FIGHTS = 5_000_000  # a generation
 class OutputSettings(Schema):
     """What a run keeps. None of these alters its results."""
 
-    keep_checkpoints: int = setting(3, "Newest checkpoints to keep.", ge=2)
+    keep_checkpoints: int = setting(3, "How many of the newest checkpoints to keep.", ge=2)
     trajectory_every: int = setting(
         50, "Generations between stored fights of the champion; 0 stores none.", ge=0
     )
@@ -48,25 +48,34 @@ SECTION_OF = {name: section for section, kind in SECTIONS.items() for name in ki
 
 class Settings(Schema):
     """An experiment: all the settings of a run, checked and unchangeable. docs/settings.md lists
-    them, with their units. Give any by its name alone, and read it from its section.
+    them, with their units. Give `values` by their names alone, and read each from its section.
 
         settings = jaxgene.Settings(game="sumo", max_spheres=8).changed(seed=3)
         print(settings.body.max_spheres)
         settings.save("sumo.toml")
     """
 
-    version: int = setting(FORMAT_VERSION, "Of the file's format.", ge=1, le=FORMAT_VERSION)
-    generations: int = setting(400, "In all: generations 0 to N-1.", ge=1, le=MAX_GENERATIONS)
+    version: int = setting(
+        FORMAT_VERSION, "The version of the file's format.", ge=1, le=FORMAT_VERSION
+    )
+    generations: int = setting(
+        400, "How many generations the run has in all, numbered from 0.", ge=1, le=MAX_GENERATIONS
+    )
     fights: int = setting(
         0,
-        "Stop after the generation in which so many have been simulated. It lifts the limit on "
-        "generations, unless that is given too; 0 is no budget.",
+        "Stop after the generation in which this many fights have been simulated; 0 is no limit. "
+        "It lifts the limit on generations, unless that is given too.",
         ge=0,
         lt=2**63,
     )
-    population: int = setting(40, "Creatures a generation.", ge=2, le=MAX_POPULATION)
-    seed: int = setting(0, "A run is a function of its settings and this.", ge=0, lt=2**63)
-    physics: Physics = setting("spheres", "The engine.")
+    population: int = setting(40, "How many creatures a generation has.", ge=2, le=MAX_POPULATION)
+    seed: int = setting(
+        0,
+        "Chooses all that is random. The same settings and seed give the same run.",
+        ge=0,
+        lt=2**63,
+    )
+    physics: Physics = setting("spheres", "The physics engine.")
     founders: tuple[str, ...] = setting(
         (), "Creatures to start from, in place of random ones; mutants of them fill the rest."
     )
@@ -87,7 +96,7 @@ class Settings(Schema):
 
     @classmethod
     def load(cls, path: str | Path, **changes: Any) -> Self:
-        """Read an experiment file. `changes` override it, before anything is checked."""
+        """Read the experiment file at `path`. `changes` override it, before it is checked."""
         data = files.read_toml(files.resolved(path))
         if not data:
             log.warning("%s sets nothing, so the paper's rules hold.", path)
@@ -105,7 +114,7 @@ class Settings(Schema):
         return tomli_w.dumps(self.model_dump())
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
-        """A file that jaxgene did not write, or that was edited since, needs `overwrite`."""
+        """Write it to `path`, as `.toml`. `overwrite` is as in `Creature.save`."""
         outputs.write(path, self.to_toml(), ".toml", overwrite)
 
     def flat(self) -> dict[str, Any]:
@@ -116,6 +125,7 @@ class Settings(Schema):
         return result
 
     def changed(self, **changes: Any) -> Self:
+        """A copy with these `changes`."""
         return type(self)(**_without(self.flat(), _replaced(changes)) | changes)
 
     def differences(self, other: "Settings") -> dict[str, tuple[Any, Any]]:

@@ -24,17 +24,48 @@ class ArenaSettings(Schema):
     """The fight."""
 
     game: str = setting("combat", "What a fight is about.", examples=list(games.BUILT_IN))
-    fight_seconds: float = setting(20.0, "Longest fight, simulated seconds.", ge=0.02, le=600)
-    brain_rate: float = setting(50.0, "Brain steps a second.", ge=50, le=10_000)
-    start_gap: float = setting(2.0, "Between the bodies' bounding circles, m.", ge=0.01, le=100)
-    jitter: float = setting(15.0, "Most that a start is turned aside, degrees.", ge=0, le=45)
-    relax_seconds: float = setting(6.0, "Longest relaxing; 0 turns it off.", ge=0, le=60)
-    relax_tilt: float = setting(10.0, "Tilt that topples towers, degrees.", ge=0, le=90)
-    relax_damping: float = setting(2.0, "Rate at which relaxing motion fades, 1/s.", ge=0, le=50)
-    speed_limit: float = setting(50.0, "A faster sphere voids its fight, m/s.", gt=0, le=10_000)
-    consolation: bool = setting(True, "Losers and drawn creatures score for closing in.")
+    fight_seconds: float = setting(
+        20.0, "The time limit of a fight, in simulated seconds.", ge=0.02, le=600
+    )
+    brain_rate: float = setting(
+        50.0, "How many times a second the brains update. Each update is a tick.", ge=50, le=10_000
+    )
+    start_gap: float = setting(
+        2.0,
+        "The gap at the start between the circles that enclose the two bodies, m.",
+        ge=0.01,
+        le=100,
+    )
+    jitter: float = setting(
+        15.0,
+        "The most that a creature is turned aside at random at the start, degrees.",
+        ge=0,
+        le=45,
+    )
+    relax_seconds: float = setting(
+        6.0,
+        "The longest that a body lies limp to come to rest before a fight, s; 0 skips this "
+        "relaxing.",
+        ge=0,
+        le=60,
+    )
+    relax_tilt: float = setting(
+        10.0, "How far a relaxing body is tilted, so that towers topple, degrees.", ge=0, le=90
+    )
+    relax_damping: float = setting(
+        2.0, "The rate at which a relaxing body's motion fades, 1/s.", ge=0, le=50
+    )
+    speed_limit: float = setting(
+        50.0, "A sphere faster than this makes its fight invalid, m/s.", gt=0, le=10_000
+    )
+    consolation: bool = setting(
+        True, "Whether a creature that does not win still scores for closing in."
+    )
     ring_radius: float = setting(
-        0.0, "Of the ring, m; 0 is the game's own, which is 3 in sumo and 6 in chase.", ge=0, le=500
+        0.0,
+        "The radius of the ring, m; 0 is the game's own, which is 3 in sumo and 6 in chase.",
+        ge=0,
+        le=500,
     )
     ring_shrink: float = setting(0.0, "Rate at which the ring's radius shrinks, m/s.", ge=0, le=10)
     blind: bool = setting(False, "The six sensors of the opponent read 0.")

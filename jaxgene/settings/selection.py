@@ -24,42 +24,63 @@ class SelectionSettings(Schema):
 
     scheme: Literal["tournament", "species", "champion", "random", "racing", "zoo"] = setting(
         "tournament",
-        "Round robins; two species; all against the last champion; a control that fights the "
-        "round robins but draws parents at random; heats after which the worse half stop; or a "
-        "map whose cells each keep their best.",
+        "Who fights whom, and who breeds. The paper's is tournament.",
     )
     scoring: Literal["paper", "margin", "attack"] = setting(
         "paper",
-        "Under margin, a loser keeps only half, and a draw in combat leans to whoever came closer. "
-        "Under attack, a draw is no better than a loss, and a quick win counts more.",
+        "How fights are scored for breeding. Under margin, a loser keeps only half, and a draw in"
+        " combat leans to whoever came closer. Under attack, a draw is no better than a loss, and"
+        " a quick win counts more.",
     )
     founder_spheres: int = setting(
-        5, "Fewest spheres of a random founder, if max_spheres allows.", ge=1, le=10
+        5,
+        "The fewest spheres of a random creature in generation 0, if max_spheres allows.",
+        ge=1,
+        le=10,
     )
-    tournament_size: int = setting(4, "Creatures that compete to be one parent.", ge=2, le=64)
-    mutation_share: float = setting(0.5, "Parents that mutate; the rest cross.", ge=0, le=1)
+    tournament_size: int = setting(4, "How many creatures compete to be one parent.", ge=2, le=64)
+    mutation_share: float = setting(
+        0.5, "The share of parents that are mutated. The rest are crossed.", ge=0, le=1
+    )
     breeding_tries: int = setting(
         20, "Tries for a valid offspring before the parent is copied.", ge=1, le=1000
     )
     clean_variation: bool = setting(
-        False, "Drop an offspring's silent genes, and try again if it is just like its parent."
+        False, "Drop an offspring's unused genes, and breed again if it is just like its parent."
     )
     neuron_types: tuple[str, ...] = setting(
         (), "The only types that new neurons may have; none given means all."
     )
-    elite: int = setting(0, "Best creatures of each island or species kept unchanged.", ge=0)
-    hall_of_fame: int = setting(0, "Past champions that each tournament also faces.", ge=0, le=64)
+    elite: int = setting(
+        0, "How many of the best go on unchanged, in each island or species.", ge=0
+    )
+    hall_of_fame: int = setting(
+        0, "How many past champions each tournament also faces.", ge=0, le=64
+    )
     fitness_sharing: bool = setting(False, "Weigh a win by how seldom that opponent loses.")
-    islands: int = setting(1, "Groups that fight and breed apart.", ge=1)
-    migration_interval: int = setting(10, "Generations between migrations.", ge=1)
-    migrants: int = setting(1, "Best creatures that then breed on the next island.", ge=0)
+    islands: int = setting(1, "How many groups fight and breed apart.", ge=1)
+    migration_interval: int = setting(
+        10, "Generations between migrations from one island to the next.", ge=1
+    )
+    migrants: int = setting(
+        1, "How many of an island's best breed on the next island at a migration.", ge=0
+    )
     any_bearing_share: float = setting(
-        0.0, "Pairings in which both creatures start facing a random way.", ge=0, le=1
+        0.0, "The share of fights in which both creatures start facing a random way.", ge=0, le=1
     )
     opponent_starts: int = setting(6, "Fights against each fixed opponent.", ge=1, le=1000)
-    heats: int = setting(3, "Under racing: each but the last halves the field.", ge=1, le=20)
-    heat_rounds: int = setting(2, "Under racing: random pairings in a heat.", ge=1, le=64)
-    rivals: int = setting(4, "Under zoo: the opponents that decide who keeps a cell.", ge=1, le=20)
+    heats: int = setting(
+        3,
+        "Under racing: the heats of a generation. Each but the last drops the worse half.",
+        ge=1,
+        le=20,
+    )
+    heat_rounds: int = setting(
+        2, "Under racing: how often creatures are paired at random in a heat.", ge=1, le=64
+    )
+    rivals: int = setting(
+        4, "Under zoo: how many opponents decide which creature keeps a cell.", ge=1, le=20
+    )
     predator_max_spheres: int = setting(
         0, _OWN.format("max_spheres", "predators"), ge=0, le=MAX_SPHERES
     )

@@ -16,10 +16,10 @@ MAX_STEPS = 6_000_000  # the longest fight at the shortest step
 class WorldSettings(Schema):
     """Physics: the time step, materials and motors."""
 
-    time_step: float = setting(0.01, "Seconds a physics step.", ge=1e-4, le=0.02)
+    time_step: float = setting(0.01, "The length of a physics step, s.", ge=1e-4, le=0.02)
     gravity: float = setting(9.81, "Downward acceleration, m/s^2.", ge=0, le=50)
-    density: float = setting(500.0, "Of every sphere, kg/m^3.", ge=1, le=20_000)
-    friction: float = setting(1.0, "Coulomb coefficient of every contact.", ge=0, le=2)
+    density: float = setting(500.0, "The density of every sphere, kg/m^3.", ge=1, le=20_000)
+    friction: float = setting(1.0, "The coefficient of friction at every contact.", ge=0, le=2)
     motor_speed: float = setting(10.0, "A motor's top speed, rad/s.", gt=0, le=100)
     motor_strength: float = setting(
         6.0, "A motor's torque limit, N m for each kg of its joint's lighter sphere.", gt=0, le=100
@@ -34,10 +34,16 @@ class WorldSettings(Schema):
         0.1, "Error left in a contact's closing speed, m/s.", ge=0, le=1
     )
     solver_sweeps: int = setting(
-        50, "Most passes over the contacts in a step.", ge=1, le=MAX_SWEEPS
+        50,
+        "The most passes that the solver makes over the contacts in a step.",
+        ge=1,
+        le=MAX_SWEEPS,
     )
     brax_substeps: int = setting(
-        10, "Steps that Brax takes within each.", ge=1, le=MAX_BRAX_SUBSTEPS
+        10,
+        "With Brax's physics: the smaller steps that it takes within each step.",
+        ge=1,
+        le=MAX_BRAX_SUBSTEPS,
     )
 
     @pydantic.model_validator(mode="after")

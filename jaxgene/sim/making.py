@@ -38,14 +38,15 @@ def make(
     backend: Choice = "auto",
     **changes: Any,
 ) -> tuple[Model, Data]:
-    """The fights of `jaxgene.fight_many`, row for row, settled and placed but not yet begun.
+    """The `Model` and first `Data` of some fights, with the bodies at rest and in place. They are
+    the fights of `jaxgene.fight_many`, row for row. `model.arena` says whose arena they use.
 
         model, data = jaxgene.sim.make([("buggy", "worm")], starts=2, friction=[0.5, 1.0])
-        print(model.arena)
 
-    The arguments are those of `fight_many`, and so is the rule for whose arena is used, which
-    `model.arena` tells. A number or a flag of the world or the arena may be a list, with one value
-    for each row.
+    Args:
+        pairs, starts, seed, any_bearing, settings, backend: As in `fight_many`.
+        changes: Single settings. A number or a flag of the world or the arena may be a list, with
+            one value for each fight.
     """
     varied = {
         name: list(values if isinstance(values, list | tuple) else np.asarray(values))

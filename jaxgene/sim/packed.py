@@ -20,17 +20,19 @@ class PackedFights(NamedTuple):
 
     The weights and parameters are there to be changed. A pose is that in which its body settled, so
     another shape has to be packed anew.
+
+    There is an example in docs/python.md#inside-jit.
     """
 
     weights: Any  # [F, 2, N, 3] of each neuron's inputs
-    parameters: Any  # [F, 2, N, 3]
-    motor_weight: Any  # [F, 2, S]
+    parameters: Any  # [F, 2, N, 3] of each neuron, such as a wave's frequency in Hz
+    motor_weight: Any  # [F, 2, S] of each motor's input
     opcode: Any  # [F, 2, N] int32; the types in the manual's order, from 0
     sources: Any  # [F, 2, N, 3] int32, the numbers of signals
-    motor_source: Any  # [F, 2, S] int32
-    neuron_count: Any  # [F, 2] int32
+    motor_source: Any  # [F, 2, S] int32, the number of the signal that drives each motor
+    neuron_count: Any  # [F, 2] int32, how many neurons are not padding
     radius: Any  # [F, 2, S] m; 0 for padding
-    parent: Any  # [F, 2, S] int32
+    parent: Any  # [F, 2, S] int32, the sphere that each is attached to
     mount: Any  # [F, 2, S, 4] each sphere's frame in its parent's
     pose: Any  # [F, 2, 7 + S] at waking: the root's place and orientation, then the joint angles
     unsettled: Any  # [F, 2] bool; it broke the physics while relaxing

@@ -78,31 +78,31 @@ class Recording:
     """T frames of S spheres, the first creature's first: one frame a brain step from waking, and
     one at the deciding physics step. SI units; z is up and the floor is at 0."""
 
-    time: np.ndarray  # [T]
-    position: np.ndarray  # [T, S, 3]
-    orientation: np.ndarray  # [T, S, 4] w first
+    time: np.ndarray  # [T] seconds since waking
+    position: np.ndarray  # [T, S, 3] m; z is up
+    orientation: np.ndarray  # [T, S, 4] quaternions, w first
     motor_command: np.ndarray  # [T, S] share of top speed, in force from this frame on
     sensors: np.ndarray  # [T, S, 9], or 12 in a game with the sensors of the centre
     neurons: np.ndarray  # [T, N] outputs
-    radius: np.ndarray  # [S]
-    mass: np.ndarray  # [S]
+    radius: np.ndarray  # [S] m
+    mass: np.ndarray  # [S] kg
     parent: np.ndarray  # [S] index among all S; -1 for a root
-    side: np.ndarray  # [S] 0 or 1
-    winner: int  # a side, or -1
-    fitness: np.ndarray  # [2]
-    invalid: bool
-    overflow: int
-    names: tuple[str, ...] = ("A", "B")
-    neuron_sphere: tuple[int, ...] = ()  # [N]
-    neuron_id: tuple[str, ...] = ()  # [N]
-    physics_version: int = PHYSICS_VERSION
-    game: str = COMBAT.name
-    wins: str = COMBAT.wins  # a sentence that says what does
+    side: np.ndarray  # [S] 0 for the first creature's spheres, 1 for the second's
+    winner: int  # a side, or -1 for neither
+    fitness: np.ndarray  # [2] each side's score
+    invalid: bool  # whether the physics broke
+    overflow: int  # contacts that the engine had no room for
+    names: tuple[str, ...] = ("A", "B")  # of the two creatures
+    neuron_sphere: tuple[int, ...] = ()  # [N] the sphere that holds each neuron
+    neuron_id: tuple[str, ...] = ()  # [N] its ID in the genotype
+    physics_version: int = PHYSICS_VERSION  # that it was fought under
+    game: str = COMBAT.name  # the game's name
+    wins: str = COMBAT.wins  # a sentence that says what wins
     unit: str = COMBAT.unit  # of `fitness`
     roles: tuple[str, ...] = ()  # of the two sides, in a game that has them
-    ring: float = 0.0  # the radius at waking, about the origin; 0 for none
+    ring: float = 0.0  # m, the ring's radius at waking; 0 for none
     ring_shrink: float = 0.0  # m/s
-    spot: float = 0.0  # the radius of a mark at the origin; 0 for none
+    spot: float = 0.0  # m, the radius of a mark at the origin; 0 for none
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.summary}>"

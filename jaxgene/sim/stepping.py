@@ -45,8 +45,8 @@ def advance(
     limp: Any = False,
     think: Any = False,
 ) -> Data:
-    """The fights `ticks` brain steps later. Those that are done stay as they are. If `data` is
-    None, the fights begin from the model's start poses.
+    """The fights' `Data`, `ticks` brain steps later. Those that are done stay as they are. If
+    `data` is None, the fights begin from the start poses in `model`.
 
     `actions` [F, 2, S] drive the motors in place of the brains, as shares of top speed, one for
     each sphere; the root's is ignored. A pair `(first, second)` of [F, S] arrays does so too, and
@@ -146,7 +146,12 @@ def _control(
 
 def observe(model: Model, data: Data) -> Array:
     """[F, 2, S, 9]: the sensors of each side's spheres, as their brains read them. A game with
-    sensors of the arena's centre has 12 columns. Those of padding read 0."""
+    sensors of the arena's centre has 12 columns. Those of padding read 0.
+
+    It takes the `model` and `data` of `make` or `advance`. The units are in docs/model.md#sensors.
+
+        sensors = jaxgene.sim.observe(model, data)
+    """
     return data.spheres.sensors[..., : model.definition.sensor_columns]
 
 
@@ -154,7 +159,12 @@ def observe(model: Model, data: Data) -> Array:
 @jax.jit
 def results(model: Model, data: Data) -> dict[str, Array]:
     """A column [F] for `winner`, `seconds` and `overflow`, and for each side's `fitness`, `broken`
-    and measures, as `fitness_a` and so on. A fight that is not done is scored as a draw so far."""
+    and measures, as `fitness_a` and so on. A fight that is not done is scored as a draw so far.
+
+    It takes the `model` and `data` of `make` or `advance`. The units are in docs/files.md#fights.
+
+        winners = jaxgene.sim.results(model, data)["winner"]
+    """
     columns = {"seconds": data.seconds}
     for name, values in standing(model, data).items():
         sided = values.ndim > data.done.ndim

@@ -135,15 +135,18 @@ class Game(Arrays):
 
 
 class Model(Arrays):
-    """What a fight never changes."""
+    """What F fights never change, as a JAX tree of arrays with a row for each fight.
 
-    body: Body = sides()
-    brain: Brain = sides()
-    start: Start = sides()
-    world: World = shared()
-    game: Game = shared()
-    engine: Engine = dataclasses.field(default="kernel", metadata={"static": True})
-    # What scores the fights. The engines do not read it.
+    docs/stepping.md has an example, and describes the parts.
+    """
+
+    body: Body = sides()  # each side's spheres
+    brain: Brain = sides()  # each side's neurons
+    start: Start = sides()  # the poses in which they wake
+    world: World = shared()  # the physical constants
+    game: Game = shared()  # what ends a fight, and what its creatures sense
+    engine: Engine = dataclasses.field(default="kernel", metadata={"static": True})  # what runs it
+    # the `Game` that scores the fights; the engines do not read it
     definition: games.Game = dataclasses.field(default=games.COMBAT, metadata={"static": True})
     # Whose arena `make` used. It is no part of the tree, so a model made from this one has None.
     arena: ClassVar[Any] = None
@@ -243,19 +246,22 @@ class Stats(Arrays):
 
 
 class Data(Arrays):
-    """All that a fight changes."""
+    """All that F fights change, as a JAX tree of arrays with a row for each fight.
 
-    done: Any = array(BOOL)
+    docs/stepping.md has an example, and describes the parts.
+    """
+
+    done: Any = array(BOOL)  # whether the fight is over
     refused: Any = array(BOOL)  # an index or a count was out of bounds, so the fight is invalid
     steps: Any = array(INT)  # physics steps since waking
-    seconds: Any = array(FLOAT)  # the same in simulated time
-    contact_steps: Any = array(INT)  # those in which the creatures touched
-    still_seconds: Any = array(FLOAT)  # for which nothing has moved
-    spheres: Spheres = sides()
-    state: State | BraxState = sides()
-    signals: Signals = sides()
-    stats: Stats = sides()
-    solver: Solver = shared()
+    seconds: Any = array(FLOAT)  # simulated seconds since waking
+    contact_steps: Any = array(INT)  # physics steps in which the creatures touched
+    still_seconds: Any = array(FLOAT)  # seconds for which nothing has moved
+    spheres: Spheres = sides()  # each sphere's position, orientation, velocity, spin and sensors
+    state: State | BraxState = sides()  # what the physics goes on from
+    signals: Signals = sides()  # the motors' last commands, and the neurons' outputs
+    stats: Stats = sides()  # what the referee has measured of each side
+    solver: Solver = shared()  # the last contacts, from which the next step's solving starts
 
 
 class Drive(enum.IntEnum):

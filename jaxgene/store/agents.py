@@ -40,7 +40,7 @@ class Agent(Creature):
     `body` is any creature; its own brain is left out. `policy` takes one observation, as the
     environments give it, and gives a share of top speed for each sphere but the root. It is asked
     once in `action_repeat` ticks. An action that holds a NaN loses the fight. What the function
-    closes over is read once, here.
+    closes over is read once, here. `name` is the one that results show.
 
     In every fight it reads the sensors of one `game`. Without that, they are those of the game that
     the body evolved in, or of combat, unless its input fits only the other kind of observation.
@@ -96,7 +96,8 @@ class Agent(Creature):
         return json.dumps(self.to_dict(), indent=2, ensure_ascii=False) + "\n"
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
-        """Write an agent that `jaxgene learn` trained as one `.json` file, which names it."""
+        """Write an agent that `jaxgene learn` trained to `path`, a `.json` file that then names it.
+        `overwrite` is as in `Creature.save`."""
         if not isinstance(self.policy.function, Network):
             raise JaxgeneError(
                 f"the policy of {self.name} is a Python function, which no file can hold. Save its "

@@ -27,9 +27,13 @@ _MOST_NOTES = 10
 
 @dataclasses.dataclass(frozen=True)
 class ArenaUsed:
-    """Whose arena it was. As text, it is a sentence for people."""
+    """The `arena` of a result: which settings its fights were fought under, and why those. Printed,
+    it is a sentence. The rule is in docs/commands.md#whose-arena-is-used.
 
-    source: Literal["settings", "creature", "run", "paper"]
+        print(jaxgene.fight("buggy", "worm", starts=2, gravity=1.6).arena)
+    """
+
+    source: Literal["settings", "creature", "run", "paper"]  # what supplied the settings
     name: str  # of the experiment, the creature or the run, if it has one
     rules: dict[str, Any]  # the settings of physics, world and arena that differ from the paper's
     changed: tuple[str, ...] = ()  # those that flags or keywords then changed

@@ -191,10 +191,10 @@ def _from_file(path: Path) -> Creature:
 
 
 def load(name: Named) -> Creature:
-    """A creature from a `.json` file, `RUN`, `RUN@25`, `RUN@25:17` or a built-in name. A folder of
-    `jaxgene learn` gives its `Agent`.
+    """Get a `Creature` by its `name`: a built-in one, a `.json` file, `RUN`, `RUN@25` or any other
+    form in docs/commands.md#naming-a-creature. A folder of `jaxgene learn` gives its `Agent`.
 
-        jaxgene.load("buggy").name
+        buggy = jaxgene.load("buggy")
     """
     creatures = load_all(name)
     if len(creatures) > 1:

@@ -27,7 +27,13 @@ NEWICK = (".nwk", ".newick")
 
 
 class Run:
-    """A run folder, as it stood when opened. A generation of -1 is the latest."""
+    """The run in the folder `path`, as it stood when opened. `settings` is its `Settings`, and
+    `metrics` has a dict for each generation. A `generation` counts from 0, and -1 is the latest. In
+    a notebook, a run shows its champion and its curves.
+
+        run = jaxgene.Run("runs/demo")
+        print(run.champion(25).name, run.table("metrics")["mean_spheres"])
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.path, self.label = files.resolved(path), str(path)  # the label is for people
@@ -98,6 +104,7 @@ class Run:
         return Creature(champion.genotype, f"{self.name}@{generation}", "", champion.body, origin)
 
     def population(self, generation: int = -1) -> list[Creature]:
+        """All the creatures of a generation, in the order of their member numbers."""
         generation = self.index(generation)
         genotypes = decode(self.read(generation, "genotypes")["genotypes"].tobytes())
         body, origin = self.settings.body, origin_in(self.settings, generation, self.name)
@@ -126,8 +133,8 @@ class Run:
         }
 
     def table(self, name: str, generation: int | None = None) -> Table:
-        """`metrics`, `creatures` or `fights` as columns, of one generation or of all. Or the
-        `ancestry`, in the ALife data standard, up to that generation.
+        """A table as NumPy columns, for one generation or for all. `name` is "metrics",
+        "creatures", "fights" or "ancestry", which docs/files.md#tables describes.
 
         The result goes straight into `pandas.DataFrame`.
         """
@@ -137,7 +144,7 @@ class Run:
     def export(
         self, name: str, path: str | Path, generation: int | None = None, *, overwrite: bool = False
     ) -> None:
-        """Write that table as CSV, a generation at a time, or the `ancestry` as Newick if `path`
+        """Write the table of that `name` as CSV, or the `ancestry` as Newick if `path`
         ends in `.nwk`. A file that is there needs `overwrite`, unless jaxgene wrote it or the
         table begins with all that it holds."""
         if Path(path).suffix.lower() in NEWICK:
@@ -178,7 +185,7 @@ class Run:
             raise DamageError(f"{self.path} has lost all of its history. Restore it from a copy.")
 
     def fighters(self, generation: int, numbers: Sequence[int]) -> list[Creature]:
-        """The creatures that a generation's `fights` table calls by these numbers."""
+        """The creatures that a generation's `fights` table calls by these `numbers`."""
         generation, members = self.index(generation), self.population(generation)
         guests = self._guests(generation) if min(numbers, default=0) < 0 else []
         # Only a guest with no brain can be an agent, so other runs need not read their opponents.

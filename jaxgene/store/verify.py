@@ -23,19 +23,34 @@ _COMPARED = ("winner", "fitness", "seconds", "broken")
 
 @dataclasses.dataclass(frozen=True)
 class Verification:
-    run: str
-    generations: int
+    """What `verify` gives: which of a run's files are damaged, if any, and how much of the run it
+    was able to check.
+
+        print(jaxgene.verify("runs/demo", fights=10).faults)
+    """
+
+    run: str  # its name
+    generations: int  # how many it has
     faults: dict[str, str]  # what is wrong, by file
     fights_repeated: int  # logged fights that were fought again
     unchecked: tuple[str, ...]  # what could not be checked, and why
 
     @property
     def sound(self) -> bool:
+        """Whether no fault was found."""
         return not self.faults
 
 
 def verify(run: Run | str | Path, *, fights: int = 200, seed: int = 0) -> Verification:
-    """Check every file of a run, and fight again so many of its logged fights, drawn by `seed`."""
+    """Check every file of a run, and repeat some of its logged fights. Gives a `Verification`.
+
+        assert jaxgene.verify("runs/demo", fights=10).sound
+
+    Args:
+        run: A `Run`, or its folder.
+        fights: How many of its fights to repeat.
+        seed: Chooses which.
+    """
     fights, seed = (
         whole_number("fights", fights, 0, MAX_FIGHTS),
         whole_number("seed", seed, 0, 2**63),

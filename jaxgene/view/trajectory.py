@@ -40,7 +40,7 @@ class Trajectory(Recording):
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        """Read an `.npz` that `save` wrote, or that a run stored in its `trajectories` folder."""
+        """Read the `.npz` at `path`, which `save` wrote or a run stored in `trajectories`."""
         seen = Recording.load(path)
         stored = read_arrays(files.resolved(path), FORMAT_VERSION, _OWN, True)
         [arena], spare = _texts(stored.get("arena"), 1), _texts(stored.get("file_names"), 2)

@@ -1,9 +1,7 @@
-"""The commands as users type them, and the manual's own examples."""
+"""The commands as users type them."""
 
 import json
 import os
-import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -13,15 +11,8 @@ import pytest
 
 import jaxgene
 from jaxgene.cli.main import COMMANDS
-from jaxgene.genome.neurons import NEURON_TYPES, SENSORS
-from jaxgene.phenotype.develop import grow
 from jaxgene.sim import devices
-from jaxgene.store.names import built_in_creatures, built_in_experiments
-from tests.support import ROOT, TINY, TINY_FLAGS, run_module
-
-
-def blocks(page, language):
-    return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+from tests.support import ROOT, run_module
 
 
 def test_help_and_import_load_no_jax():
@@ -78,74 +69,11 @@ def test_a_gpu_that_jax_cannot_use_is_warned_of(tmp_path, monkeypatch, caplog):
     assert caplog.text.count("NVIDIA GPU that JAX is not using") == 1
 
 
-def test_the_readmes_commands_work(cli, tmp_path, monkeypatch):
-    """As written, but that training is made tiny and `make` is asked what it would run."""
-    lines = [line for block in blocks("README.md", "sh") for line in block.splitlines()]
-    lines += subprocess.check_output(
-        ["make", "-n", "-o", "setup", "run"], cwd=ROOT, text=True
-    ).splitlines()
-    monkeypatch.chdir(tmp_path)
-    ran = set()
-    for line in lines:
-        line = line.replace("python -m jaxgene.train", "jaxgene train").removeprefix(".venv/bin/")
-        program, *words = shlex.split(line, comments=True) or [""]
-        if program == "jaxgene" and words[0] != "studio":  # which would not return
-            extra = {
-                "train": [*TINY_FLAGS, "--generations", 2, *["--elite", 1] * ("racing" in words)],
-                "audit": ["--starts", 2, "--fight-seconds", 0.2],
-            }
-            code, _, err = cli(*words, *extra.get(words[0], []))
-            assert code == 0, (line, err)
-            ran.add(words[0])
-    assert (
-        ran >= {"train", "fight", "replay", "report"}
-        and (tmp_path / "runs/racing/report.html").exists()
-    )
-
-
-def test_the_readmes_python_works(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    real = jaxgene.evolve
-    monkeypatch.setattr(
-        jaxgene, "evolve", lambda **k: real(**k | {"generations": 1, "max_spheres": 4})
-    )
-    for block in blocks("README.md", "python"):
-        exec(block, {})
-    assert list(tmp_path.rglob("*.html"))
-
-
-@pytest.mark.parametrize("page", ["python", "strategies", "stepping"])
-def test_the_manuals_python_works(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    real, names, runs = jaxgene.evolve, {"jaxgene": jaxgene}, []
-    monkeypatch.setattr(
-        jaxgene, "evolve", lambda **k: runs.append(real(**k | TINY | {"generations": 2}))
-    )
-    for block in blocks(f"docs/{page}.md", "python"):
-        exec(block, names)
-    if page == "python":
-        assert names["wins"].shape == (20,) and len(set(names["scores"].tolist())) > 1
-    elif page == "stepping":
-        assert names["positions"].shape[:3] == (1000, 8, 2) and names["data"].done.shape == (3,)
-    else:
-        assert [run.generations for run in runs] == [2, 2, 2]
-
-
-def test_the_manuals_creature_and_scheme_work(tmp_path):
-    [text] = blocks("docs/creatures.md", "json")
-    assert len(grow(jaxgene.Creature.from_dict(json.loads(text)))) == 4
+def test_the_example_of_a_scheme_works(tmp_path):
     done = subprocess.run(
         [sys.executable, ROOT / "examples/own_scheme.py", tmp_path], capture_output=True, check=True
     )
     assert b"Score(wins=" in done.stdout and jaxgene.Run(tmp_path).metrics[4]["fights"] == 80
-
-
-def test_the_manual_covers_every_setting_neuron_and_built_in():
-    manual = "".join(path.read_text("utf-8") for path in (ROOT / "docs").glob("*.md"))
-    for name in (*NEURON_TYPES, *SENSORS, *built_in_creatures(), *built_in_experiments()):
-        assert f"`{name}`" in manual
-    for name, default in jaxgene.Settings().flat().items():
-        assert f"| `{name}` | `{json.dumps(default)}` |" in manual
 
 
 def test_the_benchmark_reports_every_peer_that_is_there(tmp_path):

@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import re
 import runpy
 import sys
 
@@ -304,12 +303,6 @@ def test_the_example_defines_a_game_and_evolves_in_it(tmp_path, monkeypatch, cap
     monkeypatch.delitem(jaxgene.games._known, "custom:race")  # as in a new process
     checked = jaxgene.verify(run, fights=10)
     assert checked.sound and not checked.fights_repeated and "custom:race" in checked.unchecked[0]
-
-
-def test_the_manuals_game_works():
-    [block] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/games.md").read_text("utf-8"), re.S)
-    exec(block, names := {})
-    assert names["result"].mean_fitness == -names["result"].opponent_mean_fitness != 0
 
 
 def test_a_creature_in_the_role_that_it_did_not_evolve_for_gets_a_warning(caplog):

@@ -1,0 +1,44 @@
+"""docs/settings.md, from the fields of `Settings`."""
+
+import json
+import typing
+
+from jaxgene.settings import SECTIONS, Settings
+
+INTRODUCTION = """# Settings
+
+An *experiment* is all the settings of a run. You can give each setting in three ways: in a TOML
+file, as a flag such as `--max-spheres 12`, or as a keyword in Python. Flags and keywords override
+the file. In the file, a setting may stand under its section or at the top. Case, hyphens and
+underscores do not matter, and an unknown name is an error.
+
+```toml
+generations = 100
+population = 80
+
+[body]
+max_spheres = 12
+```
+
+The defaults are the paper's rules. The paper gives no sizes, torques, time step or mutation rates,
+so those are our own, chosen so that creatures evolve to hunt within 60 generations.
+[The model](model.md) explains the words used here. [Beyond the paper's rules](variation.md) and
+[Games](games.md) explain the settings that are off by default.
+"""
+
+
+def page() -> str:
+    top = {name: field for name, field in Settings.model_fields.items() if name not in SECTIONS}
+    lines, defaults = [INTRODUCTION], Settings().flat()
+    for section, kind in {"": Settings, **SECTIONS}.items():
+        lines += [f"## [{section}]\n\n{kind.__doc__}\n" if section else "## Top level\n"]
+        lines += ["| Setting | Default | Meaning |\n|---|---|---|"]
+        for name, field in (kind.model_fields if section else top).items():
+            default = json.dumps(defaults[name])
+            meaning = field.description
+            if typing.get_origin(field.annotation) is typing.Literal:
+                choices = ", ".join(f"`{choice}`" for choice in typing.get_args(field.annotation))
+                meaning = f"{meaning} One of {choices}."
+            lines += [f"| `{name}` | `{default}` | {meaning} |"]
+        lines += [""]
+    return "\n".join(lines)
