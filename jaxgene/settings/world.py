@@ -8,6 +8,8 @@ from jaxgene.core.schema import Schema, setting
 
 # Raised whenever a change to an engine, the sensors, the brain or the referee alters a fight.
 PHYSICS_VERSION = 2
+# In version 1, a fight stayed valid when a sphere sank. That takes radii far beyond the default.
+REFEREE_VERSION = 2
 MAX_SWEEPS = 1000
 MAX_BRAX_SUBSTEPS = 100
 MAX_STEPS = 6_000_000  # the longest fight at the shortest step

@@ -38,6 +38,7 @@ class Batch(NamedTuple):
             tick_seconds=1 / arena.brain_rate,
             max_steps=rules.steps(arena.fight_seconds),
             speed_limit=arena.speed_limit,
+            ends_on_sinking=False,
             ends_on_hit=True,
             ends_at_rest=False,
             ring=0.0,
@@ -57,6 +58,7 @@ class Batch(NamedTuple):
         """With the endings and the senses of the rules' game. `starts` [F, 3] seed the noise."""
         game, arena = rules.game, rules.arena
         return self._replace(definition=game).changed(
+            ends_on_sinking=True,
             ends_on_hit=bool(game.touch),
             first_attacks=game.touch == "first",
             ring=rules.ring,

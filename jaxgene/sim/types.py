@@ -115,6 +115,7 @@ class Game(Arrays):
     tick_seconds: Any = array(FLOAT)
     max_steps: Any = array(INT)  # it ends after so many physics steps,
     speed_limit: Any = array(FLOAT)  # or when a sphere is faster than this,
+    ends_on_sinking: Any = array(BOOL)  # or when one has sunk by half a radius,
     ends_on_hit: Any = array(BOOL)  # or when a root is touched,
     ends_at_rest: Any = array(BOOL)  # or when nothing has moved for a while
     ring: Any = array(FLOAT)  # or when a root is farther from the centre, if this is above 0,
@@ -224,7 +225,7 @@ class Stats(Arrays):
     out: Any = array(BOOL)  # its root has left the ring
     arrived: Any = array(BOOL)  # its root has reached the goal
     conceded: Any = array(BOOL)  # set by whoever ends its fight from outside, so that it loses
-    broken: Any = array(BOOL)  # its state is not finite, or is past the speed limit
+    broken: Any = array(BOOL)  # its state is not finite, or a sphere is too fast or has sunk
     overflow: Any = array(INT)  # contacts that found no slot
     reach: Any = array(FLOAT)  # from its nearest surface to that of the enemy's root
     apart: Any = array(FLOAT)  # between the centres of mass

@@ -12,7 +12,7 @@ from jaxgene.core.errors import DamageError, JaxgeneError
 from jaxgene.core.layout import Layout
 from jaxgene.evolution.breed import BREEDING_VERSION
 from jaxgene.settings import Settings
-from jaxgene.settings.world import PHYSICS_VERSION
+from jaxgene.settings.world import PHYSICS_VERSION, REFEREE_VERSION
 from jaxgene.sim.engines import JAX_ENGINE_VERSION
 
 log = logging.getLogger(__name__)
@@ -88,11 +88,14 @@ def machine_at(info: Info, generation: int) -> dict[str, Any]:
     return [entry for entry in info["history"] if entry["from_generation"] <= generation][-1]
 
 
-def with_machine(info: Info, generation: int, machine: dict[str, str], label: object) -> Info:
+def with_machine(
+    info: Info, generation: int, machine: dict[str, str], label: object, settings: Settings
+) -> Info:
     """Record what runs it from that generation on, and say so if that changes its course."""
     now = {
         **machine,
         "physics_version": PHYSICS_VERSION,
+        "referee_version": REFEREE_VERSION,
         "breeding_version": BREEDING_VERSION,
         **({"jax_engine_version": JAX_ENGINE_VERSION} if machine["backend"] == "jax" else {}),
         "jaxgene": jaxgene.__version__,
@@ -101,11 +104,14 @@ def with_machine(info: Info, generation: int, machine: dict[str, str], label: ob
     }
     last = info["history"][-1] if info["history"] else now
     # The kernel gives the same bits everywhere; the JAX engine's follow the machine.
-    deciding = (
+    deciding: tuple[str, ...] = (
         ("device", "jaxlib", "jax_engine_version")
         if now["backend"] == last["backend"] == "jax"
         else ()
     )
+    body, usual = settings.body, Settings().body
+    if body.min_radius < usual.min_radius or body.max_radius > usual.max_radius:
+        deciding += ("referee_version",)
     changes = [
         f"{key.replace('_', ' ')} {last.get(key, 1)}, and now with {now[key]}"
         for key in ("physics_version", "breeding_version", "backend", *deciding)

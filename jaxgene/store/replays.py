@@ -76,7 +76,7 @@ def fight_to_store_again(run: Run, generation: int) -> bytes:
     outcomes, members = run.read(generation, "outcomes")["outcomes"], run.population(generation)
     outcome = outcomes[best_fight(outcomes, run.metrics[generation]["champion"], len(members))]
     pair = run.fighters(generation, outcome["creatures"].tolist())
-    arena = open_arena(run.settings.rules, repeating_backend(run, generation))
+    arena = repeating_arena(run, generation)
     return fight_to_store(arena, pair, outcome, generation)
 
 
@@ -89,11 +89,13 @@ def stored_fights(layout: Layout) -> dict[int, list[Path]]:
     return found
 
 
-def repeating_backend(run: Run, generation: int) -> Choice:
-    """Only the backend that fought a fight can repeat it."""
+def repeating_arena(run: Run, generation: int, backend: Choice = "auto") -> Arena:
+    """With the backend and the referee of that generation, since only they repeat its fights."""
     then = info.machine_at(run.info, generation)
-    return (
-        "jax" if (then["backend"], then["physics_version"]) == ("jax", PHYSICS_VERSION) else "auto"
+    if backend == "auto" and (then["backend"], then["physics_version"]) == ("jax", PHYSICS_VERSION):
+        backend = "jax"
+    return open_arena(run.settings.rules, backend).changed(
+        ends_on_sinking="referee_version" in then
     )
 
 
@@ -120,8 +122,7 @@ def replay_logged(run: Run, generation: int, fight: int, backend: Choice = "auto
         )
         if stored:
             return stored
-    backend = repeating_backend(run, generation) if backend == "auto" else backend
-    arena = open_arena(run.settings.rules, backend)
+    arena = repeating_arena(run, generation, backend)
     trajectory = record_creatures(arena, pair, logged["start"], False, physics_of(logged))
     same_time = abs(trajectory.time[-1] - logged["seconds"]) < run.settings.world.time_step / 2
     if same_time and np.array_equal(trajectory.fitness, logged["fitness"]):

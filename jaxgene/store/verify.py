@@ -13,7 +13,7 @@ from jaxgene.games.outcomes import physics_of
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_FIGHTS
 from jaxgene.settings.world import PHYSICS_VERSION
-from jaxgene.sim.engines import JAX_ENGINE_VERSION, open_arena
+from jaxgene.sim.engines import JAX_ENGINE_VERSION
 from jaxgene.store import info, integrity, replays
 from jaxgene.store.integrity import Fault
 from jaxgene.store.run import Run
@@ -118,7 +118,7 @@ def _differences(run: Run, generation: int, sample: np.ndarray) -> list[Fault]:
     logged = outcomes[sample]
     numbers, seats = np.unique(logged["creatures"], return_inverse=True)
     fighters = [packed(creature) for creature in run.fighters(generation, numbers.tolist())]
-    arena = open_arena(run.settings.rules, replays.repeating_backend(run, generation))
+    arena = replays.repeating_arena(run, generation)
     again = arena.fight(fighters, seats.reshape(-1, 2), logged["start"], physics_of(logged))
     same = np.column_stack([again[name] == logged[name] for name in _COMPARED]).all(axis=1)
     return [Fault(path, f"fight {k} does not end as it is logged") for k in sample[~same][:1]]

@@ -8,7 +8,7 @@ from jaxgene.games.judging import FIGHTER
 from jaxgene.games.starts import series
 from jaxgene.phenotype import pack
 from jaxgene.sim.engines import open_arena
-from tests.support import ball, cart, chain, outcomes, packed, random_creatures
+from tests.support import ball, cart, chain, creature, node, outcomes, packed, random_creatures
 from tests.support.cases import ENGINES
 
 
@@ -246,3 +246,21 @@ def test_a_batch_too_large_is_split_without_a_trace(batch, monkeypatch):
     opened, creatures, seats, starts, expected = batch
     monkeypatch.setattr("jaxgene.sim.arena._BATCH", 7)
     assert opened().fight(creatures, seats, starts).tobytes() == expected.tobytes()
+
+
+def test_a_fight_in_which_a_sphere_sinks_is_invalid(backend):
+    """A ball of 1 m falls on one of 2 cm, which it outweighs 125,000 times. Then a ball starts in
+    the floor, and last, one falls on its equal."""
+    arena = open_arena(Settings(fight_seconds=1).rules, backend)
+    limits = {"min_radius": 0.02, "max_radius": 1}
+    balls = [packed(creature([node("root")], radius=r, body=limits)) for r in (1, 0.02, 0.2)]
+    batch = arena.place(balls, np.array([[0, 1], [2, 2], [2, 2]]), np.zeros((3, 3)))
+    batch.poses[0, :, :3] = (0, 0, 1.2), (0, 0, 0.02)
+    batch.poses[1, 1, 2] = -0.05
+    batch.poses[2, :, :3] = (0, 0, 0.8), (0, 0, 0.2)
+    running = arena.backend.run(
+        batch.changed(ends_on_hit=False), lambda data: (data.stats.broken, data.solver.deepest)
+    )
+    broken, deepest = running.result()
+    assert broken[0].any() and broken[1:].tolist() == [[False, True], [False, False]]
+    assert deepest[2] < 0.1

@@ -86,7 +86,8 @@ def short_fights(backend, which=(0, 1, 2, 4), spoil=lambda data: data):
     """Entangled at once, from either seat, and then going on with each kind of drive."""
     batch = open_arena(check.RULES).place(*check.stored_fights()).only(list(which))
     batch.poses[:, 1, :2] = batch.poses[:, 0, :2] + (0.3, 0.25)
-    batch = batch.by_pair(np.arange(len(which)) % 2 == 1).changed(ends_on_hit=False)
+    batch = batch.by_pair(np.arange(len(which)) % 2 == 1)
+    batch = batch.changed(ends_on_hit=False, ends_on_sinking=False)
     launch = backend.load(batch, backend.workers[0])
     held = launch.upload(spoil(launch.read(launch.advance(None, launch.control(2)))))
     drive = [[Drive.limp, Drive.brain], [Drive.brain, Drive.actions]] * 2
@@ -126,7 +127,7 @@ def test_pile_ups_of_small_bodies_go_on_beyond_shared_memory(backend_of):
     seats = np.array([[0, 0], [1, 2], [3, 4], [4, 0]])
     batch = open_arena(Settings(fight_seconds=0.1).rules).place(creatures, seats, np.zeros((4, 3)))
     batch.poses[:, 1] = batch.poses[:, 0] + 0.01 * (np.arange(batch.poses.shape[-1]) == 0)
-    batch = batch.changed(ends_on_hit=False)
+    batch = batch.changed(ends_on_hit=False, ends_on_sinking=[False, False, False, True])
     backends = open_arena(check.RULES, "kernel").backend, backend_of()
     ours, theirs = (b.run(batch, lambda data: data).result() for b in backends)
     assert not differences(ours, theirs)

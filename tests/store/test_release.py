@@ -14,7 +14,9 @@ import pytest
 import jaxgene
 from jaxgene.core import checksums
 from jaxgene.games.outcomes import both
-from tests.support import FIXTURES, ROOT, TINY
+from jaxgene.store import info
+from jaxgene.store.replays import repeating_arena
+from tests.support import FIXTURES, ROOT, TINY, ball, packed
 
 RELEASE, FORMAT_2 = FIXTURES / "release-668c8b1", FIXTURES / "release-e7da6d0"
 RESUMED = json.loads((FORMAT_2 / "resumed.json").read_text())
@@ -153,3 +155,15 @@ def test_the_changelogs_upgrades_run(tmp_path):
     for role, own in {"fitness": names["thrifty"], "strategy": names["AgainstOne"]()}.items():
         run = jaxgene.evolve(out=tmp_path / role, generations=2, **TINY, **{role: own})
         assert run.info["custom"] == {role: own.__name__} and run.generations == 2
+
+
+@pytest.mark.parametrize(("radii", "told"), [({}, False), ({"max_radius": 1}, True)])
+def test_a_run_whose_spheres_can_sink_is_told_of_the_newer_referee(radii, told, caplog):
+    stored = jaxgene.Run(FORMAT_2 / "paper")
+    machine = {"backend": "kernel", "device": "cpu"}
+    info.with_machine(stored.info, 9, machine, "run", stored.settings.changed(**radii))
+    assert ("referee version 1, and now with 2" in caplog.text) == told
+    batch = repeating_arena(stored, 0).place(
+        [packed(ball())], np.zeros((1, 2), int), np.zeros((1, 3))
+    )
+    assert not batch.constants["ends_on_sinking"].any()

@@ -55,9 +55,10 @@ def _floor(tree: Tree) -> np.ndarray:
 
 
 def deepest(tree: Tree, centre: Array, offset: Array) -> Array:
-    """Penetration, as a share of the smaller radius."""
+    """[2] by seat: penetration, as a share of the smaller radius."""
     gap, can_meet = _gaps(tree, centre, offset)
-    return jnp.where(can_meet & (gap < 0), -gap / jnp.minimum(*_pairs(tree.radius)), 0).max()
+    depth = jnp.where(can_meet & (gap < 0), -gap / jnp.minimum(*_pairs(tree.radius)), 0)
+    return jnp.maximum(depth[0].max(), depth[1:].max(axis=(1, 2)))
 
 
 def find_contacts(

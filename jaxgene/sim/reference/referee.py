@@ -3,9 +3,10 @@
 import jax.numpy as jnp
 from jax import Array
 
-from jaxgene.sim.constants import STILL_SECONDS, STILL_SPEED, SUDDEN_DEATH_GROWTH, TOUCH
+from jaxgene.sim.constants import STILL_SECONDS, STILL_SPEED, SUDDEN_DEATH_GROWTH, SUNK, TOUCH
 from jaxgene.sim.reference.algebra import choose, length
 from jaxgene.sim.reference.body import Tree, View
+from jaxgene.sim.reference.contacts import deepest
 from jaxgene.sim.types import Data, Game, Stats
 
 
@@ -36,6 +37,7 @@ def judge(tree: Tree, view: View, data: Data, game: Game, dt: Array) -> Data:
     speed = jnp.where(tree.real, length(view.velocity), 0)
     finite = jnp.isfinite(length(view.position)) | ~tree.real
     broken = ~((speed <= game.speed_limit) & finite).all(axis=1)
+    broken |= game.ends_on_sinking & (deepest(tree, jnp.zeros((2, 3)), view.position) > SUNK)
     steps = data.steps + 1
     counted = data.replace(steps=steps, seconds=steps / (1 / dt))
     void = counted.replace(

@@ -50,7 +50,7 @@ def step(
     """One physics step of both seats, and the contacts that it dropped. If it turns out rough, it
     is taken again in twice as many substeps. Unless it is `active`, nobody reads the result."""
     offset = jax.vmap(place_spheres)(tree, state.root, state.angle)[1]
-    settled_depth = jnp.maximum(deepest(tree, state.centre, offset), SHALLOW)
+    settled_depth = jnp.maximum(deepest(tree, state.centre, offset).max(), SHALLOW)
 
     def going(attempt: _Attempt) -> Array:
         return active & (attempt.taken < attempt.solver.substeps)
@@ -96,7 +96,7 @@ def _substep(
     strayed = length(offset - (posture.offset + dt * state.velocity))
     bend, depth = (
         jnp.where(tree.real, strayed / tree.radius, 0),
-        deepest(tree, state.centre, offset),
+        deepest(tree, state.centre, offset).max(),
     )
     return state, solver.replace(last_step=dt), dropped, bend, depth
 

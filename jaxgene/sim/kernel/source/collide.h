@@ -18,8 +18,8 @@ FN void measure_gap(Contact& contact, Vec apart, float radii) {
     contact.normal = apart * (1 / distance);
 }
 
-FN void note_depth(Scene& scene, float gap, float inverse_radius, float other_inverse_radius) {
-    scene.deepest = maximum(-gap * maximum(inverse_radius, other_inverse_radius), scene.deepest);
+FN void note_depth(float& deepest, float gap, float inverse_radius, float other_inverse_radius) {
+    deepest = maximum(-gap * maximum(inverse_radius, other_inverse_radius), deepest);
 }
 
 // Gives a slot to each pair of `sphere` with one of `others`.
@@ -37,7 +37,7 @@ FN void list_pairs(Side& side, int& count, u32 first_key, int sphere, u32 others
     }
 }
 
-FN void find_shared(Scene& scene, float horizon) {
+FN void find_shared(Scene& scene, float horizon, float& deepest) {
     auto outline_of = [&](int k) { return outline(scene.sides[k]); };
     auto inverse_radius = [&](int k) { return scene.sides[k].body.details->inverse_radius; };
     auto reach_of = [&](int k) {
@@ -76,13 +76,13 @@ FN void find_shared(Scene& scene, float horizon) {
         int i = contact.sphere, j = contact.other;
         measure_gap(contact, lane(firsts, i) - lane(seconds, j),
                     lane(first_radii, i) + lane(second_radii, j));
-        note_depth(scene, contact.gap, lane(first_inverses, i), lane(second_inverses, j));
+        note_depth(deepest, contact.gap, lane(first_inverses, i), lane(second_inverses, j));
         touching |= contact.gap < TOUCH;
     });
     scene.touching = largest_found(touching) > 0;
 }
 
-FN void find_own(Scene& scene, int k, float horizon) {
+FN void find_own(Scene& scene, int k, float horizon, float& deepest) {
     Side& side = scene.sides[k];
     const Body& body = side.body;
     const State& state = side.state;
@@ -119,17 +119,22 @@ FN void find_own(Scene& scene, int k, float horizon) {
         else
             measure_gap(contact, lane(offsets, i) - lane(offsets, j),
                         lane(radii, i) + lane(radii, j));
-        note_depth(scene, contact.gap, lane(inverse_radii, i), lane(inverse_radii, j));
+        note_depth(deepest, contact.gap, lane(inverse_radii, i), lane(inverse_radii, j));
     });
 }
 
 STAGE void find_contacts(Scene& scene, float dt) {
     barrier();
-    scene.deepest = 0, scene.touching = false, scene.found_for = dt;
+    scene.touching = false, scene.found_for = dt;
     for (Side& side : scene.sides) side.dropped = 0;
     scene.shared_count = scene.sides[LAST].contact_count = 0;
-    if (!scene.solo) find_shared(scene, TRAVEL_STEPS * dt);
-    for (int k = 0; k < stepped(scene); k++) find_own(scene, k, TRAVEL_STEPS * dt);
-    float deepest = largest_found(scene.deepest);
+    float shared_depth = 0, deepest = 0;
+    if (!scene.solo) find_shared(scene, TRAVEL_STEPS * dt, shared_depth);
+    for (int k = 0; k < stepped(scene); k++) {
+        float depth = shared_depth;
+        find_own(scene, k, TRAVEL_STEPS * dt, depth);
+        depth = largest_found(depth);
+        scene.sides[k].sunk = depth > SUNK, deepest = maximum(depth, deepest);
+    }
     scene.deepest = maximum(deepest, of_enemy(0, [&](int) { return deepest; }));
 }

@@ -71,7 +71,7 @@ STAGE bool judge(Referee& referee, const Scene& scene, const row::Game& game, fl
         Mask sound =
             (square <= game.speed_limit * game.speed_limit) & (dot(position, position) < FAR);
         from_centre[k] = lane(mad(position.x, position.x, position.y * position.y), 0);
-        bool broken = vote(side.body.real & !sound);
+        bool broken = vote(side.body.real & !sound) || (side.sunk && game.ends_on_sinking);
         bool moves = vote(side.body.real & (square >= STILL_SPEED * STILL_SPEED));
         if (plays(scene, k)) referee.fighters[k].broken = broken, moving |= moves;
     }

@@ -70,6 +70,7 @@ struct Side {
     Vecs turning;  // the inverse of the locked inertia, in the lanes of the locked spin
     WarmStart warm;
     int contact_count;
+    bool sunk;    // one of its contacts is deeper than SUNK
     int dropped;  // pairs that found no slot
     Table<Slot, SLOTS, USUAL_SLOTS> slots;
     Table<LastImpulse, SLOTS, 0> spare_impulses;  // for a step that is taken again
