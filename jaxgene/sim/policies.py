@@ -14,6 +14,7 @@ from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.neurons import ALL_SENSORS
 from jaxgene.phenotype.pack import Phenotype
 from jaxgene.phenotype.policy import Policy, policy_of
+from jaxgene.sim import devices
 from jaxgene.sim.batch import Batch
 from jaxgene.sim.options import own_options
 from jaxgene.sim.types import Control, Data, Drive
@@ -87,7 +88,8 @@ def act(policy: Policy, observations: np.ndarray) -> np.ndarray:
         _programs[policy] = _program(policy.function)
     blocks = np.zeros((math.ceil(len(observations) / _BLOCK), _BLOCK, observations.shape[1]), "f4")
     blocks.reshape(-1, observations.shape[1])[: len(observations)] = observations
-    return np.concatenate([_programs[policy](block) for block in blocks])[: len(observations)]
+    with jax.default_device(devices.cpu()):  # a GPU would round otherwise
+        return np.concatenate([_programs[policy](block) for block in blocks])[: len(observations)]
 
 
 def with_policies(launch: Any, batch: Batch) -> Any:
