@@ -129,7 +129,9 @@ def run_report(arguments: Namespace) -> None:
     if with_page:
         outputs.check(out, overwrite)
     if arguments.starts % 2:
-        raise JaxgeneError("--starts must be even, so that each champion takes both seats alike.")
+        raise JaxgeneError(
+            "--starts must be even, so that each champion starts as often from each side."
+        )
     runs = find_runs(arguments.runs)
     from jaxgene.analysis.findings import study
 

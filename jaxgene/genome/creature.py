@@ -48,7 +48,7 @@ class Creature:
     body: BodySettings = dataclasses.field(default_factory=BodySettings, repr=False)
     # the run, generation and arena that it came from, if any
     origin: Origin | None = dataclasses.field(default=None, repr=False, compare=False)
-    file_name: str = dataclasses.field(default="", repr=False, compare=False)  # if read from one
+    file_name: str = dataclasses.field(default="", repr=False, compare=False)  # of its file, if any
 
     @classmethod
     def from_dict(cls, data: Any, label: str = "the creature") -> "Creature":

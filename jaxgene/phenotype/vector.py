@@ -81,7 +81,7 @@ class GeneVector:
         if beyond.any() and not self._clipped:
             self._clipped = True
             name = self.names[beyond.argmax()]
-            log.warning("%s is clipped to its bounds. Later ones are too, without a word.", name)
+            log.warning("%s is clipped to its bounds. This is said only once.", name)
         genotype = old.genotype
         for path, value in zip(self._paths, values.clip(self.low, self.high).tolist(), strict=True):
             genotype = _with(genotype, path, value)

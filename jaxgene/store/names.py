@@ -153,7 +153,7 @@ def load_all(name: Named) -> list[Creature]:
         if cell:
             if member not in (held := run.cells(generation)):
                 advice = suggest(member, held) if held else "That generation has none."
-                raise JaxgeneError(f"{name}: nobody holds that cell. {advice}")
+                raise JaxgeneError(f"{name}: that cell of the zoo is empty. {advice}")
             return [held[member]]
         members = run.population(generation)
         if member == "all":

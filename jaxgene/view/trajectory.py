@@ -75,7 +75,7 @@ class Trajectory(Recording):
             log.warning("A size has no effect on a %s file.", ending)
         side = None if follow is None else self._side_of(follow)
         if ending == ".npz" and follow is not None:
-            log.warning("A .npz file has no camera, so it follows nobody.")
+            log.warning("A .npz file has no camera, so follow has no effect.")
         with outputs.creating(path, ending, overwrite) as draft:
             write_fight(self, draft, ending, size, side)
 

@@ -4,7 +4,10 @@ import functools
 import inspect
 import re
 import textwrap
+from pathlib import Path
 from typing import Any
+
+from markdown.extensions.toc import slugify
 
 import jaxgene
 
@@ -113,9 +116,18 @@ def fields(kind: Any) -> dict[str, str]:
     return found
 
 
+def link(found: re.Match[str]) -> str:
+    """Named by the heading that it leads to."""
+    page = (Path(__file__).parents[2] / "docs" / found[1]).read_text("utf-8")
+    for heading in re.findall(r"^#+ (.*)", page, re.MULTILINE):
+        if found[2] in (None, slugify(heading, "-")):
+            return f"[{heading}]({found[0].removeprefix('docs/')})"
+    raise ValueError(f"A docstring names {found[0]}, which has no such heading.")
+
+
 def prose(text: str) -> str:
     """Makes links of the manual's pages, and code of shapes."""
-    text = re.sub(r"docs/(\w[\w-]*\.md)(#[\w-]+)?", r"[\1\2](\1\2)", text)
+    text = re.sub(r"docs/([\w-]+\.md)(?:#([\w-]+))?", link, text)
     return re.sub(
         r"(`[^`]*`)|(\[[A-Z\d][A-Z\d, +]*\])", lambda found: found[1] or f"`{found[2]}`", text
     )

@@ -70,7 +70,7 @@ def test_a_zoo_resumes_exactly_and_its_cells_have_names(tmp_path):
         if name:
             named = jaxgene.load(f"{whole.path}@-1:{name.upper()}")
             assert named.genotype == whole.population()[member].genotype == held[name].genotype
-    with pytest.raises(JaxgeneError, match="nobody holds that cell"):
+    with pytest.raises(JaxgeneError, match="that cell of the zoo is empty"):
         jaxgene.load(f"{whole.path}@-1:t16")
     shutil.rmtree(whole.path / "checkpoints")
     with pytest.raises(JaxgeneError, match="no usable checkpoint"):
