@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 import jaxgene.envs  # noqa: F401, it registers the environment
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--steps", type=int, default=40_000, help="Actions to learn from.")
+parser.add_argument("--steps", type=int, default=20_000, help="Actions to learn from.")
 steps = parser.parse_args().steps
 
 
@@ -23,8 +23,8 @@ def make() -> gymnasium.Env:
 
 env = VecNormalize(make_vec_env(make, seed=0))
 model = PPO("MlpPolicy", env, n_steps=1024, batch_size=256, learning_rate=1e-3, seed=0)
-for done in range(0, steps + 1, max(steps // 4, 1)):
+for done in (0, steps // 2, steps):
     if done:
-        model.learn(steps // 4)
+        model.learn(steps // 2)
     reward, _ = evaluate_policy(model, env, 20)
     print(f"{done:8,} steps: mean reward {reward:5.2f}, where a win is worth 10", flush=True)

@@ -89,7 +89,8 @@ def run_learn(arguments: Namespace) -> None:
 
 def _line(row: "Progress", planned: int) -> str:
     fights = max(row.episodes, 1)
+    decided = f"  won {row.won / fights:.0%}  lost {row.lost / fights:.0%}"
     return (
-        f"step {row.steps:,}/{planned:,}  won {row.won / fights:.0%}  lost {row.lost / fights:.0%}"
-        f" of {row.episodes:,} fights  reward {row.reward:.3f} a step"
+        f"step {row.steps:,}/{planned:,}  reward {row.reward:.3f} a step  {row.episodes:,} fights"
+        + decided * bool(row.won + row.lost)
     )

@@ -13,13 +13,13 @@ import optax
 from jax import Array
 
 from jaxgene.envs.pairings import Episode, Pairings, Table
+from jaxgene.envs.rewards import WIN_REWARD
 from jaxgene.learning.plan import UNROLL, Options
 from jaxgene.phenotype.network import Layer, features
 from jaxgene.sim.policies import observation_of
 
 _EPOCHS, _MINIBATCHES = 3, 8
 _CLIP, _TRACE_DECAY, _VALUE_COST, _MAX_GRADIENT = 0.2, 0.95, 0.5, 0.5
-_REWARD_SCALE = 0.1  # so that a win is worth 1
 _FIRST_LOG_DEVIATION = -0.5
 _SLOWING = 250  # updates, after which the learning rate has fallen by the square root of 2
 _RIVALS = 8  # past selves that are kept for self-play
@@ -82,6 +82,8 @@ class Trainer:
     def __init__(self, pairings: Pairings, options: Options) -> None:
         self._pairings, self._options = pairings, options
         self._motors = pairings.spheres[pairings.side] - 1
+        # The critic counts in wins, or where nobody can win, in the game's own unit.
+        self._scale = 1.0 if pairings.game.solo else 1 / WIN_REWARD
         self._actor = Perceptron(options.hidden, self._motors, 0.01)
         self._critic = Perceptron(options.hidden, 1, 1.0)
         self._optimiser = optax.chain(
@@ -161,7 +163,7 @@ class Trainer:
         # A policy has no clock, so a fight whose time ran out is worth what would have followed.
         later, over = later * ~ending.terminated, ending.terminated | ending.truncated
         reward = reward[..., side]
-        advantage = advantages(_REWARD_SCALE * reward, value, later, over, self._options.discount)
+        advantage = advantages(self._scale * reward, value, later, over, self._options.discount)
         samples = Sample(inputs, action, chance, advantage, advantage + value)
         tally = Tally(
             over.sum(), ending.won[..., side].sum(), ending.lost[..., side].sum(), reward.sum()

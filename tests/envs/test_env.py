@@ -105,6 +105,7 @@ def test_an_action_of_another_shape_is_refused(shape):
             jax.eval_shape(env.step, state, *actions)
 
 
+@pytest.mark.portability
 def test_the_prey_of_a_mixed_batch_meets_a_learned_predator_as_in_a_fight():
     hunter = jaxgene.Agent(
         cart(), lambda seen: jnp.where(seen[1] > 0.9, AHEAD, 0.5 * AHEAD), action_repeat=3

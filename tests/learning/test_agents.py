@@ -77,6 +77,7 @@ def test_agents_that_close_over_other_values_are_told_apart_in_a_tournament():
     assert [row["name"] for row in held.standings if row["attacks"]] == ["moving"]
 
 
+@pytest.mark.portability
 def test_a_run_keeps_an_agent_as_its_fixed_opponent(learned, tmp_path):
     run = jaxgene.evolve(out=tmp_path / "run", generations=1, opponents=[learned], **TINY)
     run = jaxgene.evolve(out=run.path, generations=2, resume=True)
