@@ -14,10 +14,10 @@ class JaxgeneError(Exception):
     """Bad input, or a machine that cannot do what was asked. The message names the cause, and
     says what to change.
 
-    try:
-        jaxgene.load("bugy")
-    except jaxgene.JaxgeneError as error:
-        print(error)
+        try:
+            jaxgene.load("bugy")
+        except jaxgene.JaxgeneError as error:
+            print(error)
     """
 
     exit_code = 2

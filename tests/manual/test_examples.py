@@ -14,8 +14,8 @@ from nbclient import NotebookClient
 
 import jaxgene
 from jaxgene.cli.examples import EXAMPLES
+from jaxgene.cli.main import parser_of
 from jaxgene.phenotype.develop import grow
-from scripts.manual import api
 from tests.support import ROOT, TINY, flags_of
 
 pytestmark = [pytest.mark.portability, pytest.mark.xdist_group("manual")]
@@ -53,15 +53,11 @@ def names(tmp_path, monkeypatch):
 def shell(cli, tmp_path, monkeypatch):
     """Runs the lines that are commands of jaxgene, and gives their names."""
     monkeypatch.chdir(tmp_path)
-    brief = ["--fight-seconds", 0.2]
     extra = {
         "train": [*flags_of(SMALL), "--elite", 1],
         "branch": ["--generations", 1],
         "sweep": flags_of(SMALL),
-        "learn": flags_of(LEARNING),
-        "replay": brief,
-        "knockouts": brief,
-        "audit": ["--starts", 2, *brief],
+        "knockouts": ["--fight-seconds", 0.2],
         "report": ["--champions", 2, "--starts", 2],
     }
 
@@ -130,8 +126,6 @@ def test_a_class_can_hold_its_tournament(shell):
 
 
 def test_every_command_in_the_manual_parses():
-    from jaxgene.cli.main import parser_of
-
     every = [line for page in (*PAGES, "docs/cli.md") for line in lines(page)]
     commands = [shlex.split(line, comments=True) for line in every if line.startswith("jaxgene ")]
     assert len(commands) > 50
@@ -158,7 +152,7 @@ def test_a_pages_python_works(page, names):
 def test_the_examples_in_docstrings_work(names, demo, monkeypatch):
     shutil.copytree(demo.path, "runs/demo")
     learn = jaxgene.learn
-    examples = re.findall("```python\n(.*?)```", api.page(), re.DOTALL)
+    examples = blocks("docs/api.md", "python")
     monkeypatch.setattr(jaxgene, "learn", lambda *a, **k: learn(*a, **k | LEARNING))
     for example in examples:
         exec(example, names)
