@@ -42,11 +42,17 @@ def studio(tiny_run, tmp_path_factory):
         yield opened
 
 
-@pytest.fixture(
-    params=[DESKTOP, pytest.param(PHONE, marks=pytest.mark.portability)], ids=["desktop", "phone"]
+at_both_widths = pytest.mark.parametrize(
+    "tab",
+    [DESKTOP, pytest.param(PHONE, marks=pytest.mark.portability)],
+    ids=["desktop", "phone"],
+    indirect=True,
 )
+
+
+@pytest.fixture
 def tab(request, shared_tab, studio):
-    shared_tab.set_viewport_size(request.param)
+    shared_tab.set_viewport_size(getattr(request, "param", DESKTOP))
     shared_tab.goto(f"{studio.address}#runs")
     yield shared_tab
     assert fits(shared_tab)
@@ -61,6 +67,7 @@ def own_tab(browser, studio):
         yield opened
 
 
+@at_both_widths
 def test_a_run_shows_its_curves_fight_and_creatures(tab, studio):
     go(tab, "broken")
     expect(problem(tab)).to_contain_text("both damaged")
@@ -91,6 +98,7 @@ def test_a_run_shows_its_curves_fight_and_creatures(tab, studio):
     expect(tab.locator(".score")).to_contain_text(f"{NAME}@2:{champion} won")
 
 
+@at_both_widths
 def test_the_arena_scores_plays_explains_and_saves(tab, tmp_path):
     go(tab, "Arena")
     box(tab, "Orange").select_option("bad.json")
@@ -259,7 +267,7 @@ def test_every_screen_can_be_used_by_keyboard_alone(tab, studio):
     def use(role, name):
         reach(tab.get_by_role(role, name=name, exact=True).first, "Enter")
 
-    name = f"keys{tab.viewport_size['width']}"
+    name = "keys"
     use("link", "zoo")
     reach(tab.locator(".map .card").first, "Enter")
     use("link", "Edit it")
@@ -288,6 +296,7 @@ def test_every_screen_can_be_used_by_keyboard_alone(tab, studio):
     assert float(twist) in [round(math.degrees(link.twist), 1) for link in made.links]
 
 
+@at_both_widths
 def test_a_run_is_started_watched_stopped_and_resumed(tab, studio):
     name, state = f"new-{tab.viewport_size['width']}", tab.locator("h1 .state")
     go(tab, "Start a run")

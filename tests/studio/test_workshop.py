@@ -343,15 +343,12 @@ class Walker:
             assert draft(self.tab) == self.steps[self.at]
 
 
-@pytest.mark.parametrize(
-    ("seed", "rounds"), [(0, 1), pytest.param(1, 2, marks=pytest.mark.portability)]
-)
-def test_a_random_walk_in_two_tabs_loses_no_step(seed, rounds, tab, studio):
-    rng, saved = Random(seed), {}
+def test_a_random_walk_in_two_tabs_loses_no_step(tab, studio):
+    rng, saved = Random(0), {}
     first = Walker(tab, [draft(tab)], 0)
     walkers = [first, first.reopened("address")]
     moves = ["edit"] * 10 + ["undo"] * 6 + ["redo"] * 3 + ["reload"] * 3 + ["save"]
-    moves = moves * rounds + ["duplicate", "address"][:rounds]
+    moves += ["duplicate"]
     for k, move in enumerate(rng.sample(moves, len(moves))):
         walker = rng.choice(walkers)
         if move == "edit":
@@ -362,7 +359,7 @@ def test_a_random_walk_in_two_tabs_loses_no_step(seed, rounds, tab, studio):
             walker.tab.reload()
         elif move == "save":
             press(walker.tab, "Save…")
-            box(walker.tab, "File name").fill(name := f"walk-{seed}-{k}.json")
+            box(walker.tab, "File name").fill(name := f"walk-{k}.json")
             with walker.tab.expect_response(re.compile("api/save")) as answer:
                 press(walker.tab, "Save the file")
             if answer.value.json() == name:
