@@ -5,7 +5,9 @@ import re
 import shlex
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
+from unittest.mock import create_autospec
 
 import jax
 import nbformat
@@ -20,7 +22,6 @@ from tests.support import ROOT, TINY, flags_of
 
 pytestmark = [pytest.mark.portability, pytest.mark.xdist_group("manual")]
 SMALL = TINY | {"generations": 2, "fight_seconds": 1, "relax_seconds": 0.5}
-LEARNING = {"steps": 512, "environments": 16, "hidden": 4}
 PAGES = sorted({*(ROOT / "docs").glob("*.md")} - {ROOT / "docs/api.md", ROOT / "docs/cli.md"})
 
 
@@ -57,8 +58,10 @@ def shell(cli, tmp_path, monkeypatch):
         "train": [*flags_of(SMALL), "--elite", 1],
         "branch": ["--generations", 1],
         "sweep": flags_of(SMALL),
+        "replay": ["--fight-seconds", 0.2],
         "knockouts": ["--fight-seconds", 0.2],
         "report": ["--champions", 2, "--starts", 2],
+        "tournament": ["--starts", 2, "--fight-seconds", 0.2],
     }
 
     def run(commands, as_written=(), leave_out=()):
@@ -67,7 +70,8 @@ def shell(cli, tmp_path, monkeypatch):
             line = line.replace("python -m jaxgene.train", "jaxgene train")
             program, *words = shlex.split(line.removeprefix(".venv/bin/"), comments=True) or [""]
             if program == "jaxgene" and words[0] not in ("studio", *leave_out):  # it never returns
-                code, _, err = cli(*words, *extra.get(words[0], []) * (words[0] not in as_written))
+                kept = words[0] in as_written or {"--fight", "fight.npz"} & {*words}
+                code, _, err = cli(*words, *([] if kept else extra.get(words[0], [])))
                 assert code == 0, (line, err)
                 ran.append(words[0])
         return ran
@@ -150,13 +154,15 @@ def test_a_pages_python_works(page, names):
 
 
 def test_the_examples_in_docstrings_work(names, demo, monkeypatch):
+    """Learning takes long to start and has tests of its own, so only its arguments are checked."""
     shutil.copytree(demo.path, "runs/demo")
-    learn = jaxgene.learn
+    monkeypatch.setattr(jaxgene, "learn", create_autospec(jaxgene.learn))
+    for name in ("knockouts", "tournament"):
+        monkeypatch.setattr(jaxgene, name, partial(getattr(jaxgene, name), fight_seconds=0.2))
     examples = blocks("docs/api.md", "python")
-    monkeypatch.setattr(jaxgene, "learn", lambda *a, **k: learn(*a, **k | LEARNING))
     for example in examples:
-        exec(example, names)
-    assert len(examples) > 30 and isinstance(names["agent"], jaxgene.Agent)
+        exec(example.replace('"flail").save(', '"flail", fight_seconds=0.1).save('), names)
+    assert len(examples) > 30 and Path("fight.mp4").exists()
 
 
 def test_the_manuals_creature_grows():
