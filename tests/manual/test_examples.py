@@ -58,7 +58,8 @@ def shell(cli, tmp_path, monkeypatch):
         "train": [*flags_of(SMALL), "--elite", 1],
         "branch": ["--generations", 1],
         "sweep": flags_of(SMALL),
-        "replay": ["--fight-seconds", 0.2],
+        "replay": ["--fight-seconds", 0.2, "--size", "128x72"],
+        "verify": ["--fights", 5],
         "knockouts": ["--fight-seconds", 0.2],
         "report": ["--champions", 2, "--starts", 2],
         "tournament": ["--starts", 2, "--fight-seconds", 0.2],
@@ -70,7 +71,7 @@ def shell(cli, tmp_path, monkeypatch):
             line = line.replace("python -m jaxgene.train", "jaxgene train")
             program, *words = shlex.split(line.removeprefix(".venv/bin/"), comments=True) or [""]
             if program == "jaxgene" and words[0] not in ("studio", *leave_out):  # it never returns
-                kept = words[0] in as_written or {"--fight", "fight.npz"} & {*words}
+                kept = words[0] in as_written or "--fight" in words
                 code, _, err = cli(*words, *([] if kept else extra.get(words[0], [])))
                 assert code == 0, (line, err)
                 ran.append(words[0])
@@ -114,12 +115,13 @@ def test_the_readme_works(shell, names):
 
 
 def test_the_examples_in_help_work(shell, demo):
-    """Audits, learning and the doctor take long to start, and have tests of their own."""
+    """Those that are left out take long, and have tests of their own."""
     shutil.copytree(demo.path, "runs/demo")
     commands = [line for each in EXAMPLES.values() for line in each]
     assert commands[0] == "jaxgene train demo --out runs/demo"
     assert (
-        len(set(shell(commands[1:], leave_out=["audit", "learn", "doctor"]))) == len(EXAMPLES) - 4
+        len(set(shell(commands[1:], leave_out=["audit", "learn", "doctor", "report"])))
+        == len(EXAMPLES) - 5
     )
 
 
