@@ -24,7 +24,7 @@ from jaxgene.store.history import Row
 from jaxgene.store.run import Run
 
 # Work is simulated seconds times spheres, which the time of a fight follows closely.
-SHARE = 0.02  # of the run's work, which has come to at most 3% of its time
+SHARE = 0.02  # of the run's work; a little more of its time, since champions are larger
 _OVERHEAD = 1500.0  # of reading champions, settling them and writing the file
 _DECODING = 200.0  # for each body of a generation
 _JUDGES, _JUDGE_SPHERES = 10, 10  # in the panel, and in a judge on average
