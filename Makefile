@@ -1,4 +1,6 @@
 BIN := .venv/bin
+# Many tests start a new Python, which would otherwise compile the whole package each time.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-fast portability faults lint docs reference setup experiments gpu-check
 

@@ -137,16 +137,16 @@ FN void each_impulse(const Scene& scene, int k, Take take) {
 STAGE void save(const row::Solver& to, const Scene& scene, u32 count_before) {
     to.substeps = scene.substeps, to.last_step = canonical(scene.last_step);
     to.substeps_taken = scene.substeps_taken, to.deepest = canonical(scene.deepest_so_far);
-    u32 counts[HELD] = {};
-    for (int k = 0; k < HELD; k++) each_impulse(scene, k, [&](u32, Vec) { counts[k]++; });
-    auto count_of = [&](int k) { return counts[k]; };
-    u32 first_count = of_seat(0, count_of), count = sum_of_sides(count_of);
-    for (int k = 0; k < HELD; k++) {
-        u32 at = seat_of(k) * first_count;
-        each_impulse(scene, k, [&](u32 key, Vec impulse) {
-            to.key[at] = key, save(to.impulse + 3 * at++, impulse);
-        });
+    u32 count = 0;
+    if constexpr (HELD == 1) {  // seat 1 does not wait for seat 0 to have written
+        each_impulse(scene, 0, [&](u32, Vec) { count++; });
+        count = seat_of(0) * of_seat(0, [&](int) { return count; });
     }
+    for (int k = 0; k < HELD; k++)
+        each_impulse(scene, k, [&](u32 key, Vec impulse) {
+            to.key[count] = key, save(to.impulse + 3 * count++, impulse);
+        });
+    count = of_seat(1, [&](int) { return count; });
     to.count = count;
     share_out(count, count_before, [&](int i) { to.key[i] = 0, save(to.impulse + 3 * i, Vec{}); });
 }
