@@ -82,7 +82,7 @@ FN Vecs gather(Vecs v, Bits from) {
 FN Quats gather(Quats q, Bits from) {
     return {gather(q.w, from), gather(q.x, from), gather(q.y, from), gather(q.z, from)};
 }
-FN Vec sum(Vecs v) { return {sum(v.x), sum(v.y), sum(v.z)}; }
+FN Vec sum(Vecs v) { return sums<Vec>(v.x, v.y, v.z); }
 FN Vecs where(Mask mask, Vecs yes, Vecs no = {}) {
     return {where(mask, yes.x, no.x), where(mask, yes.y, no.y), where(mask, yes.z, no.z)};
 }

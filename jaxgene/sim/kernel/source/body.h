@@ -10,14 +10,15 @@ using row::World;
 constexpr u32 SPHERE_BITS = 5;
 static_assert(MAX_SPHERES == 1 << SPHERE_BITS);
 
-// The constants that a step reads only once or twice.
+// The constants that a step reads only once or twice. A GPU keeps them out of its registers.
 struct Details {
     Quats mount;
     Real length;     // m, from the parent's centre
     Real limb_mass;  // kg, of the sphere and all that hangs from it
     Real torque_limit, gain, rotor;
     Bits partners;  // the earlier spheres that this one can meet
-    Real inverse_radius;
+    Real inverse_radius, inertia;
+    Bits ancestry;  // bit j is set if sphere j is this one or an ancestor
 };
 
 struct Body {
@@ -26,10 +27,9 @@ struct Body {
     int jump_count;
     float inverse_mass;  // 1/kg, of the whole creature
     Mask real, jointed;
-    Bits ancestry;  // bit j is set if sphere j is this one or an ancestor
-    Bits jumps;     // the ancestor 1, 2, 4, ... links up, or the root, in SPHERE_BITS each
-    Flags moves;    // moves[i] is 1 in the lanes of sphere i and its ancestors
-    Real radius, mass, inertia;
+    Bits jumps;   // the ancestor 1, 2, 4, ... links up, or the root, in SPHERE_BITS each
+    Flags moves;  // moves[i] is 1 in the lanes of sphere i and its ancestors
+    Real radius, mass;
     Details* details;
 };
 
@@ -78,10 +78,10 @@ FN void sum_over_limbs(const Body& body, const Triple<Vecs>& values, Vecs (&sums
 
 FN void build_tree(Body& body, Bits parent) {
     Bits own = Bits(1u) << lane_number();
-    body.ancestry = own | 1u, body.jumps = 0u, body.jump_count = 0;
+    body.details->ancestry = own | 1u, body.jumps = 0u, body.jump_count = 0;
     for (Bits up = parent; either(vote(up != 0u)); up = gather(up, up)) {
         body.jumps |= up << body.jump_count++ * SPHERE_BITS;
-        body.ancestry |= gather(body.ancestry, up);
+        body.details->ancestry |= gather(body.details->ancestry, up);
     }
     // An axle passes through both centres, so a sphere keeps its distance from its parent, its
     // grandparent and its siblings.
@@ -89,7 +89,7 @@ FN void build_tree(Body& body, Bits parent) {
     body.details->limb_mass = 0.f;
     body.moves.clear();
     LOOP (int i = 0; i < body.span; i++) {
-        body.moves.set(i, (own & lane(body.ancestry, i)) != 0u);
+        body.moves.set(i, (own & lane(body.details->ancestry, i)) != 0u);
         body.details->limb_mass = mad(body.moves[i], lane(body.mass, i), body.details->limb_mass);
         fixed |= bits_where(parent == lane(parent, i), 1u << i);
     }
@@ -110,7 +110,7 @@ STAGE void build_body(Body& body, const row::Body& given, const World& world) {
     body.details->inverse_radius = where(body.real, 1.f / radius);
     body.details->length = where(body.jointed, radius + gather(radius, parent));
     body.mass = world.density * (4 * PI / 3) * (radius * radius * radius);
-    body.inertia = 0.4f * body.mass * (radius * radius);
+    body.details->inertia = 0.4f * body.mass * (radius * radius);
     float mass = sum(body.mass), radii = sum(radius);
     body.inverse_mass = 1 / mass;
     body.details->torque_limit =

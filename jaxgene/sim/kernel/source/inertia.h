@@ -20,8 +20,9 @@ struct Inertia {
 STAGE void measure_inertia(const Body& body, const Posture& posture, Inertia& inertia) {
     Vecs o = posture.offset, axle = posture.axle, moment = o * body.mass, limb[3];
     Vecs squares{moment.x * o.x, moment.y * o.y, moment.z * o.z};
-    Vecs diagonal{squares.y + squares.z + body.inertia, squares.x + squares.z + body.inertia,
-                  squares.x + squares.y + body.inertia};
+    Vecs diagonal{squares.y + squares.z + body.details->inertia,
+                  squares.x + squares.z + body.details->inertia,
+                  squares.x + squares.y + body.details->inertia};
     sum_over_limbs(body, {moment, diagonal, {-moment.y * o.z, -moment.x * o.z, -moment.x * o.y}},
                    limb);
     Triple<Vecs> tensor = symmetric(limb[1], limb[2]);
@@ -42,7 +43,7 @@ STAGE void measure_inertia(const Body& body, const Posture& posture, Inertia& in
         Vec pushes = lane(linears, j), twists = lane(angulars, j);
         Real with_ancestors = add_dot(dot(twists, axle), pushes, sweep) * body.moves[j];
         Real with_limb = add_dot(dot(angular, lane(axles, j)), linear, lane(sweeps, j));
-        Real held = where(has(body.ancestry, j), with_limb, with_ancestors);
+        Real held = where(has(body.details->ancestry, j), with_limb, with_ancestors);
         Real yielded = add_dot(dot(twists, counterturn), pushes, recoil);
         inertia.inverse[j] = (yielded - held) - where(is_lane(j), body.details->rotor);
     }
@@ -74,7 +75,7 @@ FN void eliminate(JointMatrix& matrix, int size, int k) {
     Board board;
     auto &&firsts = board.post(first.column), &&seconds = board.post(second.column);
     board.publish();
-    LOOP (int i = 1; i < size; i++)
+    TIGHT_LOOP (int i = 1; i < size; i++)
         matrix[i] =
             reduce(reduce(own(matrix[i]), lane(firsts, i), first), lane(seconds, i), second);
     matrix[k + 1] = -second.scaled;
@@ -83,7 +84,7 @@ FN void eliminate(JointMatrix& matrix, int size, int k) {
 // The joints' speeds that an impulse on them gives.
 FN Real accelerate(const Body& body, const Inertia& inertia, const Real& impulse) {
     Real speeds = 0.f;
-    LOOP (int j = 1; j < body.span; j++)
+    TIGHT_LOOP (int j = 1; j < body.span; j++)
         speeds = mad(own(inertia.inverse[j]), lane(impulse, j), speeds);
     return speeds;
 }

@@ -15,6 +15,7 @@
 #define STAGE FN
 // A `for` that stays rolled up. Unrolled, the code would overflow the instruction cache.
 #define LOOP _Pragma("unroll 1") for
+#define TIGHT_LOOP _Pragma("unroll 2") for  // whose counting would cost as much as its work
 constexpr int WIDTH = LANES;
 using Real = float;
 using Bits = u32;
@@ -43,6 +44,7 @@ FN Lanes load(int count, Read read) {
 #define FN inline __attribute__((always_inline))
 #define STAGE __attribute__((noinline))  // so that a profile names it
 #define LOOP for
+#define TIGHT_LOOP for
 constexpr int WIDTH = LANES;
 template <class T, int N>
 using Vector = T __attribute__((ext_vector_type(N)));
@@ -211,6 +213,26 @@ FN Mask has(Bits bits, int j) { return (bits & (1u << j)) != 0u; }
 FN float sum(Real x) {
     return fold(x, [](auto a, auto b) { return a + b; });
 }
+#ifdef __CUDACC__
+// Three sums in 8 shuffles, where `sum` takes 12. At each of the first two halvings, half of the
+// lanes go on with one value and half with another. The order of the additions stays that of
+// `fold`.
+template <class Three>
+FN Three sums(Real x, Real y, Real z) {
+    auto halve = [](Real low, Real high, int half) {
+        bool upper = lane_number() & half;
+        return (upper ? high : low) + __shfl_xor_sync(~0u, upper ? low : high, half);
+    };
+    Real all = halve(halve(x, y, WIDTH / 2), z + __shfl_xor_sync(~0u, z, WIDTH / 2), WIDTH / 4);
+    for (int half = WIDTH / 8; half; half /= 2) all += __shfl_xor_sync(~0u, all, half);
+    return {lane(all, 0), lane(all, WIDTH / 2), lane(all, WIDTH / 4)};
+}
+#else
+template <class Three>
+FN Three sums(Real x, Real y, Real z) {
+    return {sum(x), sum(y), sum(z)};
+}
+#endif
 constexpr float FAR = 1e30f;
 // Of the lanes in `among`. NaN is left out, or a warp's threads would disagree.
 FN float smallest(Real x, Mask among) {

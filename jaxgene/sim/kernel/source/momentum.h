@@ -48,7 +48,8 @@ FN void coast(const Body& body, const Posture& posture, const Inertia& inertia,
     Vec root = root_spin(inertia, turning);
     auto [velocity, spin] = sphere_motion(body, posture, inertia, root, turning.joints);
     Vecs own = velocity * body.mass, axle = posture.axle, limb[2];
-    sum_over_limbs(body, {own, add_cross(spin * body.inertia, posture.offset, own), {}}, limb);
+    sum_over_limbs(body, {own, add_cross(spin * body.details->inertia, posture.offset, own), {}},
+                   limb);
     Vecs linear = limb[0], angular = limb[1];
     Real momentum = add_dot(add_dot(body.details->rotor * turning.joints, axle, angular),
                             inertia.sweep, linear);

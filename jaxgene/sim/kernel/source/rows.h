@@ -53,17 +53,17 @@ FN Rows own_rows(const Side& side, const Contact& contact) {
 
 // Fills in the response of a slot.
 FN Compliance respond(const Side& side, Slot& slot) {
-    const StoredRows& jacobian = slot.jacobian;
-    barrier();
-    Rows rows = own(jacobian);
-    Vecs joints = {}, whole = where(lane_number() < u32(SPIN), rows.whole * side.body.inverse_mass);
-    LOOP (int j = 1; j < side.body.span; j++)
-        joints = add_scaled(joints, lane(jacobian.joints, j), own(side.inertia.inverse[j]));
-    whole = add_scaled(whole, lane(jacobian.whole, SPIN), side.turning.x);
-    whole = add_scaled(whole, lane(jacobian.whole, SPIN + 1), side.turning.y);
-    whole = add_scaled(whole, lane(jacobian.whole, SPIN + 2), side.turning.z);
+    const auto &a = own(slot.jacobian.joints), &b = own(slot.jacobian.whole);
+    Board board;
+    auto &&joint_rows = board.post(a), &&whole_rows = board.post(b);
+    board.publish();
+    Vecs joints = {}, whole = where(lane_number() < u32(SPIN), b * side.body.inverse_mass);
+    TIGHT_LOOP (int j = 1; j < side.body.span; j++)
+        joints = add_scaled(joints, lane(joint_rows, j), own(side.inertia.inverse[j]));
+    whole = add_scaled(whole, lane(whole_rows, SPIN), side.turning.x);
+    whole = add_scaled(whole, lane(whole_rows, SPIN + 1), side.turning.y);
+    whole = add_scaled(whole, lane(whole_rows, SPIN + 2), side.turning.z);
     slot.response = Rows{joints, whole};
-    const Vecs &a = rows.joints, &b = rows.whole;
     return {sum(Vecs{mad(a.x, joints.x, b.x * whole.x), mad(a.y, joints.y, b.y * whole.y),
                      mad(a.z, joints.z, b.z * whole.z)}),
             sum(Vecs{mad(a.x, joints.y, b.x * whole.y), mad(a.x, joints.z, b.x * whole.z),

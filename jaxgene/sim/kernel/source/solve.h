@@ -114,7 +114,7 @@ STAGE void press_again(Scene& scene, const World& world) {
 }
 
 FN bool is_slack(const Contact& contact, Vec velocity) {
-    return contact.impulse.x == 0 && velocity.x >= contact.target_velocity;
+    return (contact.impulse.x == 0) & (velocity.x >= contact.target_velocity);
 }
 
 // Pushes just enough not to sink, then rubs within the cone. Gives the change of impulse.

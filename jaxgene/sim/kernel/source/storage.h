@@ -21,10 +21,6 @@ template <class T, int KEPT>
 FN T own(const Stored<T, KEPT>& stored) {
     return stored.of_lane[stored.own_lane()];
 }
-template <class T, int KEPT>
-FN T lane(const Stored<T, KEPT>& stored, int j) {
-    return stored.of_lane[j];
-}
 
 FN Real look_up(const Stored<Real>* rows, Bits index) { return ((const float*)rows)[index]; }
 
@@ -37,13 +33,14 @@ struct Table {
     FN void open(int seat, u8*& scratch) {
         if constexpr (NEAR > 0) {
             __shared__ T entries[NEAR][2];
-            near = &entries[0][seat];
+            near = (T*)((u8*)entries + seat * int(sizeof(T)));
         }
         far = (T*)(scratch + seat * (SCRATCH_BYTES / 2)) - NEAR;
         scratch += SCRATCH_BYTES;
     }
     FN T& operator[](int i) const {
-        return NEAR == COUNT || (NEAR > 0 && i < NEAR) ? near[2 * i] : far[i];
+        return NEAR == COUNT || (NEAR > 0 && i < NEAR) ? *(T*)((u8*)near + i * int(2 * sizeof(T)))
+                                                       : far[i];
     }
 };
 
