@@ -1,9 +1,9 @@
-// One value a lane, and the few ways in which lanes talk. Only this file, `memory.h` and `joined.h`
-// know the hardware.
+// One value a lane, and the few ways in which lanes talk. Only this file, `joined.h`, `memory.h`,
+// `seats.h` and `storage.h` know the hardware.
 //
-// A lane is a sphere of one creature, or a neuron. On a GPU the lanes are a warp's threads; on a
-// CPU they are a vector. A plain `float` is the same in every lane, and only such values steer
-// control flow, so a warp never diverges and every CPU test runs the GPU's logic.
+// A lane is a sphere of one creature, or a neuron. On a GPU the lanes are the threads of a warp or
+// of half of one; on a CPU they are a vector. A plain `float` is the same in every lane, and only
+// such values decide whether lanes talk, so every CPU test runs the GPU's logic.
 //
 // Every operation here is exact, and sums fold in one order, so all devices give the same bits.
 #pragma once
