@@ -88,12 +88,11 @@ class VectorFightEnv(VectorEnv):
         """`options` may give the `pairing` and the `start`, for all or for each, and Gymnasium's
         `reset_mask`."""
         super().reset(seed=seed)
-        options = {"pairing": self._in_turn, "reset_mask": True} | (options or {})
-        drawn = (
-            self._episodes.draw(name, self.np_random, options) for name in ("start", "pairing")
-        )
-        seen = self._episodes.begin(*drawn, needed=options["reset_mask"])
-        self._over &= np.logical_not(options["reset_mask"])
+        given: Info = {"pairing": self._in_turn, "reset_mask": True} | (options or {})
+        start = self._episodes.draw("start", self.np_random, given)
+        pairing = self._episodes.draw("pairing", self.np_random, given)
+        seen = self._episodes.begin(start, pairing, given["reset_mask"])
+        self._over &= np.logical_not(given["reset_mask"])
         return seen[self._side], self._info(None)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:

@@ -18,7 +18,7 @@ class ParallelFightEnv(ParallelEnv):
     """You drive both bodies, as the agents `fighter_0` and `fighter_1`, or by the game's roles. A
     body that has no motor is no agent."""
 
-    metadata = {"name": "jaxgene_fight_v0", "render_modes": RENDER_MODES}  # noqa: RUF012
+    metadata: dict[str, Any] = {"name": "jaxgene_fight_v0", "render_modes": RENDER_MODES}  # noqa: RUF012
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class ParallelFightEnv(ParallelEnv):
         self._sides = {(pairings.game.roles or _NAMES)[side]: side for side in sides}
         self._episodes = HostEpisodes(pairings, sides, 1, render_mode)
         self._rng = np.random.default_rng()
-        self.possible_agents, self.agents = list(self._sides), []
+        self.possible_agents, self.agents = list(self._sides), list[str]()
         self.observation_spaces = self._by_agent(self._episodes.observation_space)
         self.action_spaces = self._by_agent(self._episodes.action_space)
         self.metadata = self.metadata | {"render_fps": 1 / pairings.seconds}

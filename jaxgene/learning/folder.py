@@ -44,8 +44,12 @@ def read_plan(layout: LearnedLayout) -> Plan:
     return Plan.parse(record, str(layout.plan))
 
 
+def _without_episodes(learner: Any) -> Any:
+    return learner._replace(episodes=None)
+
+
 def _named(learner: Learner) -> dict[str, Any]:
-    leaves = jax.tree.leaves_with_path(learner._replace(episodes=None))
+    leaves = jax.tree.leaves_with_path(_without_episodes(learner))
     return {jax.tree_util.keystr(path, simple=True, separator="_"): x for path, x in leaves}
 
 
@@ -81,7 +85,7 @@ def restore(layout: LearnedLayout, fresh: Learner) -> tuple[Learner, list[Progre
             f"{Path(layout.checkpoints, str(steps))} is of another network than {layout.plan} "
             "describes. Move it away, or choose another --out."
         )
-    tree = jax.tree.structure(fresh._replace(episodes=None))
+    tree = jax.tree.structure(_without_episodes(fresh))
     learner, episodes = jax.tree.unflatten(tree, [arrays[name] for name in wanted]), fresh.episodes
     if np.array_equal(arrays["episodes_layout"], _layout_of(fresh)):
         leaves, tree = jax.tree.flatten(episodes)

@@ -110,7 +110,8 @@ def _planned(
     (creature, *others), chosen, _ = gather([body, *opponents], settings, changes)
     creature = creature.creature if isinstance(creature, Agent) else creature
     game = chosen.rules.game
-    asked = Options(**({"self_play": game.alternates} if not opponents else {}) | options)
+    options = {"self_play": game.alternates and not opponents} | options
+    asked = Options(**options)
     if asked.self_play and not game.alternates:
         cause = "has no opponent" if game.solo else "has two roles, and a network learns one"
         raise JaxgeneError(f"{game.name} {cause}. Leave out --self-play.")
@@ -121,7 +122,7 @@ def _planned(
     plan = Plan(
         options=asked,
         body=dataclasses.replace(creature, origin=origin).to_dict(),
-        opponents=[opponent.to_dict() for opponent in others],
+        opponents=tuple(opponent.to_dict() for opponent in others),
     )
     if not kept:
         return plan
@@ -196,9 +197,12 @@ def _train(
             for _ in range(min(_UPDATES_A_ROW - first % _UPDATES_A_ROW, last - first)):
                 learner, tally = improve(pairings.table, learner)
                 tallies.append(jax.device_get(tally))
-            *counts, reward = np.sum(tallies, axis=0, dtype=float).tolist()
+            ended, won, lost, reward = np.sum(tallies, axis=0, dtype=float).tolist()
             row = Progress(
-                *map(int, [int(learner.updates) * each, *counts]),
+                steps=int(learner.updates) * each,
+                episodes=int(ended),
+                won=int(won),
+                lost=int(lost),
                 reward=round(reward / (len(tallies) * each), 6),
                 seconds=round(time.monotonic() - began, 3),
             )

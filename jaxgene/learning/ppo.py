@@ -84,8 +84,8 @@ class Trainer:
         self._motors = pairings.spheres[pairings.side] - 1
         # The critic counts in wins, or where nobody can win, in the game's own unit.
         self._scale = 1.0 if pairings.game.solo else 1 / WIN_REWARD
-        self._actor = Perceptron(options.hidden, self._motors, 0.01)
-        self._critic = Perceptron(options.hidden, 1, 1.0)
+        self._actor: Any = Perceptron(options.hidden, self._motors, 0.01)
+        self._critic: Any = Perceptron(options.hidden, 1, 1.0)
         self._optimiser = optax.chain(
             optax.clip_by_global_norm(_MAX_GRADIENT), optax.scale_by_adam(eps=1e-5)
         )

@@ -38,7 +38,8 @@ def unrolled(
             for gene, source, weight in zip(cell.inputs, cell.sources, own[address], strict=False)
         )
 
-    neurons, sent = defaultdict(list), defaultdict(lambda: [_SILENCE] * SPINAL_CHANNELS)
+    neurons = defaultdict(list)
+    sent = defaultdict[int, list[Input]](lambda: [_SILENCE] * SPINAL_CHANNELS)
     for address, values in zip(computing, parameters.tolist(), strict=False):
         neuron, given = cells[address].neuron, inputs(address)
         assert neuron

@@ -106,7 +106,7 @@ def follow(
     seats = {i: np.nonzero(roster == i) for i, policy in used.items() if policy}
     if not seats:
         return launch
-    agents = [(policy, *seats[i]) for i, policy in used.items() if policy]
+    agents: list[Any] = [(policy, *seats[i]) for i, policy in used.items() if policy]
     stride = math.gcd(*(policy.action_repeat for policy, _, _ in agents))
 
     def advance(held: Any, control: Control) -> Any:
@@ -123,7 +123,7 @@ def follow(
                 if (due := tick[rows] % policy.action_repeat == 0).any():
                     at = rows[due], sides[due]
                     seen = observation_of(data.spheres.sensors[at], policy.spheres, policy.sensors)
-                    actions[*at, 1 : policy.spheres] = act(policy, seen)
+                    actions[rows[due], sides[due], 1 : policy.spheres] = act(policy, seen)
             if (faulty := np.isnan(actions).any(axis=-1)).any():
                 held = launch.upload(forfeited(data, faulty))
             ticks = min(left, int((stride - tick % stride)[~data.done[: len(tick)]].min()))

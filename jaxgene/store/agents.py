@@ -144,7 +144,7 @@ def _fitted(policy: Any, source: Creature, repeat: int | None, game: str | Game 
         raise JaxgeneError(f"a policy is a function of one observation, not {policy!r:.60}.")
     repeat = (known.action_repeat if known else 1) if repeat is None else repeat
     repeat = whole_number("action_repeat", repeat, 1, MAX_REPEAT)
-    function = known.function if known else policy
+    function: Any = known.function if known else policy
     is_network = isinstance(function, Network)
     if (known and known.spheres != spheres) or (
         is_network and function.body != body_checksum(source)
@@ -222,8 +222,8 @@ def _decoded(record: _File, spheres: int) -> tuple[Layer, ...]:
     width, layers = features(np.zeros(spheres * len(record.sensors)), record.sensors).size, []
     for layer in record.layers:
         try:
-            values = np.frombuffer(base64.b64decode(layer.values), "<f4")
-            values = values.reshape(width + 1, width := layer.outputs)
+            flat = np.frombuffer(base64.b64decode(layer.values), "<f4")
+            values = flat.reshape(width + 1, width := layer.outputs)
         except (binascii.Error, ValueError):
             return ()
         layers.append((values[:-1], values[-1]))
