@@ -5,6 +5,7 @@ site_dir: build/site
 use_directory_urls: false
 strict: true
 hooks: [scripts/manual/site_hook.py]
+extra_css: [site.css]
 not_in_nav: /project-*
 
 validation:
@@ -44,9 +45,9 @@ nav:
       - learning.md
       - stepping.md
   - Reference:
-      - cli.md
+      - Commands: cli.md
       - settings.md
-      - api.md
+      - Python: api.md
       - Games:
           - All games: games.md
           - combat.md

@@ -77,7 +77,7 @@ def fight(
             whichever gets farther from the same start wins.
         starts: How many fights. A start that only repeats another is not fought or counted.
         any_bearing: Whether each begins facing a random way, and not its opponent.
-        seed: Of the starts, and of any sensor noise and drawn physics.
+        seed: Chooses the starts, and any sensor noise and random physics.
         settings: An experiment whose arena to use. Without it, the arena is the one that the first
             evolved creature carries, or else the paper's.
         backend: What runs the fights: "auto", "kernel" or "jax".
@@ -166,7 +166,7 @@ def fight_many(
         print(table["winner"], table["fitness_a"], table["seconds"])
 
     Args:
-        pairs: Of creatures. In `walk`, give creatures in place of pairs.
+        pairs: A list of pairs of creatures. In `walk`, give creatures in place of pairs.
         starts: Fights for each pair. They are the starts of `fight`.
         any_bearing, seed, settings, backend, changes: As in `fight`.
     """

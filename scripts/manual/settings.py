@@ -36,9 +36,9 @@ def page() -> str:
         for name, field in (kind.model_fields if section else top).items():
             default = json.dumps(defaults[name])
             meaning = field.description
-            if typing.get_origin(field.annotation) is typing.Literal:
-                choices = ", ".join(f"`{choice}`" for choice in typing.get_args(field.annotation))
-                meaning = f"{meaning} One of {choices}."
+            literal = typing.get_origin(field.annotation) is typing.Literal
+            if choices := typing.get_args(field.annotation) if literal else field.examples:
+                meaning = f"{meaning} One of `{'`, `'.join(choices)}`."
             lines += [f"| `{name}` | `{default}` | {meaning} |"]
         lines += [""]
     return "\n".join(lines)
