@@ -14,7 +14,7 @@ from jaxgene import Creature, Run, anatomy, evolve, fight, fight_many, load
 
 SEEDS = range(6)
 EARLY = {"sumo": 12_000, "hill": 5000, "chase": 5000, "walk": 8000}  # fights, when it is judged
-LATE = 40_000
+LATE = (12_000, 40_000)  # fights, when the champions of different runs meet
 STARTS = 32
 TURTLE = Path(__file__).parents[1] / "tests" / "fixtures" / "turtle.json"
 
@@ -72,10 +72,11 @@ def _among_themselves(name: str, champions: Sequence[Creature], **changes: Any) 
 
 def sumo(folder: Path, _: Path) -> None:
     _against_early(folder, "sumo")
-    champions = [run.champion(generation) for run, generation in trained(folder, "sumo", LATE)]
-    _among_themselves("sumo", champions)
-    _among_themselves("sumo, if the ring stays as it is", champions, ring_shrink=0)
-    _against_turtle("sumo", champions)
+    for fights in LATE:
+        champions = [run.champion(g) for run, g in trained(folder, "sumo", fights)]
+        _among_themselves(f"sumo after {fights}", champions)
+        _among_themselves("if the ring stays as it is", champions, ring_shrink=0)
+        _against_turtle("sumo", champions)
 
 
 def hill(folder: Path, _: Path) -> None:
@@ -110,5 +111,6 @@ def walk(folder: Path, _: Path) -> None:
 
 
 def lightweight(folder: Path, _: Path) -> None:
-    runs = trained(folder, "lightweight", LATE)
-    _among_themselves("lightweight", [run.champion(generation) for run, generation in runs])
+    for fights in LATE:
+        champions = [run.champion(g) for run, g in trained(folder, "lightweight", fights)]
+        _among_themselves(f"lightweight after {fights}", champions)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 from experiments.findings import say
-from jaxgene import Creature, Run, Settings, Turn, evolve, knockouts
+from jaxgene import Creature, Run, Settings, Turn, evolve, knockouts, load
 from jaxgene.analysis.audit import audit
 from jaxgene.analysis.progress import cached
 from jaxgene.games.outcomes import Table
@@ -43,10 +43,12 @@ def trained(folder: Path, arm: str, seed: int) -> tuple[Run, int]:
     out = folder / "games" / arm / f"seed-{seed}"
     run = Run(out) if (out / "run.json").exists() else None
     while True:
-        spent, fights = _seconds_so_far(run) if run else [], run.fights_so_far if run else []
-        if run and len(spent) and spent[-1] >= SECONDS:
-            return run, int(np.searchsorted(spent, SECONDS))
-        length = spent[-1] / fights[-1] if len(spent) else Settings().arena.fight_seconds
+        length = Settings().arena.fight_seconds
+        if run and run.generations:
+            spent = _seconds_so_far(run)
+            if spent[-1] >= SECONDS:
+                return run, int(np.searchsorted(spent, SECONDS))
+            length = spent[-1] / run.fights_so_far[-1]
         budget = int(SECONDS / length) + 1
         run = evolve(RECIPE, out=out, resume=True, seed=seed, fights=budget, **ARMS[arm])
 
@@ -59,7 +61,12 @@ def drifted(folder: Path, seed: int) -> Run:
     """As many generations as that seed has in combat. Its fights have no say, so they are cut
     short."""
     generations = trained(folder, "combat", seed)[1] + 1
-    brief = {"fight_seconds": 0.02, "relax_seconds": 0, "generations": generations, "fights": 0}
+    brief: dict[str, Any] = {
+        "fight_seconds": 0.02,
+        "relax_seconds": 0,
+        "generations": generations,
+        "fights": 0,
+    }
     out = folder / "games" / "control" / f"seed-{seed}"
     return evolve(
         RECIPE, out=out, resume=True, fitness=by_lot, seed=seed, **ARMS["combat"], **brief
@@ -69,7 +76,7 @@ def drifted(folder: Path, seed: int) -> Run:
 def _complexity(run: Run, champion: Creature, rivals: list[Creature], arm: str) -> list[int]:
     """Spheres besides the root, live neurons, and how many of each work, in its own game."""
     settings = Settings(**ARMS.get(arm, {}))
-    opponents = None if arm == "walk" else ["dummy", *rivals]
+    opponents = None if arm == "walk" else [load("dummy"), *rivals]
     starts = TRIALS // len(opponents or [champion])
 
     def compute() -> list[int]:
