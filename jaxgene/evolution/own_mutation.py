@@ -28,7 +28,9 @@ def apply(own: Mutation, parent: Creature, rng: Random, parts: Repertoire) -> Ge
             return None
         if not isinstance(made, Creature | Genotype):
             raise TypeError(f"it must give a Creature, a genotype or None, not {made!r:.60}")
-        genotype = collect_garbage(getattr(made, "genotype", made), rng, parts)
+        genotype = collect_garbage(
+            made.genotype if isinstance(made, Creature) else made, rng, parts
+        )
         return Creature.from_dict(Creature(genotype).to_dict(), "its mutant").genotype
     except Exception as error:
         cause = f"{type(error).__name__}: {error}".removesuffix(".")

@@ -91,7 +91,7 @@ def generation(ended: Generation, settings: Settings) -> Generation:
                     f"{creature.name} has radii outside the run's min_radius and max_radius"
                 )
     roles, champions = settings.rules.game.roles, [ended.champion] * (ended.champion is not None)
-    if roles and np.shape(ended.champion) == (2,):
+    if roles and np.asarray(ended.champion).shape == (2,):
         champions = list(ended.champion)  # type: ignore[arg-type]
     if not all(isinstance(k, int | np.integer) and 0 <= k < len(population) for k in champions):
         raise ValueError(f"the champion must be an index from 0 to {len(population) - 1}")
