@@ -44,6 +44,7 @@ reference: setup
 
 experiments: setup
 	$(BIN)/python -m experiments
+	$(BIN)/python -m experiments.learned
 
 gpu-check: setup
 	$(BIN)/jaxgene doctor --gpu-check --out runs/gpu-check.json
