@@ -38,7 +38,8 @@ def page() -> str:
             meaning = field.description
             literal = typing.get_origin(field.annotation) is typing.Literal
             if choices := typing.get_args(field.annotation) if literal else field.examples:
-                meaning = f"{meaning} One of `{'`, `'.join(choices)}`."
+                lead = "One of" if len(choices) > 1 else "For example,"
+                meaning = f"{meaning} {lead} `{'`, `'.join(choices)}`."
             lines += [f"| `{name}` | `{default}` | {meaning} |"]
         lines += [""]
     return "\n".join(lines)
