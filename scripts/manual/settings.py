@@ -30,10 +30,11 @@ so those are our own, chosen so that creatures evolve to hunt within 60 generati
 def page() -> str:
     top = {name: field for name, field in Settings.model_fields.items() if name not in SECTIONS}
     lines, defaults = [INTRODUCTION], Settings().flat()
-    for section, kind in {"": Settings, **SECTIONS}.items():
-        lines += [f"## [{section}]\n\n{kind.__doc__}\n" if section else "## Top level\n"]
-        lines += ["| Setting | Default | Meaning |\n|---|---|---|"]
-        for name, field in (kind.model_fields if section else top).items():
+    tables = {"## Top level\n": top}
+    tables |= {f"## [{n}]\n\n{kind.__doc__}\n": kind.model_fields for n, kind in SECTIONS.items()}
+    for heading, fields in tables.items():
+        lines += [heading, "| Setting | Default | Meaning |\n|---|---|---|"]
+        for name, field in fields.items():
             default = json.dumps(defaults[name])
             meaning = field.description
             literal = typing.get_origin(field.annotation) is typing.Literal
