@@ -95,6 +95,7 @@ class Writer:
         """The generation to fight next, or None if the run has all that were asked for. `machine`
         names the device and the backend."""
         run, self._run, settings = self._run, None, self.settings
+        self._remove_drafts()
         rows = run.metrics if run else []
         new = {"version": info.FORMAT_VERSION, "custom": self._custom, "history": []}
         new["creature_version"] = CREATURE_VERSION
@@ -180,11 +181,15 @@ class Writer:
         with files.writing(layout.path):
             for path in (layout.champion(count), *replays.stored_fights(layout).get(count, ())):
                 path.unlink(missing_ok=True)
+        self._checkpoints.tidy()
+
+    def _remove_drafts(self) -> None:
+        """The files that a killed trainer was writing, even before its run had begun."""
+        with files.writing(self.layout.path):
             for folder in ("history", "champions", "opponents", "trajectories", "."):
-                for path in (layout.path / folder).glob(".*"):
+                for path in (self.layout.path / folder).glob(".*"):
                     if files.DRAFT.fullmatch(path.name) and path.suffix != ".html":  # a report's
                         path.unlink(missing_ok=True)
-        self._checkpoints.tidy()
 
     def commit(self, result: Result, row: Row, fights: dict[int, bytes]) -> None:
         """`fights` are the trajectories to store, by their numbers."""

@@ -73,3 +73,10 @@ def test_records_make_way_for_another_course_and_are_kept(stored, out, tmp_path,
     assert "generations 3 to 4 are now in" in caplog.text
     later = {k: v for k, v in records(stored).items() if k.name[:4] in ("0003", "0004")}
     assert len(later) == 6 and later.items() < records(out / "superseded" / "3-0").items()
+
+
+def test_a_draft_left_by_a_kill_before_the_run_began_is_removed(tmp_path):
+    draft = tmp_path / ".123-456.partial.json"
+    draft.write_text('{"version"')
+    jaxgene.evolve(out=tmp_path, resume=True, **TINY | {"generations": 1})
+    assert not draft.exists()
