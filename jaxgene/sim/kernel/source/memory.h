@@ -27,6 +27,11 @@ FN void clear(u8* bytes, u64 count) {
 // at a time, a call of one tick takes an eighth longer.
 using Piece = Vector<float, WIDTH % 16 ? 8 : 16>;
 constexpr int PIECE = sizeof(Piece) / sizeof(float);
+#ifdef __AVX512F__
+constexpr bool CHEAP_MASKS = true;
+#else
+constexpr bool CHEAP_MASKS = false;  // so only an array's last register is stored under one
+#endif
 
 FN Vector<bool, PIECE> first_lanes(int count) {
     u32 bits = (1u << maximum(minimum(count, PIECE), 0)) - 1;
@@ -61,7 +66,12 @@ FN void store(float* to, const Real (&columns)[K], int count) {
         for (int j = 0; j < PIECE; j++)
             row[j] =
                 ((const Piece*)&columns[(at + j) % K])[(at + j) / K / PIECE][(at + j) / K % PIECE];
-        __builtin_masked_store(first_lanes(count * K - at), row, to + at);
+        if (CHEAP_MASKS || count * K - at < PIECE) {
+            __builtin_masked_store(first_lanes(count * K - at), row, to + at);
+            if (!CHEAP_MASKS) return;
+        } else {
+            __builtin_memcpy(to + at, &row, sizeof row);
+        }
     }
 }
 
