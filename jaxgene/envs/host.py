@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-import jax
 import numpy as np
 from gymnasium import spaces
 
 from jaxgene.core.errors import JaxgeneError, suggest, whole_number
 from jaxgene.envs import episodes, rewards
-from jaxgene.envs.launches import launch_of
+from jaxgene.envs.launches import launch_of, set_rows
 from jaxgene.envs.pairings import LARGEST_READING, Episode, Pairings
 from jaxgene.envs.rewards import Ending
 from jaxgene.sim.options import own_options
@@ -62,7 +61,7 @@ class HostEpisodes:
     @own_options()
     def begin(self, start: np.ndarray, pairing: Any = None, needed: Any = True) -> dict[int, Any]:
         """Begins those that are `needed`, and gives everyone's observations by side."""
-        rows = np.flatnonzero(np.broadcast_to(needed | (self._launch is None), self._count))
+        rows = np.flatnonzero(np.broadcast_to(needed | (self._data is None), self._count))
         if not len(rows):
             return self._observations()
         self._start[rows] = start[rows]
@@ -73,22 +72,20 @@ class HostEpisodes:
         model = self.pairings.rows(self._pairing[rows], self._start[rows])
         launch = launch_of(model)
         fresh = launch.read(launch.advance(None, launch.control(0)))
-        self._data = jax.tree.map(np.array, self._data or fresh)
-        new = jax.tree.leaves((model, fresh))
-        for old, values in zip(jax.tree.leaves((self._model, self._data)), new, strict=True):
-            old[rows] = values
+        set_rows(self._model, rows, model)
         sides, steps_per_tick = self.pairings.pairs[self._pairing], self._model.game.steps_per_tick
         self._launch = follow(
             launch_of(self._model), self.pairings.phenotypes, sides, steps_per_tick
         )
-        self._held = self._launch.upload(self._data)
+        held = self._launch.upload(fresh) if self._data is None else self._held
+        self._hold(self._launch.with_rows(held, rows, fresh))
         return self._observations()
 
     @own_options()
     def step(self, actions: dict[int, Any], batched: bool) -> tuple[dict[int, Any], Ending, Any]:
         """Observations by side, how each episode has ended, and the rewards [count, 2]. Unless
         they are `batched`, the actions are those of the only episode."""
-        before, launch = self._begun().data, self._launch
+        before, launch = rewards.baseline(self._begun().data), self._launch
         control = launch.control(self.pairings.action_repeat, self._drive)
         for side, action in actions.items():
             try:
@@ -101,9 +98,9 @@ class HostEpisodes:
             control.actions[:, side, 1 : self.pairings.spheres[side]] = action
         control.actions[self._model.body.radius == 0] = 0
         if (faulty := np.isnan(control.actions)).any():
-            self._held = launch.upload(forfeited(before, faulty.any(axis=-1)))
-        self._held = launch.advance(self._held, control)
-        self._data = launch.read(self._held)
+            self._held = launch.upload(forfeited(self._data, faulty.any(axis=-1)))
+        self._data = None  # so that the launch can write over it
+        self._hold(launch.advance(self._held, control))
         return self._observations(), *rewards.of_step(self._model, before, self._data, np)
 
     def info(self, side: int, ending: Ending | None = None) -> dict[str, np.ndarray]:
@@ -125,8 +122,11 @@ class HostEpisodes:
     def pictures(self) -> list[np.ndarray]:
         return episodes.pictures(self.pairings, self._begun(), _PICTURE)
 
+    def _hold(self, held: Any) -> None:
+        self._held, self._data = held, self._launch.read(held)
+
     def _begun(self) -> Episode:
-        if self._launch is None:
+        if self._data is None:
             raise JaxgeneError("no episode has begun. Call reset first.")
         return Episode(self._pairing, self._start, self._data)
 

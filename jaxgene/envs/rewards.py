@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 
 from jaxgene.games.combat import COMBAT
@@ -19,6 +20,11 @@ class Ending(NamedTuple):
     truncated: Any  # its time ran out, undecided
     won: Any  # [2]
     lost: Any  # [2], which is also to break the physics
+
+
+def baseline(data: Data) -> Data:
+    """A copy, in NumPy, of as much as `of_step` reads of the data before a step."""
+    return jax.tree.map(np.array, data.replace(spheres=None, state=None, signals=None, solver=None))
 
 
 def of_step(model: Model, before: Data, after: Data, xp: Any) -> tuple[Ending, Any]:

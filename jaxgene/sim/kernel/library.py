@@ -29,6 +29,7 @@ class Library:
         handler = jax.ffi.pycapsule(self.code.handler)
         jax.ffi.register_ffi_target(self._target, handler, "cpu" if self._on_cpu else "CUDA")
         self.advance_packed = jax.jit(self._advance_packed, static_argnums=0)
+        self.advance_in_place = jax.jit(self._advance_packed, static_argnums=0, donate_argnums=5)
 
     def serve_cpu_by(self, other: "Library") -> None:
         """Has the CPU's library take those calls of this one whose arrays are on the CPU."""
