@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import pydantic
+from anyio import to_thread
 from markupsafe import Markup
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
@@ -52,7 +52,8 @@ def application(folder: Folder, token: str) -> Starlette:
         if not room.acquire(blocking=False):
             return _json({"error": "The studio is busy. Try again in a moment."}, 429)
         try:
-            return await run_in_threadpool(_answer, function, folder, await request.body())
+            work = _answer, function, folder, await request.body()
+            return await to_thread.run_sync(*work, abandon_on_cancel=True)
         except asyncio.CancelledError:  # by the server, which has waited long enough to end
             return _json({"error": "The studio has ended."}, 503)
         finally:
