@@ -34,7 +34,9 @@ def made(pairs):
     return sim.make(pairs, 2, **NEAR)
 
 
-@pytest.fixture(scope="module", params=ENGINES)
+@pytest.fixture(
+    scope="module", params=["kernel", "jax", pytest.param("brax", marks=pytest.mark.portability)]
+)
 def on_each_engine(request, pairs):
     return sim.make(pairs, 2, **NEAR, **ENGINES[request.param])
 
