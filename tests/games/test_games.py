@@ -290,8 +290,8 @@ def test_an_audit_compares_a_games_scores_across_engines():
 @pytest.mark.portability
 def test_brax_plays_the_games_too():
     options = {"game": "walk", "fight_seconds": 1.5, "randomise": {"motor_speed": (4, 5)}}
-    ours, brax = (jaxgene.fight_many([FORWARD], physics=p, **options) for p in ("spheres", "brax"))
-    assert brax["fitness_a"] == pytest.approx(ours["fitness_a"], rel=0.1) != 0
+    ours, brax = (jaxgene.fight_many(["buggy"], physics=p, **options) for p in ("spheres", "brax"))
+    assert brax["fitness_a"] == pytest.approx(ours["fitness_a"], rel=0.05) != 0
 
 
 def test_the_example_defines_a_game_and_evolves_in_it(tmp_path, monkeypatch, capsys):
