@@ -8,7 +8,7 @@ from jaxgene.core.schema import Schema, setting
 
 # Raised whenever a change to an engine, the sensors, the brain or the referee alters a fight.
 PHYSICS_VERSION = 2
-# In version 1, a fight stayed valid when a sphere sank. That takes radii far beyond the default.
+# In version 1, a fight stayed valid when a sphere sank.
 REFEREE_VERSION = 2
 MAX_SWEEPS = 1000
 MAX_BRAX_SUBSTEPS = 100

@@ -3,7 +3,8 @@
 TOUCH = 0.002  # m; surfaces this near are touching, for the touch sensor and for a hit
 SUDDEN_DEATH_GROWTH = 0.1  # m/s, at which that distance grows for a hit under sudden death
 # A sphere that is this far into another or into the floor, as a share of the smaller radius, has
-# sunk. The solver cannot always hold a tiny sphere up under one of thousands of times its mass.
+# sunk. The solver cannot always hold a tiny sphere up under one of thousands of times its mass,
+# and a wedged one may creep into its neighbour.
 SUNK = 0.5
 STILL_SPEED = 0.02  # m/s; a relaxing body has settled once no sphere has been faster...
 STILL_SECONDS = 0.3  # ...for this long

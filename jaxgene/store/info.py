@@ -88,10 +88,8 @@ def machine_at(info: Info, generation: int) -> dict[str, Any]:
     return [entry for entry in info["history"] if entry["from_generation"] <= generation][-1]
 
 
-def with_machine(
-    info: Info, generation: int, machine: dict[str, str], label: object, settings: Settings
-) -> Info:
-    """Record what runs it from that generation on, and say so if that changes its course."""
+def with_machine(info: Info, generation: int, machine: dict[str, str], label: object) -> Info:
+    """Record what runs it from that generation on, and say so if that may change its course."""
     now = {
         **machine,
         "physics_version": PHYSICS_VERSION,
@@ -109,17 +107,14 @@ def with_machine(
         if now["backend"] == last["backend"] == "jax"
         else ()
     )
-    body, usual = settings.body, Settings().body
-    if body.min_radius < usual.min_radius or body.max_radius > usual.max_radius:
-        deciding += ("referee_version",)
     changes = [
         f"{key.replace('_', ' ')} {last.get(key, 1)}, and now with {now[key]}"
-        for key in ("physics_version", "breeding_version", "backend", *deciding)
+        for key in ("physics_version", "referee_version", "breeding_version", "backend", *deciding)
         if last.get(key) != now[key]
     ]
     if changes:
         log.warning(
-            "%s last ran with %s. It goes on, but not as it would have then.",
+            "%s last ran with %s. It goes on, but perhaps not as it would have then.",
             *(label, "; with ".join(changes)),
         )
     history = [entry for entry in info["history"] if entry["from_generation"] < generation]

@@ -132,9 +132,7 @@ class Writer:
 
     def _take_over(self, generation: int) -> None:
         """The records from that generation on will be this machine's."""
-        self._known = info.with_machine(
-            self._known, generation, self._machine, self.layout.path, self.settings
-        )
+        self._known = info.with_machine(self._known, generation, self._machine, self.layout.path)
         self._describe(self._known, self.settings, generation)
 
     def _describe(self, known: info.Info, settings: Settings, generation: int) -> None:

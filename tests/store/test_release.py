@@ -14,7 +14,6 @@ import pytest
 import jaxgene
 from jaxgene.core import checksums
 from jaxgene.games.outcomes import both
-from jaxgene.store import info
 from jaxgene.store.replays import repeating_arena
 from tests.support import FIXTURES, ROOT, TINY, ball, packed
 
@@ -134,7 +133,9 @@ def test_a_run_of_format_2_resumes_just_as_its_release_did(name, tmp_path, caplo
     for generations in (3, 4):
         run = jaxgene.evolve(out=out, resume=True, generations=generations, **OWN.get(name, {}))
     assert [digests(run, 2), digests(run, 3)] == RESUMED[name]
-    assert jaxgene.verify(out).sound and not caplog.records
+    assert jaxgene.verify(out).sound
+    [notice] = caplog.messages
+    assert "last ran with referee version 1, and now with 2. It" in notice
 
 
 def test_a_run_with_a_scheme_function_says_how_to_resume_it(tmp_path, cli):
@@ -157,12 +158,8 @@ def test_the_changelogs_upgrades_run(tmp_path):
         assert run.info["custom"] == {role: own.__name__} and run.generations == 2
 
 
-@pytest.mark.parametrize(("radii", "told"), [({}, False), ({"max_radius": 1}, True)])
-def test_a_run_whose_spheres_can_sink_is_told_of_the_newer_referee(radii, told, caplog):
+def test_a_released_run_replays_under_its_own_referee():
     stored = jaxgene.Run(FORMAT_2 / "paper")
-    machine = {"backend": "kernel", "device": "cpu"}
-    info.with_machine(stored.info, 9, machine, "run", stored.settings.changed(**radii))
-    assert ("referee version 1, and now with 2" in caplog.text) == told
     batch = repeating_arena(stored, 0).place(
         [packed(ball())], np.zeros((1, 2), int), np.zeros((1, 3))
     )
