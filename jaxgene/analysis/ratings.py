@@ -7,8 +7,7 @@ import itertools
 import math
 
 import numpy as np
-from scipy import stats
-from scipy.special import expit
+from scipy.special import expit, stdtrit
 
 _ELO = 400 / math.log(10)
 _PRIOR = 0.02  # precision of a weak prior, which keeps an unbeaten player's rating finite
@@ -122,7 +121,7 @@ def group_share(
         without = (wins.sum() - won) / np.maximum(decided.sum() - total, 1)
         variance += (len(without) - 1) * without.var()
     if 0 < share < 1:
-        spread = stats.t.ppf(0.975, fewest - 1) ** 2 * variance / (share * (1 - share))
+        spread = stdtrit(fewest - 1, 0.975) ** 2 * variance / (share * (1 - share))
     else:  # a clean sweep, which counts as one fight a run
         spread = 1.96**2 / fewest
     spread = max(spread, 1.96**2 / decided.sum())

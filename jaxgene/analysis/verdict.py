@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtrit
 
 from jaxgene.analysis.compare import duel
 
@@ -175,5 +175,5 @@ def _change(
     for part in (early, late):
         between = values[part].var(ddof=1) if len(part) > 1 else 0.0
         variance += max(between, noise[part].mean() * (len(part) < sampled)) / len(part)
-    gain, bar = values[late].mean() - values[early].mean(), stats.t.ppf(0.975, 2 * sampled - 2)
+    gain, bar = values[late].mean() - values[early].mean(), stdtrit(2 * sampled - 2, 0.975)
     return int(np.sign(gain)) * bool(abs(gain) / (np.sqrt(variance) + 1e-3) > bar)
