@@ -52,8 +52,8 @@ def application(folder: Folder, token: str) -> Starlette:
         if not room.acquire(blocking=False):
             return _json({"error": "The studio is busy. Try again in a moment."}, 429)
         try:
-            work = _answer, function, folder, await request.body()
-            return await to_thread.run_sync(*work, abandon_on_cancel=True)
+            body = await request.body()
+            return await to_thread.run_sync(_answer, function, folder, body, abandon_on_cancel=True)
         except asyncio.CancelledError:  # by the server, which has waited long enough to end
             return _json({"error": "The studio has ended."}, 503)
         finally:
