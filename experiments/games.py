@@ -13,7 +13,7 @@ from experiments.findings import say
 from jaxgene import Creature, Run, anatomy, evolve, fight, fight_many, load
 
 SEEDS = range(6)
-EARLY = {"sumo": 12_000, "hill": 5000, "chase": 5000, "walk": 8000}  # fights, when it is judged
+EARLY = {"sumo": 12_000, "hill": 5000, "chase": 20_000, "walk": 20_000}  # fights, when it is judged
 LATE = (12_000, 40_000)  # fights, when the champions of different runs meet
 STARTS = 32
 TURTLE = Path(__file__).parents[1] / "tests" / "fixtures" / "turtle.json"
