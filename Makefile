@@ -13,7 +13,7 @@ test: setup
 
 # The tests that are quick: the golden digests, stepping, the rules, selection and stored runs.
 FAST := core phenotype games evolution api/test_tournament.py store/test_release.py \
-	sim/test_bits.py sim/test_stepping.py sim/test_backend.py
+	sim/test_bits.py sim/test_stepping.py sim/test_run.py
 
 test-fast: setup
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not portability" $(addprefix tests/,$(FAST)) \

@@ -19,7 +19,7 @@ from benchmarks.workloads import Workload
 from jaxgene import Settings
 from jaxgene.core.cores import core_count
 from jaxgene.sim.engines import Choice, open_arena
-from jaxgene.sim.reference.backend import ReferenceBackend
+from jaxgene.sim.launch import SIZES
 
 ENGINES = ("spheres", "spheres_jax", "brax", "mujoco", "ode")
 
@@ -115,7 +115,7 @@ def measure(name: str, plan: Plan, options: argparse.Namespace, folder: Path) ->
 def _one_size(workload: Workload) -> Workload:
     """The fights of the commonest size class, since the JAX engine is slow to compile each one."""
     sizes = np.searchsorted(
-        ReferenceBackend.SIZES,
+        SIZES,
         np.array([c.size for c in workload.creatures])[workload.seats].max(axis=1),
     )
     chosen = sizes == np.bincount(sizes).argmax()

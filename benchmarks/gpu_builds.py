@@ -8,9 +8,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from jaxgene.sim import nvidia
 from jaxgene.sim.kernel import compiler, nvrtc
 from jaxgene.sim.kernel.compiler import KernelError
+from jaxgene.sim.machine import nvidia
 
 CAPABILITIES = ("6.0", "7.5", "9.0", "12.0")  # as of a P100, a T4, an H100 and an RTX 5090
 _FIGURES = (r"Used (\d+) reg", r"(\d+) bytes stack", r"(\d+) bytes smem", r"(\d+) bytes spill st")

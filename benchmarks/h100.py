@@ -14,11 +14,12 @@ from jax.experimental import topologies
 
 from jaxgene.settings.rules import Physics
 from jaxgene.sim import make
+from jaxgene.sim.blocks import specs
 from jaxgene.sim.kernel import cards
 from jaxgene.sim.kernel.library import Library
-from jaxgene.sim.options import compiler_options
+from jaxgene.sim.machine.options import compiler_options
 from jaxgene.sim.reference import fight
-from jaxgene.sim.types import Control, specs
+from jaxgene.sim.types import Control
 
 _WAITING = ("While", "Conditional", "DeviceToHostCopy", "HostExecuteStart")
 

@@ -4,7 +4,6 @@ device."""
 import argparse
 import contextlib
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -18,8 +17,14 @@ import numpy as np
 
 from jaxgene import Run
 from jaxgene.cli.main import run
-from jaxgene.sim.backend import Launch
-from jaxgene.sim.kernel.backend import KernelBackend
+from jaxgene.core.cores import core_count
+from jaxgene.sim import engines
+from jaxgene.sim.engines import need_kernel
+from jaxgene.sim.kernel import cards
+from jaxgene.sim.launch import Launch
+from jaxgene.sim.machine import devices
+from jaxgene.sim.run import Backend, Worker
+from jaxgene.store.names import run_folders
 
 _ROUNDS = 7
 # One brain step and no relaxing leave only the host's work.
@@ -73,37 +78,45 @@ class Trainer:
 
 
 def spread(ratios: np.ndarray) -> str:
-    return "{1:.1f} ({0:.1f} to {2:.1f})".format(*np.quantile(ratios, [0, 0.5, 1]))
+    return "{1:.2f} ({0:.2f} to {2:.2f})".format(*np.quantile(ratios, [0, 0.5, 1]))
 
 
-def busy_share(population: int, generations: int) -> float:
-    """Two seeds, on a device that takes as long over a batch as the host does over a generation.
-    Like a GPU, it does one thing at a time, and relaxing waits its turn."""
-    words = f"train --population {population} --generations {generations} --fight-seconds 0.02"
-    words += " --relax-seconds 0.02 --trajectory-every 0"
-    device, load = threading.Lock(), KernelBackend.load
-    delay, working = 0.0, []
+def busy_share(words: str, generations: int) -> float:
+    """Of a stand-in for a card, which takes as long over a generation's fights as the host does over
+    all the rest of one. It does one thing at a time, and the CPU fights nothing beside it."""
+    words += f" --generations {generations} --fight-seconds 0.02 --relax-seconds 0.02"
+    command = ["train", *words.split(), "--trajectory-every", "0", "--out"]
+    stream, delay, working = threading.Lock(), 0.0, []
 
-    def delayed(backend: KernelBackend, batch: Any, *where: Any) -> Launch:
-        launch = load(backend, batch, *where)
-        # Of a generation's fights. Relaxing is not delayed.
-        share = len(batch.sides) * batch.constants["ends_on_hit"].all() / (6 * population)
+    class StandIn(cards.Card):
+        def launch(self, *given: Any, **more: Any) -> Launch:
+            launch = super().launch(*given, **more)
+            advance = launch.advance
 
-        def slow(*arguments: Any) -> Any:
-            with device:
-                started, held = time.perf_counter(), launch.advance(*arguments).block_until_ready()
-                time.sleep(max(started + delay * share - time.perf_counter(), 0))
-                working.append((started, time.perf_counter()))
-            return held
+            def slow(*arguments: Any) -> None:
+                with stream:
+                    started = time.perf_counter()
+                    advance(*arguments)
+                    launch.read().done.all()
+                    time.sleep(max(started + delay * launch.count - time.perf_counter(), 0))
+                    working.append((started, time.perf_counter()))
 
-        return launch._replace(advance=slow)
+            launch.advance = slow  # type: ignore[method-assign, assignment]
+            return launch
 
-    with tempfile.TemporaryDirectory() as folder, mock.patch.object(KernelBackend, "load", delayed):
-        run([*words.split(), "--out", f"{folder}/alone"])
-        rows = Run(f"{folder}/alone").metrics[2:]
-        delay = statistics.mean(row["seconds"] - row["wait_seconds"] for row in rows)
+    card = StandIn(devices.cpu(), "stand-in", 0, "9.0")
+    card.library, card.threads = need_kernel(), core_count()
+    backend = Backend([Worker(card.device, card.library, core_count())], [card], helps=False)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.object(engines, "_on_kernel", lambda *_: backend),
+    ):
+        run([*command, f"{folder}/host"])
+        rows = [row for path in run_folders([f"{folder}/host"]) for row in Run(path).metrics[2:-1]]
+        host = sum(row["seconds"] - row["wait_seconds"] for row in rows)
+        delay = host / sum(row["fights_simulated"] for row in rows)
         working.clear()
-        run([*words.split(), "--out", f"{folder}/both", "--seeds", "0", "1"])
+        run([*command, f"{folder}/both"])
     spans = np.array(working[8:-8])  # without the start and the end
     return float(np.diff(spans).sum() / np.ptp(spans))
 
@@ -121,10 +134,10 @@ def main() -> None:
     print(f"4,096: {seconds:.2f} s a generation, of which {serial:.2f} s is serial")
     if other:
         print(f"  {spread(ratios[2])} times as fast as {other}")
+        print(f"  and its serial part {spread(rounds[:, 2, 1] / rounds[:, 0, 1])} times")
     print(f"40,960: {spread(ratios[1])} times as long, in {memory:.1f} GB", flush=True)
-    for population, generations in ((40, 200), (4096, 14)):
-        share = busy_share(population, generations)
-        print(f"two seeds of {population:,}: the device is {share:.0%} busy", flush=True)
+    for words in ("gpu", "gpu --cohorts 1"):
+        print(f"train {words}: a stand-in card is {busy_share(words, 40):.0%} busy", flush=True)
 
 
 if __name__ == "__main__":

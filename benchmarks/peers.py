@@ -37,7 +37,7 @@ class Replay(NamedTuple):
 
 def replays_of(arena: Arena, workload: Workload) -> list[Replay]:
     batch, replays = arena.place(*workload), []
-    for who, pose, frames in zip(batch.sides, batch.poses, arena.record(*workload), strict=True):
+    for who, pose, frames in zip(batch.roster, batch.poses, arena.record(*workload), strict=True):
         pair = [batch.creatures[i] for i in who]
         size = max(creature.size for creature in pair)
         position, command = (x[:-1, :, :size].copy() for x in (frames.position, frames.motors))

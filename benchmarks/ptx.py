@@ -10,8 +10,7 @@ from benchmarks import workloads
 from jaxgene import Settings
 from jaxgene.sim.engines import open_arena
 from jaxgene.sim.kernel import nvrtc
-from jaxgene.sim.kernel.backend import KernelBackend
-from tests.support import ptx
+from tests.support import kernel_backend, ptx
 
 _FIGHTS = 16
 _ROWS = {
@@ -34,7 +33,7 @@ def measure(folder: Path, lanes: int) -> dict[str, int]:
     programs = {k: ptx.Program(ptx.compiled(k).ptx, interpreter) for k in nvrtc.CLASSES}
     small = lanes == min(nvrtc.CLASSES)
     fights = workloads.build("evolved", _FIGHTS) if small else workloads.build("24+24", 2)
-    backend = KernelBackend(ptx.Interpreted(programs))  # type: ignore[arg-type]
+    backend = kernel_backend(ptx.Interpreted(programs))
     batch = open_arena(Settings().rules).place(*fights)
     steps = backend.run(batch, lambda data: data.steps).result().sum()
     counts = [round(count / steps) for count in programs[lanes].counts.sum(axis=0)]

@@ -8,7 +8,7 @@ import jax
 
 from benchmarks import fights, workloads
 from jaxgene import Settings, sim
-from jaxgene.sim.build import build
+from jaxgene.sim.blocks import expanded
 from jaxgene.sim.engines import open_arena
 
 _FIGHTS, _ROUNDS = 256, 7
@@ -22,7 +22,7 @@ def in_calls(model: sim.Model, data: sim.Data, ticks: int, calls: int) -> sim.Da
 def main() -> None:
     settings, workload = Settings(), workloads.build("evolved", 960)
     whole, arena = fights.our_trial(settings, workload, None), open_arena(settings.rules)
-    model = jax.device_put(build(arena.place(*workload.first(_FIGHTS)), arena.backend.engine))
+    model = jax.device_put(expanded(arena.place(*workload.first(_FIGHTS)), arena.backend.engine))
     data = sim.advance(model, None, 0)
     longest = round(settings.arena.fight_seconds * settings.arena.brain_rate)
 

@@ -24,7 +24,7 @@ def main() -> None:
         ).result()
         counts.update(
             fights=len(steps),
-            creatures=len(np.unique(batch.sides)),
+            creatures=len(np.unique(batch.roster)),
             invalid=int(stats.broken.any(axis=1).sum()),
             dropped_contacts=int(stats.overflow.sum()),
             over_a_quarter_deep=int((depth > 0.25).sum()),

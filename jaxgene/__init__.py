@@ -3,19 +3,18 @@
 `__init__.pyi` lists the public API. Importing the package starts nothing and loads no JAX.
 """
 
-from typing import Any
-
 import lazy_loader
 
-__version__ = "0.1.0"
-_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-_REMOVED = {
-    "Contest": "A fitness function gets a Turn, and a scheme is written as a strategy.",
-    "prepare": "Nothing needs it any more, so delete the call.",
-}
+from jaxgene.core.display import Displayed
+from jaxgene.core.version import __version__ as __version__
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
-def __getattr__(name: str) -> Any:
-    if name in _REMOVED:  # `from jaxgene import` would drop the message of an AttributeError
-        raise ImportError(f"jaxgene.{name} is gone. {_REMOVED[name]} CHANGELOG.md has the upgrade.")
-    return _load(name)
+def _draw(thing: object) -> str:
+    from jaxgene.view.notebook import html
+
+    return html(thing)
+
+
+Displayed.draw = _draw

@@ -2,6 +2,9 @@
 from . import envs as envs
 from . import sim as sim
 from .analysis.knockouts import Knockouts as Knockouts
+from .analysis.verify import Verification as Verification
+from .analysis.verify import verify as verify
+from .api.agents import Agent as Agent
 from .api.breeding import Anatomy as Anatomy
 from .api.breeding import anatomy as anatomy
 from .api.breeding import cross as cross
@@ -31,12 +34,9 @@ from .genome.creature import Creature as Creature
 from .learning.loop import learn as learn
 from .settings import Settings as Settings
 from .sim.packed import PackedFights as PackedFights
-from .store.agents import Agent as Agent
-from .store.meeting import ArenaUsed as ArenaUsed
+from .store.match_setup import ArenaUsed as ArenaUsed
 from .store.names import load as load
 from .store.run import Run as Run
-from .store.verify import Verification as Verification
-from .store.verify import verify as verify
 from .view.trajectory import Trajectory as Trajectory
 
 __version__: str

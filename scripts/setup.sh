@@ -25,6 +25,6 @@ if [ ! -x .venv/bin/pip ]; then
     "$python" -m venv .venv
 fi
 # That file needs only the standard library. -P keeps its neighbours from hiding modules of that.
-cuda=$(.venv/bin/python -P jaxgene/sim/nvidia.py)
+cuda=$(.venv/bin/python -P jaxgene/sim/machine/nvidia.py)
 echo "Installing jaxgene[dev]${cuda:+ and $cuda} with $(.venv/bin/python --version)..."
 .venv/bin/pip install --quiet --disable-pip-version-check --editable ".[dev]" ${cuda:+"$cuda"}

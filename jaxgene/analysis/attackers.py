@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from jaxgene.analysis import behaviour
-from jaxgene.games import poses
 from jaxgene.genome.creature import dummy
 from jaxgene.phenotype.pack import Phenotype, packed
 from jaxgene.sim.arena import Arena
@@ -23,8 +22,7 @@ def approaching(arena: Arena, bodies: Sequence[Phenotype], any_bearing: bool) ->
     so the approach is their own, whoever else has entered."""
     outcomes = behaviour.hunt(arena, bodies, _STARTS, any_bearing).ravel()
     everyone, seats = [*bodies, packed(dummy())], outcomes["creatures"]
-    batch = arena.place(everyone, seats, outcomes["start"])
-    near = outcomes["closest"] < (1 - _APPROACH) * poses.reaches(everyone, batch.sides, batch.poses)
+    near = outcomes["closest"] < (1 - _APPROACH) * arena.first_reaches(everyone, outcomes)
     near &= outcomes["seconds"][:, None] > 0  # a body that never woke has no measures
     moving = ~np.array([is_motionless(body) for body in bodies])
     return near[seats < len(bodies)].reshape(len(bodies), _STARTS).any(axis=1) & moving

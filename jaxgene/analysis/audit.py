@@ -7,18 +7,16 @@ import numpy as np
 
 from jaxgene.analysis import faults
 from jaxgene.analysis.behaviour import against_dummy
-from jaxgene.analysis.distinct import distinct_starts
+from jaxgene.analysis.matches import distinct_starts
 from jaxgene.analysis.roles import seat_of
 from jaxgene.games import COMBAT
 from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.pack import Phenotype, packed
-from jaxgene.phenotype.policy import policy_of
 from jaxgene.settings.rules import Rules
 from jaxgene.sim.arena import PLACEHOLDER, Arena
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.sim.mujoco.fight import fight_in_mujoco
-from jaxgene.sim.ring import refuse_outside
 
 _SHARE = 0.05  # of starts that may sink or gain energy
 _ENERGY_GAIN = 0.01
@@ -39,8 +37,8 @@ def audit(
     role: str | None = None,
 ) -> dict[str, Any]:
     """Measurements, the faults that they show, and a verdict."""
-    arena, pair = open_arena(rules, backend), [packed(creature), packed(dummy())]
-    refuse_outside([creature], arena)
+    arena = open_arena(rules, backend)
+    pair = [*arena.admit([creature]), packed(dummy())]
     game, spread = rules.game, rules.arena.spread
     seat = seat_of(creature, game, role)
     starts = distinct_starts(starts, spread) if spread or game.alternates else 1
@@ -64,7 +62,7 @@ def audit(
         "brax": lambda: open_arena(rules._replace(physics="brax")).fight(pair, seats, drawn),
         "mujoco": lambda: fight_in_mujoco(arena, pair, seats, drawn),
     }
-    if policy_of(pair[0]):  # fights in MuJoCo run only brains
+    if creature.policy:  # fights in MuJoCo run only brains
         peers = [name for name in peers if name != "mujoco"]
     results = {"default": outcomes[:starts]} | {name: elsewhere[name]() for name in peers}
     findings = {

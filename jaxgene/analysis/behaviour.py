@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxgene.analysis.teams import Team
-from jaxgene.games import poses
 from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.circuit import grow_circuit
@@ -35,8 +33,7 @@ def against_dummy(
 ) -> dict[str, float]:
     """The share of starts with a hit, and its speed: the metres by which its nearest surface came
     nearer to the dummy's, over the seconds that its fights took."""
-    batch = arena.place(everyone, outcomes["creatures"], outcomes["start"])
-    closed = poses.reaches(everyone, batch.sides, batch.poses) - outcomes["closest"]
+    closed = arena.first_reaches(everyone, outcomes) - outcomes["closest"]
     metres = np.maximum(closed[outcomes["creatures"] == creature], 0)[outcomes["seconds"] > 0].sum()
     speed = metres / outcomes["seconds"].sum() if metres else 0.0
     return {"hit_rate": hit_rate(outcomes, creature), "speed": float(speed)}
@@ -66,7 +63,9 @@ def skills(arena: Arena, creatures: Sequence[Creature], starts: int) -> list[dic
     ]
 
 
-def gaits(arena: Arena, champions: Sequence[Team], starts: int) -> list[dict[str, float]]:
+def gaits(
+    arena: Arena, champions: Sequence[tuple[Creature, ...]], starts: int
+) -> list[dict[str, float]]:
     """How each moves in the arena's game, against `dummy` or alone. A measure of a creature with a
     role is named for it, as `prey_pace`."""
     game, still = arena.rules.game, packed(dummy())

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene.analysis import ratings, teams
-from jaxgene.analysis.distinct import distinct_starts
+from jaxgene.analysis import matches, ratings
+from jaxgene.analysis.matches import distinct_starts
 from jaxgene.analysis.progress import cached, win_table
 from jaxgene.settings import OutputSettings, Settings
 from jaxgene.sim.engines import Choice
@@ -69,14 +69,14 @@ def compare(
     budget = int(min(most_fights, *(total[-1] for total in fights)))
     last = [max(int(np.searchsorted(total, budget, "right")) - 1, 0) for total in fights]
     champions = [
-        teams.champions(run, max(generation - back, 0))
+        matches.champions(run, max(generation - back, 0))
         for run, generation in zip(runs, last, strict=True)
         for back in range(_CHAMPIONS)
     ]
     pairs = ratings.all_pairs(len(champions))
     # One that reigned for several of a run's last generations fights once.
     by_run = (champions[k : k + _CHAMPIONS] for k in range(0, len(champions), _CHAMPIONS))
-    new = np.array(list(map(teams.firsts, by_run))) == np.arange(_CHAMPIONS)
+    new = np.array(list(map(matches.firsts, by_run))) == np.arange(_CHAMPIONS)
     rivals = pairs[:, 0] // _CHAMPIONS != pairs[:, 1] // _CHAMPIONS
     pairs = pairs[rivals & new.ravel()[pairs].all(axis=1)]
     fought = (
@@ -105,11 +105,9 @@ def compare(
 
 
 def duel(
-    wins: np.ndarray, ours: list[int], theirs: list[int], fights: np.ndarray, sampled: int = 0
+    wins: np.ndarray, ours: list[int], theirs: list[int], fights: np.ndarray
 ) -> dict[str, Any]:
     """How some did against others, where i and j fought `fights[i, j]` times."""
     block = np.ix_(ours, theirs)
-    won, lost = (table[block] * (fights[block] > 0) for table in (wins, wins.T))
-    counts = {"won": won.sum(), "drawn": (fights[block] - won - lost).sum(), "lost": lost.sum()}
-    share = ratings.group_share(won, lost, sampled=sampled)
-    return share | {name: int(count) for name, count in counts.items()}
+    won, lost = wins[block], wins.T[block]
+    return ratings.group_share(won, lost) | ratings.counts(won, lost, fights[block])

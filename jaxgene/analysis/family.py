@@ -3,11 +3,11 @@
 import itertools
 from typing import NamedTuple
 
-from jaxgene.analysis import panels
+from jaxgene.analysis import matches, panels
 from jaxgene.analysis.knockouts import chance_of_fall
 from jaxgene.analysis.progress import cached, spread
 from jaxgene.genome.creature import Creature, dummy
-from jaxgene.genome.neurons import ALL_SENSORS
+from jaxgene.genome.sensors import ALL_SENSORS
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import packed
@@ -54,16 +54,13 @@ def milestones(run: Run, starts: int, backend: Choice = "auto") -> list[Mileston
     judges = [dummy(), *(() if arena.rules.game.solo else panels.judges(1, arena))]
 
     def compute() -> list[tuple]:
-        ours, theirs = ([packed(c) for c in side] for side in (creatures, judges))
-        met = panels.meet(arena, ours, theirs, starts)
-        steps = itertools.pairwise(met["lead"])
+        met = matches.meet(arena, creatures, judges, starts)
+        fitness, won = met["fitness"].astype(float), matches.won(met).mean(axis=(1, 2)).tolist()
+        steps = itertools.pairwise(fitness[..., 0] - fitness[..., 1])
         chances = [1, *(chance_of_fall(later, earlier[None])[0] for earlier, later in steps)]
         return [
-            (
-                *(float(own[k].mean()) for k in ("won", "lost", "fitness")),
-                bool(chance < _SIGNIFICANCE),
-            )
-            for own, chance in zip(met, chances, strict=True)
+            (*shares, float(own[..., 0].mean()), bool(chance < _SIGNIFICANCE))
+            for shares, own, chance in zip(won, fitness, chances, strict=True)
         ]
 
     results = (

@@ -8,6 +8,7 @@ from jaxgene.games.poses import padded
 from jaxgene.phenotype.pack import Phenotype, joined_parents
 from jaxgene.settings.rules import Rules
 from jaxgene.sim.arena import Arena
+from jaxgene.sim.frames import probe
 from jaxgene.sim.motion import Motion
 from jaxgene.sim.mujoco.scene import probe_mujoco
 
@@ -42,7 +43,7 @@ def energy_gains(
     cuts = np.array([rules.steps(seconds) for seconds in np.linspace(0.5, 3.0, len(commands))])
     steps = cuts.max() + rules.steps(_COAST_SECONDS)
     powered = np.arange(steps)[:, None] < cuts
-    motion = arena.probe(*_alone(rules, creature, pose, commands, steps), powered)
+    motion = probe(arena, *_alone(rules, creature, pose, commands, steps), powered)
     energy = motion.energy(rules.world.gravity)[..., 0]
     at_cut = np.maximum(energy[cuts - 1, np.arange(len(cuts))], 1e-9)
     return np.nan_to_num(np.where(powered, 0, energy).max(axis=0) / at_cut - 1, nan=1e9).clip(
@@ -58,7 +59,7 @@ def flight_drift(
     rules, high = arena.rules, pose.copy()
     high[2] += rules.world.gravity * FLIGHT_SECONDS**2 / 2 + 2 * creature.radius.sum() + 1
     pairs, start, drive = _alone(rules, creature, high, commands, rules.steps(FLIGHT_SECONDS))
-    ours, theirs = arena.probe(pairs, start, drive), probe_mujoco(rules.world, pairs, start, drive)
+    ours, theirs = probe(arena, pairs, start, drive), probe_mujoco(rules.world, pairs, start, drive)
     # The copy beside it has its motors at rest, so it falls as any unpowered sphere does.
     apart = ours.centre()[:, :, 0] - ours.centre()[:, :, 1]
     return {

@@ -10,7 +10,7 @@ from jaxgene.analysis.compare import compare
 from jaxgene.analysis.progress import measure_behaviour, measure_progress
 from jaxgene.core.errors import one_line
 from jaxgene.sim.engines import Choice
-from jaxgene.store.meeting import ArenaUsed, arena_of_run
+from jaxgene.store.match_setup import ArenaUsed, arena_of_run
 from jaxgene.store.run import Run
 
 FORMAT_VERSION = 1

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from jaxgene.analysis import panels
-from jaxgene.games import COMBAT
+from jaxgene.analysis import matches, panels
+from jaxgene.games import COMBAT, Game
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.circuit import Address, grow_circuit
 from jaxgene.phenotype.develop import Sphere, grow
 from jaxgene.phenotype.pack import pack, packed
 from jaxgene.sim.arena import Arena
-from jaxgene.store.meeting import ArenaUsed
+from jaxgene.store.match_setup import ArenaUsed
 
 # Fights are chaotic, so nearly any knockout changes some result. A part counts only if the loss is
 # beyond chance, which lets about this share of idle parts through.
@@ -61,9 +61,11 @@ def knock_out(
         return Knockouts({}, {}, [], [], True, starts)
     maimed = [pack(_without(body, i)) for i in spheres]
     maimed += [whole.silenced(k) for k in range(len(neurons))]
-    met = panels.meet(arena, [whole], others, _WHOLE * starts, seat)[0]
-    points = _points if game is COMBAT else lambda met: met["fitness"]
-    before, after = points(met), points(panels.meet(arena, maimed, others, starts, seat))
+    met = matches.meet(arena, [whole], others, _WHOLE * starts, seat)[0]
+    before, after = (
+        _points(met, game),
+        _points(matches.meet(arena, maimed, others, starts, seat), game),
+    )
     worth = (before.mean() - after.mean(axis=(1, 2))).round(2).tolist()
     works = (chance_of_fall(before, after) < _SIGNIFICANCE).tolist()
     return Knockouts(
@@ -71,15 +73,16 @@ def knock_out(
         dict(zip(neurons, worth[len(spheres) :], strict=True)),
         [i for i, yes in zip(spheres, works, strict=False) if yes],
         [a for a, yes in zip(neurons, works[len(spheres) :], strict=True) if yes],
-        conclusive=any(works) or bool((met["won"] | met["lost"]).any()),
+        conclusive=any(works) or bool(matches.won(met).any()),
         starts=after.shape[-1],
     )
 
 
-def _points(met: np.ndarray) -> np.ndarray:
-    """The lead in fitness. Both sides of a draw score alike, so there it is the fitness itself,
-    which lies between the leads of a loss and of a win."""
-    return np.where(met["won"] | met["lost"], met["lead"], met["fitness"])
+def _points(met: np.ndarray, game: Game) -> np.ndarray:
+    """In combat, the lead in fitness. Both sides of a draw score alike, so there it is the fitness
+    itself, which lies between the leads of a loss and of a win."""
+    ours, theirs = np.moveaxis(met["fitness"].astype(float), -1, 0)
+    return ours - theirs * (matches.won(met).any(axis=-1) & (game is COMBAT))
 
 
 def chance_of_fall(before: np.ndarray, after: np.ndarray) -> np.ndarray:

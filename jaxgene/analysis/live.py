@@ -6,12 +6,14 @@ metrics. So checks change nothing in the run, and a resumed run makes the same o
 
 import contextlib
 import functools
+import itertools
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from jaxgene.analysis import panels, teams, trend
-from jaxgene.analysis.teams import Bodies
-from jaxgene.analysis.trend import CHAMPIONS
+from jaxgene.analysis import matches, panels
+from jaxgene.analysis.matches import Team
 from jaxgene.core.errors import DamageError
 from jaxgene.core.layout import Layout
 from jaxgene.games import starts as seeded
@@ -32,6 +34,14 @@ _PAST_FIGHTS = 15  # a round
 _MOST_ROUNDS = 4  # a check
 _FEWEST_GENERATIONS = 8  # as for the report's verdict
 _GROWTH = 1.05  # the least by which a run grows from one check to the next
+CHAMPIONS = 5  # that stand for a span of generations in a check
+_FEWEST_CHECKS = 4  # with fewer, the gains that a report finds in a short run go unseen
+_OPENINGS = {
+    "improved": "This run has improved",
+    "unclear": "No improvement shows yet",
+    "mixed": "The signs disagree",
+    "worse": "This run has got worse",
+}
 
 
 class Monitor:
@@ -94,66 +104,112 @@ class Monitor:
         """Of the generations before that row's."""
         generation, game = row["generation"] - 1, self._arena.rules.game
         first, turn = self.checks[-1].generation + 1 if self.checks else 0, len(self.checks)
-        since, record = self._champions(first, generation), [0, 0, 0]
+        since, table = self._champions(first, generation), np.zeros((2, CHAMPIONS, CHAMPIONS), int)
         if game.solo:
-            alone = [(team, team) for team in since * (rounds * _JUDGES // CHAMPIONS)]
-            _, scores, work = self._fight([alone], generation)
+            rounds *= _JUDGES // CHAMPIONS
+            [alone], work = self._fight(
+                [(since, since, np.tile(np.diag_indices(CHAMPIONS), rounds).T)], generation
+            )
+            scores, owners, drawn = (
+                alone["fitness"][:, 0].astype(float),
+                np.tile(range(CHAMPIONS), rounds),
+                0,
+            )
         else:
-            quarter = generation // 4
+            quarter, judges = generation // 4, panels.judges(1, self._arena)
             early, late = (
                 self._champions(0, quarter),
                 self._champions(generation - quarter, generation),
             )
-            judges = list(map(teams.bodies_of, panels.judges(1, self._arena)))
-            abroad = _pairings(since, judges, rounds * _JUDGES, turn)
-            still = [(teams.held_still(ours), judge) for ours, judge in abroad]
-            at_home = _pairings(late, early, rounds * _PAST_FIGHTS, turn)
-            results, _, work = self._fight([abroad, still, at_home], generation)
-            scores = (results[0] > 0).astype(int) - (results[1] > 0)
-            record = [int((results[2] == result).sum()) for result in (1, 0, -1)]
+            panel = _pairings(len(judges), rounds * _JUDGES, turn)
+            past = _pairings(CHAMPIONS, rounds * _PAST_FIGHTS, turn)
+            still = list(map(matches.held_still, since))
+            groups = [(since, judges, panel), (still, judges, panel), (late, early, past)]
+            fought, work = self._fight(groups, generation)
+            moving, held, duels = map(matches.won, fought)
+            scores, owners = moving[:, 0].astype(int) - held[:, 0], panel[:, 0]
+            np.add.at(table, (np.arange(2), *past.T[..., None]), duels)
+            drawn = len(past) - int(table.sum())
         mean, variance = (round(float(x), 5) for x in (scores.mean(), scores.var()))
+        each = (np.bincount(owners, scores) / np.bincount(owners)).round(5).tolist()
         work = round(max(work + self._overhead(row), self._batches * self._work_of(row)))
-        unit, (won, drawn, lost) = game.unit if game.solo else "", record
+        unit, (won, lost) = game.unit if game.solo else "", table.sum(axis=(1, 2)).tolist()
         made = Check(first, generation, len(scores), mean, variance, unit, won, drawn, lost, work)
-        found, sentence = trend.judge([*self.checks, made])
+        made = made._replace(scores=each, duels=table.tolist())
+        found, sentence = judge([*self.checks, made])
         return made._replace(trend=found, sentence=sentence)
 
-    def _fight(
-        self, groups: list[list[tuple[Bodies, Bodies]]], seed: int
-    ) -> tuple[list[np.ndarray], np.ndarray, float]:
-        """For each group, 1, 0 or -1 as the first of a pair won, drew or lost; every fight's score
-        for seat 0; and the work. The groups share their starts. Those are jittered even if the
-        run's are not, or they would repeat."""
-        fielded = [team for group in groups for pair in group for team in pair]
-        jitter = self._arena.rules.arena.jitter or ArenaSettings().jitter
-        drawn = [seeded.series(np.array([[0, 1]]), len(g), seed, jitter, False) for g in groups]
+    def _fight(self, groups: list[tuple[Any, Any, np.ndarray]], seed: int) -> tuple[list, float]:
+        """A group is ours, theirs, and pairs [F, 2] of those. Gives each one's outcomes, and the
+        work. The groups share their starts. Those are jittered even if the run's are not, or they
+        would repeat."""
+        teams = [
+            matches.team_of(t) for a, b, pairs in groups for i, j in pairs for t in (a[i], b[j])
+        ]
+        jitter, counts = (
+            self._arena.rules.arena.jitter or ArenaSettings().jitter,
+            [len(g[2]) for g in groups],
+        )
+        drawn = [seeded.series(np.array([[0, 1]]), count, seed, jitter, False) for count in counts]
         order, starts = (np.concatenate(part) for part in zip(*drawn, strict=True))
         seats = order + 2 * np.arange(len(order))[:, None]
-        outcomes = teams.play(self._arena, fielded, seats, starts)
-        winner = outcomes["winner"]
-        results = np.where(winner < 0, 0, np.where(winner == order[:, 0], 1, -1))
-        spheres = np.array([(fielded[a][0].size, fielded[b][-1].size) for a, b in seats])
+        outcomes = matches.fight(self._arena, teams, seats, starts, seats.min(axis=1))
+        spheres = np.array([(teams[a][0].size, teams[b][-1].size) for a, b in seats])
         work = outcomes["seconds"] @ spheres[:, : 2 - self._arena.rules.game.solo].sum(axis=1)
-        ends = np.cumsum([len(group) for group in groups])
-        return np.split(results, ends[:-1]), outcomes["fitness"][:, 0], float(work)
+        return np.split(outcomes, np.cumsum(counts)[:-1]), float(work)
 
-    def _champions(self, first: int, last: int) -> list[Bodies]:
+    def _champions(self, first: int, last: int) -> list[Team]:
         """Evenly from these generations."""
         return [self._champion(round(g)) for g in np.linspace(first, last, CHAMPIONS).tolist()]
 
-    def _read_champion(self, generation: int) -> Bodies:
+    def _read_champion(self, generation: int) -> Team:
         if not self._arena.rules.game.roles:
-            return teams.bodies_of(read_creature(self._layout.champion(generation)))
+            return matches.team_of(read_creature(self._layout.champion(generation)))
         if not self._run or self._run.generations <= generation:
             self._run = Run(self._layout.path)
-        return teams.bodies_of(teams.champions(self._run, generation))
+        return matches.team_of(matches.champions(self._run, generation))
 
 
-def _pairings(
-    ours: list[Bodies], theirs: list[Bodies], count: int, turn: int
-) -> list[tuple[Bodies, Bodies]]:
-    """Each of theirs in turn, against one of ours after another, so that pairs seldom repeat."""
-    return [
-        (ours[(k + k // len(theirs) + turn) % len(ours)], theirs[k % len(theirs)])
-        for k in range(count)
-    ]
+def _pairings(theirs: int, count: int, turn: int) -> np.ndarray:
+    """Each of theirs in turn, against one of our champions after another, so that pairs seldom
+    repeat."""
+    k = np.arange(count)
+    return np.column_stack([(k + k // theirs + turn) % CHAMPIONS, k % theirs])
+
+
+def judge(made: Sequence[Check]) -> tuple[str, str]:
+    """The trend and its sentence, from the checks of the run's first quarter and second half."""
+    from jaxgene.analysis import trend  # SciPy would cost a run that is too short to have checks
+
+    now = made[-1].generation
+    late = [check for check in made if check.generation >= now / 2]
+    early = [check for check in made if check.generation <= now / 4] or made[:1]
+    later = [check for check in late if check not in early]
+    before, after = _champions_in(early), _champions_in(later)
+    count = CHAMPIONS * len(late)
+    tables = np.zeros((2, count, count), int)
+    for at, check in zip(itertools.count(0, CHAMPIONS), late):  # each has champions of its own
+        own = np.array(check.duels or [[[check.won]], [[check.lost]]])
+        tables[:, at : at + len(own[0]), at : at + len(own[0])] = own
+    found = trend.estimate(trend.Evidence(before, after, tables[0], tables[1], count)).word
+    won, drawn, lost = (sum(getattr(c, name) for c in late) for name in ("won", "drawn", "lost"))
+    first, last = before[:, 0].mean(), (after if later else before)[:, 0].mean()
+    if unit := made[-1].unit:
+        evidence = f"recent champions {'cover' if unit == 'm' else 'score'} {last:.1f} {unit}"
+        more = f", where early ones managed {first:.1f} {unit}"
+    else:
+        evidence = f"recent champions won {won}, drew {drawn} and lost {lost} against early ones"
+        more = (
+            f", and wins earned against a fixed panel went from {round(100 * first)}% to "
+            f"{round(100 * last)}%"
+        )
+    early_days = found == "unclear" and len(made) < _FEWEST_CHECKS
+    opening = "These are too few fights to tell" if early_days else _OPENINGS[found]
+    return found, f"{opening}: {evidence}{more * bool(later)}."
+
+
+def _champions_in(made: Sequence[Check]) -> np.ndarray:
+    """As `Evidence` takes them. A check of an earlier release tells only of all its own together."""
+    each = [(check, check.scores or [check.score]) for check in made]
+    rows = [(score, c.variance * len(own) / c.fights) for c, own in each for score in own]
+    return np.reshape(rows, (-1, 2))

@@ -8,21 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene.analysis import behaviour, panels, ratings, teams
-from jaxgene.analysis.distinct import distinct_starts
-from jaxgene.analysis.teams import Team
+from jaxgene.analysis import behaviour, matches, panels, ratings
+from jaxgene.analysis.matches import Player, distinct_starts
 from jaxgene.core import checksums, files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.games import COMBAT
-from jaxgene.games import starts as seeded
-from jaxgene.genome.creature import Creature
-from jaxgene.settings import MAX_FIGHTS
 from jaxgene.settings.rules import Rules
 from jaxgene.settings.world import PHYSICS_VERSION
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store.run import Run
 
-_CACHE_VERSION = 5
+_CACHE_VERSION = 6
 _POPULATIONS = 8  # generations whose every member is tested
 
 
@@ -33,36 +29,25 @@ def spread(generations: int, count: int) -> list[int]:
 
 def win_table(
     rules: Rules,
-    creatures: Sequence[Team | Creature],
+    players: Sequence[Player],
     pairs: np.ndarray,
     starts: int,
     backend: Choice = "auto",
 ) -> np.ndarray:
     """[i, j] how many of their fights i won against j, over both seats."""
-    wins = np.zeros((len(creatures), len(creatures)), int)
-    if len(pairs) * starts > MAX_FIGHTS:
-        raise JaxgeneError(
-            f"that takes {len(pairs) * starts:,} fights, over the limit of {MAX_FIGHTS:,}. Ask for "
-            "fewer champions, starts or runs."
-        )
-    if len(pairs):
-        seats, drawn = seeded.series(pairs, starts, 0, rules.arena.spread, False)
-        bodies = list(map(teams.bodies_of, creatures))
-        winner = teams.play(open_arena(rules, backend), bodies, seats, drawn)["winner"]
-        first = np.where(winner[:, None] == 0, seats, seats[:, ::-1])[winner >= 0]
-        np.add.at(wins, tuple(first.T), 1)
-    return wins
+    outcomes = matches.series(open_arena(rules, backend), players, pairs, starts)
+    return matches.table(outcomes, len(players))
 
 
 def cached(
     run: Run,
     name: str,
-    creatures: Sequence[Team | Creature],
+    creatures: Sequence[Player],
     options: Any,
     compute: Callable[[], Any],
 ) -> Any:
     """Keyed by what the result depends on. A folder that cannot be written just keeps none."""
-    digests = [[body.digest for body in teams.bodies_of(team)] for team in creatures]
+    digests = list(map(matches.digests, creatures))
     key = repr((_CACHE_VERSION, PHYSICS_VERSION, run.settings.rules, digests, options))
     path = run.path / "analysis" / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
     with contextlib.suppress(JaxgeneError):
@@ -77,8 +62,8 @@ def cached(
 def measure_progress(run: Run, count: int, starts: int, backend: Choice = "auto") -> dict[str, Any]:
     """A champion that reigned in several of the sampled generations fights, and counts, once."""
     generations, rules = spread(run.generations, count), run.settings.rules
-    sampled = [teams.champions(run, g) for g in generations]
-    same_as = teams.firsts(sampled)
+    sampled = [matches.champions(run, g) for g in generations]
+    same_as = matches.firsts(sampled)
     kept, place = np.unique(same_as, return_inverse=True)
     champions, pairs = [sampled[k] for k in kept], ratings.all_pairs(len(kept))
     starts = distinct_starts(starts, rules.arena.spread)
@@ -134,7 +119,7 @@ def measure_behaviour(
         spread(run.generations, count),
         spread(run.generations, min(count, _POPULATIONS)),
     )
-    champions, combat = [teams.champions(run, g) for g in generations], arena.rules.game is COMBAT
+    champions, combat = [matches.champions(run, g) for g in generations], arena.rules.game is COMBAT
 
     def measure() -> list[dict[str, float]]:
         if combat:

@@ -130,5 +130,10 @@ def group_share(
     return {"share": share, "low": float(low), "high": float(high)}
 
 
+def counts(wins: np.ndarray, losses: np.ndarray, fights: np.ndarray) -> dict[str, int]:
+    won, lost = int(wins.sum()), int(losses.sum())
+    return {"won": won, "drawn": int(fights.sum()) - won - lost, "lost": lost}
+
+
 def all_pairs(count: int) -> np.ndarray:
     return np.array(list(itertools.combinations(range(count), 2)), int).reshape(-1, 2)

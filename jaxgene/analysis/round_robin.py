@@ -1,22 +1,22 @@
 """Everyone against everyone, and the standings."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from jaxgene.analysis import attackers, ratings
-from jaxgene.analysis.distinct import distinct_starts
+from jaxgene.analysis import attackers, matches, ratings
+from jaxgene.analysis.entries import Entry, Field
+from jaxgene.analysis.matches import distinct_starts
 from jaxgene.core.errors import JaxgeneError, one_line
 from jaxgene.games import COMBAT
 from jaxgene.games import starts as seeded
-from jaxgene.games.outcomes import Table, pair_columns
+from jaxgene.games.outcomes import Table, both, by_pair, pair_columns
 from jaxgene.phenotype.pack import Phenotype, packed
 from jaxgene.sim.arena import Arena
 from jaxgene.sim.recording import Recording
-from jaxgene.store.entries import Entry, Field
-from jaxgene.store.meeting import ArenaUsed
+from jaxgene.store.match_setup import ArenaUsed
 
 _MOST_NAMED = 5
 
@@ -46,18 +46,21 @@ class RoundRobin:
                 f"in {arena.rules.arena.game} the entries take turns as {' and '.join(game.roles)}"
                 ". Give an even number of starts."
             )
-        seats, drawn = seeded.series(ratings.all_pairs(count), starts, seed, jitter, any_bearing)
-        outcomes, swapped = arena.compare(bodies, seats, drawn), seats[:, 0] > seats[:, 1]
-        fights = pair_columns(outcomes, starts, swapped)
-        fights["tie_break"] = _tie_breaks(arena, bodies, outcomes, swapped)
-        wins, tie_breaks = np.zeros((2, count, count), int)
-        forfeits, fitness = np.zeros(count, int), np.zeros(count)
-        for side, (own, other) in enumerate([("a", "b"), ("b", "a")]):
-            np.add.at(wins, (fights[own], fights[other]), _won(fights, own))
-            np.add.at(tie_breaks, (fights[own], fights[other]), fights["tie_break"] == side)
-            np.add.at(forfeits, fights[own], fights[f"broken_{own}"])
-            np.add.at(fitness, fights[own], fights[f"fitness_{own}"])
-        attacks, each = _attackers(arena, bodies, outcomes, any_bearing), starts * (count - 1)
+        pairs, each = ratings.all_pairs(count), starts * (count - 1)
+        seats, drawn = seeded.series(pairs, starts, seed, jitter, any_bearing)
+
+        def fight(where: Arena, players: Sequence[Phenotype], rows: Any) -> np.ndarray:
+            return matches.fight(where, players, seats[rows], drawn[rows], seats[rows].min(axis=1))
+
+        outcomes, swapped = fight(arena, bodies, slice(None)), seats[:, 0] > seats[:, 1]
+        tie_break = _tie_breaks(arena, bodies, outcomes, fight)
+        fights = pair_columns(by_pair(outcomes, swapped), starts, swapped) | {
+            "tie_break": tie_break
+        }
+        own = None, tie_break[:, None] == (0, 1), outcomes["broken"], outcomes["fitness"]
+        wins, tie_breaks, *sums = (matches.table(outcomes, count, values) for values in own)
+        forfeits, fitness = (values.sum(axis=1) for values in sums)
+        attacks = _attackers(arena, bodies, outcomes, any_bearing, fight)
         won, lost, decided = wins.sum(axis=1), wins.sum(axis=0), wins + tie_breaks
         points = (each + decided.sum(axis=1) - decided.sum(axis=0)) / 2
         elo, error = ratings.ratings(decided, starts)
@@ -146,15 +149,9 @@ class RoundRobin:
     def _typical_row(self, i: int, j: int) -> int:
         table = self.fights
         rows = np.flatnonzero((table["a"] + table["b"] == i + j) & np.isin(table["a"], (i, j)))
-        own = {name: column[rows] for name, column in table.items()}
-        by_side = [2 * _won(own, side) + (own["tie_break"] == n) for n, side in enumerate("ab")]
+        won = matches.won({"winner": table["winner"][rows], "broken": both(table, "broken")[rows]})
+        by_side = (2 * won + (table["tie_break"][rows, None] == (0, 1))).T
         return rows[max(by_side, key=lambda worth: (np.count_nonzero(worth), worth.sum())).argmax()]
-
-
-def _won(fights: Table, side: str) -> np.ndarray:
-    """Breaking the physics loses the fight, or it would be a way out of a defeat."""
-    forfeited = fights["broken_b" if side == "a" else "broken_a"] & ~fights[f"broken_{side}"]
-    return (fights["winner"] == "ab".index(side)) | forfeited
 
 
 def _sudden_death_from(arena: Arena) -> float:
@@ -162,22 +159,20 @@ def _sudden_death_from(arena: Arena) -> float:
 
 
 def _tie_breaks(
-    arena: Arena, bodies: Sequence[Phenotype], outcomes: np.ndarray, swapped: np.ndarray
+    arena: Arena, bodies: Sequence[Phenotype], outcomes: np.ndarray, fight: Callable
 ) -> np.ndarray:
     """[F] 0 or 1 for the one of its pair that wins a draw under sudden death, and otherwise -1.
     Only draws are fought so, which leaves every other result that of `fight`."""
     winners = np.full(len(outcomes), -1, np.int8)
-    draws = np.flatnonzero((outcomes["winner"] < 0) & ~outcomes["broken"].any(axis=1))
-    if len(draws) and arena.rules.game is COMBAT:
-        seats, starts = outcomes["creatures"][draws], outcomes["start"][draws]
+    if arena.rules.game is COMBAT:
+        draws = (outcomes["winner"] < 0) & ~outcomes["broken"].any(axis=1)
         deciding = arena.changed(sudden_death=_sudden_death_from(arena))
-        seat = deciding.fight(bodies, seats, starts)["winner"]
-        winners[draws] = np.where(seat < 0, -1, seat ^ swapped[draws])
+        winners[draws] = fight(deciding, bodies, draws)["winner"]
     return winners
 
 
 def _attackers(
-    arena: Arena, bodies: Sequence[Phenotype], outcomes: np.ndarray, any_bearing: bool
+    arena: Arena, bodies: list[Phenotype], outcomes: np.ndarray, any_bearing: bool, fight: Callable
 ) -> np.ndarray:
     """Sudden death alone would not do: a compact body that waits still wins some of those. In
     other games waiting is a strategy like any other, so all count as attackers."""
@@ -185,13 +180,10 @@ def _attackers(
         return np.ones(len(bodies), bool)
     attacks = attackers.approaching(arena, bodies, any_bearing)
     for i in np.flatnonzero(~attacks).tolist():
-        own = outcomes[(outcomes["creatures"] == i).any(axis=1)]
-        seat = (own["creatures"] == i).argmax(axis=1)
-        wins = int((own["winner"] == seat).sum())
-        if attackers.earns(wins, 0):
-            held = [*bodies[:i], bodies[i].motionless(), *bodies[i + 1 :]]
-            again = arena.fight(held, own["creatures"], own["start"])
-            attacks[i] = attackers.earns(wins, int((again["winner"] == seat).sum()))
+        rows, sides = np.nonzero(outcomes["creatures"] == i)
+        if attackers.earns(wins := int((outcomes["winner"][rows] == sides).sum()), 0):
+            again = fight(arena, [*bodies[:i], bodies[i].motionless(), *bodies[i + 1 :]], rows)
+            attacks[i] = attackers.earns(wins, int((again["winner"] == sides).sum()))
     return attacks
 
 

@@ -8,13 +8,13 @@ from typing import Any
 
 from jaxgene.core.errors import whole_number
 from jaxgene.evolution import breed
+from jaxgene.evolution.births import Birth
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.origin import descent
 from jaxgene.phenotype.develop import grow, root_exposure
 from jaxgene.phenotype.limits import mass
 from jaxgene.phenotype.pack import packed
-from jaxgene.store.agents import refuse_agent
-from jaxgene.store.meeting import ArenaUsed, gather
+from jaxgene.store.match_setup import ArenaUsed, resolve_match
 from jaxgene.store.names import Named, SettingsLike
 
 _BREEDING = ("body", "mutation", "breeding_tries", "clean_variation", "neuron_types", "density")
@@ -47,7 +47,7 @@ def anatomy(creature: Named, *, settings: SettingsLike = None, **changes: Any) -
         creature: A built-in name, a file, a run or a `Creature`.
         settings, changes: As in `fight`. Only `density` and the limits of the body matter.
     """
-    [creature], chosen, arena = gather([creature], settings, changes, ("body", "density"))
+    [creature], chosen, arena = resolve_match([creature], settings, changes, ("body", "density"))
     body = grow(creature)
     return Anatomy(
         spheres=len(body),
@@ -71,11 +71,10 @@ def random_creature(seed: int, *, settings: SettingsLike = None, **changes: Any)
         seed: The same seed gives the same creature.
         settings, changes: An experiment, and single settings such as `founder_spheres=9`.
     """
-    chosen = gather(
+    chosen = resolve_match(
         [], settings, changes, ("body", "founder_spheres", "neuron_types", "density")
     ).settings
-    made = breed.random_founder(chosen, _stream(seed, "random"))
-    return Creature(made.genotype, f"random {seed}", body=made.body)
+    return breed.random_founder(chosen, _stream(seed, "random")).child.copy(name=f"random {seed}")
 
 
 def mutate(
@@ -115,17 +114,17 @@ def _stream(seed: int, purpose: str) -> Random:
 
 
 def _offspring(
-    operator: Callable[..., Creature],
+    operator: Callable[..., Birth],
     named: list[Named],
     rng: Random,
     settings: SettingsLike,
     changes: dict[str, Any],
 ) -> Creature:
-    parents, chosen, _ = gather(named, settings, changes, _BREEDING)
-    parent, *_ = [refuse_agent(each, "breed from") for each in parents]
+    parents, chosen, _ = resolve_match(named, settings, changes, _BREEDING)
+    parent, *_ = [each.with_genes("breed from") for each in parents]
     chosen = chosen.model_copy(update={"body": parent.body})
     for _ in range(_TRIES):
-        child = operator(*parents, chosen, rng)
+        child = operator(*parents, chosen, rng).child
         if child.genotype != parent.genotype:
             break
     name = f"offspring of {parent.name.removeprefix('offspring of ')}"[:200]

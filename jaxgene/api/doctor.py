@@ -11,11 +11,11 @@ from typing import Any
 
 from jaxgene.api.fighting import fight_many
 from jaxgene.settings import Settings
-from jaxgene.sim import devices, nvidia, placement
 from jaxgene.sim.engines import find_kernel, open_arena
 from jaxgene.sim.kernel import cards, check
-from jaxgene.sim.kernel.backend import KernelBackend
 from jaxgene.sim.kernel.compiler import KernelError
+from jaxgene.sim.machine import devices, nvidia, placement
+from jaxgene.sim.run import Worker
 
 _SECONDS = 1.5  # batches double until one takes this long
 _PAIR = ("alpha", "beta")
@@ -24,14 +24,14 @@ _PAIR = ("alpha", "beta")
 def examine() -> dict[str, Any]:
     gpus = [_examine_card(card) for card in cards.among(devices.local())]
     backend = open_arena(Settings().rules).backend
-    library, obstacle = find_kernel()
+    library, error = find_kernel()
     folder = devices.cache_folder()
     return {
         "devices": [device.device_kind for device in devices.local()],
         "hardware": backend.describe(),
         "backend": backend.name,
-        "why": f"the kernel cannot be used: {obstacle}" if obstacle else "the kernel runs here",
-        "self_check": _self_check(backend) if library else "not run",  # type: ignore[arg-type]
+        "why": f"the kernel cannot be used: {error}" if error else "the kernel runs here",
+        "self_check": _self_check(backend.workers(1, True)[0]) if library else "not run",
         "gpus": gpus,
         **_rate(),
         "cache": folder and str(folder),
@@ -43,13 +43,13 @@ def examine() -> dict[str, Any]:
 
 
 def _examine_card(card: cards.Card) -> dict[str, Any]:
-    verdict = _self_check(card.backend) if card.prepare() and card.backend else ""
-    return {"name": card.name, **card.details, "self_check": verdict or f"failed: {card.obstacle}"}
+    verdict = _self_check(card) if card.prepare() else ""
+    return {"name": card.name, **card.details, "self_check": verdict or f"failed: {card.error}"}
 
 
-def _self_check(backend: KernelBackend) -> str:
+def _self_check(worker: Worker) -> str:
     try:
-        check.verify(backend)
+        check.verify(worker)
     except KernelError as error:
         return f"failed: {error}"
     return "passed"

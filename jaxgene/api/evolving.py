@@ -1,7 +1,5 @@
 """Training, from Python."""
 
-import contextlib
-import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,6 @@ from jaxgene.evolution.own_mutation import Mutation, name_of
 from jaxgene.evolution.scores import Fitness
 from jaxgene.evolution.strategies.paper import Paper
 from jaxgene.evolution.strategy import Strategy
-from jaxgene.evolution.validation import FITNESS_BY_PAIR
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Genotype
 from jaxgene.sim.engines import Choice
@@ -57,7 +54,6 @@ def evolve(
     for name, function in functions.items():
         if function is not None and not callable(function):
             raise JaxgeneError(f"{name} must be a function, not {function!r:.60}.")
-    _refuse_removed(changes.get("scheme"), fitness)
     if strategy is not None:
         _check(strategy, changes.get("scheme"), fitness)
     founders, opponents = (_take_creatures(changes, name) for name in ("founders", "opponents"))
@@ -70,18 +66,6 @@ def evolve(
     run = Run(out)
     run.label = str(label)
     return run
-
-
-def _refuse_removed(scheme: object, fitness: Any) -> None:
-    if callable(scheme):
-        raise JaxgeneError(
-            "scheme takes the name of a built-in one. Write your function as a strategy with init, "
-            "ask and tell, and give it as strategy=. CHANGELOG.md has the upgrade."
-        )
-    # One that is written for seats need not fail on columns by pair, but would mean another thing.
-    with contextlib.suppress(TypeError, ValueError):  # it has no signature
-        if "contest" in inspect.signature(fitness).parameters:
-            raise JaxgeneError(f"{name_of(fitness)} takes a contest. {FITNESS_BY_PAIR}")
 
 
 def _check(strategy: object, scheme: object, fitness: object) -> None:

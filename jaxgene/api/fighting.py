@@ -6,20 +6,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jaxgene.analysis.distinct import distinct_starts
+from jaxgene.analysis.matches import distinct_starts
 from jaxgene.analysis.roles import seat_of
 from jaxgene.core.errors import JaxgeneError, whole_number
 from jaxgene.games import starts as seeded
 from jaxgene.games.outcomes import Table, pair_columns
+from jaxgene.sim import replays
 from jaxgene.sim.arena import Arena
 from jaxgene.sim.engines import Choice, open_arena
-from jaxgene.sim.ring import refuse_outside
-from jaxgene.store import names, replays
-from jaxgene.store.agents import refuse_agent
-from jaxgene.store.meeting import ArenaUsed, arena_of_run, gather, warn_of_roles
+from jaxgene.sim.series import MAX_STARTS, Series
+from jaxgene.store import names
+from jaxgene.store.match_setup import ArenaUsed, arena_of_run, resolve_match, warn_of_roles
 from jaxgene.store.names import Named, SettingsLike
 from jaxgene.store.run import Run
-from jaxgene.store.series import MAX_STARTS, Series
 from jaxgene.view.trajectory import Trajectory
 from jaxgene.view.wiring import wiring_of
 
@@ -90,7 +89,6 @@ def fight(
     if b is None and not rules.game.solo:
         raise JaxgeneError(f"{rules.arena.game} takes two creatures. Name an opponent.")
     arena = open_arena(rules, backend)
-    refuse_outside(series.creatures, arena)
     starts = distinct_starts(series.starts, rules.arena.spread, series.any_bearing)
     starts = starts if rules.game.alternates or rules.arena.spread or series.any_bearing else 1
     table = _fought(series._replace(starts=starts), arena, race=b is not None)
@@ -143,14 +141,16 @@ def knockouts(
     opponents = [opponents] if isinstance(opponents, Named) else opponents
     if opponents is not None and not 1 <= len(opponents) <= 100:
         raise JaxgeneError("name from 1 to 100 opponents, or leave them out.")
-    (whole, *others), chosen, used = gather([creature, *(opponents or ())], settings, changes)
-    refuse_agent(whole, "knock out")
+    (whole, *others), chosen, used = resolve_match(
+        [creature, *(opponents or ())], settings, changes
+    )
+    whole.with_genes("knock out")
     if opponents and chosen.rules.game.solo:
         raise JaxgeneError(f"{chosen.arena.game} has no opponent. Name only one creature.")
     seat = seat_of(whole, chosen.rules.game, role)
     # What a draw is worth is read from the consolation, whatever it evolved under.
     arena = open_arena(chosen.changed(consolation=True).rules, backend)
-    refuse_outside([whole, *others], arena)
+    arena.admit([whole, *others])
     others = others or usual_opponents(arena)
     return knock_out(arena, whole, others, starts, seat)._replace(arena=used)
 
@@ -182,8 +182,10 @@ def fight_many(
 
 
 def _fought(series: Series, arena: Arena, race: bool = False) -> FightTable:
-    bouts = series.bouts(series.settings.arena.spread)
-    outcomes = (arena.compare if race else arena.fight)(bouts.creatures, bouts.seats, bouts.starts)
+    fights = series.unplaced(arena)
+    outcomes = (arena.compare if race else arena.fight)(
+        fights.creatures, fights.seats, fights.starts
+    )
     return FightTable(pair_columns(outcomes, series.starts, series.swapped), series.arena)
 
 
@@ -256,7 +258,7 @@ def replay(
         wiring = wiring_of(run.fighters(generation, logged), seen)
         where = str(arena_of_run(run.name, run.settings))
         return Trajectory(**vars(seen), arena=where, wiring=wiring)
-    pair, chosen, used = gather([a, a if b is None else b], settings, changes)
+    pair, chosen, used = resolve_match([a, a if b is None else b], settings, changes)
     game = chosen.rules.game
     if game.solo != (b is None):
         raise (
@@ -266,7 +268,7 @@ def replay(
         )
     warn_of_roles([pair], game.roles)
     arena = open_arena(chosen.rules, backend)
-    refuse_outside(pair, arena)
+    arena.admit(pair)
     _, drawn = seeded.series(np.array([[0, 1]]), start + 1, seed, chosen.arena.spread, any_bearing)
     seen = replays.record_creatures(arena, pair, drawn[start], start % 2 == 1 and game.alternates)
     spare = tuple(creature.file_name for creature in pair)

@@ -16,7 +16,6 @@ from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.unrolling import unrolled
 from jaxgene.phenotype.vector import PARTS, GeneVector, tunable
 from jaxgene.store import names
-from jaxgene.store.agents import refuse_agent
 from jaxgene.store.names import Named
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ class Genes(GeneVector):
     """
 
     def __init__(self, creature: Named, parts: str | Sequence[str] = PARTS) -> None:
-        super().__init__(refuse_agent(names.load(creature), "tune"), parts)
+        super().__init__(names.load(creature).with_genes("tune"), parts)
 
     def packed(self, vector: Any, fights: "PackedFights", side: int = 0) -> "PackedFights":
         """`fights`, the arrays of `fight_function`, with `vector` given to the creature on `side`
@@ -80,7 +79,7 @@ def unpack(creature: Named, fights: "PackedFights", row: int = 0, side: int = 0)
         tuned = packed._replace(motor_weight=0.9 * packed.motor_weight)
         jaxgene.unpack("buggy", tuned).save("gentler.json")
     """
-    old = refuse_agent(names.load(creature), "tune")
+    old = names.load(creature).with_genes("tune")
     if not hasattr(fights, "motor_weight") or _is_traced(fights.weights):
         raise JaxgeneError("unpack takes the arrays of fight_function, outside jit.")
     row, side = (

@@ -18,11 +18,11 @@ from jaxgene.api import doctor
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.games.starts import series
 from jaxgene.phenotype.pack import Phenotype, packed
-from jaxgene.sim import devices, placement
 from jaxgene.sim.arena import Arena
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.sim.kernel import cards, check
-from jaxgene.sim.kernel.sharing import SharedBackend
+from jaxgene.sim.machine import devices, placement
+from jaxgene.sim.run import Backend
 from jaxgene.store import names
 
 Rows = Iterator[dict[str, Any]]
@@ -47,7 +47,7 @@ def bits() -> Rows:
     with placement.chosen("gpu"):
         for card in _cards():
             others.pop("one thread", None)
-            backend = SharedBackend(cpu.backend.library, [card])  # type: ignore[attr-defined]
+            backend = Backend(cpu.backend.own, [card], helps=False)
             others[f"{card.name} ({card.device})"] = Arena(cpu.rules, backend)
     same = True
     for name, creatures, count in (("built in", _built_in(), 512), ("every size", every_size, 128)):
@@ -161,8 +161,8 @@ def main(name: str) -> None:
         sys.exit(str(error))
     # The CPU takes over from a card that fails, which must not pass here.
     for card in _cards():
-        if card.obstacle:
-            sys.exit(f"The {card.name} cannot be used: {card.obstacle}")
+        if card.error:
+            sys.exit(f"The {card.name} cannot be used: {card.error}")
 
 
 if __name__ == "__main__":

@@ -4,16 +4,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from jaxgene.analysis.entries import enter
 from jaxgene.analysis.round_robin import RoundRobin
 from jaxgene.core import files, outputs
+from jaxgene.core.display import Displayed
 from jaxgene.core.errors import JaxgeneError, whole_number
 from jaxgene.settings import MAX_FIGHTS
 from jaxgene.sim.engines import Choice, open_arena
-from jaxgene.store.entries import enter
 from jaxgene.store.names import Named, SettingsLike
 
 
-class Tournament(RoundRobin):
+class Tournament(RoundRobin, Displayed):
     """What `tournament` gives. In a notebook it shows its standings and plays its fights. The rules
     of ranking are in docs/tournament.md.
 
@@ -22,11 +23,6 @@ class Tournament(RoundRobin):
 
     def __repr__(self) -> str:
         return f"<Tournament of {len(self.standings)}, led by {self.standings[0]['name']!r}>"
-
-    def _repr_html_(self) -> str:
-        from jaxgene.view.notebook import tournament_html
-
-        return tournament_html(self)
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write its page to `path`, as `.html`. `overwrite` is as in `Creature.save`."""

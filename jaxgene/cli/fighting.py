@@ -4,7 +4,6 @@ import dataclasses
 from argparse import Namespace
 from typing import Any
 
-from jaxgene.analysis.distinct import note_on_repeats
 from jaxgene.cli import flags
 from jaxgene.core.errors import one_line
 from jaxgene.settings import MAX_FIGHTS
@@ -25,6 +24,12 @@ def _add_role(parser: flags.Parser) -> None:
 
 def _say(*lines: object) -> None:
     flags.say("\n".join(filter(None, map(str, lines))))
+
+
+def note_on_repeats(asked: int, counted: int) -> str:
+    which = "count, one from each seat" if counted > 1 else "counts"
+    note = f"Without jitter the starts repeat, so {counted} of the {asked} {which}."
+    return note * (counted < asked)
 
 
 def define_fight(parser: flags.Parser) -> None:
@@ -129,9 +134,9 @@ def define_audit(parser: flags.Parser) -> None:
 
 
 def run_audit(arguments: Namespace) -> None:
-    from jaxgene.store.meeting import gather
+    from jaxgene.store.match_setup import resolve_match
 
-    [creature], settings, arena = gather(
+    [creature], settings, arena = resolve_match(
         [arguments.a], arguments.settings, flags.changes(arguments)
     )
     from jaxgene.analysis.audit import audit, describe

@@ -16,7 +16,7 @@ from jaxgene.core.errors import JaxgeneError, printable, suggest
 from jaxgene.settings import SECTIONS, Settings
 from jaxgene.settings.unused import RULES
 from jaxgene.sim.engines import CHOICES
-from jaxgene.sim.placement import DEVICES
+from jaxgene.sim.machine.placement import DEVICES
 
 log = logging.getLogger(__name__)
 _PREFIX = "setting:"

@@ -111,7 +111,7 @@ def _dispatch(words: list[str]) -> int | None:
     elif name not in COMMANDS:
         raise JaxgeneError(f"there is no command {name!r}. {suggest(name, COMMANDS)}")
     else:
-        from jaxgene.sim import placement
+        from jaxgene.sim.machine import placement
 
         arguments = parser_of(name).parse(words[1:])
         arguments.words = words

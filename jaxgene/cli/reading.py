@@ -23,11 +23,13 @@ def define_show(parser: flags.Parser) -> None:
 
 def run_show(arguments: Namespace) -> None:
     from jaxgene.phenotype.develop import grow, warn_of_clamping
-    from jaxgene.store.meeting import gather
+    from jaxgene.store.match_setup import resolve_match
     from jaxgene.view import formulas
 
     changes = flags.changes(arguments)
-    [creature], *_ = gather([arguments.a], arguments.settings, changes, ["body"], checked=False)
+    [creature], *_ = resolve_match(
+        [arguments.a], arguments.settings, changes, ["body"], checked=False
+    )
     if arguments.out:
         from jaxgene.view.anatomy import write_anatomy
 
@@ -61,7 +63,7 @@ def run_export(arguments: Namespace) -> None:
     from jaxgene.phenotype.develop import grow
     from jaxgene.phenotype.pack import pack
     from jaxgene.sim.mujoco.mjcf import to_mjcf
-    from jaxgene.store.meeting import gather
+    from jaxgene.store.match_setup import resolve_match
 
     ending = files.ending(arguments.out, (".json", ".xml", ".csv", *NEWICK))
     if ending in (".csv", *NEWICK):
@@ -70,7 +72,7 @@ def run_export(arguments: Namespace) -> None:
     if arguments.table:
         raise JaxgeneError("--table is written as CSV. End the name of --out in .csv.")
     used = ["body"] if ending == ".json" else ["body", "world"]
-    [creature], settings, arena = gather(
+    [creature], settings, arena = resolve_match(
         [arguments.a], arguments.settings, flags.changes(arguments), used
     )
     if ending == ".json":
@@ -162,8 +164,8 @@ def define_verify(parser: flags.Parser) -> None:
 
 
 def run_verify(arguments: Namespace) -> int:
+    from jaxgene.analysis.verify import verify
     from jaxgene.store.names import run_folders
-    from jaxgene.store.verify import verify
 
     options = {"fights": arguments.fights, "seed": arguments.seed}
     found = [verify(path, **options) for path in run_folders(arguments.runs)]

@@ -1,6 +1,7 @@
 """Where things are in a run folder, and keeping other writes away from them."""
 
 import os
+import re
 from pathlib import Path
 
 from jaxgene.core import files
@@ -44,6 +45,14 @@ class Layout:
 
     def trajectory(self, generation: int, fight: int) -> Path:
         return self.trajectories / f"{generation:04d}-{fight}.npz"
+
+    def stored_fights(self) -> dict[int, list[Path]]:
+        """By generation."""
+        found: dict[int, list[Path]] = {}
+        for path in self.trajectories.glob("*.npz"):
+            if match := re.fullmatch(r"([0-9]{4,})-[0-9]+", path.stem):
+                found.setdefault(int(match[1]), []).append(path)
+        return found
 
     def name(self, path: Path) -> str:
         return path.relative_to(self.path).as_posix()

@@ -13,7 +13,7 @@ from jaxgene.envs import episodes
 from jaxgene.envs.pairings import Episode, OneOrMore, Pairings
 from jaxgene.envs.states import EnvState, FightState
 from jaxgene.sim.brax.quiet import base, envs
-from jaxgene.sim.options import own_options
+from jaxgene.sim.machine.options import jax_defaults
 from jaxgene.view.trajectory import Trajectory
 
 # An observation and a key to an action, or as Brax's policies do, to an action and its extras.
@@ -72,7 +72,7 @@ class FightEnv(envs.Env):
         pair = [pairings.phenotypes[pairings.pairs[0, side]] for side in self._sides]
         return system_of(pair, self.settings.world)
 
-    @own_options()
+    @jax_defaults()
     def reset(self, rng: Array, pairing: Any = None, start: Any = None) -> envs.State:
         """The key `rng` draws the `pairing` and the `start`, unless they are given by number."""
         pairings, zero = self._pairings, jnp.zeros(())
@@ -104,14 +104,14 @@ class FightEnv(envs.Env):
         given = [action] if opponent_action is None else [action, opponent_action]
         return self._step(state, dict(zip(self._sides, given, strict=False)))
 
-    @own_options()
+    @jax_defaults()
     def _step(self, state: envs.State, actions: dict[int, Array]) -> envs.State:
         pairings, side = self._pairings, self._pairings.side
         actions = {k: jnp.asarray(action, jnp.float32) for k, action in actions.items()}
         for k, action in actions.items():
             pairings.check_action(action.shape, k)
         episode = state.pipeline_state.episode
-        model = pairings.table.row(episode.pairing, episode.start)
+        model = pairings.model(pairings.table, episode.pairing, episode.start)
         episode, ending, reward = pairings.step(model, episode, actions)
         fight, ending = self._seen(episode), jax.tree.map(jnp.float32, ending)
         return state.replace(
@@ -123,7 +123,7 @@ class FightEnv(envs.Env):
             info=state.info | {"truncation": ending.truncated, "time_out": ending.truncated},
         )
 
-    @own_options()
+    @jax_defaults()
     def _next_episode(self, state: envs.State, key: Array) -> dict[str, Any]:
         """Brax's auto-reset goes back to a state that it keeps in `info`. Each time that one has
         been used, a new draw takes its place."""

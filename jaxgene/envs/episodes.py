@@ -9,7 +9,6 @@ import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.envs.pairings import Episode, Pairings
-from jaxgene.games.judging import fighter_records
 from jaxgene.sim.recording import SPOT, Frames, from_frames
 from jaxgene.view.render import Camera, Spheres
 from jaxgene.view.trajectory import Trajectory
@@ -34,13 +33,9 @@ def stacked(states: Any) -> Episode:
 def trajectory(pairings: Pairings, states: Episode) -> Trajectory:
     pairing = int(states.pairing[0])
     pair = [pairings.phenotypes[i].motionless() for i in pairings.pairs[pairing]]
-    density, names = (
-        pairings.rows(states.pairing[:1], states.start[:1]).world.density[0],
-        pairings.names(pairing),
-    )
-    seen = from_frames(
-        _frames(states, len(pairings.sensors)), pair, pairings.settings.rules, density=density
-    )
+    rules, names = pairings.settings.rules, pairings.names(pairing)
+    density = pairings.rows(pairings.batch, pairing, states.start[0]).model.world.density
+    seen = from_frames(_frames(states, len(pairings.sensors)), pair, rules, density=density)
     seen = dataclasses.replace(seen, names=(names[0], "" if seen.solo else names[1]))
     return Trajectory(**vars(seen), arena=str(pairings.arena))
 
@@ -62,7 +57,7 @@ def _frames(states: Episode, sensors: int) -> Frames:
         sensors=seen.sensors[:count, ..., :sensors],
         motors=data.signals.motors[np.minimum(np.arange(count) + 1, count - 1)],
         neurons=np.zeros((count, 2, 0), np.float32),
-        stats=fighter_records(steps, data.stats)[count - 1],
+        stats=data.stats.map(lambda x: x[count - 1]),
     ).with_finite_end()
 
 

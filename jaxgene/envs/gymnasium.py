@@ -96,12 +96,8 @@ class VectorFightEnv(VectorEnv):
         return seen[self._side], self._info(None)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
-        seen, ending, reward = self._episodes.step({self._side: actions}, batched=True)
-        if self._over.any():
-            start = self._episodes.draw("start", self.np_random)
-            seen = self._episodes.begin(start, needed=self._over)
-            for flags in ending:
-                flags[self._over] = False
+        start = self._episodes.draw("start", self.np_random) if self._over.any() else None
+        seen, ending, reward = self._episodes.step({self._side: actions}, True, self._over, start)
         self._over = ending.terminated | ending.truncated
         over = ending.terminated, ending.truncated
         return seen[self._side], reward[:, self._side], *over, self._info(ending)

@@ -7,16 +7,14 @@ import numpy as np
 from gymnasium import spaces
 
 from jaxgene.core.errors import JaxgeneError, suggest, whole_number
+from jaxgene.core.trees import INT
 from jaxgene.envs import episodes, rewards
-from jaxgene.envs.launches import launch_of, set_rows
 from jaxgene.envs.pairings import LARGEST_READING, Episode, Pairings
 from jaxgene.envs.rewards import Ending
-from jaxgene.sim.options import own_options
-from jaxgene.sim.policies import follow, forfeited
-from jaxgene.sim.types import INT, Drive
+from jaxgene.sim.machine.options import jax_defaults
+from jaxgene.sim.types import Drive
 
 RENDER_MODES = ["rgb_array"]
-_FEW = 8  # episodes
 _PICTURE = (480, 360)
 
 
@@ -33,13 +31,10 @@ class HostEpisodes:
             pairings.need_motors(side)
         self.pairings, self._sides, self._count = pairings, sides, count
         self._pairing, self._start = np.zeros((2, count), INT)
-        self._model = pairings.rows(self._pairing, self._start)
-        self._drive = np.array(
-            [[Drive.actions if k in sides else Drive.brain for k in (0, 1)]] * count
-        )
+        self._drive = [Drive.actions if side in sides else Drive.brain for side in (0, 1)]
         self._launch: Any = None
-        self._held: Any = None  # the data as the launch keeps it,
-        self._data: Any = None  # and as NumPy arrays
+        self._data: Any = None  # the launch's, on the host
+        self._standing: rewards.Standing | None = None
 
     def observation_space(self, side: int) -> spaces.Box:
         size = self.pairings.spheres[side] * len(self.pairings.sensors)
@@ -58,35 +53,28 @@ class HostEpisodes:
         each = np.broadcast_to(given, self._count).tolist()
         return np.array([whole_number(name, number, 0, most - 1) for number in each], INT)
 
-    @own_options()
-    def begin(self, start: np.ndarray, pairing: Any = None, needed: Any = True) -> dict[int, Any]:
+    @jax_defaults()
+    def begin(self, start: np.ndarray, pairing: Any, needed: Any = True) -> dict[int, Any]:
         """Begins those that are `needed`, and gives everyone's observations by side."""
-        rows = np.flatnonzero(np.broadcast_to(needed | (self._data is None), self._count))
-        if not len(rows):
-            return self._observations()
-        self._start[rows] = start[rows]
-        if pairing is not None:
-            self._pairing[rows] = pairing[rows]
-        # Few end in any one step. Rows are repeated, so that JAX compiles for two counts only.
-        rows = np.resize(rows, self._count if len(rows) > _FEW else min(self._count, _FEW))
-        model = self.pairings.rows(self._pairing[rows], self._start[rows])
-        launch = launch_of(model)
-        fresh = launch.read(launch.advance(None, launch.control(0)))
-        set_rows(self._model, rows, model)
-        sides, steps_per_tick = self.pairings.pairs[self._pairing], self._model.game.steps_per_tick
-        self._launch = follow(
-            launch_of(self._model), self.pairings.phenotypes, sides, steps_per_tick
-        )
-        held = self._launch.upload(fresh) if self._data is None else self._held
-        self._hold(self._launch.with_rows(held, rows, fresh))
-        return self._observations()
+        if self._launch is None:
+            batch, needed = self.pairings.batch, True
+            [worker, *_] = self.pairings.simulator.backend.workers(
+                self._count, bool(batch.policies)
+            )
+            self._launch = worker.launch(batch, count=self._count)
+        needed = np.broadcast_to(needed, self._count)
+        self._pairing[needed] = pairing[needed]
+        return self._advance(0, None, needed, start)[0]
 
-    @own_options()
-    def step(self, actions: dict[int, Any], batched: bool) -> tuple[dict[int, Any], Ending, Any]:
+    @jax_defaults()
+    def step(
+        self, actions: dict[int, Any], batched: bool, over: Any = np.False_, start: Any = None
+    ) -> tuple[dict[int, Any], Ending, Any]:
         """Observations by side, how each episode has ended, and the rewards [count, 2]. Unless
-        they are `batched`, the actions are those of the only episode."""
-        before, launch = rewards.baseline(self._begun().data), self._launch
-        control = launch.control(self.pairings.action_repeat, self._drive)
+        they are `batched`, the actions are those of the only episode. Those that are `over` begin
+        again instead, from their `start`."""
+        self._begun()
+        commands = np.zeros((self._count, 2, max(self.pairings.spheres)), np.float32)
         for side, action in actions.items():
             try:
                 action = np.asarray(action, np.float32)
@@ -95,13 +83,29 @@ class HostEpisodes:
                     f"an action is an array of numbers, not {action!r:.60}."
                 ) from None
             self.pairings.check_action(action.shape, side, (self._count,) * batched)
-            control.actions[:, side, 1 : self.pairings.spheres[side]] = action
-        control.actions[self._model.body.radius == 0] = 0
-        if (faulty := np.isnan(control.actions)).any():
-            self._held = launch.upload(forfeited(self._data, faulty.any(axis=-1)))
+            commands[:, side, 1 : self.pairings.spheres[side]] = action
+        return self._advance(self.pairings.action_repeat, commands, over, start)
+
+    def _advance(self, ticks: int, commands: Any, restart: np.ndarray, start: Any) -> Any:
+        """Only the rows that `restart` are replaced, and the same call begins those."""
+        pairings, rows = self.pairings, np.flatnonzero(restart)
+        if len(rows):
+            self._start[rows] = start[rows]
+            self._launch.place(
+                pairings.rows(pairings.batch, self._pairing[rows], start[rows]), rows
+            )
         self._data = None  # so that the launch can write over it
-        self._hold(launch.advance(self._held, control))
-        return self._observations(), *rewards.of_step(self._model, before, self._data, np)
+        self._launch.advance(ticks * ~restart, self._drive, commands, restart)
+        self._data = self._launch.read()
+        ending, reward, self._standing = rewards.of_step(
+            pairings.batch.model, self._data, np, self._standing
+        )
+        reward[rows] = 0
+        return (
+            {side: pairings.observe(self._begun(), side, np) for side in self._sides},
+            ending,
+            reward,
+        )
 
     def info(self, side: int, ending: Ending | None = None) -> dict[str, np.ndarray]:
         undecided = np.zeros((2, self._count, 2), bool)
@@ -122,13 +126,7 @@ class HostEpisodes:
     def pictures(self) -> list[np.ndarray]:
         return episodes.pictures(self.pairings, self._begun(), _PICTURE)
 
-    def _hold(self, held: Any) -> None:
-        self._held, self._data = held, self._launch.read(held)
-
     def _begun(self) -> Episode:
         if self._data is None:
             raise JaxgeneError("no episode has begun. Call reset first.")
         return Episode(self._pairing, self._start, self._data)
-
-    def _observations(self) -> dict[int, np.ndarray]:
-        return {side: self.pairings.observe(self._begun(), side, np) for side in self._sides}

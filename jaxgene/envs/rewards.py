@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 
 from jaxgene.games.combat import COMBAT
@@ -22,13 +21,17 @@ class Ending(NamedTuple):
     lost: Any  # [2], which is also to break the physics
 
 
-def baseline(data: Data) -> Data:
-    """A copy, in NumPy, of as much as `of_step` reads of the data before a step."""
-    return jax.tree.map(np.array, data.replace(spheres=None, state=None, signals=None, solver=None))
+class Standing(NamedTuple):
+    """As much as the next step's reward needs of this one."""
+
+    score: Any  # [2]
+    done: Any
 
 
-def of_step(model: Model, before: Data, after: Data, xp: Any) -> tuple[Ending, Any]:
-    """Also gives each side's reward [..., 2]. `xp` is NumPy, or JAX's.
+def of_step(
+    model: Model, after: Data, xp: Any, before: Standing | None = None
+) -> tuple[Ending, Any, Standing]:
+    """Also gives each side's reward [..., 2] since `before`. `xp` is NumPy, or JAX's.
 
     Progress is the rise in the score that the game would give if the fight ended now. Combat's
     score ignores a retreat, so there it is the fall in the distance to go.
@@ -40,12 +43,12 @@ def of_step(model: Model, before: Data, after: Data, xp: Any) -> tuple[Ending, A
         now = standing(model, after, xp)
     won = now["winner"][..., None] == np.arange(2)
     lost = won[..., ::-1] | after.stats.broken | after.stats.conceded
-    truncated = after.done & ~lost.any(axis=-1) & (after.steps >= model.game.max_steps)
-    if game is COMBAT:
-        progress = before.stats.reach - after.stats.reach
-    else:
-        scale = WIN_REWARD / MAX_FITNESS if game.unit == "points" else 1.0
-        progress = scale * (now["fitness"] - standing(model, before, xp)["fitness"])
+    truncated = after.done & ~(lost[..., 0] | lost[..., 1]) & (after.steps >= model.game.max_steps)
+    score = -after.stats.reach if game is COMBAT else now["fitness"]
+    before = before or Standing(score, after.done)
+    scale = WIN_REWARD / MAX_FITNESS if game.unit == "points" and game is not COMBAT else 1.0
+    progress = scale * (score - before.score)
     prize = WIN_REWARD * (won.astype(np.float32) - lost) * ~before.done[..., None]
     reward = xp.where(xp.isfinite(progress), progress, 0) + prize
-    return Ending(after.done & ~truncated, truncated, won, lost), reward
+    ending = Ending(after.done & ~truncated, truncated, won, lost)
+    return ending, reward, Standing(score, xp.array(after.done))

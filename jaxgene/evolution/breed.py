@@ -6,17 +6,18 @@ from random import Random
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution import own_mutation
-from jaxgene.evolution.member import COPY, CROSSOVER, MUTATION, OWN_MUTATION, Member
+from jaxgene.evolution.births import COPY, CROSSOVER, MUTATION, OWN_MUTATION, Birth
 from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.crossover import crossover
+from jaxgene.genome.encode import EncodedGenotype
 from jaxgene.genome.genotype import Genotype
 from jaxgene.genome.mutate import mutate
 from jaxgene.genome.repertoire import PAPER, Repertoire
 from jaxgene.phenotype.develop import InvalidBodyError, Sphere, develop
 from jaxgene.phenotype.limits import too_heavy
-from jaxgene.phenotype.pack import pack, packed
+from jaxgene.phenotype.pack import Phenotype, pack, packed
 from jaxgene.phenotype.silent import without_silent_genes
 from jaxgene.settings import Settings
 
@@ -32,7 +33,7 @@ def repertoire(settings: Settings) -> Repertoire:
     return Repertoire(settings.selection.neuron_types or PAPER.types, settings.arena.sensors)
 
 
-def random_founder(settings: Settings, rng: Random) -> Member:
+def random_founder(settings: Settings, rng: Random) -> Birth:
     # Given under five, a run often settles at once on a root between two wheels, and stays there.
     fewest = min(settings.selection.founder_spheres, settings.body.max_spheres)
     tries = _FOUNDING_TRIES << max(fewest - 5, 0)  # each further sphere about halves the chance
@@ -40,7 +41,7 @@ def random_founder(settings: Settings, rng: Random) -> Member:
         genotype = random_genotype(rng, settings.body, repertoire(settings))
         body = _valid_body(genotype, settings)
         if body and len(body) >= fewest:
-            return Member.of(Member(genotype, body=settings.body), phenotype=pack(body))
+            return Birth(grown(genotype, pack(body), settings))
     raise JaxgeneError(
         f"none of {tries:,} random genotypes grew a valid body. Raise max_spheres, max_neurons "
         "or max_mass, lower founder_spheres or min_exposure, or widen the range of radii."
@@ -65,7 +66,7 @@ def pair_off(parents: Sequence[Creature], settings: Settings, rng: Random) -> li
 
 def offspring(
     mating: Mating, settings: Settings, rng: Random, own: Mutation | None = None
-) -> Member:
+) -> Birth:
     if not mating:
         return random_founder(settings, rng)
     if len(mating) == 1:
@@ -73,9 +74,7 @@ def offspring(
     return hybrid(mating[0], mating[1], settings, rng, own)
 
 
-def mutant(
-    parent: Creature, settings: Settings, rng: Random, own: Mutation | None = None
-) -> Member:
+def mutant(parent: Creature, settings: Settings, rng: Random, own: Mutation | None = None) -> Birth:
     parts = repertoire(settings)
 
     def make() -> tuple[Genotype, int]:
@@ -94,7 +93,7 @@ def hybrid(
     settings: Settings,
     rng: Random,
     own: Mutation | None = None,
-) -> Member:
+) -> Birth:
     def make() -> tuple[Genotype, int]:
         return crossover(primary.genotype, secondary.genotype, rng, repertoire(settings)), CROSSOVER
 
@@ -110,7 +109,7 @@ def _valid_children(
     sources: tuple[Creature, ...],
     settings: Settings,
     rng: Random,
-) -> Iterator[Member]:
+) -> Iterator[Birth]:
     """Those among `breeding_tries` of them, made as they are asked for. `make` gives a genotype,
     and the operator that made it."""
     parent, known = sources[0], packed(sources[0])
@@ -122,15 +121,14 @@ def _valid_children(
             phenotype = pack(body)
             if settings.selection.clean_variation:
                 genotype = without_silent_genes(genotype, body, rng, repertoire(settings))
-        yield Member.made(
-            genotype=genotype,
-            phenotype=phenotype,
-            unchanged=phenotype.digest == known.digest,
-            operator=operator,
-            sources=sources,
-            body=settings.body,
-        )
+        unchanged = phenotype.digest == known.digest
+        yield Birth(grown(genotype, phenotype, settings), operator, unchanged, sources)
 
 
-def copy_of(parent: Creature) -> Member:
-    return Member.of(parent, operator=COPY, unchanged=True, sources=(parent,), crowned=-1)
+def copy_of(parent: Creature) -> Birth:
+    return Birth(parent.copy(), COPY, True, (parent,))
+
+
+def grown(genes: Genotype | EncodedGenotype, phenotype: Phenotype, settings: Settings) -> Creature:
+    packed(creature := Creature(genes, body=settings.body), phenotype)
+    return creature

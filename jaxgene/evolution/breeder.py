@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from random import Random
 
 from jaxgene.evolution import breed, chunks, species
+from jaxgene.evolution.births import Birth
 from jaxgene.evolution.breed import Mating
-from jaxgene.evolution.member import FOUNDER, Member
 from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.evolution.workers import Workers
 from jaxgene.genome.creature import Creature
@@ -33,7 +33,7 @@ class Breeder:
         self.mutation = mutation
         self._workers: Workers | None = None
 
-    def founders(self, settings: Settings, founders: Sequence[Genotype] = ()) -> list[Member]:
+    def founders(self, settings: Settings, founders: Sequence[Genotype] = ()) -> list[Creature]:
         """Generation 0: the founders and mutants of them, or else small random creatures. Of two
         species, each has half of the founders, and both have a lone one."""
         rng, roles = Random(f"{settings.seed}/founders"), settings.rules.game.roles
@@ -48,21 +48,20 @@ class Breeder:
                 grow(founder)
                 weigh_in(founder, own.body.max_mass, own.world.density)
             members += self._found(own, share, len(group), rng)
-        return [Member.of(member, body=settings.body) for member in members]
+        return [member.copy(body=settings.body) for member in members]
 
     def _found(
         self, settings: Settings, founders: Sequence[Genotype], count: int, rng: Random
-    ) -> list[Member]:
-        given = [Member(each, body=settings.body) for each in founders]
+    ) -> list[Creature]:
+        given = [Creature(each, body=settings.body) for each in founders]
         matings: list[Mating] = [
             (given[k % len(given)],) if given else () for k in range(len(given), count)
         ]
-        born = self.offspring(matings, settings, rng)
-        return given + [Member.of(c, operator=FOUNDER, unchanged=False, sources=()) for c in born]
+        return given + [birth.child for birth in self.offspring(matings, settings, rng)]
 
     def breed(
         self, groups: Sequence[Sequence[Creature]], settings: Settings, rng: Random
-    ) -> list[list[Member]]:
+    ) -> list[list[Birth]]:
         """For each group of parents, one offspring a parent."""
         if sum(map(len, groups)) <= MAX_SERIAL:
             return [self.offspring(breed.pair_off(g, settings, rng), settings, rng) for g in groups]
@@ -70,7 +69,7 @@ class Breeder:
         born = iter(self.offspring(matings, settings, rng))
         return [[next(born) for _ in group] for group in groups]
 
-    def offspring(self, matings: Sequence[Mating], settings: Settings, rng: Random) -> list[Member]:
+    def offspring(self, matings: Sequence[Mating], settings: Settings, rng: Random) -> list[Birth]:
         if len(matings) <= MAX_SERIAL:
             return [breed.offspring(mating, settings, rng, self.mutation) for mating in matings]
         seed = rng.getrandbits(64) << 32
@@ -83,11 +82,8 @@ class Breeder:
         values = settings.model_dump_json()
         tasks = ((values, first, *chunks.encode_matings(part)) for first, part in parts.items())
         replies = self._workers.map(chunks.breed_encoded, tasks)
-        return [
-            chunks.decode_child(row, mating, settings)
-            for part, rows in zip(parts.values(), replies, strict=True)
-            for row, mating in zip(rows, part, strict=True)
-        ]
+        each = zip(parts.values(), replies, strict=True)
+        return [birth for part, rows in each for birth in chunks.decode(rows, part, settings)]
 
     def close(self) -> None:
         if self._workers:

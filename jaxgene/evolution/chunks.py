@@ -2,19 +2,18 @@
 
 import functools
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 from random import Random
 from typing import Any
 
-import numpy as np
-
 from jaxgene.evolution import breed
+from jaxgene.evolution.births import COPY, CROSSOVER, Birth
 from jaxgene.evolution.breed import Mating
-from jaxgene.evolution.member import COPY, CROSSOVER, Member, encoded_of
 from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.genome.encode import EncodedGenotype, read_link, read_node
 from jaxgene.genome.genotype import Genotype
-from jaxgene.phenotype.pack import Phenotype, from_bytes, packed
+from jaxgene.phenotype.pack import Phenotype, packed
 from jaxgene.settings import Settings
 
 SIZE = 16  # offspring from one stream
@@ -22,7 +21,7 @@ SIZE = 16  # offspring from one stream
 
 def breed_chunks(
     matings: Sequence[Mating], seed: int, settings: Settings, own: Mutation | None = None
-) -> list[Member]:
+) -> list[Birth]:
     born = []
     for first in range(0, len(matings), SIZE):
         rng = Random(seed + first)
@@ -30,27 +29,22 @@ def breed_chunks(
     return born
 
 
-def encode_matings(matings: Sequence[Mating]) -> tuple[list[Any], list[list[int]]]:
-    """Each parent's genes and digest, without its arrays, and the matings as indices of those."""
-    parents = {id(parent): parent for mating in matings for parent in mating}
-    numbers = {key: i for i, key in enumerate(parents)}
-    rows = [(*encoded_of(parent), packed(parent).digest) for parent in parents.values()]
-    return rows, [[numbers[id(parent)] for parent in mating] for mating in matings]
+def encode_matings(matings: Sequence[Mating]) -> tuple[dict[int, Any], list[list[int]]]:
+    """Each parent's genes and digest, without its arrays, and the matings as keys of those."""
+    rows = {id(p): (*p.encoded, packed(p).digest) for mating in matings for p in mating}
+    return rows, [list(map(id, mating)) for mating in matings]
 
 
-def decode_child(row: Any, mating: Mating, settings: Settings) -> Member:
-    """From its row of what `breed_encoded` gives."""
-    operator, genes, arrays = row
-    if operator == COPY:
-        return breed.copy_of(mating[0])
-    return Member.made(
-        encoded=EncodedGenotype(*genes),
-        phenotype=from_bytes(*arrays) if arrays else packed(mating[0]),
-        sources=mating if operator == CROSSOVER else mating[:1],  # a cross may give way
-        operator=operator,
-        unchanged=not arrays,
-        body=settings.body,
-    )
+def decode(rows: list[Any], matings: Sequence[Mating], settings: Settings) -> Iterator[Birth]:
+    """From what `breed_encoded` gives."""
+    for (operator, genes, fields), mating in zip(rows, matings, strict=True):
+        if operator == COPY:
+            yield breed.copy_of(mating[0])
+            continue
+        phenotype = Phenotype(*fields) if fields else packed(mating[0])
+        child = breed.grown(tuple.__new__(EncodedGenotype, genes), phenotype, settings)
+        parents = mating if operator == CROSSOVER else mating[:1]  # a cross may give way
+        yield Birth(child, operator, not fields, parents)
 
 
 class _Genes(dict[str, Any]):
@@ -72,37 +66,35 @@ class _Genes(dict[str, Any]):
 
 
 _nodes, _links = _Genes(read_node), _Genes(read_link)
-_NO_ARRAY = np.zeros(0, np.float32)
+_fields_of = attrgetter(*Phenotype.__match_args__[:-1])
 
 
-def breed_encoded(values: str, seed: int, rows: list[Any], pairs: list[list[int]]) -> list[Any]:
+def breed_encoded(
+    values: str, seed: int, rows: dict[int, Any], pairs: list[list[int]]
+) -> list[Any]:
     """`breed_chunks` in a worker. `values` are the settings as JSON."""
     settings, node, link = _settings(values), _nodes.__getitem__, _links.__getitem__
-    parents = [
-        Member.made(
-            genotype=Genotype(radius, tuple(map(node, nodes)), tuple(map(link, links))),
-            phenotype=Phenotype(_NO_ARRAY, _NO_ARRAY, digest),
+    parents = {
+        key: breed.grown(
+            Genotype(radius, tuple(map(node, nodes)), tuple(map(link, links))),
+            Phenotype(b"", b"", digest, 0, 0, b""),
+            settings,
         )
-        for radius, nodes, links, digest in rows
-    ]
-    born = breed_chunks([tuple([parents[i] for i in pair]) for pair in pairs], seed, settings)
-    replies = []
-    for child in born:
-        radius, nodes, links = EncodedGenotype.of(child.genotype)
-        _nodes.update(zip(nodes, child.genotype.nodes, strict=True))
-        _links.update(zip(links, child.genotype.links, strict=True))
-        arrays = not child.unchanged and _arrays(child)
-        replies.append((child.operator, (radius, nodes, links), arrays))
+        for key, (radius, nodes, links, digest) in rows.items()
+    }
+    matings, replies = [tuple([parents[key] for key in pair]) for pair in pairs], []
+    for child, operator, unchanged, _, _ in breed_chunks(matings, seed, settings):
+        radius, nodes, links = EncodedGenotype.of(genotype := child.genotype)
+        _nodes.update(zip(nodes, genotype.nodes, strict=True))
+        _links.update(zip(links, genotype.links, strict=True))
+        replies.append(
+            (operator, (radius, nodes, links), not unchanged and _fields_of(packed(child)))
+        )
     for genes in (_nodes, _links):
-        genes.trim(3 * settings.population)
+        genes.trim(3 * max(settings.population, 4096))
     return replies
 
 
 @functools.lru_cache(64)
 def _settings(values: str) -> Settings:
     return Settings(**json.loads(values))
-
-
-def _arrays(child: Member) -> tuple[bytes, bytes, int]:
-    phenotype = child.phenotype
-    return phenotype.spheres.tobytes(), phenotype.neurons.tobytes(), phenotype.digest

@@ -1,15 +1,16 @@
 """One generation of any strategy: ask, have it fought and tell, until the strategy ends it."""
 
 import contextlib
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+import itertools
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution import validation
+from jaxgene.evolution.births import ELITE, FOUNDER, OTHER, PEDIGREE, Birth, place_of
 from jaxgene.evolution.breeder import Breeder
-from jaxgene.evolution.member import ELITE, FOUNDER, OTHER, Member, naturalise
 from jaxgene.evolution.own_mutation import name_of
 from jaxgene.evolution.scores import rank_members
 from jaxgene.evolution.snapshot import Snapshot
@@ -18,7 +19,7 @@ from jaxgene.evolution.strategy import Fights, Generation, Strategy, Turn
 from jaxgene.evolution.workers import WorkerLostError
 from jaxgene.games import outcomes as outcome
 from jaxgene.games import starts
-from jaxgene.games.bouts import Bouts
+from jaxgene.games.unplaced import Unplaced
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_FIGHTS, Settings
@@ -26,7 +27,7 @@ from jaxgene.settings import MAX_FIGHTS, Settings
 MAX_ROUNDS = 10_000  # a generation
 
 
-class Lineage(NamedTuple):
+class RunState(NamedTuple):
     """One independent evolution, between two generations."""
 
     settings: Settings
@@ -35,6 +36,7 @@ class Lineage(NamedTuple):
     opponents: Sequence[Creature] = ()
     simulated: int = 0  # fights so far
     name: str | None = None  # of its folder
+    cohort: int = 0  # its number, if it is only one cohort of a run
 
     @property
     def complete(self) -> bool:
@@ -47,7 +49,8 @@ class Lineage(NamedTuple):
 
 class Result(NamedTuple):
     generation: int
-    members: list[Member]
+    members: list[Creature]
+    pedigree: np.ndarray  # [P] `PEDIGREE`
     guests: list[Creature]  # fighters that are neither members nor past champions
     outcomes: np.ndarray  # [F] `OUTCOME`; creature P + g is champion g, and -1 - k is guest k
     simulated: int  # the distinct fights among them
@@ -68,22 +71,19 @@ def begin(
     breeder: Breeder | None = None,
     name: str | None = None,
 ) -> Snapshot:
-    def enrol(creature: Creature) -> Member:
-        return Member.of(creature, operator=FOUNDER, unchanged=False, sources=(), crowned=-1)
-
     with _running(strategy, "init", 0):
-        state = strategy.init(Turn(settings, 0, opponents, founders, breeder, run=name))
+        state = strategy.init(turn := Turn(settings, 0, opponents, founders, breeder, run=name))
     with _checking(strategy, 0):
-        return Snapshot.of(0, state, enrol)
+        return _enrolled(Snapshot.of(0, state), turn)
 
 
-def play(lineage: Lineage, breeder: Breeder | None = None) -> Generator[Bouts, np.ndarray, Result]:
+def play(run: RunState, breeder: Breeder | None = None) -> Generator[Unplaced, np.ndarray, Result]:
     """Yields each batch that is to be fought, and is sent its outcomes. Those and the history are
     by seat, and the strategy sees everything by pair; this alone converts between the two."""
-    settings, strategy, snapshot = lineage[:3]
+    settings, strategy, snapshot, opponents, _, name, cohort = run
     generation, state = snapshot.generation, snapshot.state()
-    turn = Turn(settings, generation, lineage.opponents, None, breeder, snapshot.hall, lineage.name)
-    naturalise(snapshot.creatures, turn.origin)
+    turn = Turn(settings, generation, opponents, None, breeder, snapshot.hall, name, cohort)
+    turn.assign_origin(itertools.compress(snapshot.creatures, snapshot.pedigree["native"].tolist()))
     rounds: list[tuple[Fights, np.ndarray]] = []
     scores, fought, simulated = [], 0, 0
     while not isinstance(state, Generation):
@@ -94,13 +94,12 @@ def play(lineage: Lineage, breeder: Breeder | None = None) -> Generator[Bouts, n
             if len(rounds) == MAX_ROUNDS:
                 raise ValueError(f"it asked {MAX_ROUNDS:,} times. Have tell give a Generation")
             asked = validation.fights(wanted, MAX_FIGHTS - fought, settings.rules)
-            bouts = _seat(asked, turn)
-        naturalise(asked.creatures, turn.origin)
-        outcomes = yield bouts
+            unplaced = _seat(asked, turn)
+        outcomes = yield unplaced
         rounds.append((asked, outcomes))
-        fought, simulated = fought + len(outcomes), simulated + len(bouts.distinct[0])
+        fought, simulated = fought + len(outcomes), simulated + len(unplaced.distinct[0])
         turn.asked, turn.scores = asked, None
-        swapped = bouts.seats[:, 0] != np.asarray(asked.pairs)[:, 0].repeat(asked.starts)
+        swapped = unplaced.seats[:, 0] != np.asarray(asked.pairs)[:, 0].repeat(asked.starts)
         results = _for_scoring(outcome.pair_columns(outcomes, asked.starts, swapped), settings)
         del results["swapped"]
         with _running(strategy, "tell", generation):
@@ -114,7 +113,7 @@ def play(lineage: Lineage, breeder: Breeder | None = None) -> Generator[Bouts, n
                 own = validation.scores(turn.scores, len(outcomes))
                 scores.append(np.where(swapped[:, None], own[:, ::-1], own))
     with _checking(strategy, generation):
-        ended = validation.generation(state, settings)
+        ended = validation.generation(state, settings, _weighed(snapshot, turn))
         result = _conclude(ended, turn, snapshot, rounds, simulated)
     own = np.concatenate(scores)
     return result if (own == result.outcomes["fitness"]).all() else result._replace(scores=own)
@@ -125,15 +124,14 @@ def _for_scoring(results: outcome.Table, settings: Settings) -> outcome.Table:
     return results | {"b": np.full_like(results["b"], -1)} if settings.rules.game.solo else results
 
 
-def _seat(asked: Fights, turn: Turn) -> Bouts:
+def _seat(asked: Fights, turn: Turn) -> Unplaced:
     settings, phenotypes = turn.settings, [packed(creature) for creature in asked.creatures]
     digests = np.array([phenotype.digest for phenotype in phenotypes], np.uint64)
     each = [
         starts.seat_pairs(
             np.asarray(asked.pairs),
             digests,
-            # The key of a generation's first start is as it was before there could be more.
-            starts.key_of(settings.seed, turn.generation, *(turn.round, k) * bool(turn.round or k)),
+            turn.start_key(k),
             settings.arena.spread,
             settings.selection.any_bearing_share,
             settings.rules.game.alternates,
@@ -142,7 +140,12 @@ def _seat(asked: Fights, turn: Turn) -> Bouts:
     ]
     seats, drawn = (np.stack(parts, axis=1) for parts in zip(*each, strict=True))
     physics = {name: np.repeat(own, asked.starts) for name, own in (asked.physics or {}).items()}
-    return Bouts(phenotypes, seats.reshape(-1, 2), drawn.reshape(-1, 3), physics)
+    return Unplaced(phenotypes, seats.reshape(-1, 2), drawn.reshape(-1, 3), physics)
+
+
+def _weighed(before: Snapshot, turn: Turn) -> set[int]:
+    bred = ~np.isin(before.pedigree["operator"], (FOUNDER, OTHER))
+    return {*map(id, itertools.compress(before.creatures, bred.tolist())), *turn.births}
 
 
 def _conclude(
@@ -152,9 +155,24 @@ def _conclude(
     rounds: list[tuple[Fights, np.ndarray]],
     simulated: int,
 ) -> Result:
-    population = ended.population
-    places = {id(creature): i for i, creature in reversed(list(enumerate(population)))}
-    outcomes, guests = _renumber(rounds, population, places)
+    population = list(ended.population)
+    places = dict(zip(map(id, population[::-1]), range(len(population))[::-1], strict=True))
+    known = dict(zip(map(id, before.creatures), itertools.count()))
+
+    def crowned(creature: Creature) -> int:
+        if id(creature) in known:
+            return before.pedigree["crowned"][known[id(creature)]]
+        return turn.births.get(id(creature), Birth(creature)).crowned
+
+    def described(creatures: Sequence[Creature], parents: dict[int, int]) -> np.ndarray:
+        """`parents` are the places, by `id`, that those of a creature born now are given."""
+        rows = _rows(creatures, known)
+        found, new = np.empty(len(rows), PEDIGREE), np.flatnonzero(rows < 0)
+        found[rows >= 0] = before.pedigree[rows[rows >= 0]]
+        found[new] = [_described(creatures[i], parents, turn) for i in new.tolist()]
+        return found
+
+    outcomes, guests = _renumber(rounds, population, places, crowned)
     fitness, roles = ended.fitness, turn.settings.rules.game.roles
     if fitness is None:
         table = _for_scoring(outcome.columns(outcomes), turn.settings)
@@ -166,28 +184,51 @@ def _conclude(
     champions = {
         role: next(k for k in preferred if species and species[k] == role) for role in roles
     }
-    earlier = {id(member): member.parents[0] for member in before.creatures}
-
-    def describe(creature: Creature, known: dict[int, int]) -> Member:
-        if isinstance(creature, Member):
-            return Member.of(creature, parents=creature.places(known), sources=())
-        return Member.of(creature, operator=OTHER if turn.generation else FOUNDER)
-
-    def enrol(creature: Creature) -> Member:
-        if id(creature) not in places:
-            return describe(creature, places)
-        kept = (places[id(creature)], -1)
-        return Member.of(creature, operator=ELITE, unchanged=True, parents=kept, sources=())
-
-    members: list[Any] = [c if id(c) in earlier else describe(c, earlier) for c in population]
+    following = Snapshot.of(turn.generation + 1, ended.state)
+    later, kept = described(following.creatures, places), _rows(following.creatures, places)
+    outside = _rows(following.creatures, known) >= 0  # from earlier, unless it is kept
+    later["primary"][outside] = later["secondary"][outside] = -1
+    for name, value in {"operator": ELITE, "unchanged": True, "secondary": -1}.items():
+        later[name][kept >= 0] = value
+    later["primary"][kept >= 0] = kept[kept >= 0]
+    earlier = dict(zip(known, before.pedigree["primary"].tolist(), strict=True))
     return Result(
-        *(turn.generation, members, guests, outcomes, simulated),
-        *(np.asarray(fitness), champions[roles[0]] if roles else preferred[0]),
-        Snapshot.of(turn.generation + 1, ended.state, enrol)._replace(hall=turn.hall),
+        turn.generation,
+        population,
+        described(population, earlier),
+        [guest.copy(origin=None) if guest.origin is turn.origin else guest for guest in guests],
+        outcomes,
+        simulated,
+        np.asarray(fitness),
+        champions[roles[0]] if roles else preferred[0],
+        _enrolled(following._replace(pedigree=later, hall=turn.hall), turn),
         cells=ended.cells,
         species=species,
         champions=champions,
     )
+
+
+def _rows(creatures: Sequence[Creature], places: dict[int, int]) -> np.ndarray:
+    """Their places, by `id`, or -1."""
+    return np.fromiter(map(places.get, map(id, creatures), itertools.repeat(-1)), int)
+
+
+def _described(creature: Creature, places: dict[int, int], turn: Turn) -> tuple:
+    """The `PEDIGREE` of one that no snapshot has held."""
+    births = turn.births
+    if not (birth := births.get(id(creature))):
+        return OTHER if turn.generation else FOUNDER, False, -1, -1, -1, False
+    _, operator, unchanged, parents, crowned = birth
+    primary = place_of(parents[0], places, births) if parents else -1
+    secondary = place_of(parents[1], places, births) if parents[1:] else -1
+    return operator, unchanged, primary, secondary, crowned, False
+
+
+def _enrolled(snapshot: Snapshot, turn: Turn) -> Snapshot:
+    """The run gives its origin to those that have none from elsewhere. A user's own is copied."""
+    creatures = [c if c.origin else c.copy(origin=turn.origin) for c in snapshot.creatures]
+    snapshot.pedigree["native"] = [creature.origin is turn.origin for creature in creatures]
+    return snapshot._replace(creatures=creatures)
 
 
 def _played(outcomes: np.ndarray, size: int, roles: tuple[str, ...]) -> list[str]:
@@ -201,17 +242,19 @@ def _played(outcomes: np.ndarray, size: int, roles: tuple[str, ...]) -> list[str
 
 
 def _renumber(
-    rounds: list[tuple[Fights, np.ndarray]], population: Sequence[Creature], places: dict[int, int]
+    rounds: list[tuple[Fights, np.ndarray]],
+    population: Sequence[Creature],
+    places: dict[int, int],
+    crowned: Callable[[Creature], int],
 ) -> tuple[np.ndarray, list[Creature]]:
     """All the outcomes, with creatures numbered as the history does, and the guests."""
     guests: list[Creature] = []
     alike: dict[int, int] = {}
 
     def number(creature: Creature) -> int:
-        if id(creature) in places:
-            return places[id(creature)]
-        if isinstance(creature, Member) and creature.crowned >= 0:
-            return len(population) + creature.crowned
+        """Of one that is no member."""
+        if crowned(creature) >= 0:
+            return len(population) + crowned(creature)
         digest = packed(creature).digest
         if digest not in alike:
             guests.append(creature)
@@ -219,14 +262,13 @@ def _renumber(
         return alike[digest]
 
     # A member that was built anew in `tell` is the fighter that behaves just like it.
-    present = {id(creature) for asked, _ in rounds for creature in asked.creatures}
-    for i, creature in enumerate(population):
-        if id(creature) not in present:
-            alike.setdefault(packed(creature).digest, i)
+    absent = set(places).difference(*(map(id, asked.creatures) for asked, _ in rounds))
+    for i in sorted(places[key] for key in absent):
+        alike.setdefault(packed(population[i]).digest, i)
     for asked, outcomes in rounds:
-        numbers = np.zeros(len(asked.creatures), int)
-        used = np.unique(asked.pairs).tolist()
-        numbers[used] = [number(asked.creatures[i]) for i in used]
+        numbers, used = _rows(asked.creatures, places), np.unique(asked.pairs)
+        others = used[numbers[used] < 0].tolist()
+        numbers[others] = [number(asked.creatures[i]) for i in others]
         outcomes["creatures"] = numbers[outcomes["creatures"]]
     return outcome.joined([outcomes for _, outcomes in rounds]), guests
 
@@ -241,7 +283,7 @@ def _running(strategy: Strategy, method: str, generation: int) -> Iterator[None]
             raise
         raise JaxgeneError(
             f"the strategy {name_of(strategy)} failed in {method}, in generation {generation}: "
-            f"{type(error).__name__}: {error}{validation.upgrade_for(error)}"
+            f"{type(error).__name__}: {error}"
         ) from error
 
 

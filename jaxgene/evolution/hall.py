@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import IO
 
 from jaxgene.core import files
-from jaxgene.evolution.member import Member, encoded_of
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.encode import EncodedGenotype
 from jaxgene.genome.settings import BodySettings
@@ -26,19 +25,15 @@ class Hall:
     def keep(self, generation: int, champion: Creature) -> None:
         """Its phenotype is kept too, since growing it again would cost more than its fights."""
         grown = packed(champion)
-        spheres = grown.spheres.tobytes()
-        head = json.dumps([encoded_of(champion), len(spheres)]).encode()
-        self.put(generation, b"".join([head, b"\n", spheres, grown.neurons.tobytes()]))
+        head = json.dumps([champion.encoded, len(grown.sphere_bytes)]).encode()
+        self.put(generation, b"".join([head, b"\n", grown.sphere_bytes, grown.neuron_bytes]))
 
-    def champion(self, generation: int, body: BodySettings) -> Member:
+    def champion(self, generation: int, body: BodySettings) -> Creature:
         head, _, grown = self.record(generation).partition(b"\n")
         (radius, nodes, links), cut = json.loads(head)
-        return Member.made(
-            encoded=EncodedGenotype(radius, tuple(nodes), tuple(links)),
-            phenotype=from_bytes(grown[:cut], grown[cut:]),
-            body=body,
-            crowned=generation,
-        )
+        creature = Creature(EncodedGenotype(radius, tuple(nodes), tuple(links)), body=body)
+        packed(creature, from_bytes(grown[:cut], grown[cut:]))
+        return creature
 
     def put(self, generation: int, record: bytes) -> None:
         """After those of all earlier generations, and in place of any later ones."""

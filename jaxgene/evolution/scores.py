@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.evolution import validation
 from jaxgene.evolution.own_mutation import name_of
 from jaxgene.evolution.strategy import Turn
 from jaxgene.games.outcomes import Table, both
@@ -31,7 +30,8 @@ def score_pairs(fitness: Fitness | None, results: Table, turn: Turn) -> np.ndarr
     except Exception as error:
         raise JaxgeneError(
             f"the fitness function {name_of(fitness)} failed in generation {turn.generation}: "
-            f"{type(error).__name__}: {error}. {validation.FITNESS_BY_PAIR}"
+            f"{type(error).__name__}: {error}. It is fitness(results, turn), and gives [fights, 2] "
+            "in the pairs' order."
         ) from error
     return scores.astype(float)
 

@@ -3,44 +3,51 @@
 Every generation begins from a snapshot, stored or not, so a resumed run cannot tell the difference.
 """
 
-from collections.abc import Callable
+import itertools
+from collections import defaultdict
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from jaxgene.evolution.births import pedigree
 from jaxgene.evolution.hall import Hall
-from jaxgene.evolution.member import Member
 from jaxgene.genome.creature import Creature
+
+AGENT = (
+    "{} is an agent, and a run stores only genes. Give it as one of the opponents, or keep it out "
+    "of the population and the state"
+)
 
 
 class Snapshot(NamedTuple):
     generation: int  # the next to be fought
     tree: Any  # JSON. Each table in it has one key, which says what it stands for
-    creatures: list[Member]
+    creatures: list[Creature]
+    pedigree: np.ndarray  # [creatures] `PEDIGREE`
     arrays: list[np.ndarray]
     hall: Hall | None = None  # goes from one generation to the next, but into no checkpoint
 
     @classmethod
-    def of(cls, generation: int, state: Any, enrol: Callable[[Creature], Member]) -> Self:
-        """`enrol` gives each creature as the next generation is to know it. Raises `ValueError` for
-        what cannot be stored."""
-        creatures: list[Member] = []
+    def of(cls, generation: int, state: Any) -> Self:
+        """With its creatures as founders. Raises `ValueError` for what cannot be stored."""
+        creatures: dict[int, Creature] = {}
         arrays: list[np.ndarray] = []
-        numbers: dict[int, int] = {}
+        numbers = defaultdict[int, int](itertools.count().__next__)
 
-        def number(creature: Creature) -> int:
-            if id(creature) not in numbers:
-                numbers[id(creature)] = len(creatures)
-                creatures.append(enrol(creature))
-            return numbers[id(creature)]
+        def numbered(some: list[Creature]) -> list[int]:
+            for creature in some:
+                if creature.policy:
+                    raise ValueError(AGENT.format(creature.name))
+            creatures.update(zip(keys := list(map(id, some)), some, strict=True))
+            return list(map(numbers.__getitem__, keys))
 
         def store(value: Any) -> Any:
             if isinstance(value, Creature):
-                return {"creature": number(value)}
+                return {"creature": numbered([value])[0]}
             if value is None or type(value) in (bool, int, float, str):
                 return value
             if type(value) is list and all(isinstance(item, Creature) for item in value):
-                return {"creatures": list(map(number, value))}
+                return {"creatures": numbered(value)}
             if type(value) is list:
                 return [store(item) for item in value]
             if type(value) is tuple:
@@ -56,7 +63,9 @@ class Snapshot(NamedTuple):
             )
 
         try:
-            return cls(generation, store(state), creatures, arrays)
+            return cls(
+                generation, store(state), [*creatures.values()], pedigree(len(creatures)), arrays
+            )
         except RecursionError:
             raise ValueError("its state contains itself, or is nested too deeply") from None
 

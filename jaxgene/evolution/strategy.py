@@ -1,6 +1,6 @@
 """What a strategy is, and what it is told. See "Your own strategy" in docs/strategies.md."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 from typing import Any, NamedTuple, Protocol
 
@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jaxgene.evolution import breed
+from jaxgene.evolution.births import ELITE, Birth
 from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.hall import Hall
-from jaxgene.evolution.member import Member, naturalise
 from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.evolution.species import limited
 from jaxgene.games.outcomes import Table
+from jaxgene.games.starts import key_of
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
 from jaxgene.settings.origins import origin_in
@@ -78,12 +79,14 @@ class Turn:
         breeder: Breeder | None = None,
         hall: Hall | None = None,
         run: str | None = None,
+        cohort: int = 0,
     ) -> None:
         """Only the turn that `init` gets has `founders`. `run` is the name of its folder."""
         self.settings, self.generation, self.opponents = settings, generation, tuple(opponents)
         self._founders, starting = founders, founders is not None
         self.round = 0  # batches that have been told in this generation, before the one at hand
-        seed = [settings.seed, generation, *[1] * starting]
+        self._seed = settings.seed + (cohort << 63)  # which no other run or cohort has
+        seed = [self._seed, generation, *[1] * starting]
         self.rng = np.random.default_rng(seed)  # the only source of chance that a strategy may use
         self.notes: dict[Any, Any] = {}  # the strategy's own, until the generation ends
         self.asked = Fights((), np.zeros((0, 2), int))  # the batch at hand
@@ -91,32 +94,31 @@ class Turn:
         # The paper's strategy fills it, under `hall_of_fame`.
         self.hall = hall or Hall()
         self.origin = origin_in(settings, generation, run)  # which the run's creatures carry
+        self.births: dict[int, Birth] = {}
         self._breeder = breeder or Breeder()
-        self._random = Random(f"{settings.seed}/{'init' if starting else generation}/breed")
+        self._random = Random(f"{self._seed}/{'init' if starting else generation}/breed")
 
     def founders(self) -> list[Creature]:
         """For `init`: the run's founders and mutants of them, or random creatures, to make up
         `population`."""
         if self._founders is None:
             raise ValueError("only init is given founders. Keep them in the state")
-        return self._native(self._founders)
+        return self.register([Birth(founder) for founder in self._founders])
 
     def random_creature(self) -> Creature:
         """A small valid creature with no parents."""
-        return self._native([breed.random_founder(self.settings, self._random)])[0]
+        return self.register([breed.random_founder(self.settings, self._random)])[0]
 
     def mutate(self, parent: Creature, operator: Mutation | None = None) -> Creature:
         """A valid mutant of `parent`, which the history records. `operator(parent, rng)` makes it
         in place of the run's mutation."""
-        own = operator or self._breeder.mutation
-        return self._native([breed.mutant(self._bound(parent), self.settings, self._random, own)])[
-            0
-        ]
+        bound, own = self._bound(parent), operator or self._breeder.mutation
+        return self.register([breed.mutant(bound, self.settings, self._random, own)])[0]
 
     def cross(self, primary: Creature, secondary: Creature) -> Creature:
         """`primary` with some of the genes of `secondary`. The history records both parents."""
         bound, own = self._bound(primary), self._breeder.mutation
-        return self._native([breed.hybrid(bound, secondary, self.settings, self._random, own)])[0]
+        return self.register([breed.hybrid(bound, secondary, self.settings, self._random, own)])[0]
 
     def breed(self, parents: Sequence[Creature], species: str | None = None) -> list[Creature]:
         """One offspring for each of `parents`, bred as in the paper: `mutation_share` of them are
@@ -125,23 +127,43 @@ class Turn:
             return self.breed_apart([parents])[0]
         own, body = limited(self.settings, species), self.settings.body
         [born] = self._breeder.breed([list(map(self._bound, parents))], own, self._random)
-        return self._native([Member.of(child, body=body) for child in born])
+        return self.register([birth._replace(child=birth.child.copy(body=body)) for birth in born])
 
     def breed_apart(self, groups: Sequence[Sequence[Creature]]) -> list[list[Creature]]:
         """`breed` for several `groups` at once, none of which crosses with another."""
         bound = [list(map(self._bound, group)) for group in groups]
-        return list(map(self._native, self._breeder.breed(bound, self.settings, self._random)))
+        return list(map(self.register, self._breeder.breed(bound, self.settings, self._random)))
 
-    def _native(self, creatures: Sequence[Creature]) -> list[Creature]:
-        naturalise(creatures, self.origin)
-        return list(creatures)
+    def register(self, births: Sequence[Birth]) -> list[Creature]:
+        """Keeps them for the history. Those that have no origin from elsewhere get the run's, so
+        that one which the user's code saves or fights takes the run's rules with it."""
+        children = [birth[0] for birth in births]
+        self.births.update(zip(map(id, children), births, strict=True))
+        self.assign_origin([child for child in children if child.origin is None])
+        return children
+
+    def assign_origin(self, creatures: Iterable[Creature]) -> None:
+        for creature in creatures:
+            creature.__dict__["origin"] = self.origin
+
+    def crown(self, champion: Creature, generation: int) -> Creature:
+        """A copy that the history of later generations knows as that generation's champion. It
+        numbers one a generation, so those of two species are given -1, and are stored as guests."""
+        return self.register([Birth(champion.copy(), ELITE, True, crowned=generation)])[0]
+
+    def start_key(self, start: int) -> np.uint64:
+        """For that start of each pair in this round. The key of a generation's first start is as
+        it was before there could be more."""
+        return key_of(self._seed, self.generation, *(self.round, start) * bool(self.round or start))
 
     def _bound(self, parent: Creature) -> Creature:
         """Under the run's bounds, as its offspring will be."""
         body = self.settings.body
-        if parent.body is body or parent.body == body:
+        if parent.with_genes("breed from").body is body or parent.body == body:
             return parent
-        return Member(parent.genotype, parent.name, body=body, sources=(parent,))
+        return self.register(
+            [Birth(Creature(parent.genotype, parent.name, body=body), parents=(parent,))]
+        )[0]
 
 
 class Strategy(Protocol):

@@ -1,12 +1,12 @@
 """Checking what a strategy gives. A check raises `ValueError` with the mend."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 import numpy as np
 
-from jaxgene.evolution.member import FOUNDER, OTHER, Member
+from jaxgene.evolution.snapshot import AGENT
 from jaxgene.evolution.strategy import CELL, Fights, Generation
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.limits import weigh_in
@@ -14,29 +14,11 @@ from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_POPULATION, Settings
 from jaxgene.settings.rules import Rules
 
-FITNESS_BY_PAIR = (
-    "A fitness function is fitness(results, turn): it gets columns by pair, such as fitness_a and "
-    "fitness_b, and gives [fights, 2] in the pairs' order. CHANGELOG.md upgrades one that took "
-    "(outcomes, contest) by seat."
-)
-
-
-def upgrade_for(error: Exception) -> str:
-    """What to add to the error of a strategy that looks for its fights by seat."""
-    missing = error.name if isinstance(error, AttributeError) else str(error).strip("'")
-    return (missing in ("outcomes", "swapped")) * (
-        ". A strategy has no seats: read tell's results, and set turn.scores in the pairs' order. "
-        "CHANGELOG.md has the upgrade."
-    )
-
 
 def fights(wanted: Any, room: int, rules: Rules) -> Fights:
     """What `ask` gave, with its pairs and its physics as arrays."""
     if not isinstance(wanted, Fights):
-        raise ValueError(
-            f"ask must give Fights(creatures, pairs), not a {type(wanted).__name__}. CHANGELOG.md "
-            "upgrades a list of pairs of creatures"
-        )
+        raise ValueError(f"ask must give Fights(creatures, pairs), not a {type(wanted).__name__}")
     creatures, pairs = _creatures(wanted.creatures, "ask"), np.array(wanted.pairs)
     if not pairs.size:
         raise ValueError("ask gave no fights. Give one at least")
@@ -75,13 +57,16 @@ def scores(given: Any, count: int) -> np.ndarray:
     return found.astype(float)
 
 
-def generation(ended: Generation, settings: Settings) -> Generation:
-    """What `tell` gave, with its fitness as an array, and its champions as a list."""
+def generation(ended: Generation, settings: Settings, weighed: Container[int]) -> Generation:
+    """What `tell` gave, with its fitness as an array, and its champions as a list. Those whose
+    `id` is among the `weighed` are known to be within the weight class."""
     population, fitness = _creatures(ended.population, "a Generation"), ended.fitness
     if not 1 <= len(population) <= MAX_POPULATION:
         raise ValueError(f"a population must have from 1 to {MAX_POPULATION:,} creatures")
     for creature in population:
-        if not isinstance(creature, Member) or creature.operator in (FOUNDER, OTHER):
+        if creature.policy:
+            raise ValueError(AGENT.format(creature.name))
+        if id(creature) not in weighed:
             weigh_in(creature, settings.body.max_mass, settings.world.density)
         # The history holds genotypes, which grow under the run's own bounds when they are read.
         if creature.body is not settings.body and creature.body != settings.body:

@@ -10,8 +10,9 @@ from typing import Any, Literal
 import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.games.measures import Measures
 from jaxgene.games.starts import uniform
-from jaxgene.genome.neurons import ALL_SENSORS, CENTRE_SENSORS, ENEMY_SENSORS, SENSORS
+from jaxgene.genome.sensors import ALL_SENSORS, sensors_of
 
 MAX_FITNESS = 100.0
 NAME = r"[A-Za-z0-9_-]{1,32}"
@@ -35,33 +36,14 @@ class Setup:
         return low + (high - low) * uniform(self.starts, f"start/{name}")
 
 
-@dataclasses.dataclass(frozen=True)
-class End:
+class End(Measures):
     """What a game's `score` and `winner` are told of F finished fights. Arrays are [F, 2], with a
     column for each side, and lengths are in metres.
 
     There is an example in docs/own-game.md.
     """
 
-    hit: Any  # whether it touched the other's root, in a game that this ends
-    out: Any  # whether its root left the ring
-    arrived: Any  # whether its root reached the goal
     seconds: Any  # how long the fight lasted, in seconds
-    root: Any  # [F, 2, 3] m, the last position of its root: x, y and height
-    centre: Any  # [F, 2, 3] m, the last position of its centre of mass
-    reach: Any  # m, from its nearest surface to that of the other's root
-    apart: Any  # m, between the two centres of mass
-    first_root: Any  # m, `root` at the start
-    first_centre: Any  # m, `centre` at the start
-    first_reach: Any  # m, `reach` at the start
-    first_apart: Any  # m, `apart` at the start
-    work: Any  # J, done by its motors
-    path: Any  # m, that its centre of mass travelled
-    displacement: Any  # m, from where its centre of mass began to where it ended
-    closest: Any  # m, the least `reach` of the whole fight
-    contact_seconds: Any  # seconds for which it touched the other
-    airborne_seconds: Any  # seconds for which it was off the floor
-    mean_height: Any  # m, of its centre of mass
     fight_seconds: Any  # the time limit, in seconds; it broadcasts against the rest
     ring: Any  # m, the ring's radius at the start; it broadcasts too
     consolation: Any  # the setting of that name; it broadcasts too
@@ -205,13 +187,12 @@ class Game:
     @property
     def sensors(self) -> tuple[str, ...]:
         """Those that it has. The others read 0."""
-        absent = ENEMY_SENSORS * self.solo + CENTRE_SENSORS * (not self.centre)
-        return tuple(name for name in ALL_SENSORS if name not in absent)
+        return sensors_of("body", *["enemy"] * (not self.solo), *["centre"] * self.centre)
 
     @property
-    def sensor_columns(self) -> int:
-        """How many of `ALL_SENSORS` an observation or a trajectory holds."""
-        return len(ALL_SENSORS if self.centre else SENSORS)
+    def observed(self) -> tuple[str, ...]:
+        """The columns of an observation or a trajectory: the sensors up to its last."""
+        return ALL_SENSORS[: ALL_SENSORS.index(self.sensors[-1]) + 1]
 
     def places(self, extents: np.ndarray, starts: np.ndarray, gap: float) -> np.ndarray:
         """What `start` gives for these fights, checked."""

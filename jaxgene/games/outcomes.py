@@ -4,18 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from jaxgene.games.measures import COLUMNS
+
 Table = dict[str, np.ndarray]  # columns of equal length
 
-# Of each seat, up to the last good step.
-MEASURES = (
-    "work",  # J, done by the motors; braking counts for nothing
-    "path",  # m, travelled by the centre of mass
-    "displacement",  # m, of that from where it woke
-    "closest",  # m, that any of its surfaces came to that of the enemy's root
-    "contact_seconds",  # touching the opponent
-    "airborne_seconds",  # with no sphere touching the floor
-    "mean_height",  # m, of the centre of mass
-)
 # One record a fight. Fields of two are by seat.
 OUTCOME = np.dtype(
     [
@@ -26,7 +18,7 @@ OUTCOME = np.dtype(
         ("fitness", "<f4", 2),
         ("seconds", "<f4"),
         ("overflow", "<i4"),  # contacts that found no slot
-        *((name, "<f4", 2) for name in MEASURES),
+        *((name, "<f4", 2) for name in COLUMNS),
     ]
 )
 
@@ -58,20 +50,32 @@ def joined(several: Sequence[np.ndarray]) -> np.ndarray:
     """As `np.concatenate`, for outcomes of one game, of which only some may have varied physics."""
     if all(part.dtype == several[0].dtype for part in several):
         return np.concatenate(several)
-    given = [physics_of(part) for part in several]
-    common = [name for name in several[0].dtype.names or () if name not in VARIABLE]
-    plain = np.dtype([field for field in several[0].dtype.descr if field[0] in common])
-    physics = {
-        name: np.concatenate(
-            [
-                own.get(name, np.full(len(part), np.nan))
-                for own, part in zip(given, several, strict=True)
-            ]
-        )
+    physics = joined_physics(list(map(physics_of, several)), list(map(len, several)))
+    plain = np.dtype([field for field in several[0].dtype.descr if field[0] not in VARIABLE])
+    common = [part[list(plain.names or ())].astype(plain) for part in several]
+    return extended(np.concatenate(common), physics)
+
+
+def joined_physics(several: Sequence[Mapping[str, np.ndarray]], counts: Sequence[int]) -> Table:
+    """Of batches of so many fights, with NaN where one does not vary a setting that another does."""
+    parts = list(zip(several, counts, strict=True))
+    return {
+        name: np.concatenate([own.get(name, np.full(count, np.nan)) for own, count in parts])
         for name in VARIABLE
-        if any(name in own for own in given)
+        if any(name in own for own in several)
     }
-    return extended(np.concatenate([part[common].astype(plain) for part in several]), physics)
+
+
+def by_pair(outcomes: np.ndarray, swapped: np.ndarray) -> np.ndarray:
+    """With the two seats exchanged in the fights that are `swapped`, or back again."""
+    turned = outcomes.copy()
+    for name in outcomes.dtype.names or ():
+        if outcomes.dtype[name].shape:  # `start` begins with each seat's turn
+            first, second = outcomes[name][..., 0], outcomes[name][..., 1]
+            turned[name][..., 0] = np.where(swapped, second, first)
+            turned[name][..., 1] = np.where(swapped, first, second)
+    turned["winner"] ^= swapped & (outcomes["winner"] >= 0)
+    return turned
 
 
 def side_by_side(alone: np.ndarray) -> np.ndarray:
@@ -104,7 +108,7 @@ def columns(outcomes: np.ndarray) -> Table:
     table |= {name: outcomes[name] for name in ("winner", "seconds", "overflow")}
     unmeasured = np.full((len(outcomes), 2), np.nan, np.float32)
     own = outcomes.dtype.names or ()
-    for name in MEASURES + PLACES * (PLACES[0] in own):
+    for name in COLUMNS + PLACES * (PLACES[0] in own):
         values = outcomes[name] if name in own else unmeasured
         table |= {f"{name}_a": values[:, 0], f"{name}_b": values[:, 1]}
     return {name: column.copy() for name, column in (table | physics_of(outcomes)).items()}
@@ -119,11 +123,4 @@ def pair_columns(outcomes: np.ndarray, starts: int, swapped: np.ndarray) -> Tabl
     """For `starts` fights of each pair in turn, with the first of the pair as `a`, also where it
     was `swapped` into seat 1."""
     pair, start = np.divmod(np.arange(len(outcomes)), starts)
-    table = columns(outcomes)
-    for a in [name for name in table if name == "a" or name.endswith("_a")]:
-        b = a[:-1] + "b"
-        table[a], table[b] = (np.where(swapped, table[x], table[y]) for x, y in ((b, a), (a, b)))
-    table["winner"] = np.where(
-        swapped & (table["winner"] >= 0), 1 - table["winner"], table["winner"]
-    )
-    return {"pair": pair, "start": start, "swapped": swapped, **table}
+    return {"pair": pair, "start": start, "swapped": swapped, **columns(by_pair(outcomes, swapped))}

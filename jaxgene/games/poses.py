@@ -54,21 +54,11 @@ def stand(creatures: Sequence[Phenotype], root: np.ndarray, angles: np.ndarray) 
     return [Stance(pose[: 7 + creature.size].copy(), reach) for creature, pose, reach in rows]
 
 
-def reaches(creatures: Sequence[Phenotype], seats: np.ndarray, poses: np.ndarray) -> np.ndarray:
-    """[F, 2] metres from each seat's nearest surface to that of the enemy's root."""
-    flat = poses.reshape(-1, poses.shape[-1]).astype(float)
-    found = _centres([creatures[i] for i in seats.flat], flat[:, ORIENTATION], flat[:, ANGLES])
-    radius, centres = (part.reshape(*seats.shape, *part.shape[1:]) for part in found)
-    centres = centres + poses[:, :, None, POSITION]
-    apart = np.linalg.norm(centres - centres[:, ::-1, :1], axis=-1)
-    return np.where(radius > 0, apart - radius - radius[:, ::-1, :1], np.inf).min(axis=-1)
-
-
 def _centres(
     creatures: Sequence[Phenotype], root: np.ndarray, angles: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Radii [C, S], which are 0 past a body's last sphere, and centres [C, S, 3] about the root."""
-    spheres = padded([creature.spheres for creature in creatures], angles.shape[1]).astype(float)
+    spheres = pack.sphere_table(creatures).astype(float)
     radius, each = spheres[..., pack.RADIUS], np.arange(len(creatures))
     frames = multiply(spheres[..., pack.MOUNT], about_z(angles.astype(float)))
     frames[:, 0] = root

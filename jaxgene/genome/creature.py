@@ -1,5 +1,6 @@
 """Creatures and their `.json` files."""
 
+import copy
 import dataclasses
 import functools
 import json
@@ -12,12 +13,15 @@ from typing import Annotated, Any, Literal
 import pydantic
 
 from jaxgene.core import files, outputs
+from jaxgene.core.display import Displayed
 from jaxgene.core.errors import DamageError, JaxgeneError, one_line, suggest
 from jaxgene.core.schema import Number, Schema, spelling
 from jaxgene.genome import settings as limits
+from jaxgene.genome.encode import EncodedGenotype
 from jaxgene.genome.genotype import BUILT_IN_SIGNALS, Genotype, Input, Link, Neuron, Node
 from jaxgene.genome.neurons import NEURON_TYPES, SPINAL_CHANNELS, WEIGHT_LIMIT
 from jaxgene.genome.origin import Origin
+from jaxgene.genome.policy import Policy
 from jaxgene.genome.settings import BodySettings
 from jaxgene.genome.wiring import Wiring
 
@@ -30,25 +34,71 @@ _Angle = Annotated[float, pydantic.Field(ge=-7, le=7)]  # radians; the bound cat
 _Radius = Annotated[float, pydantic.Field(gt=0, le=1)]
 
 
-@dataclasses.dataclass(frozen=True)
-class Creature:
-    """A genotype with a name. Get one from `load`, from a `Run`, or from `from_dict`. In a notebook
-    it shows its body and brain. Its file is described in docs/creatures.md.
+class _Genes:
+    """`Creature.genotype`. It may be given encoded, and is then decoded only if something asks for
+    it: a trainer has no other use for most of what its workers breed."""
+
+    def __get__(self, creature: Any, owner: type) -> Genotype:
+        known = creature.__dict__  # on the class this raises, which says that there is no default
+        if "decoded" not in known:
+            known["decoded"] = creature.encoded.read()
+        return known["decoded"]
+
+    def __set__(self, creature: Any, genes: Genotype | EncodedGenotype) -> None:
+        creature.__dict__["encoded" if type(genes) is EncodedGenotype else "decoded"] = genes
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Creature(Displayed):
+    """A body and a brain, with a name. Get one from `load`, from a `Run`, or from `from_dict`. In a
+    notebook it shows both. Its file is described in docs/creatures.md.
 
         data = jaxgene.load("buggy").to_dict() | {"name": "my buggy"}
         jaxgene.Creature.from_dict(data).save("mine.json")
     """
 
-    genotype: Genotype = dataclasses.field(
-        repr=False
-    )  # the graph of nodes and links that it grows from
+    genotype: _Genes = _Genes()  # the graph of nodes and links that it grows from
     name: str = "creature"  # shown in results and replays
-    about: str = dataclasses.field(default="", repr=False)  # a description, for people
+    about: str = ""  # a description, for people
     # the limits within which it grows
-    body: BodySettings = dataclasses.field(default_factory=BodySettings, repr=False)
+    body: BodySettings = dataclasses.field(default_factory=BodySettings)
     # the run, generation and arena that it came from, if any
-    origin: Origin | None = dataclasses.field(default=None, repr=False, compare=False)
-    file_name: str = dataclasses.field(default="", repr=False, compare=False)  # of its file, if any
+    origin: Origin | None = dataclasses.field(default=None, compare=False)
+    file_name: str = dataclasses.field(default="", compare=False)  # of its file, if any
+    policy: Policy | None = None  # an `Agent`'s brain. Without it, the brain is in the genotype
+
+    def __repr__(self) -> str:
+        return f"{'Agent' if self.policy else 'Creature'}(name={self.name!r})"
+
+    @functools.cached_property
+    def encoded(self) -> EncodedGenotype:
+        return EncodedGenotype.of(self.genotype)
+
+    @property
+    def creature(self) -> "Creature":
+        """An agent's body alone, with no brain."""
+        return dataclasses.replace(self, policy=None)
+
+    def with_policy(self, policy: Policy, name: str) -> "Creature":
+        """The same body, in which that takes the place of the neurons."""
+        nodes = tuple(Node(node.id, node.limit) for node in self.genotype.nodes)
+        bare = self.genotype._replace(nodes=nodes)
+        return dataclasses.replace(self, genotype=bare, name=name, policy=policy)
+
+    def with_genes(self, purpose: str) -> "Creature":
+        """Itself, if its brain is in its genotype."""
+        if self.policy:
+            raise JaxgeneError(
+                f"{self.name} is an agent, and has no neurons to {purpose}. Name a creature that "
+                "has its own brain."
+            )
+        return self
+
+    def copy(self, **changes: Any) -> "Creature":
+        """One that need not be grown again. The `changes` must leave how it grows alone."""
+        twin = copy.copy(self)
+        vars(twin).update(changes)
+        return twin
 
     @classmethod
     def from_dict(cls, data: Any, label: str = "the creature") -> "Creature":
@@ -72,6 +122,8 @@ class Creature:
 
     def to_dict(self) -> dict[str, Any]:
         """The contents of its file, to edit or to store."""
+        if self.policy:
+            return self.policy.to_dict(self.creature.to_dict())
         return {
             "format": "jaxgene-creature",
             # Runs keep checksums of files of version 1, which must come out the same again.
@@ -87,11 +139,6 @@ class Creature:
             "links": [link._asdict() for link in self.genotype.links],
         }
 
-    def _repr_html_(self) -> str:
-        from jaxgene.view.notebook import creature_html
-
-        return creature_html(self)
-
     def to_json(self) -> str:
         """The text of its file. Raises `JaxgeneError` if that would not load."""
         return self._json(self.to_dict())
@@ -102,13 +149,20 @@ class Creature:
                 f"{self.name:.60}: a name has at most {_MAX_NAME:,} characters, and `about` "
                 f"{_MAX_ABOUT:,}. Shorten it."
             )
-        return _layout(contents, "") + "\n"
+        text = json.dumps(contents, indent=2, ensure_ascii=False) if self.policy else None
+        return (text or _layout(contents, "")) + "\n"
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write it to `path`, as `.json`. To replace a file that jaxgene did not write, or that was
-        edited since, set `overwrite`."""
-        text = self._json(self.to_dict() | {"version": FORMAT_VERSION})
-        outputs.write(path, text, ".json", overwrite)
+        edited since, set `overwrite`. Of agents, only those that `jaxgene learn` trained can be
+        saved."""
+        if self.policy and not self.policy.network:
+            raise JaxgeneError(
+                f"the policy of {self.name} is a Python function, which no file can hold. Save its "
+                "weights yourself, and its body with agent.creature.save(path)."
+            )
+        newest = {} if self.policy else {"version": FORMAT_VERSION}
+        outputs.write(path, self._json(self.to_dict() | newest), ".json", overwrite)
 
 
 def read_creature(path: Path) -> Creature:

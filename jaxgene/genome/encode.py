@@ -49,12 +49,10 @@ def read_link(text: str) -> Link:
 
 def encode(genotypes: Iterable[EncodedGenotype]) -> bytes:
     nodes, links = (defaultdict[str, int](itertools.count().__next__) for _ in range(2))
-    members = [
-        (radius, [nodes[text] for text in own_nodes], [links[text] for text in own_links])
-        for radius, own_nodes, own_links in genotypes
-    ]
+    node, link = nodes.__getitem__, links.__getitem__
+    members = [(radius, [*map(node, own)], [*map(link, more)]) for radius, own, more in genotypes]
     tables = f'"nodes":[{",".join(nodes)}],"links":[{",".join(links)}]'
-    return f'{{{tables},"genotypes":{to_json(members).decode()}}}'.encode()
+    return b"".join([b"{", tables.encode(), b',"genotypes":', to_json(members), b"}"])
 
 
 def decode(data: bytes) -> list[Genotype]:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from jaxgene.core import exact
-from jaxgene.genome.neurons import ALL_SENSORS, MOTOR
+from jaxgene.genome.neurons import MOTOR
+from jaxgene.genome.sensors import ALL_SENSORS
 
 BUILT_IN_SIGNALS = (*ALL_SENSORS, MOTOR)
 ROOT_ID = "root"

@@ -4,7 +4,8 @@ from random import Random
 
 from jaxgene.genome.create import new_id
 from jaxgene.genome.genotype import Input, Link, Node
-from jaxgene.genome.neurons import ALL_SENSORS, MOTOR
+from jaxgene.genome.neurons import MOTOR
+from jaxgene.genome.sensors import ALL_SENSORS
 
 # The signals that change sign in a mirror.
 _HANDED = {name for name in ALL_SENSORS if "azimuth" in name or "joint" in name} | {MOTOR}

@@ -1,27 +1,9 @@
-"""The sensors and the table of neuron types. Mutation, files, evaluation and drawing follow it."""
+"""The table of neuron types. Mutation, files, evaluation and drawing follow it."""
 
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-SENSORS = (
-    "touch",
-    "enemy_root_distance",
-    "enemy_root_azimuth",
-    "enemy_root_elevation",
-    "nearest_enemy_distance",
-    "nearest_enemy_azimuth",
-    "nearest_enemy_elevation",
-    "joint_angle",
-    "joint_velocity",
-)  # the paper's
-ENEMY_SENSORS = SENSORS[1:7]
-CENTRE_SENSORS = ("centre_distance", "centre_azimuth", "centre_elevation")  # of the arena
-ALL_SENSORS = SENSORS + CENTRE_SENSORS
-# What `sensor_noise` is a share of. A distance has no bound, so it is given the size of an arena,
-# and a joint's velocity the span of the default motor.
-_BEARING = (5.0, 2 * math.pi, math.pi)
-SENSOR_RANGES = (1.0, *_BEARING, *_BEARING, 2 * math.pi, 20.0, *_BEARING)
 MOTOR = "motor"
 SPINAL_CHANNELS = 2
 SIGNAL_LIMIT = 10.0  # every neuron's output is clipped to plus or minus this

@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
-from jaxgene.genome.neurons import MOTOR, NEURON_TYPES, SENSORS
+from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
+from jaxgene.genome.sensors import PAPER_SENSORS
 
 
 class Repertoire(NamedTuple):
     """What variation may add to a brain. Parts that a creature already has stay valid."""
 
     types: tuple[str, ...] = tuple(NEURON_TYPES)
-    sensors: tuple[str, ...] = SENSORS
+    sensors: tuple[str, ...] = PAPER_SENSORS
 
     @property
     def signals(self) -> tuple[str, ...]:

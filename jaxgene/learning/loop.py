@@ -16,19 +16,20 @@ from jaxgene.core.errors import JaxgeneError, one_line, whole_number
 from jaxgene.core.layout import Layout, outside_records
 from jaxgene.envs.pairings import Pairings
 from jaxgene.genome.creature import Creature
+from jaxgene.genome.network import Network
 from jaxgene.genome.origin import Origin
+from jaxgene.genome.policy import Policy
 from jaxgene.learning import folder, ppo
 from jaxgene.learning.folder import Progress
 from jaxgene.learning.plan import MAX_STEPS, UNROLL, Options, Plan
-from jaxgene.phenotype.network import Network
-from jaxgene.phenotype.pack import packed
+from jaxgene.phenotype.pack import body_checksum, packed
 from jaxgene.settings.origins import departures
 from jaxgene.sim.engines import Choice
-from jaxgene.sim.options import own_options
-from jaxgene.store.agents import Agent, body_checksum, fighter_from
+from jaxgene.sim.machine.options import jax_defaults
+from jaxgene.store.agents import fighter_from
 from jaxgene.store.learned import LearnedLayout
 from jaxgene.store.lock import lock
-from jaxgene.store.meeting import gather
+from jaxgene.store.match_setup import resolve_match
 from jaxgene.store.names import Named, SettingsLike
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,7 @@ def learn(
     settings: SettingsLike = None,
     backend: Choice = "auto",
     **changes: Any,
-) -> Agent:
+) -> Creature:
     """Train a network to drive `body`, by PPO, in the folder `out`, which then names the `Agent`.
 
     It meets `opponents`, or with none, its own past. `steps` counts its actions. `resume` goes on
@@ -71,11 +72,11 @@ def learn(
     creature, *others = (fighter_from(x, str(layout.plan)) for x in (plan.body, *plan.opponents))
     # The same creature, if it is given again, holds a policy that no file could keep.
     others = [
-        new if isinstance(new, Agent) else old
+        new if isinstance(new, Creature) and new.policy else old
         for new, old in zip(opponents or others, others, strict=True)
     ]
     pairings = _pairings(creature, others, plan.options, backend)
-    with lock(Layout(layout.path)), own_options():
+    with lock(Layout(layout.path)), jax_defaults():
         folder.write_plan(layout, plan)
         _train(layout, plan, creature, pairings, on_progress)
     return layout.read_agent()
@@ -106,9 +107,8 @@ def _planned(
     if kept:
         options = kept.options.model_dump() | options
         if settings is None:
-            settings = gather([fighter_from(kept.body)], None, {}).settings
-    (creature, *others), chosen, _ = gather([body, *opponents], settings, changes)
-    creature = creature.creature if isinstance(creature, Agent) else creature
+            settings = resolve_match([fighter_from(kept.body)], None, {}).settings
+    (creature, *others), chosen, _ = resolve_match([body, *opponents], settings, changes)
     game = chosen.rules.game
     options = {"self_play": game.alternates and not opponents} | options
     asked = Options(**options)
@@ -121,7 +121,7 @@ def _planned(
     origin = Origin(species=species, rules=departures(chosen))
     plan = Plan(
         options=asked,
-        body=dataclasses.replace(creature, origin=origin).to_dict(),
+        body=dataclasses.replace(creature, origin=origin, policy=None).to_dict(),
         opponents=tuple(opponent.to_dict() for opponent in others),
     )
     if not kept:
@@ -131,7 +131,7 @@ def _planned(
     differs = {
         "body": body_checksum(creature) != body_checksum(then),
         "opponents": opponents and digests[0] != digests[1],
-        "settings": chosen.rules != gather([then], None, {}).settings.rules,
+        "settings": chosen.rules != resolve_match([then], None, {}).settings.rules,
         **{name: value != getattr(kept.options, name) for name, value in plan.options},
     }
     if names := [name for name, other in differs.items() if other]:
@@ -178,10 +178,8 @@ def _train(
                 "the network is no longer finite. Begin anew with a lower --learning-rate."
             )
         about = f"Learned in the body of {body.name}, from {rows[-1].steps if rows else 0:,} steps."
-        repeat, name = plan.options.action_repeat, one_line(layout.path.name)
-        agent = Agent(
-            dataclasses.replace(body, about=about), network, action_repeat=repeat, name=name
-        )
+        policy = Policy.of(network, packed(body).size, plan.options.action_repeat)
+        agent = body.copy(about=about).with_policy(policy, one_line(layout.path.name))
         files.write(layout.agent, agent.to_json())
         folder.write_progress(layout, rows)
 

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from jaxgene.core.schema import Schema, setting
-from jaxgene.store.agents import MAX_REPEAT
+from jaxgene.genome.policy import MAX_REPEAT
 
 FORMAT_VERSION = 1
 DEFAULT_STEPS, MAX_STEPS = 4_000_000, 10**12

@@ -12,10 +12,11 @@ import numpy as np
 import optax
 from jax import Array
 
-from jaxgene.envs.pairings import Episode, Pairings, Table
+from jaxgene.envs.pairings import Episode, Pairings
 from jaxgene.envs.rewards import WIN_REWARD
+from jaxgene.genome.network import Layer, features
 from jaxgene.learning.plan import UNROLL, Options
-from jaxgene.phenotype.network import Layer, features
+from jaxgene.sim.model import Batch
 from jaxgene.sim.policies import observation_of
 
 _EPOCHS, _MINIBATCHES = 3, 8
@@ -97,7 +98,7 @@ class Trainer:
         first = jax.random.key(np.uint32(self._options.seed), impl="threefry2x32")
         return jax.random.fold_in(first, updates)
 
-    def begin(self, table: Table) -> Learner:
+    def begin(self, table: Batch) -> Learner:
         keys = jax.random.split(self._key(0), 3)
         starts = self._starts(keys[0])
         episodes = jax.vmap(self._pairings.begin, (None, 0, 0))(table, self._pairing, starts)
@@ -111,7 +112,7 @@ class Trainer:
         rivals = rivals if self._options.self_play else {}
         return Learner(parameters, self._optimiser.init(parameters), rivals, jnp.int32(0), episodes)
 
-    def improve(self, table: Table, learner: Learner) -> tuple[Learner, Tally]:
+    def improve(self, table: Batch, learner: Learner) -> tuple[Learner, Tally]:
         """`UNROLL` steps of every environment, and then one update from those."""
         updates = learner.updates + 1
         playing, shuffling, keeping = jax.random.split(self._key(updates), 3)
@@ -135,7 +136,7 @@ class Trainer:
         inputs = self._inputs(episodes, 1).reshape(len(self._pairing) // _RIVALS, _RIVALS, -1)
         return jax.vmap(self._actor.apply, (0, 1), 1)(rivals, inputs).reshape(-1, self._motors)
 
-    def _play(self, table: Table, learner: Learner, key: Array) -> tuple[Episode, Sample, Tally]:
+    def _play(self, table: Batch, learner: Learner, key: Array) -> tuple[Episode, Sample, Tally]:
         pairings, side, parameters = self._pairings, self._pairings.side, learner.parameters
         ignored = np.column_stack([np.zeros_like(self._mirrored), ~self._mirrored])
 
@@ -148,7 +149,7 @@ class Trainer:
             given: Any = ({side: action},)
             if learner.rivals:
                 given = {0: action, 1: self._rivals_act(learner.rivals, episodes)}, ignored
-            models = jax.vmap(table.row)(episodes.pairing, episodes.start)
+            models = jax.vmap(pairings.model, (None, 0, 0))(table, episodes.pairing, episodes.start)
             ended, ending, reward = jax.vmap(pairings.step)(models, episodes, *given)
             restart = jax.vmap(pairings.begin_if, (0, None, 0, 0))
             episodes = restart(ended.data.done, table, ended, self._starts(drawing))

@@ -10,7 +10,7 @@ from jaxgene.learning.folder import read_plan
 from jaxgene.sim.engines import Choice
 from jaxgene.store.agents import fighter_from
 from jaxgene.store.learned import LearnedLayout
-from jaxgene.store.meeting import gather
+from jaxgene.store.match_setup import resolve_match
 
 
 def trial(path: str | Path, starts: int, backend: Choice = "auto") -> list[dict[str, Any]]:
@@ -18,7 +18,7 @@ def trial(path: str | Path, starts: int, backend: Choice = "auto") -> list[dict[
     layout = LearnedLayout(files.resolved(path))
     plan, agent = read_plan(layout), layout.read_agent()
     body, *opponents = map(fighter_from, (plan.body, *plan.opponents))
-    settings = gather([body], None, {}).settings
+    settings = resolve_match([body], None, {}).settings
     game, options = settings.rules.game, plan.options
     side = game.roles.index(options.role) if options.role else 0
 

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from jaxgene.genome.genotype import Input, Neuron
-from jaxgene.genome.neurons import ALL_SENSORS, MOTOR
+from jaxgene.genome.neurons import MOTOR
+from jaxgene.genome.sensors import ALL_SENSORS
 from jaxgene.phenotype.develop import Sphere
 
 Address = tuple[int, str]  # a sphere's index, and a sensor's name, "motor" or a neuron's ID

@@ -2,27 +2,33 @@
 
 import hashlib
 import struct
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from jaxgene.core import checksums
+from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.creature import Creature
-from jaxgene.genome.neurons import CENTRE_SENSORS, MOTOR, OPCODES, SENSORS
+from jaxgene.genome.neurons import MOTOR, OPCODES
+from jaxgene.genome.policy import Policy
+from jaxgene.genome.sensors import ALL_SENSORS, PAPER_SENSORS
 from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
 from jaxgene.phenotype.circuit import Address, grow_circuit
 from jaxgene.phenotype.develop import Sphere, grow
 
-# A signal's number does not depend on padding: 0 is the constant zero, sphere i's k-th sensor is
-# FIRST_SENSOR + k * MAX_SPHERES + i, its motor neuron follows its sensors, and then come the rest.
-# The sensors of the arena's centre are last, since starts are drawn from a hash of these numbers.
+# A signal's number does not depend on padding. 0 is the constant zero. Then come a row of
+# `MAX_SPHERES` for each of the paper's sensors and one for the motor neurons, the other neurons, and
+# a row for each sensor that was added since. So adding one changes no number, and no start.
 FIRST_SENSOR = 1
-FIRST_NEURON = FIRST_SENSOR + (len(SENSORS) + 1) * MAX_SPHERES
-FIRST_CENTRE = FIRST_NEURON + MAX_NEURONS
-_ROW = {name: FIRST_SENSOR + k * MAX_SPHERES for k, name in enumerate((*SENSORS, MOTOR))} | {
-    name: FIRST_CENTRE + k * MAX_SPHERES for k, name in enumerate(CENTRE_SENSORS)
-}
+FIRST_NEURON = FIRST_SENSOR + (len(PAPER_SENSORS) + 1) * MAX_SPHERES
+FIRST_ADDED = FIRST_NEURON + MAX_NEURONS
+SIGNAL_COUNT = FIRST_ADDED + (len(ALL_SENSORS) - len(PAPER_SENSORS)) * MAX_SPHERES
+*_PAPER_ROWS, _MOTOR_ROW = range(FIRST_SENSOR, FIRST_NEURON, MAX_SPHERES)
+_ROWS = (*_PAPER_ROWS, *range(FIRST_ADDED, SIGNAL_COUNT, MAX_SPHERES), _MOTOR_ROW)
+ADDRESSES = dict(zip((*ALL_SENSORS, MOTOR), _ROWS, strict=True))  # of each signal of the root
 _NUMBERS: dict[Address | None, int] = {None: 0} | {
-    (i, name): row + i for name, row in _ROW.items() for i in range(MAX_SPHERES)
+    (i, name): row + i for name, row in ADDRESSES.items() for i in range(MAX_SPHERES)
 }
 _SPARE = ((0, 0, 0), (0, 0), (0,), ())  # what fills up three columns
 
@@ -35,15 +41,24 @@ NEURON_COLUMNS = 10
 
 @dataclass(slots=True, eq=False)
 class Phenotype:
-    """A creature ready to fight. Two with the same `digest` behave alike."""
+    """A body and a brain, ready to fight. Two with the same `digest` behave alike. Its arrays are
+    held as bytes, which a worker can send, and a batch can join, at little cost."""
 
-    spheres: np.ndarray  # [spheres, SPHERE_COLUMNS] float32
-    neurons: np.ndarray  # [neurons, NEURON_COLUMNS] float32
+    sphere_bytes: bytes
+    neuron_bytes: bytes
     digest: int  # 64 bits
+    size: int  # spheres
+    neuron_count: int
+    body_key: bytes  # equal for creatures that differ only in their brains
+    policy: Policy | None = None  # which drives the motors, in place of neurons
 
     @property
-    def size(self) -> int:
-        return len(self.spheres)
+    def spheres(self) -> np.ndarray:
+        return np.ndarray((self.size, SPHERE_COLUMNS), np.float32, self.sphere_bytes)
+
+    @property
+    def neurons(self) -> np.ndarray:
+        return np.ndarray((self.neuron_count, NEURON_COLUMNS), np.float32, self.neuron_bytes)
 
     @property
     def radius(self) -> np.ndarray:
@@ -56,7 +71,7 @@ class Phenotype:
 
     def blinded(self) -> "Phenotype":
         """The same creature with its six sensors of the enemy reading 0."""
-        return self._deaf_to(_ROW["enemy_root_distance"], _ROW["joint_angle"])
+        return self._deaf_to(ADDRESSES["enemy_root_distance"], ADDRESSES["joint_angle"])
 
     def motionless(self) -> "Phenotype":
         """The same body, whose motors all hold still."""
@@ -73,11 +88,6 @@ class Phenotype:
         for sources in (spheres[:, MOTOR_SOURCE], neurons[:, SOURCES]):
             sources[(sources >= first) & (sources < end)] = 0
         return from_arrays(spheres, neurons)
-
-    @property
-    def body_key(self) -> bytes:
-        """Equal for creatures that differ only in their brains."""
-        return self.spheres[:, :MOTOR_SOURCE].tobytes()
 
 
 def pack(spheres: tuple[Sphere, ...], *, live_only: bool = True) -> Phenotype:
@@ -103,12 +113,42 @@ def pack(spheres: tuple[Sphere, ...], *, live_only: bool = True) -> Phenotype:
     return from_bytes(struct.pack(f"{len(body)}f", *body), struct.pack(f"{len(brain)}f", *brain))
 
 
-def packed(creature: Creature) -> Phenotype:
-    """Grown and packed once, since a creature never changes."""
-    known = vars(creature)
-    if "phenotype" not in known:
-        known["phenotype"] = pack(grow(creature))
-    return known["phenotype"]
+def packed(creature: Creature, known: Phenotype | None = None) -> Phenotype:
+    """Grown and packed once, since a creature never changes. A breeder has already `known` it."""
+    kept = creature.__dict__
+    if "phenotype" not in kept:
+        kept["phenotype"] = known or _driven(pack(grow(creature)), creature)
+    return kept["phenotype"]
+
+
+def _driven(body: Phenotype, creature: Creature) -> Phenotype:
+    if not (policy := creature.policy):
+        return body
+    learned_in = policy.network and policy.network.body
+    if policy.spheres != body.size or learned_in not in (None, checksums.of(body.body_key)):
+        raise JaxgeneError(
+            f"this policy is for another body than {creature.name}. Give the one it is for."
+        )
+    return replace(body, digest=_digest(f"{body.digest}/{policy.digest}".encode()), policy=policy)
+
+
+def body_checksum(creature: Creature) -> str:
+    return checksums.of(packed(creature).body_key)
+
+
+def sphere_table(creatures: Sequence[Phenotype]) -> np.ndarray:
+    """[creatures, S, SPHERE_COLUMNS], padded with zeros to the largest."""
+    return _table([creature.sphere_bytes for creature in creatures], SPHERE_COLUMNS)
+
+
+def neuron_table(creatures: Sequence[Phenotype]) -> np.ndarray:
+    """[creatures, N, NEURON_COLUMNS], where N is 1 at least."""
+    return _table([creature.neuron_bytes for creature in creatures], NEURON_COLUMNS)
+
+
+def _table(rows: list[bytes], columns: int) -> np.ndarray:
+    padded = np.array(rows, f"S{max(4 * columns, *map(len, rows))}")
+    return padded.view(np.float32).reshape(len(rows), -1, columns)
 
 
 def joined_parents(first: Phenotype, second: Phenotype) -> np.ndarray:
@@ -121,12 +161,12 @@ def from_arrays(spheres: np.ndarray, neurons: np.ndarray) -> Phenotype:
     return from_bytes(spheres.astype(np.float32).tobytes(), neurons.astype(np.float32).tobytes())
 
 
-def from_bytes(spheres: bytes, neurons: bytes, digest: int | None = None) -> Phenotype:
-    if digest is None:
-        hashed = hashlib.blake2b(spheres + b"|" + neurons, digest_size=8)
-        digest = int.from_bytes(hashed.digest(), "little")
-    return Phenotype(
-        np.ndarray((len(spheres) // (4 * SPHERE_COLUMNS), SPHERE_COLUMNS), np.float32, spheres),
-        np.ndarray((len(neurons) // (4 * NEURON_COLUMNS), NEURON_COLUMNS), np.float32, neurons),
-        digest,
-    )
+def from_bytes(spheres: bytes, neurons: bytes) -> Phenotype:
+    rows = range(0, len(spheres), 4 * SPHERE_COLUMNS)
+    body = b"".join([spheres[at : at + 4 * MOTOR_SOURCE] for at in rows])
+    digest, count = _digest(spheres + b"|" + neurons), len(neurons) // (4 * NEURON_COLUMNS)
+    return Phenotype(spheres, neurons, digest, len(rows), count, body)
+
+
+def _digest(data: bytes) -> int:
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), "little")

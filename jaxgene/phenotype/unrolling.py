@@ -6,12 +6,13 @@ from collections import defaultdict
 import numpy as np
 
 from jaxgene.genome.genotype import ROOT_ID, Genotype, Input, Node
-from jaxgene.genome.neurons import MOTOR, SENSORS, SPINAL_CHANNELS
+from jaxgene.genome.neurons import MOTOR, SPINAL_CHANNELS
+from jaxgene.genome.sensors import PAPER_SENSORS
 from jaxgene.phenotype.circuit import Address, Cell, grow_circuit
 from jaxgene.phenotype.develop import Sphere
 
 log = logging.getLogger(__name__)
-_SILENCE = Input(SENSORS[0], 0.0)
+_SILENCE = Input(PAPER_SENSORS[0], 0.0)
 Weights = dict[Address, list[float]]
 
 

@@ -1,5 +1,6 @@
 """The rules of a fight. Imports no JAX."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, Self
 
@@ -11,7 +12,8 @@ from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.schema import Schema, setting
 from jaxgene.games import judging
 from jaxgene.games.game import MAX_FITNESS as MAX_FITNESS
-from jaxgene.genome.neurons import ALL_SENSORS, ENEMY_SENSORS
+from jaxgene.games.measures import Stats
+from jaxgene.genome.sensors import sensors_of
 from jaxgene.settings import ranges
 from jaxgene.settings.ranges import Ranges
 from jaxgene.settings.world import WorldSettings
@@ -103,10 +105,9 @@ class ArenaSettings(Schema):
 
     @property
     def sensors(self) -> tuple[str, ...]:
-        """Those that mutation offers. For a user's game they are all, since the processes that
-        breed know only its name."""
-        own = games.BUILT_IN[self.game].sensors if self.game in games.BUILT_IN else ALL_SENSORS
-        return tuple(name for name in own if not (self.blind and name in ENEMY_SENSORS))
+        """Those that mutation offers. For a user's game they are all that one can have, since the
+        processes that breed know only its name."""
+        return _offered(self.game, self.blind)
 
     @property
     def spread(self) -> float:
@@ -114,6 +115,13 @@ class ArenaSettings(Schema):
         there are any, starts differ at least in their last digits."""
         draws = self.sensor_noise or self.randomise.given or self.game not in games.BUILT_IN
         return max(self.jitter, _LEAST_SPREAD if draws else 0.0)
+
+
+@functools.cache  # every mutation asks
+def _offered(name: str, blind: bool) -> tuple[str, ...]:
+    game = games.BUILT_IN.get(name)
+    own = game.sensors if game else sensors_of("body", "enemy", "centre")
+    return tuple(sensor for sensor in own if sensor not in sensors_of("enemy") * blind)
 
 
 def unusable(game: games.Game) -> dict[str, str]:
@@ -143,12 +151,12 @@ class Rules(NamedTuple):
         """Its radius at waking, m; 0 if there is none."""
         return self.arena.ring_radius or self.game.ring
 
-    def score(self, fighters: np.ndarray) -> np.ndarray:
-        """Outcomes [F], from the referee's records [F, 2] of finished fights, by seat."""
+    def score(self, steps: np.ndarray, stats: Stats) -> np.ndarray:
+        """Outcomes [F], from those parts of finished fights' `Data`."""
         arena = self.arena
         limit = self.steps(arena.fight_seconds) * self.world.time_step
         rules = {"fight_seconds": limit, "ring": self.ring, "consolation": arena.consolation}
-        return judging.score(self.game, fighters, self.world.time_step, rules)
+        return judging.score(self.game, stats, steps * self.world.time_step, rules)
 
     def physics_for(
         self, starts: np.ndarray, given: Mapping[str, np.ndarray] | None = None

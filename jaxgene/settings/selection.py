@@ -59,6 +59,13 @@ class SelectionSettings(Schema):
     )
     fitness_sharing: bool = setting(False, "Weigh a win by how seldom that opponent loses.")
     islands: int = setting(1, "How many groups fight and breed apart.", ge=1)
+    cohorts: int = setting(
+        1,
+        "How many equal parts of the population take turns, so that one breeds while a GPU fights "
+        "another. Each is an island, or has its share of the islands.",
+        ge=1,
+        le=64,
+    )
     migration_interval: int = setting(
         10, "Generations between migrations from one island to the next.", ge=1
     )
@@ -119,7 +126,19 @@ class SelectionSettings(Schema):
         for name in unused if self.scheme in ("racing", "zoo") else ():
             if self._is_set(name):
                 raise ValueError(f"{self.scheme} has no use for {name}. Leave out that setting.")
-        self._check_groups(population, self.group_count)
+        self._check_groups(population, max(self.group_count, self.cohorts))
+        if self.cohorts > 1 and (
+            self.hall_of_fame or self.scheme in ("species", "champion", "zoo")
+        ):
+            raise ValueError(
+                "cohorts take turns only under the schemes tournament, racing and random, with no "
+                "hall_of_fame. Set cohorts = 1."
+            )
+        if population % self.cohorts or (self.islands > 1 and self.islands % self.cohorts):
+            raise ValueError(
+                f"{self.cohorts} cohorts need equal shares of the population, and of any islands. "
+                "Make those multiples of cohorts, or set cohorts = 1."
+            )
 
     def check_game(self, game: Game, population: int) -> None:
         """Raises `ValueError` if these cannot train creatures for that game."""
@@ -131,7 +150,7 @@ class SelectionSettings(Schema):
             unused += ["hall_of_fame", "fitness_sharing"]
         if game.roles:
             schemes = ("tournament", "species", "champion", "racing", "random")
-            unused, reason = ["hall_of_fame", "islands"], "has two species"
+            unused, reason = ["hall_of_fame", "islands", "cohorts"], "has two species"
         if schemes and self.scheme not in schemes:
             raise ValueError(
                 f"{game.name} {reason}, so the scheme {self.scheme} does not suit it. Choose from: "

@@ -9,14 +9,9 @@ from jaxgene.settings.selection import SPECIES_LIMITS
 
 log = logging.getLogger(__name__)
 RULES = ("physics", "body", "world", "arena")  # the parts that bear on a fight
-_PAIRING = ("scheme", "tournament_size", "hall_of_fame")
 _SELECTING: tuple[str, ...] = (
-    *_PAIRING,
-    "scoring",
-    "elite",
-    "fitness_sharing",
-    "islands",
-    "opponent_starts",
+    *("scheme", "tournament_size", "hall_of_fame", "scoring", "elite", "fitness_sharing"),
+    *("islands", "cohorts", "opponent_starts"),
 )
 _SELECTING += tuple(name for limits in SPECIES_LIMITS for name in limits.values())
 
@@ -30,7 +25,8 @@ def warn_of_idle(settings: Settings, custom: Collection[str]) -> None:
         "without an opponent": ("scoring",) * settings.rules.game.solo,
         "but under racing": ("heats", "heat_rounds") * (own or selection.scheme != "racing"),
         "but under zoo": ("rivals",) * (own or selection.scheme != "zoo"),
-        "on one island": ("migrants", "migration_interval") * (selection.islands == 1),
+        "on one island": ("migrants", "migration_interval")
+        * (selection.islands * selection.cohorts == 1),
         "without opponents": ("opponent_starts",) * (not settings.opponents),
         "with founders": ("founder_spheres",) * bool(settings.founders),
         "without relaxing": ("relax_tilt", "relax_damping") * (not settings.arena.relax_seconds),

@@ -10,6 +10,8 @@ from jaxgene.core.schema import Schema, setting
 PHYSICS_VERSION = 2
 # In version 1, a fight stayed valid when a sphere sank.
 REFEREE_VERSION = 2
+# Raised whenever the JAX engine's arithmetic is rearranged, which changes how it rounds.
+JAX_ENGINE_VERSION = 2
 MAX_SWEEPS = 1000
 MAX_BRAX_SUBSTEPS = 100
 MAX_STEPS = 6_000_000  # the longest fight at the shortest step

@@ -1,5 +1,4 @@
 from .making import make
-from .stepping import advance, observe, results
-from .types import Data, Model
+from .stepping import Data, Model, advance, observe, results
 
 __all__ = ["Data", "Model", "advance", "make", "observe", "results"]

@@ -10,26 +10,26 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from jaxgene.core.errors import JaxgeneError
-from jaxgene.games import Game, poses
-from jaxgene.games.bouts import Bouts
-from jaxgene.games.judging import fighter_records, outcome_type
+from jaxgene.core.errors import JaxgeneError, one_line
+from jaxgene.games import poses
+from jaxgene.games.judging import outcome_type
 from jaxgene.games.outcomes import extended, side_by_side
 from jaxgene.games.poses import Stance
-from jaxgene.phenotype.pack import Phenotype, from_arrays
+from jaxgene.games.unplaced import Unplaced
+from jaxgene.genome.creature import Creature
+from jaxgene.phenotype.pack import Phenotype, from_arrays, packed
 from jaxgene.settings.rules import Rules
-from jaxgene.sim.batch import Batch
-from jaxgene.sim.motion import Motion
-from jaxgene.sim.motors import motor_constants
+from jaxgene.sim.model import Batch
 from jaxgene.sim.pending import Pending
 from jaxgene.sim.recording import Frames, Recording, from_frames
+from jaxgene.sim.types import Drive
 
 if TYPE_CHECKING:
-    from jaxgene.sim.backend import Backend
+    from jaxgene.sim.run import Backend
 
-_BATCH = 1 << 18  # fights laid out on the host at once
+_BATCH = 1 << 16  # fights laid out on the host at once
 _REMEMBERED_BODIES = 4096  # beyond those of the batch at hand
-Physics = Mapping[str, np.ndarray] | None  # as in `Bouts`
+Physics = Mapping[str, np.ndarray] | None  # as in `Unplaced`
 # In seat 1 of a game for one. It is light, as the solver scales some limits by the heavier body.
 PLACEHOLDER = from_arrays(np.array([[0.02, 0, 1, 0, 0, 0, 0, 0]]), np.zeros((0, 10)))
 _FAR_AWAY = (0, 1000, 0.02, 1, 0, 0, 0)  # its pose
@@ -54,16 +54,16 @@ class Stances:
         self, creatures: Sequence[Phenotype], relax: Callable[[list[Phenotype]], list[Stance]]
     ) -> list[Stance]:
         keys = [creature.body_key for creature in creatures]
+        bodies = dict(zip(keys, creatures, strict=True))
         with self._lock:
-            known = {key: self._known.pop(key) for key in keys if key in self._known}
-            new = {key: body for key, body in zip(keys, creatures, strict=True) if key not in known}
-            if new:
+            known = {key: self._known.pop(key) for key in bodies if key in self._known}
+            if new := {k: body for k, body in bodies.items() if k not in known}:
                 known.update(zip(new, relax(list(new.values())), strict=True))
             stale = max(len(self._known) - _REMEMBERED_BODIES, 0)
             for key in list(itertools.islice(self._known, stale)):
                 del self._known[key]
             self._known.update(known)
-        return [known[key] for key in keys]
+        return list(map(known.__getitem__, keys))
 
 
 class Arena:
@@ -99,7 +99,7 @@ class Arena:
         physics: Physics = None,
     ) -> np.ndarray:
         """An `OUTCOME` for each pair of indices in `seats` [F, 2], from `starts` [F, 3]."""
-        with self.fighting(Bouts(creatures, seats, starts, physics or {})) as finish:
+        with self.fighting(Unplaced(creatures, seats, starts, physics or {})) as finish:
             return finish()
 
     def compare(
@@ -113,33 +113,35 @@ class Arena:
         return side_by_side(alone.reshape(-1, 2))
 
     @contextlib.contextmanager
-    def fighting(self, bouts: Bouts) -> Iterator[Callable[[], np.ndarray]]:
+    def fighting(self, fights: Unplaced) -> Iterator[Callable[[], np.ndarray]]:
         """Starts `fight`, and gives a function that waits for it. Leaving the block stops it."""
-        (first, inverse), (host, count, exchange) = bouts.distinct, self._hosts
+        (first, inverse), (host, count, exchange) = fights.distinct, self._hosts
         mine, under_way = first[host::count], deque[Pending]()
         parts = deque(mine[at : at + _BATCH] for at in range(0, len(mine), _BATCH))
 
         def start_next() -> None:
             if parts:
                 part = parts.popleft()
-                given = {name: values[part] for name, values in bouts.physics.items()}
-                batch = self.place(bouts.creatures, bouts.seats[part], bouts.starts[part], given)
+                given = {name: values[part] for name, values in fights.physics.items()}
+                batch = self.place(fights.creatures, fights.seats[part], fights.starts[part], given)
                 under_way.append(self.backend.run(batch, lambda data: (data.steps, data.stats)))
 
         def finish() -> np.ndarray:
-            results = []
+            results = [np.zeros(0, outcome_type(self.rules.game))]
             while under_way:
                 start_next()  # so that the device need not wait for it to be placed
-                results.append(self.score(*under_way[0].result()).tobytes())
+                results.append(self.rules.score(*under_way[0].result()))
                 under_way.popleft()
-            distinct = np.zeros(len(first), outcome_type(self.rules.game))
-            for other, message in enumerate(exchange(b"".join(results))):
-                distinct[other::count] = np.frombuffer(message, distinct.dtype)
+            distinct = own = np.concatenate(results)
+            if count > 1:
+                distinct = np.zeros(len(first), own.dtype)
+                for other, message in enumerate(exchange(own.tobytes())):
+                    distinct[other::count] = np.frombuffer(message, own.dtype)
             self.fought += len(distinct)
             self.simulated_seconds += float(distinct["seconds"].sum(dtype=float))
             outcomes = distinct.take(inverse)
-            outcomes["creatures"], outcomes["start"] = bouts.seats, bouts.starts
-            return extended(outcomes, self.rules.physics_for(bouts.starts, bouts.physics))
+            outcomes["creatures"], outcomes["start"] = fights.seats, fights.starts
+            return extended(outcomes, self.rules.physics_for(fights.starts, fights.physics))
 
         try:
             start_next()
@@ -164,17 +166,6 @@ class Arena:
         batch = batch if swapped is None else batch.by_pair(swapped)
         return map(Frames.with_finite_end, frames.record(self.backend, batch))
 
-    def recording(
-        self,
-        pair: Sequence[Phenotype],
-        start: np.ndarray,
-        swap: bool = False,
-        physics: Physics = None,
-    ) -> Recording:
-        """The fight of `pair`, listed in that order. With `swap`, the first takes seat 1."""
-        [seen] = self.recordings(pair, np.array([[0, 1]]), start[None], np.array([swap]), physics)
-        return seen
-
     def recordings(
         self,
         creatures: Sequence[Phenotype],
@@ -183,7 +174,8 @@ class Arena:
         swapped: np.ndarray,
         physics: Physics = None,
     ) -> Iterator[Recording]:
-        """`recording` for each of `pairs` [F, 2], several at a time, which is faster."""
+        """The fight of each of `pairs` [F, 2], listed in that order. In those that are `swapped`,
+        the first takes seat 1."""
         swapped = swapped & (not self.rules.game.solo)
         seats = np.where(swapped[:, None], pairs[:, ::-1], pairs)
         density = self.rules.physics_for(starts, physics).get("density", [None] * len(pairs))
@@ -191,28 +183,24 @@ class Arena:
             pair = [creatures[i] for i in pairs[k]]
             yield from_frames(frames, pair, self.rules, swapped[k], density[k])
 
-    def probe(
-        self,
-        pairs: Sequence[Sequence[Phenotype]],
-        start: np.ndarray,
-        commands: np.ndarray,
-        powered: np.ndarray | bool = True,
-        **options: Any,
-    ) -> Motion:
-        """Steps bodies from the poses `start` [F, 2, 7 + S], with no brains and no end. `commands`
-        [T, F, 2, S] are shares of top speed for each physics step, and `powered` [T, F] says when
-        the motors are on. `prepare` may change the data that they wake with."""
-        from jaxgene.sim import frames
+    def admit(self, creatures: Sequence[Creature]) -> list[Phenotype]:
+        """The one check of who may enter. A body that is too wide to start inside the game's ring
+        would lose before it has moved, and the result would pass for a fight's. A game with its own
+        `start` answers for where it puts the bodies."""
+        rules, bodies = self.rules, list(map(packed, creatures))
+        ringed = rules.ring and not (rules.game.start or rules.game.solo)
+        for creature, stance in zip(creatures, self.settle(bodies * bool(ringed)), strict=False):
+            if (distance := stance.extent + rules.arena.start_gap / 2) >= rules.ring:
+                raise JaxgeneError(
+                    f"{one_line(creature.name)} is too wide for the ring of radius {rules.ring:g} "
+                    f"m: its root would start {distance:.2f} m from the centre. Raise ring_radius."
+                )
+        return bodies
 
-        creatures = [creature for pair in pairs for creature in pair]
-        batch = Batch.of(self.rules, creatures, np.arange(len(creatures)).reshape(-1, 2), start)
-        each = [
-            np.column_stack([c.radius, motor_constants(c, self.rules.world)[:, [0, 3]]])
-            for c in creatures
-        ]
-        constants = poses.padded(each, commands.shape[-1])[batch.sides].astype(float)
-        on = np.broadcast_to(powered, commands.shape[:2])
-        return frames.probe(self.backend, batch, commands, on, constants, **options)
+    def first_reaches(self, creatures: Sequence[Phenotype], outcomes: np.ndarray) -> np.ndarray:
+        """[F, 2] metres from each seat's nearest surface to that of the enemy's root, at waking."""
+        batch = self.place(creatures, outcomes["creatures"], outcomes["start"]).changed(max_steps=1)
+        return self.backend.run(batch, lambda data: data.stats.first_reach).result()
 
     def place(
         self,
@@ -224,19 +212,26 @@ class Arena:
         """The fights with their bodies settled, and set where the game starts them."""
         game = self.rules.game
         seats = seats[:, :1].repeat(2, axis=1) if game.solo else seats
-        used, inverse = np.unique(seats, return_inverse=True)
-        who, stances = inverse.reshape(seats.shape), self.settle([creatures[i] for i in used])
-        at_rest = poses.padded([stance.pose for stance in stances])
-        extents, gap = np.array([stance.extent for stance in stances]), self.rules.arena.start_gap
-        places = game.places(extents[who], starts, gap)
-        placed = poses.placed(at_rest[who], places, starts[:, :2].astype(float))
-        if game.start and not game.solo:
-            _refuse_overlap(game, creatures, seats, placed)
-        unsettled = np.array([stance.broken for stance in stances])[who]
+        used = np.bincount(seats.ravel()) > 0
+        who, creatures = (
+            (np.cumsum(used) - 1)[seats],
+            list(itertools.compress(creatures, used.tolist())),
+        )
+        at_rest, extents, broken = zip(*self.settle(creatures), strict=True)
+        places = game.places(np.array(extents)[who], starts, self.rules.arena.start_gap)
+        placed = poses.placed(poses.padded(at_rest)[who], places, starts[:, :2].astype(float))
+        unsettled = np.array(broken)[who]
         if game.solo:
             placed[:, 1], unsettled[:, 1] = np.pad(_FAR_AWAY, (0, placed.shape[-1] - 7)), False
-            seats[:, 1], creatures = len(creatures), [*creatures, PLACEHOLDER]
-        batch = Batch.of(self.rules, creatures, seats, placed)._replace(unsettled=unsettled)
+            who[:, 1], creatures = len(creatures), [*creatures, PLACEHOLDER]
+        batch = Batch.of(self.rules, creatures, who, placed, unsettled)
+        # Bounding circles may overlap, as bodies can start nearer than those; roots may not.
+        apart = np.linalg.norm(placed[:, 0, :3] - placed[:, 1, :3], axis=1)
+        if game.start and (apart < np.add(*batch.model.body.radius[:, 0][who].T)).any():
+            raise JaxgeneError(
+                f"the start of the game {game.name} makes the two roots overlap. Set them apart by "
+                "the sum of their setup.extent."
+            )
         varied = self.rules.physics_for(starts, physics)
         return batch.in_game(self.rules, starts).changed(**varied | self._constants)
 
@@ -244,14 +239,8 @@ class Arena:
         """How each body comes to rest. Each is relaxed once, whatever its brain."""
         return self._stances.of(creatures, self._relax)
 
-    def score(self, steps: np.ndarray, stats: Any) -> np.ndarray:
-        """Outcomes, from those parts of finished fights' `Data`."""
-        return self.rules.score(fighter_records(steps, stats))
-
     def _relax(self, bodies: list[Phenotype]) -> list[Stance]:
         """Each body goes limp and is damped, until it is still."""
-        from jaxgene.sim.types import Drive
-
         arena, angles = self.rules.arena, np.zeros((len(bodies), max(b.size for b in bodies)))
         steps = self.rules.steps(arena.relax_seconds)
         root = np.tile(poses.tilted(arena.relax_tilt * (steps > 0)), (len(bodies), 1))
@@ -274,15 +263,3 @@ class Arena:
         root[~broken], angles[~broken] = last_root[~broken], last_angles[~broken]
         stances = poses.stand(bodies, root, angles)
         return [s._replace(broken=b) for s, b in zip(stances, broken.tolist(), strict=True)]
-
-
-def _refuse_overlap(
-    game: Game, creatures: Sequence[Phenotype], seats: np.ndarray, placed: np.ndarray
-) -> None:
-    """Bounding circles may overlap, as bodies can start nearer than those; roots may not."""
-    radius = np.array([creature.radius[0] for creature in creatures])[seats]
-    if (np.linalg.norm(placed[:, 0, :3] - placed[:, 1, :3], axis=1) < radius.sum(axis=1)).any():
-        raise JaxgeneError(
-            f"the start of the game {game.name} makes the two roots overlap. Set them apart by the "
-            "sum of their setup.extent."
-        )

@@ -1,25 +1,25 @@
 """Watching fights tick by tick: recording them, and probing the physics with given commands."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import jax
 import numpy as np
 
-from jaxgene.games.judging import fighter_records
 from jaxgene.games.poses import padded
-from jaxgene.genome.neurons import SENSORS
+from jaxgene.genome.sensors import ALL_SENSORS
+from jaxgene.phenotype.pack import Phenotype
 from jaxgene.settings.world import MAX_STEPS
-from jaxgene.sim.backend import Backend, Launch, refuse_unsound
-from jaxgene.sim.batch import Batch
-from jaxgene.sim.motion import Motion
-from jaxgene.sim.options import own_options
-from jaxgene.sim.policies import with_policies
+from jaxgene.sim.arena import Arena
+from jaxgene.sim.launch import Launch
+from jaxgene.sim.machine.options import jax_defaults
+from jaxgene.sim.model import Batch
+from jaxgene.sim.motion import Motion, motor_constants
 from jaxgene.sim.recording import Frames
-from jaxgene.sim.types import Data, Drive, Spheres
+from jaxgene.sim.run import Backend, Queue, checked
+from jaxgene.sim.types import Data, Drive
 
 _AT_ONCE = 16  # fights whose frames are held
-_TICKS = 32  # between two downloads
 
 
 def record(backend: Backend, batch: Batch) -> Iterator[Frames]:
@@ -28,91 +28,79 @@ def record(backend: Backend, batch: Batch) -> Iterator[Frames]:
     The ticks are taken in a loop on the host. A `scan` would have XLA start its compiler, which
     takes a training run an eighth more memory.
     """
-    for first in range(0, len(batch.sides), _AT_ONCE):
+    for first in range(0, len(batch.roster), _AT_ONCE):
         yield from _each(backend, batch.only(slice(first, first + _AT_ONCE)), _record)
 
 
-@own_options()
-def _each(backend: Backend, batch: Batch, play: Callable[..., Iterable]) -> list:
-    """What `play` gives for each of the `fights` of a launch, in the batch's order."""
+@jax_defaults()
+def _each(backend: Backend, batch: Batch, play: Callable[[Launch, np.ndarray], Iterable]) -> list:
+    """What `play` gives for each of the fights of a launch, in the batch's order."""
     found: dict[int, Any] = {}
+    queue, [worker, *_] = Queue(batch), backend.workers(len(batch.roster), on_host=True)
     with jax.core.eval_context():
-        for group in backend.groups(batch):
-            for fights in backend.split(group):
-                own = batch.only(fights)
-                launch = with_policies(backend.load(own, backend.workers[0]), own)
-                found.update(zip(fights, play(launch, batch, fights), strict=True))
+        while len(fights := queue.take(worker, len(queue))):
+            (launch := worker.launch(batch.only(fights))).advance(0)
+            found.update(zip(fights, play(launch, fights), strict=True))
     return [found[fight] for fight in sorted(found)]
 
 
-def _record(launch: Launch, whole: Batch, fights: np.ndarray) -> Iterator[Frames]:
-    batch, count, one_tick = whole.only(fights), len(fights), launch.control(1)
-    sizes, brains = batch.sizes.max(axis=1), batch.neurons.max(axis=1)
-    spheres, neurons = sizes.max(), brains.max()
+def _record(launch: Launch, fights: np.ndarray) -> Iterator[Frames]:
+    model, count = launch.batch.model, len(fights)
+    sizes, brains = (x.size[launch.batch.roster].max(axis=1) for x in (model.body, model.brain))
+    spheres, neurons = (np.s_[:count, :, : most.max()] for most in (sizes, brains))
+    columns, bodies, thoughts = len(model.definition.observed), [], []
 
-    def frames_of(several: list[Any]) -> tuple[Data, list[np.ndarray]]:
-        """For each but the last: the bodies, and what the brains made of them in the next tick."""
-        data = launch.download(several)
-        sensors = data.spheres.sensors[..., : batch.definition.sensor_columns]
-        seen = data.spheres.position, data.spheres.orientation, sensors
-        each = [data.steps[:-1, :count], *(x[:-1, :count, :, :spheres] for x in seen)]
-        each += [data.signals.motors[1:, :count, :, :spheres]]
-        each += [data.signals.outputs[1:, :count, :, :neurons]]
-        return jax.tree.map(lambda x: x[-1], data), [x.copy() for x in each]
+    def look(data: Data) -> bool:
+        """Keeps the bodies as they are, and what the brains made of them a tick before."""
+        seen, signals = data.spheres, data.signals
+        each = seen.position, seen.orientation, seen.sensors[..., :columns]
+        bodies.append([data.steps[:count].copy(), *(x[spheres].copy() for x in each)])
+        thoughts.append([signals.motors[spheres].copy(), signals.outputs[neurons].copy()])
+        return data.done.all()
 
-    held, parts = [launch.advance(None, launch.control(0))], []
-    while True:
-        held = held[-1:]
-        for _ in range(_TICKS):
-            held.append(launch.advance(held[-1], one_tick))
-        last, part = frames_of(held)
-        parts.append(part)
-        if last.done.all():
-            break
-    refuse_unsound(last, count)
+    while not look(launch.read()):
+        launch.advance(1)
     # One tick past the end shows what the brains make of the last frame.
-    reopened = launch.upload(last.replace(done=last.refused))
-    parts.append(frames_of([held[-1], launch.advance(reopened, one_tick)])[1])
-
-    steps, *of_spheres, outputs = (
-        np.concatenate(x).swapaxes(0, 1) for x in zip(*parts, strict=True)
-    )
-    records = fighter_records(last.steps, last.stats)
+    launch.write((last := checked(launch).replace()).replace(done=last.refused))
+    launch.advance(1)
+    look(launch.read())
+    parts = (*zip(*bodies[:-1], strict=True), *zip(*thoughts[1:], strict=True))
+    steps, *of_spheres, outputs = (np.stack(part, axis=1) for part in parts)
     for k, (size, brain) in enumerate(zip(sizes, brains, strict=True)):
         shown = np.append(np.flatnonzero(steps[k] < steps[k, -1]), -1)
         own = [field[k, shown, :, :size] for field in of_spheres]
-        yield Frames._make([steps[k, shown], *own, outputs[k, shown, :, :brain], records[k]])
+        stats = last.stats.map(lambda x: x[k].copy())  # noqa: B023
+        yield Frames._make([steps[k, shown], *own, outputs[k, shown, :, :brain], stats])
 
 
 def probe(
-    backend: Backend,
-    batch: Batch,
+    arena: Arena,
+    pairs: Sequence[Sequence[Phenotype]],
+    start: np.ndarray,
     commands: np.ndarray,
-    powered: np.ndarray,
-    constants: np.ndarray,
+    powered: np.ndarray | bool = True,
     prepare: Callable[[Data], Data] = lambda data: data,
 ) -> Motion:
-    """See `Arena.probe`. `constants` are those that `Motion.of` takes."""
+    """Steps bodies from the poses `start` [F, 2, 7 + S], with no brains and no end. `commands`
+    [T, F, 2, S] are shares of top speed for each physics step, and `powered` [T, F] says when
+    the motors are on. `prepare` may change the data that they wake with."""
+    creatures, size = [creature for pair in pairs for creature in pair], commands.shape[-1]
+    batch = Batch.of(arena.rules, creatures, np.arange(len(creatures)).reshape(-1, 2), start)
     endless = {"max_steps": MAX_STEPS, "speed_limit": np.inf, "ends_on_hit": False}
-    room = commands.shape[-1]
+    drives = np.where(np.broadcast_to(powered, commands.shape[:2]), Drive.actions, Drive.limp)
 
-    def play(launch: Launch, _: Batch, fights: np.ndarray) -> np.ndarray:
-        woken, rows = launch.read(launch.advance(None, launch.control(0))), []
-        refuse_unsound(woken, len(fights))
-        held = launch.upload(prepare(woken))
-        drives = np.where(powered[:, fights, None], Drive.actions, Drive.limp)
-        for first in range(0, len(commands), _TICKS):
-            several, steps = [], slice(first, first + _TICKS)
-            for drive, actions in zip(drives[steps], commands[steps, fights], strict=True):
-                several.append(held := launch.advance(held, launch.control(1, drive, actions)))
-            rows.append(_motion_row(launch.download(several).spheres)[:, : len(fights), :, :room])
-        return np.concatenate(rows).swapaxes(0, 1)
+    def play(launch: Launch, fights: np.ndarray) -> np.ndarray:
+        launch.write(prepare(checked(launch).replace()))
+        rows = []
+        for drive, actions in zip(drives[:, fights, None], commands[:, fights], strict=True):
+            launch.advance(1, drive, actions)
+            seen = launch.read().spheres
+            angle = seen.sensors[..., ALL_SENSORS.index("joint_angle"), None]
+            parts = [seen.position, seen.orientation, seen.velocity, seen.spin, angle]
+            rows.append(np.concatenate([*parts, seen.rotor_speed[..., None]], -1)[:, :, :size])
+        return np.stack(rows, axis=1)[: len(fights)]
 
-    each = _each(backend, batch.changed(steps_per_tick=1, **endless), play)
-    rows = padded([own.swapaxes(0, 2) for own in each], room).transpose(3, 0, 2, 1, 4)
-    return Motion.of(rows.astype(float), constants)
-
-
-def _motion_row(seen: Spheres) -> np.ndarray:
-    joint = np.stack([seen.sensors[..., SENSORS.index("joint_angle")], seen.rotor_speed], axis=-1)
-    return np.concatenate([seen.position, seen.orientation, seen.velocity, seen.spin, joint], -1)
+    each = _each(arena.backend, batch.changed(steps_per_tick=1, **endless), play)
+    rows = padded([own.swapaxes(0, 2) for own in each], size).transpose(3, 0, 2, 1, 4)
+    constants = padded([motor_constants(c, arena.rules.world) for c in creatures], size)
+    return Motion.of(rows.astype(float), constants[batch.roster].astype(float))

@@ -1,7 +1,6 @@
 """Making a `Model` and its first `Data` from creatures and settings."""
 
 import dataclasses
-import functools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -12,20 +11,15 @@ import numpy as np
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.schema import spelling
 from jaxgene.settings.origins import RULE_NAMES
-from jaxgene.settings.rules import ArenaSettings
-from jaxgene.settings.world import WorldSettings
-from jaxgene.sim.batch import Batch
-from jaxgene.sim.build import build
+from jaxgene.sim import blocks
 from jaxgene.sim.engines import Choice, open_arena
-from jaxgene.sim.options import own_options
+from jaxgene.sim.machine.options import jax_defaults
+from jaxgene.sim.series import Series
 from jaxgene.sim.stepping import advance
-from jaxgene.sim.types import Data, Model
-from jaxgene.store.agents import Agent
+from jaxgene.sim.types import Data, Model, Shape
 from jaxgene.store.names import Named, SettingsLike
-from jaxgene.store.series import Series
 
-_PER_FIGHT = set(map(spelling, (*WorldSettings.model_fields, *ArenaSettings.model_fields)))
-_PER_FIGHT -= {"game", "randomise"}
+_PER_FIGHT = {spelling(k): k for k in RULE_NAMES if k not in ("physics", "game", "randomise")}
 
 
 def make(
@@ -57,18 +51,17 @@ def make(
     first = {name: values[0] for name, values in varied.items() if values}
     series = Series.of(pairs, starts, any_bearing, seed, settings, changes | first)
     model = model_of(series, backend, **varied)
-    proper = {spelling(name): name for name in RULE_NAMES}
-    listed = {proper[spelling(k)]: np.asarray(values).tolist() for k, values in varied.items()}
+    listed = {_PER_FIGHT[spelling(k)]: np.asarray(values).tolist() for k, values in varied.items()}
     vars(model)["arena"] = dataclasses.replace(series.arena, rules=series.arena.rules | listed)
     return model, advance(model, None, ticks=0)
 
 
-@own_options()
+@jax_defaults()
 def model_of(series: Series, backend: Choice, **varied: list[Any]) -> Model:
     """`varied` are the settings that have a value for each fight."""
     count = len(series.without_races().swapped)
     for creature in series.creatures:
-        if isinstance(creature, Agent):
+        if creature.policy:
             raise JaxgeneError(
                 f"{creature.name} is an agent, and a Model holds no policy. Give its `creature`, "
                 "and pass the policy's actions to jaxgene.sim.advance."
@@ -85,10 +78,12 @@ def model_of(series: Series, backend: Choice, **varied: list[Any]) -> Model:
     rows: dict[str, list[int]] = {}
     for row in range(count):
         rows.setdefault(repr([values[row] for values in varied.values()]), []).append(row)
-    bouts_at, batches = functools.cache(series.bouts), []
+    batches = []
     for own in rows.values():
         rules = series.settings.changed(**{k: values[own[0]] for k, values in varied.items()}).rules
-        arena, bouts = open_arena(rules, backend), bouts_at(rules.arena.spread)
-        batches.append(arena.place(bouts.creatures, bouts.seats[own], bouts.starts[own]))
-    batch = Batch.joined(batches).only(np.argsort(np.concatenate(list(rows.values()))))
-    return jax.tree.map(jnp.asarray, build(batch.by_pair(series.swapped), arena.backend.engine))
+        batches.append(series.placed(arena := open_arena(rules, backend), own))
+    shape = Shape(count, *np.max([batch.shape for batch in batches], axis=0)[1:].tolist())
+    model = blocks.zeros(Model, shape, arena.backend.engine).replace(definition=rules.game)
+    for own, batch in zip(rows.values(), batches, strict=True):
+        blocks.fill(model, batch.unshared(), own)
+    return jax.tree.map(jnp.asarray, model)

@@ -1,8 +1,13 @@
-"""Bodies stepped by given motor commands, to measure the physics."""
+"""Masses and motors on the host, and the motion that given commands lead to."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+
+from jaxgene.phenotype.pack import Phenotype
+from jaxgene.settings.world import WorldSettings
+from jaxgene.sim.constants import LIGHTEST_ROTOR
 
 
 class Motion(NamedTuple):
@@ -20,9 +25,12 @@ class Motion(NamedTuple):
 
     @classmethod
     def of(cls, rows: np.ndarray, constants: np.ndarray) -> "Motion":
-        """From the fields side by side on a last axis: 15 that change, and 3 that do not."""
+        """From the fields side by side on a last axis: 15 that change, and the
+        `motor_constants`."""
         vectors = np.split(rows[..., :13], [3, 7, 10], axis=-1)
-        return cls._make([*vectors, rows[..., 13], rows[..., 14], *np.moveaxis(constants, -1, 0)])
+        return cls._make(
+            [*vectors, rows[..., 13], rows[..., 14], *(constants[..., k] for k in (0, 1, 4))]
+        )
 
     def energy(self, gravity: float) -> np.ndarray:
         """[T, pairs, 2] J, with the floor as zero."""
@@ -39,3 +47,15 @@ class Motion(NamedTuple):
         orbit = np.cross(self.position - self.centre()[..., None, :], self.velocity)
         own = 0.4 * self.radius[..., None] ** 2 * self.spin
         return (self.mass[..., None] * (orbit + own)).sum(-2)
+
+
+def motor_constants(creature: Phenotype, world: WorldSettings) -> np.ndarray:
+    """As both engines work them out for themselves, [spheres, 5]: the radius, the mass,
+    and the motor's torque limit, gain and rotor inertia."""
+    radius, jointed = creature.radius.astype(float), creature.parent >= 0
+    mass = world.density * 4 / 3 * math.pi * radius**3
+    limit = world.motor_strength * np.minimum(mass, mass[creature.parent]) * jointed
+    gain = limit / (world.motor_slip * world.motor_speed)
+    lightest = LIGHTEST_ROTOR * mass.sum() * radius.sum() ** 2 * jointed
+    rotor = np.maximum(limit * world.motor_spin_up / world.motor_speed, lightest)
+    return np.column_stack([radius, mass, limit, gain, rotor])

@@ -10,7 +10,7 @@ from jax import Array
 
 from jaxgene.games.poses import ANGLES, ORIENTATION, POSITION
 from jaxgene.settings.rules import ArenaSettings
-from jaxgene.sim.options import own_options
+from jaxgene.sim.machine.options import jax_defaults
 from jaxgene.sim.stepping import advance, results
 from jaxgene.sim.types import TO_THE_END, Body, Brain, Model, Start
 
@@ -44,7 +44,7 @@ class PackedFights(NamedTuple):
 Columns = dict[str, Array]
 
 
-@own_options()
+@jax_defaults()
 def as_function(
     model: Model, arena: ArenaSettings
 ) -> tuple[Callable[[PackedFights], Columns], PackedFights]:
@@ -64,7 +64,7 @@ def as_function(
     return functools.partial(_fight, rules), fights
 
 
-@own_options()
+@jax_defaults()
 @jax.jit
 def _fight(rules: Model, f: PackedFights) -> Columns:
     model = rules.replace(

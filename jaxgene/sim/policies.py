@@ -1,9 +1,8 @@
-"""Running the policies of agents between the calls of a launch, on any backend."""
+"""Running the policies of agents between two ticks, on any backend."""
 
-import math
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -11,16 +10,13 @@ import numpy as np
 
 from jaxgene.core import checksums
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.genome.neurons import ALL_SENSORS
-from jaxgene.phenotype.pack import Phenotype
-from jaxgene.phenotype.policy import Policy, policy_of
-from jaxgene.sim import devices
-from jaxgene.sim.batch import Batch
-from jaxgene.sim.options import own_options
+from jaxgene.genome.policy import Policy
+from jaxgene.genome.sensors import ALL_SENSORS
+from jaxgene.sim.machine import devices
+from jaxgene.sim.machine.options import jax_defaults
 from jaxgene.sim.types import Control, Data, Drive
 
 _BLOCK = 16  # observations a call of a policy
-_TICKS = 100  # a call, which bounds the wait for Ctrl-C
 _programs = weakref.WeakKeyDictionary[Policy, Any]()
 
 
@@ -39,7 +35,7 @@ def forfeited(data: Data, faulty: Any) -> Data:
     return data.replace(done=data.done | faulty.any(axis=-1), stats=stats)
 
 
-@own_options()
+@jax_defaults()
 def compile_policy(
     function: Callable[[Any], Any], sensors: tuple[str, ...], spheres: int, repeat: int, name: str
 ) -> Policy:
@@ -82,53 +78,47 @@ def _program(function: Callable[[Any], Any]) -> Any:
     )
 
 
-def act(policy: Policy, observations: np.ndarray) -> np.ndarray:
-    """Actions [N, motors], each of which depends on its own observation alone."""
+def act(policy: Policy, observations: np.ndarray, due: np.ndarray) -> np.ndarray:
+    """Actions [N, motors] on the host, each of which depends on its own observation alone. Those
+    that are not `due` are 0."""
     if policy not in _programs:
         _programs[policy] = _program(policy.function)
-    blocks = np.zeros((math.ceil(len(observations) / _BLOCK), _BLOCK, observations.shape[1]), "f4")
-    blocks.reshape(-1, observations.shape[1])[: len(observations)] = observations
+    actions, rows = np.zeros((len(due), policy.spheres - 1), np.float32), np.flatnonzero(due)
     with jax.default_device(devices.cpu()):  # a GPU would round otherwise
-        return np.concatenate([_programs[policy](block) for block in blocks])[: len(observations)]
+        for first in range(0, len(rows), _BLOCK):
+            block = np.resize(rows[first : first + _BLOCK], _BLOCK)
+            actions[block] = _programs[policy](observations[block])
+    return actions
 
 
-def with_policies(launch: Any, batch: Batch) -> Any:
-    """A `Launch` of that batch in which agents follow their policies, where others follow their
-    brains. A call takes 100 ticks at most."""
-    return follow(launch, batch.creatures, batch.sides, batch.constants["steps_per_tick"])
+class Seated(NamedTuple):
+    policy: Policy
+    side: int
+    fights: Any  # [...] whether it has that side
 
 
-def follow(
-    launch: Any, creatures: Sequence[Phenotype], roster: np.ndarray, steps_per_tick: np.ndarray
-) -> Any:
-    """`with_policies`, for fights whose `roster` [F, 2] holds indices of `creatures`."""
-    used = {i: policy_of(creatures[i]) for i in np.unique(roster).tolist()}
-    seats = {i: np.nonzero(roster == i) for i, policy in used.items() if policy}
-    if not seats:
-        return launch
-    agents: list[Any] = [(policy, *seats[i]) for i, policy in used.items() if policy]
-    stride = math.gcd(*(policy.action_repeat for policy, _, _ in agents))
+def seated(policies: dict[int, Policy], roster: np.ndarray) -> list[Seated]:
+    """The agents among the creatures of a `roster` [F, 2], whose policies are given by index."""
+    each = ((i, side, roster[:, side] == i) for i in policies for side in (0, 1))
+    return [Seated(policies[i], side, fights) for i, side, fights in each if fights.any()]
 
-    def advance(held: Any, control: Control) -> Any:
-        held = launch.advance(None, launch.control(0)) if held is None else held
-        left = min(int(control.ticks.max()), _TICKS)
-        while left and not (data := launch.read(held)).done.all():
-            tick = data.steps[: len(steps_per_tick)] // steps_per_tick
-            drive, actions = control.drive.copy(), control.actions.copy()
-            for policy, rows, sides in agents:
-                own = (drive[rows, sides] == Drive.brain) & ~data.done[rows]
-                rows, sides = rows[own], sides[own]
-                drive[rows, sides] = Drive.actions
-                actions[rows, sides] = data.signals.motors[rows, sides]
-                if (due := tick[rows] % policy.action_repeat == 0).any():
-                    at = rows[due], sides[due]
-                    seen = observation_of(data.spheres.sensors[at], policy.spheres, policy.sensors)
-                    actions[rows[due], sides[due], 1 : policy.spheres] = act(policy, seen)
-            if (faulty := np.isnan(actions).any(axis=-1)).any():
-                held = launch.upload(forfeited(data, faulty))
-            ticks = min(left, int((stride - tick % stride)[~data.done[: len(tick)]].min()))
-            held = launch.advance(held, launch.control(ticks, drive, actions))
-            left -= ticks
-        return held
 
-    return launch._replace(advance=advance)
+def steer(
+    agents: Sequence[Seated], data: Data, control: Control, tick: Any, sizes: Any, xp: Any
+) -> tuple[Any, Any, Any]:
+    """The `drive` and `actions` for this `tick`, with each agent's policy in place of its brain, and
+    which sides [..., 2] forfeit by a NaN. It serves a batch in NumPy, and one fight in JAX."""
+    drive, actions = control.drive, control.actions
+    sphere = np.arange(actions.shape[-1])
+    for policy, side, fights in agents:
+        plays = fights & (control.drive[..., side] == Drive.brain)
+        due = plays & (tick % policy.action_repeat == 0) & ~data.done
+        seen = observation_of(data.spheres.sensors[..., side, :, :], policy.spheres, policy.sensors)
+        new = act(policy, seen, due) if xp is np else policy(seen)
+        new = new[..., np.clip(sphere - 1, 0, policy.spheres - 2)]  # only those with motors count
+        own = xp.where(due[..., None], new, data.signals.motors[..., side, :])
+        driven = plays[..., None] & (np.arange(2) == side)
+        drive = xp.where(driven, Drive.actions.value, drive)
+        actions = xp.where(driven[..., None], own[..., None, :], actions)
+    jointed = (sphere > 0) & (sphere < sizes[..., None])
+    return drive, actions, (xp.isnan(actions) & jointed).any(axis=-1) & (drive == Drive.actions)

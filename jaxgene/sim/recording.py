@@ -11,6 +11,8 @@ from jaxgene.core import files
 from jaxgene.core.arrays import read_arrays, to_npz
 from jaxgene.core.errors import DamageError, one_line
 from jaxgene.games import COMBAT
+from jaxgene.games.measures import Stats
+from jaxgene.genome.sensors import ALL_SENSORS, PAPER_SENSORS
 from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
 from jaxgene.phenotype.pack import Phenotype, joined_parents
 from jaxgene.settings.rules import Rules
@@ -63,11 +65,11 @@ class Frames(NamedTuple):
     sensors: np.ndarray  # [T, 2, S, 9], or 12 with those of the centre
     motors: np.ndarray  # [T, 2, S]
     neurons: np.ndarray  # [T, 2, N]
-    stats: np.ndarray  # [2] `FIGHTER`
+    stats: Stats  # at the end, [2] each
 
     def with_finite_end(self) -> "Frames":
         """If the last step broke the physics beyond showing, its frame repeats the one before."""
-        if not self.stats["broken"].any() or all(np.isfinite(f[-1]).all() for f in self[1:-1]):
+        if not self.stats.broken.any() or all(np.isfinite(f[-1]).all() for f in self[1:-1]):
             return self
         shown = np.minimum(np.arange(len(self.steps)), len(self.steps) - 2)
         return Frames._make([self.steps, *(field[shown] for field in self[1:-1]), self.stats])
@@ -155,7 +157,7 @@ def _misshapen(arrays: dict[str, np.ndarray]) -> str:
             return f"{name} is {array.dtype} of shape {array.shape}, which does not fit the rest"
     if not (sizes["T"] and 1 <= sizes["S"] <= 2 * MAX_SPHERES and sizes["N"] <= 2 * MAX_NEURONS):
         return "it has no frames, or a number of spheres or neurons that no two creatures have"
-    if sizes["K"] not in (9, 12) or sizes["R"] not in (0, 2):
+    if not len(PAPER_SENSORS) <= sizes["K"] <= len(ALL_SENSORS) or sizes["R"] not in (0, 2):
         return "it has a number of sensors or of roles that no game has"
     longest = max(arrays[name].itemsize for name in ("names", "game", "wins", "unit", "roles"))
     if sizes["L"] not in (0, sizes["N"]) or longest > 4 * _MAX_NAME:
@@ -224,7 +226,7 @@ def from_frames(
 ) -> Recording:
     """If `swapped`, the first of the pair had seat 1. `density` is the fight's own, if any."""
     world, game, order = rules.world, rules.game, slice(None, None, -1 if swapped else 1)
-    [outcome] = rules.score(frames.stats[None, order])
+    [outcome] = rules.score(frames.steps[-1:], frames.stats.map(lambda x: x[None, order]))
     winner, pair = int(outcome["winner"]), pair[: 2 - game.solo]
 
     def joined(values: np.ndarray, counts: list[int]) -> np.ndarray:
@@ -240,7 +242,7 @@ def from_frames(
         orientation=joined(frames.orientation, sizes),
         motor_command=joined(frames.motors, sizes) * (parent >= 0),
         sensors=joined(frames.sensors, sizes),
-        neurons=joined(frames.neurons, [len(creature.neurons) for creature in pair]),
+        neurons=joined(frames.neurons, [creature.neuron_count for creature in pair]),
         radius=radius,
         mass=float(density or world.density) * 4 / 3 * np.pi * radius**3,
         parent=parent,

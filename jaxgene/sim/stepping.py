@@ -12,11 +12,13 @@ from jax import Array
 
 from jaxgene.core.cores import core_count
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.trees import INT, Arrays
 from jaxgene.games import COMBAT
 from jaxgene.games.judging import judged
 from jaxgene.sim import engines
-from jaxgene.sim.options import own_options
-from jaxgene.sim.types import INT, TO_THE_END, Arrays, Control, Data, Drive, Model, Spec, specs
+from jaxgene.sim.blocks import KINDS, specs
+from jaxgene.sim.machine.options import jax_defaults
+from jaxgene.sim.types import TO_THE_END, Control, Data, Drive, Model, Spec
 
 T = TypeVar("T")
 _STATIC = ("engine", "definition", "arena")
@@ -31,11 +33,11 @@ def _from_state(tree: Arrays, state: dict[str, Any]) -> Arrays:
     return tree.replace(**serialization.from_state_dict(parts, state))
 
 
-for _kind in Arrays.__subclasses__():
+for _kind in KINDS:
     serialization.register_serialization_state(_kind, _to_state, _from_state)
 
 
-@own_options()
+@jax_defaults()
 def advance(
     model: Model,
     data: Data | None,
@@ -141,7 +143,8 @@ def _control(
         Drive.limp.value,
         jnp.where(np.array(given) & ~thinks, Drive.actions.value, Drive.brain.value),
     )
-    return Control(_shaped("ticks", ticks, batch, (), INT), drive.astype(INT), actions)
+    ticks = _shaped("ticks", ticks, batch, (), INT)
+    return Control(ticks, drive.astype(INT), actions, jnp.zeros(batch, bool))
 
 
 def observe(model: Model, data: Data) -> Array:
@@ -152,10 +155,10 @@ def observe(model: Model, data: Data) -> Array:
 
         sensors = jaxgene.sim.observe(model, data)
     """
-    return data.spheres.sensors[..., : model.definition.sensor_columns]
+    return data.spheres.sensors[..., : len(model.definition.observed)]
 
 
-@own_options()
+@jax_defaults()
 @jax.jit
 def results(model: Model, data: Data) -> dict[str, Array]:
     """A column [F] for `winner`, `seconds` and `overflow`, and for each side's `fitness`, `broken`
@@ -165,7 +168,7 @@ def results(model: Model, data: Data) -> dict[str, Array]:
 
         winners = jaxgene.sim.results(model, data)["winner"]
     """
-    columns = {"seconds": data.seconds}
+    columns: dict[str, Array] = {}
     for name, values in standing(model, data).items():
         sided = values.ndim > data.done.ndim
         columns |= (
@@ -179,6 +182,5 @@ def standing(model: Model, data: Data, xp: Any = jnp) -> dict[str, Any]:
     game = model.game
     limit = game.max_steps * model.world.time_step
     rules = {"fight_seconds": limit, "ring": game.ring, "consolation": game.consolation}
-    stats = vars(data.stats) | {"seconds": data.seconds[..., None].repeat(2, axis=-1)}
     rules = {name: xp.asarray(value)[..., None] for name, value in rules.items()}
-    return judged(model.definition, stats, rules, data.done, xp)
+    return judged(model.definition, data.stats, data.seconds, rules, data.done, xp)

@@ -5,24 +5,33 @@ A group marked `sides()` then has an axis of 2, with the first creature of the p
 are padded to S spheres, and brains to N neurons. Units are SI, z is up and the floor is at 0.
 Quaternions have w first.
 
-This is the one definition of the layout: the kernel's header is generated from it.
+This is the one definition of the layout: the kernel's header is generated from it. It imports no
+JAX; `blocks.py` tells JAX of these types.
 """
 
 import dataclasses
 import enum
-import typing
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, NamedTuple
 
-import jax
 import numpy as np
 
 from jaxgene import games
-from jaxgene.genome.neurons import ALL_SENSORS
+from jaxgene.core.trees import BOOL, FLOAT, INT, Arrays, array
+from jaxgene.games.measures import Stats
+from jaxgene.genome.sensors import ALL_SENSORS
 from jaxgene.sim.constants import SLOTS
 
 Engine = Literal["kernel", "reference", "brax"]
-FLOAT, INT, BOOL = np.dtype(np.float32), np.dtype(np.int32), np.dtype(bool)
 TO_THE_END = 2**31 - 1  # ticks; no fight has so many
+
+
+class Shape(NamedTuple):
+    """The sizes that arrays are padded to. XLA compiles a program for each."""
+
+    fights: int
+    creatures: int
+    spheres: int
+    neurons: int
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,22 +44,6 @@ class Spec:
     def sized(self, spheres: int, neurons: int) -> tuple[int, ...]:
         sizes = {"S": spheres, "N": neurons}
         return tuple(sizes[n] if isinstance(n, str) else n for n in self.shape)
-
-
-@typing.dataclass_transform(frozen_default=True)
-class Arrays:
-    """A frozen dataclass that JAX takes for a tree, as `flax.struct` makes them. Importing Flax
-    would cost every command 0.3 s and 6 MB, so only `stepping.py` tells it of these."""
-
-    def __init_subclass__(cls) -> None:
-        jax.tree_util.register_dataclass(dataclasses.dataclass(frozen=True)(cls))
-
-    def replace(self, **changes: Any) -> Self:
-        return dataclasses.replace(self, **changes)  # type: ignore[type-var]
-
-
-def array(dtype: np.dtype, *shape: int | str) -> Any:
-    return dataclasses.field(metadata={"dtype": dtype, "shape": shape})
 
 
 def sides() -> Any:
@@ -218,34 +211,6 @@ class Signals(Arrays):
     last_inputs: Any = array(FLOAT, "N")  # each neuron's first input
 
 
-class Stats(Arrays):
-    """What the referee knows of one fighter, up to the last step that kept to the physics."""
-
-    hit: Any = array(BOOL)  # it touches the enemy's root
-    out: Any = array(BOOL)  # its root has left the ring
-    arrived: Any = array(BOOL)  # its root has reached the goal
-    conceded: Any = array(BOOL)  # set by whoever ends its fight from outside, so that it loses
-    broken: Any = array(BOOL)  # its state is not finite, or a sphere is too fast or has sunk
-    overflow: Any = array(INT)  # contacts that found no slot
-    reach: Any = array(FLOAT)  # from its nearest surface to that of the enemy's root
-    apart: Any = array(FLOAT)  # between the centres of mass
-    first_reach: Any = array(FLOAT)  # the same two at waking
-    first_apart: Any = array(FLOAT)
-    root: Any = array(FLOAT, 3)  # its position; 0 once the fight is invalid
-    first_root: Any = array(FLOAT, 3)
-    work: Any = array(FLOAT)  # this and the next six are the `MEASURES` of `games/outcomes.py`
-    path: Any = array(FLOAT)
-    displacement: Any = array(FLOAT)
-    closest: Any = array(FLOAT)
-    contact_seconds: Any = array(FLOAT)
-    airborne_seconds: Any = array(FLOAT)
-    mean_height: Any = array(FLOAT)
-    centre: Any = array(FLOAT, 3)  # the rest are what those are worked out from
-    first_centre: Any = array(FLOAT, 3)
-    height_sum: Any = array(FLOAT)
-    airborne_steps: Any = array(INT)
-
-
 class Data(Arrays):
     """All that F fights change, as a JAX tree of arrays with a row for each fight.
 
@@ -279,19 +244,5 @@ class Control(Arrays):
     ticks: Any = array(INT)
     drive: Any = array(INT, 2)
     actions: Any = array(FLOAT, 2, "S")
-
-
-def specs(kind: type, engine: Engine = "kernel", outer: tuple[int, ...] = ()) -> Any:
-    """An instance of `kind` with a `Spec` in place of each array."""
-    values: dict[str, Any] = {}
-    for field in dataclasses.fields(kind):
-        shape = outer + field.metadata.get("shape", ())
-        if "dtype" in field.metadata:
-            values[field.name] = Spec(field.metadata["dtype"], shape)
-        elif field.name == "engine":
-            values[field.name] = engine
-        elif "static" not in field.metadata:
-            states = typing.get_args(field.type)
-            group = states[engine == "brax"] if states else field.type
-            values[field.name] = specs(group, engine, shape)  # type: ignore[arg-type]
-    return kind(**values)
+    # The fight begins again from its start poses, whatever its data. Launches alone ask for this.
+    restart: Any = array(BOOL)

@@ -4,7 +4,7 @@ They are derived from the champions. A line that is damaged is left out, and not
 """
 
 import contextlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jaxgene.core import checksums, files
 from jaxgene.core.errors import JaxgeneError
@@ -28,6 +28,8 @@ class Check(NamedTuple):
     work: float  # what it cost, in simulated seconds times spheres
     trend: str = ""  # of the run so far: "improved", "unclear", "mixed" or "worse"
     sentence: str = ""  # the same, with its evidence
+    scores: Any = ()  # `score` for each of its champions
+    duels: Any = ()  # [2, late, early] `won` and `lost`, by the two champions that fought
 
     @property
     def past(self) -> float:
@@ -44,9 +46,9 @@ def scalars(check: Check) -> dict[str, float]:
 
 def read(layout: Layout, generations: int) -> list[Check]:
     """Those that need no more than so many generations, oldest first."""
-    with contextlib.suppress(JaxgeneError, KeyError):
+    with contextlib.suppress(JaxgeneError, TypeError):
         records = map(checksums.unsealed, files.read_bytes(layout.progress).splitlines(True))
-        found = [Check._make(record[k] for k in Check._fields) for record in records if record]
+        found = [Check(**record) for record in records if record]
         return [check for check in found if check.generation < generations]
     return []
 

@@ -12,6 +12,7 @@ from jaxgene.core.layout import Layout
 from jaxgene.evolution.generation import Result
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Genotype
+from jaxgene.phenotype.pack import packed
 from jaxgene.settings import Settings
 from jaxgene.settings.origins import origin_in
 from jaxgene.store import storage
@@ -23,15 +24,15 @@ Row = dict[str, Any]
 
 def to_bytes(result: Result, row: Row, beside: dict[str, bytes]) -> bytes:
     """`beside` are the generation's other files, by name, whose checksums it keeps."""
-    members = result.members
-    arrays = storage.members_to_arrays(members) | {
+    bodies = list(map(packed, result.members))
+    arrays = storage.members_to_arrays(result.members, result.pedigree) | {
         "version": FORMAT_VERSION,
         "metrics": np.bytes_(json.dumps(row)),
         "files": np.bytes_(json.dumps({name: checksums.of(data) for name, data in beside.items()})),
         "outcomes": result.outcomes,
         "fitness": result.fitness.astype(np.float32),
-        "spheres": np.array([member.phenotype.size for member in members], np.int16),
-        "live_neurons": np.array([len(m.phenotype.neurons) for m in members], np.int16),
+        "spheres": np.array([body.size for body in bodies], np.int16),
+        "live_neurons": np.array([body.neuron_count for body in bodies], np.int16),
     }
     if result.scores is not None:
         arrays["scores"] = result.scores

@@ -6,14 +6,13 @@ import platform
 from importlib import metadata
 from typing import Any
 
-import jaxgene
 from jaxgene.core import checksums, files
 from jaxgene.core.errors import DamageError, JaxgeneError
 from jaxgene.core.layout import Layout
+from jaxgene.core.version import __version__
 from jaxgene.evolution.breed import BREEDING_VERSION
 from jaxgene.settings import Settings
-from jaxgene.settings.world import PHYSICS_VERSION, REFEREE_VERSION
-from jaxgene.sim.engines import JAX_ENGINE_VERSION
+from jaxgene.settings.world import JAX_ENGINE_VERSION, PHYSICS_VERSION, REFEREE_VERSION
 
 log = logging.getLogger(__name__)
 FORMAT_VERSION = 2  # version 1 had no checksums, and left the settings to config.toml
@@ -96,7 +95,7 @@ def with_machine(info: Info, generation: int, machine: dict[str, str], label: ob
         "referee_version": REFEREE_VERSION,
         "breeding_version": BREEDING_VERSION,
         **({"jax_engine_version": JAX_ENGINE_VERSION} if machine["backend"] == "jax" else {}),
-        "jaxgene": jaxgene.__version__,
+        "jaxgene": __version__,
         "python": platform.python_version(),
         **{name: metadata.version(name) for name in ("jax", "jaxlib", "numpy", "brax")},
     }

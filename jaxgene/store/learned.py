@@ -5,7 +5,8 @@ import os
 from pathlib import Path
 
 from jaxgene.core.errors import DamageError, one_line
-from jaxgene.store.agents import Agent, read_fighter
+from jaxgene.genome.creature import Creature
+from jaxgene.store.agents import read_fighter
 
 
 class LearnedLayout:
@@ -22,9 +23,9 @@ class LearnedLayout:
         there = os.path.exists  # `Path.exists` raises at too long a name
         return there(self.plan) or (there(self.agent) and there(self.progress))
 
-    def read_agent(self) -> Agent:
+    def read_agent(self) -> Creature:
         try:
-            if not isinstance(agent := read_fighter(self.agent), Agent):
+            if not (agent := read_fighter(self.agent)).policy:
                 raise DamageError(f"{self.agent} holds no policy")
         except DamageError as error:
             cause = str(error).partition(". ")[0]

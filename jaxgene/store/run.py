@@ -11,10 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from jaxgene.core import checksums, files, outputs
+from jaxgene.core.display import Displayed
 from jaxgene.core.errors import DamageError, JaxgeneError, one_line, suggest, whole_number
 from jaxgene.core.layout import Layout
 from jaxgene.core.schema import spelling
-from jaxgene.evolution.member import OPERATORS
+from jaxgene.evolution.births import OPERATORS
 from jaxgene.games.outcomes import Table, columns, physics_of
 from jaxgene.genome.creature import Creature, read_creature
 from jaxgene.genome.encode import decode
@@ -26,7 +27,7 @@ TABLES = ("metrics", "creatures", "fights", "ancestry")
 NEWICK = (".nwk", ".newick")
 
 
-class Run:
+class Run(Displayed):
     """The run in the folder `path`, as it stood when opened. `settings` is its `Settings`, and
     `metrics` has a dict for each generation. A `generation` counts from 0, and -1 is the latest. In
     a notebook, a run shows its champion and its curves.
@@ -44,11 +45,6 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run {one_line(self.label)}: {self.generations} generations>"
-
-    def _repr_html_(self) -> str:
-        from jaxgene.view.notebook import run_html
-
-        return run_html(self)
 
     @property
     def name(self) -> str:

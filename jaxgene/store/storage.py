@@ -3,15 +3,14 @@
 import io
 import json
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 
 import numpy as np
 
 from jaxgene.core.arrays import to_npz
-from jaxgene.evolution.member import Member, encoded_of
+from jaxgene.evolution.births import pedigree
 from jaxgene.evolution.snapshot import Snapshot
-from jaxgene.evolution.strategies.paper import crown
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.encode import decode, encode
 from jaxgene.genome.origin import Origin
@@ -25,24 +24,23 @@ def as_array(data: bytes) -> np.ndarray:
 
 
 def genotypes_of(creatures: Sequence[Creature]) -> np.ndarray:
-    return as_array(encode(map(encoded_of, creatures)))
+    return as_array(encode([creature.encoded for creature in creatures]))
 
 
-def labels_of(creatures: Sequence[Creature]) -> np.ndarray:
-    """JSON: the distinct names, descriptions, bounds and origins, and which each creature has."""
+def labels_of(creatures: Sequence[Creature], native: Iterable[bool] = repeat(False)) -> np.ndarray:
+    """JSON: the distinct names, descriptions, bounds and origins, and which each creature has. The
+    origin of one that is `native` is left out."""
     kinds: dict[tuple[str, str, BodySettings, str], int] = {}
-    keys = ((c.name, c.about, c.body, _foreign_origin(c)) for c in creatures)
+    keys = (
+        (c.name, c.about, c.body, json.dumps(c.origin.to_dict()) if c.origin and not own else "")
+        for c, own in zip(creatures, native, strict=False)
+    )
     which = [kinds.setdefault(key, len(kinds)) for key in keys]
     table = [
         [name, about, body.model_dump(), *([json.loads(origin)] if origin else [])]
         for name, about, body, origin in kinds
     ]
     return as_array(json.dumps([table, which]).encode())
-
-
-def _foreign_origin(creature: Creature) -> str:
-    native = isinstance(creature, Member) and creature.native
-    return json.dumps(creature.origin.to_dict()) if creature.origin and not native else ""
 
 
 def creatures_from(genotypes: np.ndarray, labels: np.ndarray) -> list[Creature]:
@@ -54,21 +52,18 @@ def creatures_from(genotypes: np.ndarray, labels: np.ndarray) -> list[Creature]:
     return [Creature(g, *kinds[k]) for g, k in zip(decode(genotypes.tobytes()), which, strict=True)]
 
 
-def members_to_arrays(members: Sequence[Member]) -> Arrays:
+def members_to_arrays(members: Sequence[Creature], pedigree: np.ndarray) -> Arrays:
     return {
         "genotypes": genotypes_of(members),
-        "parents": np.array([member.parents for member in members], np.int32).reshape(-1, 2),
-        "operator": np.array([member.operator for member in members], np.int8),
-        "unchanged": np.array([member.unchanged for member in members], bool),
+        "parents": np.column_stack([pedigree["primary"], pedigree["secondary"]]),
+        "operator": pedigree["operator"].copy(),
+        "unchanged": pedigree["unchanged"].copy(),
     }
 
 
-def _members(creatures: Sequence[Creature], arrays: Any, crowned: Sequence[int]) -> list[Member]:
-    columns = (arrays[name].tolist() for name in ("operator", "parents", "unchanged"))
-    return [
-        Member.of(creature, operator=operator, parents=(a, b), unchanged=same, crowned=when)
-        for creature, when, operator, (a, b), same in zip(creatures, crowned, *columns, strict=True)
-    ]
+def _read_pedigree(pedigree: np.ndarray, arrays: Arrays) -> None:
+    pedigree["operator"], pedigree["unchanged"] = arrays["operator"], arrays["unchanged"]
+    pedigree["primary"], pedigree["secondary"] = arrays["parents"].reshape(-1, 2).T
 
 
 def to_arrays(snapshot: Snapshot) -> Arrays:
@@ -77,9 +72,9 @@ def to_arrays(snapshot: Snapshot) -> Arrays:
     creatures, own = snapshot.creatures, io.BytesIO()
     for array in snapshot.arrays:
         np.save(own, array, allow_pickle=False)
-    return members_to_arrays(creatures) | {
-        "labels": labels_of(creatures),
-        "crowned": np.array([member.crowned for member in creatures], np.int32),
+    return members_to_arrays(creatures, snapshot.pedigree) | {
+        "labels": labels_of(creatures, snapshot.pedigree["native"]),
+        "crowned": snapshot.pedigree["crowned"].copy(),
         "tree": as_array(json.dumps([snapshot.tree, len(snapshot.arrays)]).encode()),
         "own": as_array(own.getvalue()),
     }
@@ -93,7 +88,9 @@ def from_arrays(generation: int, given: Arrays) -> Snapshot:
     stream = io.BytesIO(arrays["own"].tobytes())
     own = [array for name, array in given.items() if name.startswith("arr_")]  # in format 2
     own = own or [np.load(stream, allow_pickle=False) for _ in range(count)]
-    return Snapshot(generation, tree, _members(creatures, arrays, arrays["crowned"].tolist()), own)
+    _read_pedigree(known := pedigree(len(creatures)), arrays)
+    known["crowned"], known["native"] = arrays["crowned"], [not c.origin for c in creatures]
+    return Snapshot(generation, tree, creatures, known, own)
 
 
 def to_bytes(snapshot: Snapshot) -> bytes:
@@ -114,11 +111,11 @@ def paper_snapshot(
         [Creature(genotype, body=body) for genotype in decode(arrays[name].tobytes())]
         for name in ("genotypes", "champions")
     )
-    state = {
-        "members": _members(members, arrays, [-1] * len(members)),
-        "champions": [
-            crown(c, -1 if paired else g)
-            for g, c in enumerate(champions, generation - len(champions))
-        ],
-    }
-    return Snapshot.of(generation, state, Member.of)
+    snapshot = Snapshot.of(generation, {"members": members, "champions": champions})
+    known = snapshot.pedigree
+    _read_pedigree(known[: len(members)], arrays)
+    known["crowned"][len(members) :] = (
+        -1 if paired else range(generation - len(champions), generation)
+    )
+    known["native"] = True
+    return snapshot

@@ -10,7 +10,7 @@ from pathlib import Path
 from jaxgene.core import files
 from jaxgene.core.layout import Layout
 from jaxgene.evolution.generation import Result
-from jaxgene.store import history, replays, storage
+from jaxgene.store import history, storage
 from jaxgene.store.run import Run
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def histories(layout: Layout) -> list[int]:
 def set_aside(run: Run, first: int, cause: str) -> None:
     """Move the records from generation `first` on. The newest go first, so that what is left is a
     whole run at every moment."""
-    layout, fights = run.layout, replays.stored_fights(run.layout)
+    layout, fights = run.layout, run.layout.stored_fights()
     last = max([run.generations - 1, *histories(layout)])
     folder = layout.path / "superseded"
     with files.writing(folder):

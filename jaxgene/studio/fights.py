@@ -12,8 +12,8 @@ from jaxgene.api import fighting
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.creature import dummy
 from jaxgene.settings.origins import origin_in
-from jaxgene.store import replays
-from jaxgene.store.meeting import Meeting, gather
+from jaxgene.sim import replays
+from jaxgene.store.match_setup import MatchSetup, resolve_match
 from jaxgene.studio.folder import Fighter, Folder
 from jaxgene.studio.following import opened
 from jaxgene.view import page
@@ -46,13 +46,13 @@ class Match(BaseModel, extra="forbid"):
     def changes(self) -> dict[str, Any]:
         return {"game": self.game} if self.game else {}
 
-    def meeting(self, folder: Folder) -> Meeting:
+    def meeting(self, folder: Folder) -> MatchSetup:
         """Two creatures of one name are told apart by their colours."""
         pair = [folder.creature(self.a), folder.creature(self.b)]
         if pair[0].name == pair[1].name:
             colours = zip(pair, ("orange", "blue"), strict=True)
             pair = [dataclasses.replace(c, name=f"{c.name} ({colour})") for c, colour in colours]
-        return gather(pair, None, self.changes)
+        return resolve_match(pair, None, self.changes)
 
 
 def series(folder: Folder, match: Match, starts: _Number) -> dict[str, Any]:

@@ -13,8 +13,8 @@ from jaxgene.core.layout import destination
 from jaxgene.genome import neurons
 from jaxgene.genome import settings as limits
 from jaxgene.genome.creature import Creature, dummy
+from jaxgene.genome.sensors import ALL_SENSORS
 from jaxgene.phenotype.develop import sketch
-from jaxgene.store.agents import refuse_agent
 from jaxgene.studio import fights
 from jaxgene.studio.folder import Fighter, Folder
 from jaxgene.view import formulas, glossary
@@ -50,8 +50,8 @@ def rules() -> dict[str, Any]:
     }
     return {
         "neurons": types,
-        "sensors": neurons.ALL_SENSORS,
-        "glossary": {name: _about(name) for name in (*neurons.ALL_SENSORS, neurons.MOTOR)},
+        "sensors": ALL_SENSORS,
+        "glossary": {name: _about(name) for name in (*ALL_SENSORS, neurons.MOTOR)},
         "channels": neurons.SPINAL_CHANNELS,
         "weight": neurons.WEIGHT_LIMIT,
         "scale": limits.SCALE_RANGE,
@@ -71,7 +71,7 @@ def _about(signal: str) -> str:
 
 def creature(folder: Folder, source: Fighter) -> dict[str, Any]:
     """With every key of its file filled in."""
-    return refuse_agent(folder.creature(source), "edit").to_dict()
+    return folder.creature(source).with_genes("edit").to_dict()
 
 
 def check(folder: Folder, draft: dict[str, Any]) -> dict[str, str]:

@@ -1,18 +1,18 @@
 """Runs that share their batches, and do the host's work while the device fights."""
 
 import contextlib
-import dataclasses
 from collections.abc import Callable, Generator
 from typing import Any
 
 import numpy as np
 
+from jaxgene.evolution import cohorts
 from jaxgene.evolution.breeder import Breeder
-from jaxgene.evolution.generation import Lineage, Result, play
+from jaxgene.evolution.generation import Result, RunState, play
 from jaxgene.evolution.metrics import measure
-from jaxgene.games.bouts import Bouts
+from jaxgene.games.unplaced import Unplaced
+from jaxgene.sim import replays
 from jaxgene.sim.arena import Arena
-from jaxgene.store import replays
 from jaxgene.training.signals import undisturbed
 from jaxgene.training.timing import Stopwatch
 from jaxgene.training.writer import Writer
@@ -20,11 +20,31 @@ from jaxgene.training.writer import Writer
 Row = dict[str, Any]
 
 
-@dataclasses.dataclass(eq=False)
 class Runner:
-    lineage: Lineage  # as far as it has been played
-    writer: Writer | None  # host 0 alone has one
-    written: Lineage  # as far as it is on the disk
+    """One run, whose cohorts end each generation in their order."""
+
+    def __init__(self, state: RunState, writer: Writer | None) -> None:
+        self.state = state  # as far as it has been played
+        self.writer = writer  # host 0 alone has one
+        self.written = state  # as far as it is on the disk
+        self.cohorts, self._ended = cohorts.split(state), list[Result]()
+
+    def goes_on(self, k: int) -> bool:
+        """Under a budget of fights, a cohort may begin a generation that the run will not need."""
+        ahead = self.cohorts[k].snapshot.generation
+        return not self.state.complete and ahead < self.state.settings.generations
+
+    def take(self, k: int, result: Result) -> Result | None:
+        """Cohort k's result. Gives the run's, if that ends a generation."""
+        if several := len(self.cohorts) > 1:
+            self._ended.append(result := cohorts.numbered(result, self.cohorts, k, self._ended))
+        self.cohorts[k] = self.cohorts[k]._replace(snapshot=result.snapshot)
+        if k + 1 < len(self.cohorts):
+            return None
+        result, self._ended = cohorts.merged(self._ended) if several else result, []
+        spent = self.state.simulated + result.simulated
+        self.state = self.state._replace(snapshot=result.snapshot, simulated=spent)
+        return result
 
 
 class RunGroup:
@@ -42,17 +62,22 @@ class RunGroup:
         self._watch, self._report = stopwatch, report
         self._unwritten: list[tuple[Runner, Result, Row]] = []
 
-    def turns(self) -> Generator[None, None, None]:
-        """Yields whenever the device has a batch, so that another group may use the host."""
-        while going := [runner for runner in self._runners if not runner.lineage.complete]:
-            results = yield from self._generation(going)
-            timings = self._watch.lap()
+    def turns(self) -> list[Generator[None, None, None]]:
+        """For each cohort, a generator that yields whenever the device has its batch, so that
+        another may use the host."""
+        return list(map(self._turns, range(len(self._runners[0].cohorts))))
+
+    def _turns(self, k: int) -> Generator[None, None, None]:
+        while going := [runner for runner in self._runners if runner.goes_on(k)]:
+            results = yield from self._generation(
+                {r: play(r.cohorts[k], self._breeder) for r in going}
+            )
             with undisturbed():
-                for runner in going:
-                    result, lineage = results[runner], runner.lineage
-                    spent = lineage.simulated + result.simulated
-                    runner.lineage = lineage._replace(snapshot=result.snapshot, simulated=spent)
-                    self._unwritten += [(runner, result, timings)] * bool(runner.writer)
+                ended = {r: r.take(k, results[r]) for r in going if not r.state.complete}
+                timings = self._watch.lap() if any(ended.values()) else {}
+                self._unwritten += [
+                    (r, own, timings) for r, own in ended.items() if own and r.writer
+                ]
         self._write_and_report()
 
     def save(self) -> None:
@@ -65,13 +90,13 @@ class RunGroup:
                     if runner.writer:
                         runner.writer.checkpoint(runner.written.snapshot)
 
-    def _generation(self, going: list[Runner]) -> Generator[None, None, dict[Runner, Result]]:
-        games, results = {runner: play(runner.lineage, self._breeder) for runner in going}, {}
+    def _generation(self, games: dict[Runner, Any]) -> Generator[None, None, dict[Runner, Result]]:
+        results = {}
         with self._watch.timing("breed_seconds"):
             asked = {runner: next(game) for runner, game in games.items()}
         while asked:
-            outcomes = yield from self._fight(Bouts.joined(list(asked.values())))
-            ends = np.cumsum([len(bouts.seats) for bouts in asked.values()])
+            outcomes = yield from self._fight(Unplaced.joined(list(asked.values())))
+            ends = np.cumsum([len(fights.seats) for fights in asked.values()])
             with self._watch.timing("breed_seconds"):
                 for runner, part in zip(list(asked), np.split(outcomes, ends[:-1]), strict=True):
                     part["creatures"] = asked.pop(runner).seats
@@ -81,10 +106,10 @@ class RunGroup:
                         results[runner] = ended.value
         return results
 
-    def _fight(self, bouts: Bouts) -> Generator[None, None, np.ndarray]:
+    def _fight(self, fights: Unplaced) -> Generator[None, None, np.ndarray]:
         with contextlib.ExitStack() as stack:
             with self._watch.timing("place_seconds"):
-                finish = stack.enter_context(self._arena.fighting(bouts))
+                finish = stack.enter_context(self._arena.fighting(fights))
             self._write_and_report()
             yield
             with self._watch.timing("wait_seconds"):
@@ -101,19 +126,19 @@ class RunGroup:
         while self._unwritten:
             runner, result, timings = self._unwritten[0]
             assert runner.writer
-            fights = _fights_to_store(runner.lineage, self._arena, result)
+            stored = _fights_to_store(runner.state, self._arena, result)
             rows.append(measure(result) | timings)
             with undisturbed():
                 del self._unwritten[0]  # a write that fails is not tried again
-                runner.writer.commit(result, rows[-1], fights)
-                runner.written = runner.lineage
+                runner.writer.commit(result, rows[-1], stored)
+                runner.written = runner.state
         return rows
 
 
-def _fights_to_store(lineage: Lineage, arena: Arena, result: Result) -> dict[int, bytes]:
+def _fights_to_store(run: RunState, arena: Arena, result: Result) -> dict[int, bytes]:
     """The champion's best fight, now and then and at the end, to be watched anywhere."""
-    every, generation = lineage.settings.output.trajectory_every, result.generation
-    if not every or ((generation + 1) % every and not lineage.complete):
+    every, generation = run.settings.output.trajectory_every, result.generation
+    if not every or ((generation + 1) % every and not run.complete):
         return {}
     fight = replays.best_fight(result.outcomes, result.champion, len(result.members))
     if fight is None:

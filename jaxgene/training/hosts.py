@@ -16,7 +16,7 @@ from typing import Any
 import jax
 
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.sim import devices
+from jaxgene.sim.machine import devices
 from jaxgene.training import credentials
 from jaxgene.training.cluster import Place
 

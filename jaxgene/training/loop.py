@@ -13,7 +13,7 @@ from jaxgene.analysis.live import Monitor
 from jaxgene.core.cores import core_count
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.breeder import Breeder
-from jaxgene.evolution.generation import Lineage
+from jaxgene.evolution.generation import RunState
 from jaxgene.evolution.hall import Hall
 from jaxgene.evolution.strategies.built_in import strategy_for
 from jaxgene.evolution.strategies.paper import Paper, has_hall
@@ -23,7 +23,6 @@ from jaxgene.settings import Settings
 from jaxgene.settings.rules import Rules
 from jaxgene.sim.arena import Hosts
 from jaxgene.sim.engines import Choice, check_choice, open_arena
-from jaxgene.sim.ring import refuse_outside
 from jaxgene.store import storage
 from jaxgene.store.agents import fighter_from
 from jaxgene.store.checks import Check
@@ -82,31 +81,33 @@ class Training:
         announce: Callable[[str], None] = lambda device: None,
     ) -> None:
         """Fight every generation that is left. The leader reports each batch's metrics."""
-        from jaxgene.sim import devices
+        from jaxgene.sim.machine import devices
         from jaxgene.training import hosts
 
         # Arenas come first, so that a backend can set JAX up, and a run can record which it is.
         sharing = Hosts(*hosts.rank(), hosts.exchange)
-        asked = _from_leader(sharing, [job.settings.model_dump() for job in self._jobs])
-        rules = [Settings(**values).rules for values in asked]
+        rules = [job.settings.rules for job in self._jobs]
+        if sharing.total > 1:
+            asked = _from_leader(sharing, [job.settings.model_dump() for job in self._jobs])
+            rules = [Settings(**values).rules for values in asked]
         arenas = {
             each: open_arena(each, self._backend, self._threads, sharing)
             for each in dict.fromkeys(rules)
         }
         for writer, own_rules in zip(self._writers, rules, strict=False):
-            refuse_outside(writer.opponents, arenas[own_rules])
+            arenas[own_rules].admit([*writer.founders, *writer.opponents])
         started = {}
         with undisturbed():
             for i, writer in enumerate(self._writers):
                 backend = arenas[rules[i]].backend.name
-                if lineage := writer.start({"device": devices.device_kind(), "backend": backend}):
-                    started[i] = lineage
+                if state := writer.start({"device": devices.device_kind(), "backend": backend}):
+                    started[i] = state
                     own = open_arena(rules[i], self._backend, self._threads)
                     waiting = 0 if devices.on_cpu() else len(self._writers)
                     writer.monitor = Monitor(writer.layout, own, waiting, sharing.total)
         runners = [
-            Runner(lineage, self._writers[i] if self._writers else None, lineage)
-            for i, lineage in self._share(sharing, started).items()
+            Runner(state, self._writers[i] if self._writers else None)
+            for i, state in self._share(sharing, started).items()
         ]
         if runners and self._writers:
             announce(" and ".join(dict.fromkeys(arena.describe() for arena in arenas.values())))
@@ -115,11 +116,11 @@ class Training:
             begun = (runner.written for runner in runners if runner.written.snapshot.generation)
             watched = {w.layout.path: w.monitor.checks for w in self._writers if w.monitor}
             checks = {path: made[-1] for path, made in watched.items() if made}
-            report(Step(rows, max(lineage.last for lineage in begun), checks, game))
+            report(Step(rows, max(state.last for state in begun), checks, game))
             if sum(writer.asked_to_stop() for writer in self._writers):
                 raise KeyboardInterrupt
 
-        creatures = sum(runner.lineage.settings.population for runner in runners)
+        creatures = sum(runner.state.settings.population for runner in runners)
         breeder = Breeder(self._workers, self._jobs[0].mutation if self._jobs else None)
         with contextlib.closing(breeder), _collecting_less(creatures):
             groups = [
@@ -134,12 +135,12 @@ class Training:
             ]
             _take_turns(groups)
 
-    def _share(self, hosts: Hosts, mine: dict[int, Lineage]) -> dict[int, Lineage]:
-        """Host 0's lineages, on every host: the others may not see its disk."""
+    def _share(self, hosts: Hosts, mine: dict[int, RunState]) -> dict[int, RunState]:
+        """Host 0's runs, on every host: the others may not see its disk."""
         if hosts.total == 1:
             return mine
         index, shared = [], {}
-        for i, (settings, _, snapshot, opponents, spent, _) in mine.items():
+        for i, (settings, _, snapshot, opponents, spent, *_) in mine.items():
             others = [creature.to_dict() for creature in opponents]
             index.append((i, snapshot.generation, settings.model_dump(), spent, others))
         for i, generation, values, spent, others in _from_leader(hosts, index):
@@ -150,7 +151,7 @@ class Training:
             if has_hall(strategy, settings):
                 hall = _share_hall(hosts, mine[i].snapshot.hall if mine else None, generation)
                 snapshot = snapshot._replace(hall=hall)
-            shared[i] = Lineage(settings, strategy, snapshot, opponents, spent)
+            shared[i] = RunState(settings, strategy, snapshot, opponents, spent)
         return shared
 
 
@@ -171,19 +172,18 @@ def _from_leader(hosts: Hosts, mine: Any) -> Any:
 
 
 def _run_groups(runners: list[Runner]) -> list[tuple[Rules, list[Runner]]]:
-    """Those of one arena share batches. There are two groups if there can be, so that one fights
-    while the other breeds."""
-    groups: dict[Rules, list[Runner]] = {}
+    """Those of one arena share batches. Unless their cohorts take turns, there are two groups if
+    there can be, so that one fights while the other breeds."""
+    groups: dict[tuple[Rules, int], list[Runner]] = {}
     for runner in runners:
-        groups.setdefault(runner.lineage.settings.rules, []).append(runner)
-    if len(groups) == 1 < len(runners):
-        return [(rules, runners[first::2]) for rules in groups for first in (0, 1)]
-    return list(groups.items())
+        groups.setdefault((runner.state.settings.rules, len(runner.cohorts)), []).append(runner)
+    ways = 2 if len(groups) == 1 < len(runners) and len(runners[0].cohorts) == 1 else 1
+    return [(rules, own[k::ways]) for (rules, _), own in groups.items() for k in range(ways)]
 
 
 def _take_turns(groups: list[RunGroup]) -> None:
     """In a fixed order, which every host follows alike. However it ends, all are saved."""
-    waiting = deque(group.turns() for group in groups)
+    waiting = deque(turns for group in groups for turns in group.turns())
     try:
         while waiting:
             if next(waiting[0], "over"):

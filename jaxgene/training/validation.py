@@ -14,8 +14,7 @@ from jaxgene.phenotype.develop import grow, warn_of_clamping
 from jaxgene.phenotype.limits import mismatches, weigh_in
 from jaxgene.settings import OutputSettings
 from jaxgene.store import contents, info, names
-from jaxgene.store.agents import Agent, refuse_agent
-from jaxgene.store.meeting import warn_of_other_arenas
+from jaxgene.store.match_setup import warn_of_other_arenas
 from jaxgene.store.run import Run
 from jaxgene.training.jobs import Job
 
@@ -97,13 +96,11 @@ def opponents_of(job: Job, run: Run | None) -> Sequence[Creature]:
                 )
     # A policy that is a Python function is in no file, so it is taken from the caller again.
     given = job.opponents or opponents
-    return [
-        new if isinstance(new, Agent) else kept for new, kept in zip(given, opponents, strict=True)
-    ]
+    return [new if new.policy else kept for new, kept in zip(given, opponents, strict=True)]
 
 
 def _genes(creature: Creature) -> object:
-    return creature.genotype, isinstance(creature, Agent) and creature.policy.digest
+    return creature.genotype, creature.policy and creature.policy.digest
 
 
 def _relative(job: Job, role: str) -> Run | None:
@@ -146,7 +143,7 @@ def with_creatures(jobs: Sequence[Job]) -> list[Job]:
 def founders_of(job: Job) -> list[Creature]:
     settings = job.settings
     given = job.founders or [c for name in settings.founders for c in names.load_all(name)]
-    given = [refuse_agent(creature, "evolve") for creature in given]
+    given = [creature.with_genes("evolve") for creature in given]
     if len(given) > settings.population:
         log.warning(
             "Only the first %d of the %d founders fit in the population. Raise it to use them all.",

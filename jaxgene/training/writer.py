@@ -11,12 +11,13 @@ import os
 import time
 from typing import Any
 
+from jaxgene.analysis import integrity
 from jaxgene.analysis.live import Monitor
 from jaxgene.core import checksums, files
 from jaxgene.core.errors import JaxgeneError, one_line
 from jaxgene.core.layout import Layout
 from jaxgene.evolution.breeder import Breeder
-from jaxgene.evolution.generation import Lineage, Result, begin
+from jaxgene.evolution.generation import Result, RunState, begin
 from jaxgene.evolution.hall import Hall
 from jaxgene.evolution.own_mutation import name_of
 from jaxgene.evolution.snapshot import Snapshot
@@ -24,9 +25,10 @@ from jaxgene.evolution.strategies.built_in import strategy_for
 from jaxgene.evolution.strategies.paper import Paper, has_hall
 from jaxgene.evolution.strategy import Strategy
 from jaxgene.genome.creature import FORMAT_VERSION as CREATURE_VERSION
+from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
 from jaxgene.settings.unused import warn_of_idle
-from jaxgene.store import checks, contents, history, info, integrity, replays, storage, superseded
+from jaxgene.store import checks, contents, history, info, storage, superseded
 from jaxgene.store.checkpoints import Checkpoints
 from jaxgene.store.history import Row, simulated
 from jaxgene.store.lock import lock
@@ -66,6 +68,7 @@ class Writer:
         run = validation.check_folder(job, self._custom, resume)
         # Founders are found before the folder is made, so that a bad one leaves nothing behind.
         self.opponents = validation.opponents_of(job, run)
+        self.founders: list[Creature] = []  # those that were named, if it makes generation 0
         self._first = None if run else self._begin()
         with lock(self.layout) as held:
             self._run = validation.check_folder(
@@ -83,7 +86,7 @@ class Writer:
 
     def _begin(self) -> Snapshot:
         warn_of_idle(self.settings, self._custom)
-        given = validation.founders_of(self._job)
+        given = self.founders = validation.founders_of(self._job)
         self._origin = {"founders": contents.of_founders(given)} if given else {}
         with contextlib.closing(Breeder(self._workers, self._job.mutation)) as breeder:
             founders = breeder.founders(self.settings, [creature.genotype for creature in given])
@@ -91,7 +94,7 @@ class Writer:
                 self.settings, self._strategy, founders, self.opponents, breeder, self._name
             )
 
-    def start(self, machine: dict[str, str]) -> Lineage | None:
+    def start(self, machine: dict[str, str]) -> RunState | None:
         """The generation to fight next, or None if the run has all that were asked for. `machine`
         names the device and the backend."""
         run, self._run, settings = self._run, None, self.settings
@@ -118,7 +121,7 @@ class Writer:
         self.checkpoint(snapshot)
         self._first, self._next_save = None, 0.0
         spent = sum(map(simulated, rows[: snapshot.generation]))
-        return Lineage(settings, self._strategy, snapshot, self.opponents, spent, self._name)
+        return RunState(settings, self._strategy, snapshot, self.opponents, spent, self._name)
 
     def _step_back(self, run: Run, generation: int) -> None:
         if generation < run.generations:
@@ -177,7 +180,7 @@ class Writer:
             superseded.set_aside(run, count, f"{run.path} has lost generation {count}")
         files.write(layout.metrics, history.metrics_file(run.metrics))
         with files.writing(layout.path):
-            for path in (layout.champion(count), *replays.stored_fights(layout).get(count, ())):
+            for path in (layout.champion(count), *layout.stored_fights().get(count, ())):
                 path.unlink(missing_ok=True)
         self._checkpoints.tidy()
 

@@ -9,8 +9,6 @@ from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
 from jaxgene.genome.origin import Origin
 from jaxgene.phenotype.circuit import Address, Cell, Wire, grow_circuit
 from jaxgene.phenotype.develop import InvalidBodyError, develop, overlaps, sketch
-from jaxgene.phenotype.network import Network
-from jaxgene.store.agents import Agent
 
 _DEEPEST = 6  # neurons nested in one formula
 
@@ -91,14 +89,14 @@ def summarise(creature: Creature) -> dict[str, Any]:
             }
             for i, sphere in enumerate(body)
         ],
-        "genotype": Creature.to_dict(creature),
+        "genotype": creature.creature.to_dict(),
     }
 
 
 def _driver(creature: Creature) -> str:
-    if not isinstance(creature, Agent):
+    if not creature.policy:
         return ""
-    return "a learned network" if isinstance(creature.policy.function, Network) else "a policy"
+    return "a learned network" if creature.policy.network else "a policy"
 
 
 def motor_lines(summary: dict[str, Any]) -> list[str]:

@@ -1,28 +1,12 @@
 """What each sensor reads and each type of neuron does, in words that a student can read."""
 
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
+from jaxgene.genome.sensors import SENSORS
 
 POLICY = "policy"  # the kind of a motor that an agent drives
-_TARGETS = {
-    "enemy_root": "the opponent's root",
-    "nearest_enemy": "the opponent's nearest sphere",
-    "centre": "the centre of the arena",
-}
-_SENSORS = {
-    "touch": "1 while this sphere touches the floor or the opponent, and otherwise 0.",
-    "joint_angle": "How far this sphere has turned on its axle, in radians.",
-    "joint_velocity": "How fast this sphere turns on its axle, in radians a second.",
+_SENSORS = {name: sensor.about for name, sensor in SENSORS.items()} | {
     MOTOR: "Turns this sphere on its axle: 1 is top speed, and -1 top speed the other way.",
     POLICY: "Turns this sphere on its axle, as a policy tells it to. An agent has no neurons.",
-    **{
-        f"{name}_{measure}": sentence.format(target)
-        for name, target in _TARGETS.items()
-        for measure, sentence in {
-            "distance": "How far away {} is, in metres.",
-            "azimuth": "The direction of {} around this sphere's axle, in radians. 0 is ahead.",
-            "elevation": "How far {} lies above this sphere's equator, in radians.",
-        }.items()
-    },
 }
 # The inputs are A, B and C, each a signal times a weight.
 _NEURONS = {

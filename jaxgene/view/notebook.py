@@ -1,8 +1,12 @@
-"""How a creature, a run and a tournament show themselves in a notebook."""
+"""How a creature, a run, a tournament and a fight show themselves in a notebook."""
+
+import functools
+from typing import Any
 
 from jaxgene.analysis.round_robin import RoundRobin
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.develop import sketch
+from jaxgene.sim.recording import Recording
 from jaxgene.store.run import Run
 from jaxgene.store.status import status_of
 from jaxgene.view import formulas, page
@@ -24,11 +28,13 @@ def _card(creature: Creature) -> dict[str, object]:
     }
 
 
-def creature_html(creature: Creature) -> str:
+@functools.singledispatch
+def html(creature: Any) -> str:
     return page.render("notebook", heading="", sentence="", card=_card(creature), charts=[])
 
 
-def run_html(run: Run) -> str:
+@html.register
+def _of_run(run: Run) -> str:
     """From its records alone: nothing is fought."""
     from jaxgene.view.charts import curves
 
@@ -45,8 +51,12 @@ def run_html(run: Run) -> str:
     )
 
 
-def tournament_html(held: RoundRobin) -> str:
+@html.register
+def _of_tournament(held: RoundRobin) -> str:
     """Its whole page, so that a result plays its fight."""
     from jaxgene.view.cross_table import tournament_page
 
     return page.render("inline", page=tournament_page(held))
+
+
+html.register(Recording, page.inline_replay)

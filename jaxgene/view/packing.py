@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from jaxgene.genome.creature import Creature
-from jaxgene.genome.neurons import ALL_SENSORS, MOTOR
+from jaxgene.genome.neurons import MOTOR
+from jaxgene.genome.sensors import ALL_SENSORS
 from jaxgene.phenotype.quaternions import multiply
 from jaxgene.sim.recording import Recording
 from jaxgene.view import scene

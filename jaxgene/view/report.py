@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import to_hex
 
-from jaxgene.analysis import family, teams
+from jaxgene.analysis import family, matches
 from jaxgene.analysis.progress import spread
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.develop import grow
+from jaxgene.sim import replays
 from jaxgene.sim.engines import Choice, open_arena
-from jaxgene.store import replays
-from jaxgene.store.meeting import ArenaUsed
+from jaxgene.store.match_setup import ArenaUsed
 from jaxgene.store.run import Run
 from jaxgene.view import charts, formulas, page
 from jaxgene.view.curves import ZOO_CURVES
@@ -37,7 +37,7 @@ def report_page(runs: Sequence[Run], found: dict[str, Any], backend: Choice = "a
 
 def _one(run: Run, found: dict[str, Any], backend: Choice) -> str:
     progress = found["progress"]
-    champions = [(c.name, formulas.summarise(c)) for c in teams.champions(run, -1)]
+    champions = [(c.name, formulas.summarise(c)) for c in matches.champions(run, -1)]
     zoo, fights = zoo_map(run, backend) if run.settings.selection.scheme == "zoo" else (None, [])
     shown = [(run, g, f"Generation {g}") for g in spread(run.generations, _GALLERY)]
     line = _family(run, progress["starts"], fights, backend)
@@ -154,7 +154,7 @@ def _gallery(
         cards.append(_card(pair[0], label, run.species[:1], len(fights) - 1))
         if run.species:
             pair, arena = (
-                list(teams.champions(run, generation)),
+                list(matches.champions(run, generation)),
                 open_arena(run.settings.rules, backend),
             )
             fight = replays.record_creatures(arena, pair[::-1], np.zeros(3, np.float32), swap=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from jaxgene.core import files, outputs
 from jaxgene.core.arrays import read_arrays
+from jaxgene.core.display import Displayed
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.sim.recording import FORMAT_VERSION, Recording
 from jaxgene.view import wiring, write_fight
@@ -22,7 +23,7 @@ _MAX_TEXT = 10_000  # characters
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Trajectory(Recording):
+class Trajectory(Recording, Displayed):
     """A recorded fight, as `jaxgene.replay` gives it. It plays inline in a notebook.
 
     Its arrays have a row for each of T frames, and S spheres, the first creature's first: `time`
@@ -86,11 +87,6 @@ class Trajectory(Recording):
             choices = " or ".join("ab"[k] for k in sides)
             raise JaxgeneError(f"there is no {name!r:.60} to follow. Give {choices}, or its name.")
         return known[name]
-
-    def _repr_html_(self) -> str:
-        from jaxgene.view.page import inline_replay
-
-        return inline_replay(self)
 
 
 def _texts(stored: np.ndarray | None, count: int) -> tuple[str, ...]:

@@ -7,11 +7,11 @@ from typing import Any
 import pydantic
 
 from jaxgene.genome.creature import Creature
-from jaxgene.genome.neurons import ALL_SENSORS, MOTOR, NEURON_TYPES
+from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
+from jaxgene.genome.sensors import ALL_SENSORS
 from jaxgene.phenotype.circuit import Cell, grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.sim.recording import Recording
-from jaxgene.store.agents import Agent
 from jaxgene.view.glossary import POLICY
 
 Wiring = dict[str, dict[str, Any]]  # by "SPHERE.SIGNAL", with both creatures' spheres in one row
@@ -32,9 +32,8 @@ def wiring_of(pair: Sequence[Creature], fight: Recording) -> Wiring:
     for creature in pair[: 2 - fight.solo]:
         body = grow(creature)
         for (sphere, name), cell in grow_circuit(body, live_only=False).items():
-            driven = isinstance(creature, Agent)
             wiring[f"{first + sphere}.{name}"] = (
-                {"kind": POLICY, "inputs": []} if driven else _described(cell, first)
+                {"kind": POLICY, "inputs": []} if creature.policy else _described(cell, first)
             )
         first += len(body)
     return wiring

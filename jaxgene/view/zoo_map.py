@@ -9,8 +9,8 @@ import numpy as np
 from jaxgene.evolution.strategies import cells
 from jaxgene.genome.creature import dummy
 from jaxgene.phenotype.develop import grow
+from jaxgene.sim import replays
 from jaxgene.sim.engines import Choice, open_arena
-from jaxgene.store import replays
 from jaxgene.store.run import Run
 from jaxgene.view.packing import pack_briefly
 from jaxgene.view.render import portrait

@@ -11,7 +11,7 @@ from jaxgene.analysis import faults
 from jaxgene.analysis.audit import audit, describe
 from jaxgene.analysis.behaviour import crippled_share, skills, wiring_use
 from jaxgene.sim.engines import open_arena
-from jaxgene.sim.kernel.backend import KernelBackend
+from jaxgene.sim.launch import KernelLaunch
 from tests.support import cart, chain, creature, link, node, packed, wire
 
 RULES = Settings(fight_seconds=4, start_gap=0.5).rules
@@ -26,24 +26,20 @@ def test_a_plain_cart_is_sound_in_every_engine():
 
 
 def test_the_audit_catches_a_broken_engine(monkeypatch):
-    arena, real = open_arena(RULES), KernelBackend.load
+    arena, real = open_arena(RULES), KernelLaunch._call
 
-    def faulty(*arguments):
+    def faulty(launch, control):
         """Thrust from the first joint's motion, free energy, and a floor that gives way."""
-        launch = real(*arguments)
-
-        def advance(held, control):
-            data = jax.tree.map(np.array, launch.read(launch.advance(held, control)))
-            data.state.centre_velocity[..., 0] += 0.01 * data.state.speed[..., 1]
-            data.state.momentum[...] *= 1.03
-            data.state.energy[...] = 1e9
-            data.spheres.position[..., 2] -= 0.04
-            return launch.upload(data)
-
-        return launch._replace(advance=advance)
+        real(launch, control)
+        data = jax.tree.map(np.array, launch.read().replace())
+        data.state.centre_velocity[..., 0] += 0.01 * data.state.speed[..., 1]
+        data.state.momentum[...] *= 1.03
+        data.state.energy[...] = 1e9
+        data.spheres.position[..., 2] -= 0.04
+        launch.write(data)
 
     arena.settle([packed(cart()), packed(load("dummy"))])
-    monkeypatch.setattr(KernelBackend, "load", faulty)
+    monkeypatch.setattr(KernelLaunch, "_call", faulty)
     found = audit(cart(), RULES, 8, peers=())
     assert found["verdict"] == "suspect"
     assert all(word in describe(found).splitlines()[-1] for word in ("sink", "energy", "swims"))

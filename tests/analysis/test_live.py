@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import jaxgene
-from jaxgene.analysis import live, trend
+from jaxgene.analysis import live
 from jaxgene.sim.engines import open_arena
 from jaxgene.store import checks
 from jaxgene.store.checks import Check
@@ -86,18 +86,39 @@ def drawn_checks(rng, gain, count=12):
     for k in range(1, count + 1):
         lead = gain * k / count
         earned = (rng.random(10) < 0.1 + lead).astype(int) - (rng.random(10) < 0.1)
-        record = rng.multinomial(15, [0.25 + lead / 2, 0.5, 0.25 - lead / 2]).tolist()
-        made.append(Check(10 * k - 10, 10 * k - 1, 10, earned.mean(), earned.var(), "", *record, 0))
+        results = rng.choice(3, 15, p=[0.25 + lead / 2, 0.5, 0.25 - lead / 2])
+        duels = np.zeros((3, 5, 5), int)
+        np.add.at(duels, (results, *live._pairings(5, 15, k).T), 1)
+        record, scores = duels.sum(axis=(1, 2)).tolist(), earned.reshape(2, 5).mean(axis=0).tolist()
+        check = Check(10 * k - 10, 10 * k - 1, 10, earned.mean(), earned.var(), "", *record, 0)
+        made.append(check._replace(scores=scores, duels=duels[::2].tolist()))
     return made
 
 
 def test_many_fights_of_the_same_few_champions_do_not_make_a_slight_lead_certain():
-    slight, clear = ([Check(0, 9, 10, 0, 0, "", won, 0, 1000 - won, 0)] for won in (600, 800))
-    assert (trend.judge(slight)[0], trend.judge(clear)[0]) == ("unclear", "improved")
-    assert "too few" in trend.judge(slight)[1] and "No improvement" in trend.judge(slight * 4)[1]
+    def check(wins):
+        """Each of five late champions wins so many of its 200 fights."""
+        won = np.repeat(wins, 5).reshape(5, 5) // 5
+        made = Check(0, 9, 10, 0, 0, "", int(won.sum()), 0, 1000 - int(won.sum()), 0)
+        return [made._replace(duels=[won.tolist(), (40 - won).tolist()])]
+
+    slight, clear = check([200, 40, 180, 20, 160]), check([180, 140, 170, 150, 160])
+    assert (live.judge(slight)[0], live.judge(clear)[0]) == ("unclear", "improved")
+    assert (
+        "too few" in live.judge(slight)[1]
+        and "No improvement"
+        in live.judge([slight[0]._replace(generation=g) for g in (0, 1, 2, 9)])[1]
+    )
 
 
 def test_luck_seldom_reads_as_a_trend_and_a_real_gain_does():
     rng = np.random.default_rng(0)
-    level, rising = ([trend.judge(drawn_checks(rng, g))[0] for _ in range(300)] for g in (0, 0.4))
+    level, rising = ([live.judge(drawn_checks(rng, g))[0] for _ in range(300)] for g in (0, 0.4))
     assert level.count("unclear") > 285 and rising.count("improved") > 270
+
+
+def test_the_checks_of_an_earlier_release_still_count():
+    rng = np.random.default_rng(0)
+    made = drawn_checks(rng, 0.5, 20)
+    older = [check._replace(scores=(), duels=()) for check in made]
+    assert live.judge(older) == live.judge(made) and live.judge(older)[0] == "improved"

@@ -60,7 +60,7 @@ def test_exported_creatures_repeat_the_fight_that_their_run_logged(moon, tmp_pat
         creature.save(tmp_path / f"{seat}.json")
     cup = jaxgene.tournament(tmp_path, 1)
     pair = [jaxgene.load(tmp_path / f"{seat}.json") for seat in (0, 1)]
-    again = jaxgene.store.replays.record_creatures(cup.simulator, pair, logged["start"])
+    again = jaxgene.sim.replays.record_creatures(cup.simulator, pair, logged["start"])
     assert np.array_equal(again.fitness, logged["fitness"])
 
 

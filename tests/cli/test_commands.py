@@ -11,7 +11,7 @@ import pytest
 
 import jaxgene
 from jaxgene.cli.main import COMMANDS
-from jaxgene.sim import devices
+from jaxgene.sim.machine import devices
 from tests.support import ROOT, run_module
 
 

@@ -9,9 +9,9 @@ import pytest
 
 from jaxgene.api import doctor, gpu_check
 from jaxgene.cli.main import COMMANDS
-from jaxgene.sim import nvidia
 from jaxgene.sim.engines import Attempt
 from jaxgene.sim.kernel import check
+from jaxgene.sim.machine import nvidia
 from tests.support import run_module
 
 

@@ -11,7 +11,7 @@ from jaxgene.cli.main import run as command
 from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.strategies.built_in import strategy_for
 from jaxgene.evolution.strategies.paper import Paper
-from jaxgene.genome.neurons import ALL_SENSORS, CENTRE_SENSORS, ENEMY_SENSORS
+from jaxgene.genome.sensors import ALL_SENSORS, sensors_of
 from jaxgene.phenotype.pack import packed
 from tests.support import ball, bigger_wins, cart, make_believe, results_of
 
@@ -43,7 +43,10 @@ def test_each_species_is_selected_for_its_own_role_within_its_own_limits(scheme)
         assert result.species == ["predator"] * 12 + ["prey"] * 12
         assert result.champion == result.champions["predator"] < 12 <= result.champions["prey"]
         for k, member in enumerate(result.members):
-            assert all(parent < 0 or (parent < 12) == (k < 12) for parent in member.parents)
+            assert all(
+                parent < 0 or (parent < 12) == (k < 12)
+                for parent in result.pedigree[["primary", "secondary"]][k].tolist()
+            )
             assert jaxgene.anatomy(member).mass <= 30 if k < 12 else packed(member).size <= 2
     roots = np.array([member.genotype.root_radius for member in results[-1].members])
     assert roots[:12].mean() > 0.16 and roots[12:].mean() < 0.11
@@ -66,10 +69,10 @@ def test_a_walker_has_no_opponent_and_its_fitness_is_its_own_distance(scheme):
 @pytest.mark.parametrize(
     ("changes", "absent"),
     [
-        ({}, CENTRE_SENSORS),
+        ({}, sensors_of("centre")),
         ({"game": "sumo"}, ()),
-        ({"game": "hill", "blind": True}, ENEMY_SENSORS),
-        ({"game": "walk"}, ENEMY_SENSORS + CENTRE_SENSORS),
+        ({"game": "hill", "blind": True}, sensors_of("enemy")),
+        ({"game": "walk"}, sensors_of("enemy") + sensors_of("centre")),
     ],
 )
 def test_variation_offers_the_sensors_of_the_game_and_no_other(changes, absent):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from jaxgene import JaxgeneError, Settings, evolve
+from jaxgene.evolution.births import ELITE
 from jaxgene.evolution.breeder import Breeder
-from jaxgene.evolution.member import ELITE
 from jaxgene.evolution.strategies.racing import Racing
 from jaxgene.phenotype.pack import packed
 from tests.support import TINY, TINY_FLAGS, ball, bigger_wins, make_believe
@@ -25,10 +25,10 @@ def test_the_worse_half_stop_and_the_best_are_kept_and_breed():
     counts = np.bincount(heats.ravel())
     assert np.bincount(counts).tolist() == [0, 0, 60, 0, 30, 0, 30] and len(final) == 30
     assert result.champion == final.max() > 110 and (counts[final] == 6).all()
-    following = result.snapshot.state()["members"]
-    assert [m.operator == ELITE for m in following] == [True] * 12 + [False] * 108
-    assert following[0].parents[0] == result.champion
-    assert np.mean([m.parents[0] for m in following[12:]]) > 70
+    following = result.snapshot.pedigree[:120]
+    assert (following["operator"] == ELITE).tolist() == [True] * 12 + [False] * 108
+    assert following["primary"][0] == result.champion
+    assert following["primary"][12:].mean() > 70
 
 
 def test_an_elite_does_not_count_as_an_unchanged_offspring(tmp_path):
@@ -53,7 +53,7 @@ def test_one_that_breaks_the_physics_ranks_last():
         return made
 
     result = race(8, biggest_breaks)
-    assert 7 not in [result.champion, *(m.parents[0] for m in result.snapshot.state()["members"])]
+    assert 7 not in [result.champion, *result.snapshot.pedigree["primary"]]
 
 
 @pytest.mark.parametrize("other", [{"islands": 2}, {"hall_of_fame": 1}, {"opponents": ["worm"]}])

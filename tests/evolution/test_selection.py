@@ -5,22 +5,22 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from jaxgene import JaxgeneError, Settings, Turn
+from jaxgene import Creature, JaxgeneError, Settings, Turn
+from jaxgene.evolution.births import ELITE
 from jaxgene.evolution.breeder import Breeder
-from jaxgene.evolution.member import ELITE, Member
 from jaxgene.evolution.metrics import body_diversity, gene_diversity, measure
 from jaxgene.evolution.scores import rank_members, sharing_weights
 from jaxgene.evolution.strategies import schemes
 from jaxgene.evolution.strategies.paper import Paper
 from jaxgene.games.outcomes import OUTCOME, both, columns
-from tests.support import bigger_wins, chain, make_believe
+from tests.support import bigger_wins, chain, make_believe, packed
 
 
 def evolve(generations=1, fight=bigger_wins, fitness=None, **changes):
     """Member i starts out stronger than all before it."""
     settings = Settings(**changes)
     radii = np.linspace(0.1, 0.15, settings.population).tolist()
-    founders = [Member(chain(2, r).genotype, body=settings.body) for r in radii]
+    founders = [Creature(chain(2, r).genotype, body=settings.body) for r in radii]
     return make_believe(Paper(fitness), fight, generations, settings, founders)[-1]
 
 
@@ -29,7 +29,7 @@ def offspring(result):
 
 
 def parents(result):
-    return np.array([member.parents[0] for member in offspring(result)])
+    return result.snapshot.pedigree["primary"][: len(offspring(result))]
 
 
 def test_each_parent_wins_a_round_robin_of_four():
@@ -117,7 +117,11 @@ def test_islands_keep_apart_until_their_best_migrate():
 
 def test_the_elite_go_on_unchanged():
     result = evolve(elite=3)
-    kept = [member for member in offspring(result) if member.operator == ELITE]
+    kept = [
+        m
+        for m, own in zip(offspring(result), result.snapshot.pedigree, strict=False)
+        if own["operator"] == ELITE
+    ]
     assert len(kept) == 3 and len(offspring(result)) == 40
     assert kept[0].genotype == result.members[result.champion].genotype
 
@@ -176,7 +180,7 @@ def test_a_faulty_fitness_or_one_by_seat_is_named_with_what_it_should_be(fitness
 
 
 def test_diversity_has_known_values():
-    small, large = (Member(chain(2, r).genotype) for r in (0.1, 0.2))
-    assert body_diversity([small, small]) == gene_diversity([small, large]) == 0
-    assert body_diversity([small, large]) == pytest.approx(np.sqrt(2 * 0.1**2 / 2))
+    small, large = (Creature(chain(2, r).genotype) for r in (0.1, 0.2))
+    assert body_diversity([packed(small)] * 2) == gene_diversity([small, large]) == 0
+    assert body_diversity([packed(small), packed(large)]) == pytest.approx(np.sqrt(2 * 0.1**2 / 2))
     assert gene_diversity(Breeder().founders(Settings())) == 1

@@ -10,7 +10,6 @@ import pytest
 import jaxgene
 from jaxgene import Fights, Generation, JaxgeneError, Run, Settings
 from jaxgene.evolution import generation
-from jaxgene.evolution.member import Member
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.store import storage
 from tests.support import (
@@ -101,7 +100,7 @@ def test_a_state_comes_back_from_its_bytes_with_its_types():
     creature = jaxgene.load("worm")
     arrays = [np.zeros((0, 2)), np.array(["é"]), np.ones(2, [("x", "i1")]), np.float32(0.1)]
     plain = {"creature": [None, True, 2**70, float("inf")], (1, "a"): ({"dict": 1.5},), 3: []}
-    snapshot = Snapshot.of(7, [plain, arrays, creature, creature], Member.of)
+    snapshot = Snapshot.of(7, [plain, arrays, creature, creature])
     again, stored, first, second = storage.from_bytes(7, storage.to_bytes(snapshot)).state()
     assert again == plain and first is second and first.to_dict() == creature.to_dict()
     assert list(map(repr, stored)) == list(map(repr, arrays))

@@ -46,7 +46,7 @@ def test_each_cell_keeps_the_best_hunter_that_ever_fell_in_it():
     held = {}
     for result in results:
         now = {
-            n: m.phenotype.radius[0] for n, m in zip(result.cells, result.members, strict=True) if n
+            n: packed(m).radius[0] for n, m in zip(result.cells, result.members, strict=True) if n
         }
         assert all(now[name] >= before for name, before in held.items())
         assert all(radius > prey.radius[0] for radius in now.values())
@@ -54,7 +54,7 @@ def test_each_cell_keeps_the_best_hunter_that_ever_fell_in_it():
         kinds = state["records"]["cell"][state["rivals"]] // cells.COLUMNS
         assert len(set(kinds)) == len(kinds) <= 4
         assert len(state["kept"]) <= len(set(state["records"]["cell"])) + 4
-    best = result.members[result.champion].phenotype.radius[0]
+    best = packed(result.members[result.champion]).radius[0]
     assert len(held) > 3 and best == max(held.values()) > 0.19
 
 

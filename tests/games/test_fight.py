@@ -4,11 +4,22 @@ import numpy as np
 import pytest
 
 from jaxgene import Settings, fight, load, replay
-from jaxgene.games.judging import FIGHTER
+from jaxgene.games.measures import Stats
 from jaxgene.games.starts import series
 from jaxgene.phenotype import pack
+from jaxgene.sim.blocks import specs
 from jaxgene.sim.engines import open_arena
-from tests.support import ball, cart, chain, creature, node, outcomes, packed, random_creatures
+from tests.support import (
+    ball,
+    cart,
+    chain,
+    creature,
+    node,
+    outcomes,
+    packed,
+    random_creatures,
+    recording,
+)
 from tests.support.cases import ENGINES
 
 
@@ -47,9 +58,9 @@ def test_running_away_earns_nothing_and_nor_does_a_draw_without_consolation():
 
 
 def test_hits_by_both_in_one_step_are_a_draw():
-    both = np.ones((1, 2), FIGHTER)
-    both["first_apart"], both["broken"], both["conceded"] = 4, False, False
-    [outcome] = Settings().rules.score(both)
+    both = specs(Stats).map(lambda spec: np.ones((1, 2, *spec.shape), spec.dtype))
+    both.first_apart[:], both.broken[:], both.conceded[:] = 4, False, False
+    [outcome] = Settings().rules.score(np.ones(1), both)
     assert (outcome["winner"], outcome["fitness"].tolist()) == (-1, [37.5, 37.5])
 
 
@@ -152,7 +163,7 @@ def test_past_the_speed_limit_the_other_keeps_the_last_good_draw_score(backend):
 
 def test_under_sudden_death_a_roots_target_grows_until_the_longer_reach_wins(backend):
     arena = open_arena(Settings(start_gap=0.3).rules, backend).changed(sudden_death=1.0)
-    seen = arena.recording([packed(cart(0, 0)), packed(ball())], np.zeros(3))
+    seen = recording(arena, [packed(cart(0, 0)), packed(ball())], np.zeros(3))
     assert seen.winner == 0 and gap_to_root(seen, -1, 0) > 0.29
     assert seen.time[-1] == pytest.approx(1 + (gap_to_root(seen, -1, 0) - 0.002) / 0.1, abs=0.011)
 
@@ -173,7 +184,7 @@ def test_a_fight_that_ends_in_nan_is_recorded_without_any(backend):
     spheres = packed(cart()).spheres.copy()
     spheres[1, pack.MOTOR_WEIGHT] = np.inf  # times a neuron's first output, 0
     pair = [pack.from_arrays(spheres, packed(cart()).neurons), packed(ball())]
-    seen = open_arena(Settings().rules, backend).recording(pair, np.zeros(3))
+    seen = recording(open_arena(Settings().rules, backend), pair, np.zeros(3))
     assert seen.invalid and np.isfinite(seen.position).all() and np.isfinite(seen.orientation).all()
 
 
@@ -255,9 +266,10 @@ def test_a_fight_in_which_a_sphere_sinks_is_invalid(backend):
     limits = {"min_radius": 0.02, "max_radius": 1}
     balls = [packed(creature([node("root")], radius=r, body=limits)) for r in (1, 0.02, 0.2)]
     batch = arena.place(balls, np.array([[0, 1], [2, 2], [2, 2]]), np.zeros((3, 3)))
-    batch.poses[0, :, :3] = (0, 0, 1.2), (0, 0, 0.02)
-    batch.poses[1, 1, 2] = -0.05
-    batch.poses[2, :, :3] = (0, 0, 0.8), (0, 0, 0.2)
+    position = batch.model.start.position
+    position[0] = (0, 0, 1.2), (0, 0, 0.02)
+    position[1, 1, 2] = -0.05
+    position[2] = (0, 0, 0.8), (0, 0, 0.2)
     running = arena.backend.run(
         batch.changed(ends_on_hit=False), lambda data: (data.stats.broken, data.solver.deepest)
     )

@@ -15,10 +15,10 @@ from jaxgene.analysis import panels
 from jaxgene.analysis.audit import audit, describe
 from jaxgene.analysis.roles import seat_of
 from jaxgene.games import BUILT_IN, outcomes
-from jaxgene.games.bouts import Bouts
 from jaxgene.games.starts import series
+from jaxgene.games.unplaced import Unplaced
 from jaxgene.sim.engines import open_arena
-from tests.support import ROOT, ball, cart, chain, packed
+from tests.support import ROOT, ball, cart, chain, packed, recording
 from tests.support.games import RACE
 
 FORWARD, BACKWARD, STILL = cart(), cart(-1, 1), cart(0, 0)
@@ -171,8 +171,8 @@ def test_physics_that_is_given_for_a_fight_overrides_the_rules_and_is_logged():
     common = {"fight_seconds": 1, "relax_seconds": 0}
     seats, starts = series(np.array([[0, 1]]), 1, 0, 15, False)
     pair, arena = [packed(FORWARD), packed(ball())], open_arena(Settings(**common).rules)
-    slow = Bouts(pair, seats, starts, {"motor_speed": np.array([4.0])})
-    with arena.fighting(Bouts.joined([slow, Bouts(pair, seats, starts), slow])) as finish:
+    slow = Unplaced(pair, seats, starts, {"motor_speed": np.array([4.0])})
+    with arena.fighting(Unplaced.joined([slow, Unplaced(pair, seats, starts), slow])) as finish:
         got = finish()
     plain = arena.fight(pair, seats, starts)
     expected = open_arena(Settings(motor_speed=4, **common).rules).fight(pair, seats, starts)
@@ -180,7 +180,7 @@ def test_physics_that_is_given_for_a_fight_overrides_the_rules_and_is_logged():
     assert got["path"][:2].tolist() == [*expected["path"].tolist(), *plain["path"].tolist()]
     both = outcomes.joined([plain, got])
     assert np.isnan(both["motor_speed"][0]) and both[1:].tobytes() == got.tobytes()
-    again = arena.recording(pair, starts[0], physics=outcomes.physics_of(got[0]))
+    again = recording(arena, pair, starts[0], physics=outcomes.physics_of(got[0]))
     assert again.fitness.tolist() == got["fitness"][0].tolist()
 
 

@@ -128,7 +128,9 @@ def test_half_mutate_and_each_pair_crosses_both_ways(count):
     settings = Settings(breeding_tries=200)
     members = random_creatures(count, mutations=3)
     offspring = Breeder().breed([members], settings, Random(0))[0]
-    places = [child.places({id(m): i for i, m in enumerate(members)}) for child in offspring]
+    places = [
+        (*map(list(map(id, members)).index, map(id, birth.parents)), -1)[:2] for birth in offspring
+    ]
     pairs = [pair for pair in places if pair[1] >= 0]
     assert sorted(primary for primary, _ in places) == list(range(count))
     assert len(pairs) == count // 4 * 2 and sorted(pairs) == sorted(pair[::-1] for pair in pairs)
@@ -138,7 +140,11 @@ def test_a_parent_is_copied_when_no_offspring_is_valid(monkeypatch):
     monkeypatch.setattr(breed, "mutate", lambda *_: chain(20).genotype)
     parent = chain(2)
     child = breed.mutant(parent, Settings(), Random(0))
-    assert (child.genotype, child.operator, child.unchanged) == (parent.genotype, breed.COPY, True)
+    assert (child.child.genotype, child.operator, child.unchanged) == (
+        parent.genotype,
+        breed.COPY,
+        True,
+    )
 
 
 @given(st.integers(0, 2**32))
@@ -170,6 +176,6 @@ def test_workers_make_the_same_founders_and_pass_on_what_stops_them():
         for founders in ((), dummy):
             alone, shared = (n.founders(settings, founders) for n in (Breeder(), breeder))
             assert [m.genotype for m in alone] == [m.genotype for m in shared]
-            assert len({m.phenotype.digest for m in shared}) > 10
+            assert len({breed.packed(m).digest for m in shared}) > 10
         with pytest.raises(JaxgeneError, match="random genotypes grew a valid body"):
             breeder.founders(settings.changed(max_spheres=5, max_neurons=1, min_radius=0.2))

@@ -9,8 +9,8 @@ import pytest
 import jaxgene
 from jaxgene import Creature, JaxgeneError, Settings
 from jaxgene.evolution import breed
+from jaxgene.evolution.births import COPY
 from jaxgene.evolution.breeder import Breeder
-from jaxgene.evolution.member import COPY
 from jaxgene.genome.genotype import Genotype
 from jaxgene.genome.limbs import copy_limb
 from jaxgene.phenotype.develop import grow
@@ -43,13 +43,14 @@ def test_clean_offspring_differ_from_their_parents_and_stay_lean():
         settings, rng = Settings(**changes), Random(0)
         members = Breeder().founders(settings)
         for _ in range(30):
-            members = [
+            born = [
                 breed.offspring(m, settings, rng) for m in breed.pair_off(members, settings, rng)
             ]
+            members = [birth.child for birth in born]
         silent = sum(
             len(m.genotype.links) - len({s.path[-1] for s in grow(m)[1:]}) for m in members
         )
-        return sum(m.unchanged and m.operator != COPY for m in members), silent
+        return sum(m.unchanged and m.operator != COPY for m in born), silent
 
     plain, clean = drift(), drift(clean_variation=True)
     assert clean[0] == 0 < plain[0] and clean[1] < plain[1] / 4

@@ -9,9 +9,9 @@ import pytest
 
 import jaxgene
 from jaxgene import Agent, JaxgeneError
-from jaxgene.genome.neurons import SENSORS
-from jaxgene.phenotype.network import Network, features
-from jaxgene.store.agents import body_checksum
+from jaxgene.genome.network import Network, features
+from jaxgene.genome.sensors import PAPER_SENSORS
+from jaxgene.phenotype.pack import body_checksum
 from tests.support import TINY, ball, cart, creature, link, node, wire
 
 NEAR = {"start_gap": 0.3, "fight_seconds": 2}
@@ -20,12 +20,12 @@ AHEAD = np.array([1, -1, 0], np.float32)
 
 def network_for(body, seed=0):
     rng, spheres = np.random.default_rng(seed), jaxgene.anatomy(body).spheres
-    widths = [features(np.zeros(9 * spheres), SENSORS).size, 24, spheres - 1]
+    widths = [features(np.zeros(9 * spheres), PAPER_SENSORS).size, 24, spheres - 1]
     layers = [
         (rng.normal(0, 0.3, (a, b)).astype("f4"), rng.normal(0, 0.3, b).astype("f4"))
         for a, b in itertools.pairwise(widths)
     ]
-    return Network(tuple(layers), SENSORS, body_checksum(body))
+    return Network(tuple(layers), PAPER_SENSORS, body_checksum(body))
 
 
 @pytest.fixture(scope="module")

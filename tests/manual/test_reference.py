@@ -9,7 +9,8 @@ import yaml
 
 import jaxgene
 from jaxgene.cli.main import COMMANDS, parser_of
-from jaxgene.genome.neurons import ALL_SENSORS, NEURON_TYPES
+from jaxgene.genome.neurons import NEURON_TYPES
+from jaxgene.genome.sensors import ALL_SENSORS
 from jaxgene.store.names import built_in_creatures, built_in_experiments
 from scripts.manual import api
 from scripts.manual.generated import DOCS, GENERATED

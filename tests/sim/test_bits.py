@@ -15,13 +15,12 @@ from jaxgene.core import exact
 from jaxgene.genome.neurons import OPCODES
 from jaxgene.phenotype import pack
 from jaxgene.settings.world import PHYSICS_VERSION
-from jaxgene.sim import engines
-from jaxgene.sim.build import Room
+from jaxgene.sim import blocks, engines
 from jaxgene.sim.engines import open_arena
-from jaxgene.sim.kernel import check, compiler, packing
-from jaxgene.sim.kernel.backend import KernelBackend
-from tests.support import standalone
-from tests.support.data import control_for, corrupted
+from jaxgene.sim.kernel import check, compiler
+from jaxgene.sim.types import Shape
+from tests.support import kernel_backend, standalone
+from tests.support.data import control_for, corrupted, joined
 
 RUN = {"population": 8, "generations": 4, "max_spheres": 8, "fight_seconds": 2, "start_gap": 0.1}
 RUN_DIGESTS = {2: "3059aa8de806014d"}  # by physics version; never change an entry
@@ -96,7 +95,7 @@ def sanitized(tmp_path_factory):
 @pytest.mark.portability
 def test_random_fights_and_corrupted_models_and_data_pass_the_sanitizers(sanitized):
     batch = open_arena(workloads.ANY_SIZE.rules).place(*workloads.of_all_sizes(300, 1, 0))
-    running = KernelBackend(sanitized).run(batch, lambda data: (data.stats, data.solver.deepest))
+    running = kernel_backend(sanitized).run(batch, lambda data: (data.stats, data.solver.deepest))
     stats, deepest = running.result()
     assert not stats.broken.any() and not stats.overflow.any() and deepest.max() < 0.5
     assert sanitized.used == set(compiler.WIDTHS)
@@ -110,15 +109,13 @@ def test_random_fights_and_corrupted_models_and_data_pass_the_sanitizers(sanitiz
         model, data = sim.make([[stored[i] for i in pair]], start_gap=0.01, fight_seconds=2)
         data = sim.advance(model, data, 25)
         assert data.solver.count[0] > 0 and not data.done[0]
-        room = Room(1, 2, model.body.radius.shape[-1], model.brain.opcode.shape[-1])
+        shape = Shape(1, 2, model.body.radius.shape[-1], model.brain.opcode.shape[-1])
         sound = np.array([[0, 1]], np.int32), control_for(model, 3), model, data
         for k in range(250):
             roster, control, *trees = corrupted(sound, rng)
-            words = [packing.pack(trees[0]), packing.pack(trees[1]) if k % 5 else None]
-            after = packing.unpack(
-                sanitized.advance_packed(room, None, roster, control, *words), room
-            )
-            refused.append(after.refused[0])
+            given = roster, control, joined(trees[0]), joined(trees[1]) if k % 5 else None
+            flags, *_ = sanitized.advance_packed(shape, None, *given)
+            refused.append(blocks.unpack(blocks.DATA[0], flags, shape)[1][0])
     assert 0.2 < np.mean(refused) < 0.8
 
 

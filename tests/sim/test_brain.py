@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 
 from jaxgene import replay
-from jaxgene.genome.neurons import NEURON_TYPES, SENSORS, Operands
+from jaxgene.genome.neurons import NEURON_TYPES, Operands
+from jaxgene.genome.sensors import PAPER_SENSORS
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
 from jaxgene.settings import Settings
-from jaxgene.sim.batch import Batch
-from jaxgene.sim.build import build
+from jaxgene.sim.blocks import expanded
+from jaxgene.sim.model import Batch
 from jaxgene.sim.reference import brain
 from jaxgene.sim.reference.body import View
 from jaxgene.sim.reference.sensors import sense
@@ -37,7 +38,7 @@ def test_the_batched_brain_equals_a_plain_interpreter():
     assert len(NEURON_TYPES) == 23 + 1
 
     batch = Batch.of(Settings().rules, packs, np.arange(48).reshape(-1, 2), np.zeros((24, 2, 13)))
-    brains = jax.tree.map(lambda x: x.reshape(48, *x.shape[2:]), build(batch, "reference").brain)
+    brains = jax.tree.map(lambda x: x.reshape(48, *x.shape[2:]), expanded(batch, "reference").brain)
     mind = Signals(np.zeros((48, 6)), *np.zeros((2, *brains.opcode.shape)))
     think = jax.jit(jax.vmap(brain.think, (0, 0, 0, None, None)))
     rng, memories = np.random.default_rng(0), [({}, {})] * 48
@@ -102,14 +103,14 @@ def turret(weight):
 
 def test_the_controller_of_figure_2_brings_its_azimuth_to_zero():
     fight = replay(turret(-0.1), "dummy", relax_seconds=0, fight_seconds=8)
-    azimuth = fight.sensors[:, 1, SENSORS.index("enemy_root_azimuth")]
+    azimuth = fight.sensors[:, 1, PAPER_SENSORS.index("enemy_root_azimuth")]
     assert abs(azimuth[0]) > 1.5 and abs(azimuth[-1]) < 0.01
 
 
 def test_a_positive_motor_turns_counterclockwise_at_its_share_of_top_speed():
     fight = replay(chain(2, speed=0.5), "dummy", relax_seconds=0, fight_seconds=0.3)
     w, _, _, z = fight.orientation[:, 1].T
-    assert fight.sensors[-1, 1, SENSORS.index("joint_velocity")] == pytest.approx(5, abs=0.01)
+    assert fight.sensors[-1, 1, PAPER_SENSORS.index("joint_velocity")] == pytest.approx(5, abs=0.01)
     assert np.arctan2(z, w)[-1] > np.arctan2(z, w)[0] + 0.2
     assert not fight.sensors[:, 0, 7:].any() and not fight.motor_command[:, 0].any()
     assert fight.motor_command[:2, 1].tolist() == [0, 0.5]  # a signal crosses one neuron a step

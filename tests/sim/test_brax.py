@@ -3,8 +3,8 @@ import json
 import pytest
 
 import jaxgene
-from jaxgene.sim import devices
-from jaxgene.sim.reference.backend import reference_programs
+from jaxgene.sim.launch import reference_programs
+from jaxgene.sim.machine import devices
 from tests.support import ball, cart, results_of, run_module
 
 SHORT = {

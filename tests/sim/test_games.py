@@ -10,35 +10,42 @@ from scipy.spatial.transform import Rotation
 
 import jaxgene
 from jaxgene import Settings, sim
-from jaxgene.games.judging import FIGHTER, fighter_records
-from jaxgene.genome.neurons import ALL_SENSORS, SENSOR_RANGES
+from jaxgene.genome.sensors import ALL_SENSORS, SENSORS
 from jaxgene.settings.world import PHYSICS_VERSION
-from jaxgene.sim.build import build
+from jaxgene.sim.blocks import expanded
 from jaxgene.sim.engines import open_arena
-from tests.support import ball, cart, packed
-from tests.support.data import differences, rows
+from tests.support import ball, cart, packed, recording
+from tests.support.data import differences, measures, rows
 from tests.support.games import all_games, listener
 
 # By physics version. Never change an entry: a change of results takes a new version.
 DIGESTS = {2: "e44045f112468857"}
 START = np.array([0.2, -0.1, 0.05], np.float32)
 
+DIGESTED = """steps hit broken overflow reach apart first_reach first_apart work path displacement
+closest contact_seconds airborne_seconds mean_height out arrived conceded root first_root centre
+first_centre"""
+
 
 def recorded(**changes):
     pair = [listener(packed(cart())), packed(ball())]
     arena = open_arena(Settings(**{"fight_seconds": 0.6} | changes).rules)
-    return arena.recording(pair, START)
+    return recording(arena, pair, START)
 
 
 def test_the_games_keep_their_bits_through_any_cuts_and_from_release_to_release():
-    model = build(all_games(), "kernel")
+    model = expanded(all_games(), "kernel")
     whole, pieces = sim.advance(model, None, 1000), sim.advance(model, None, 0)
     rng = np.random.default_rng(0)
     while not pieces.done.all():
         pieces = sim.advance(model, pieces, rng.choice([0, 1, 2, 7], 16).astype(np.int32))
     assert not differences(pieces, whole)
     assert whole.stats.out.any() and whole.stats.arrived.any() and whole.stats.hit.any()
-    records = fighter_records(np.asarray(whole.steps), whole.stats)
+    found = measures(whole.steps, whole.stats)
+    words = [np.reshape(found[name], (16, 2, -1)) for name in DIGESTED.split()]
+    records = np.concatenate(
+        [x.view("<i4") if x.dtype.kind == "f" else x for x in words], -1, dtype="<i4"
+    )
     seen = records, whole.spheres.position, whole.spheres.sensors, whole.signals.outputs
     digest = hashlib.sha256(b"".join(np.asarray(x).tobytes() for x in seen)).hexdigest()
     assert digest[:16] == DIGESTS[PHYSICS_VERSION]
@@ -54,9 +61,11 @@ def test_the_jax_engine_referees_senses_and_thinks_as_the_kernel_does():
         open_arena(Settings().rules, backend).backend.run(batch, read).result()
         for backend in ("kernel", "jax")
     )
-    playing = np.column_stack([np.ones(16, bool), ~batch.constants["solo"]])
-    first, second = (fighter_records(*each[:2])[playing] for each in (ours, theirs))
-    for name in FIGHTER.names:
+    playing = np.column_stack([np.ones(16, bool), ~batch.model.game.solo])
+    first, second = (
+        {k: x[playing] for k, x in measures(*each[:2]).items()} for each in (ours, theirs)
+    )
+    for name in DIGESTED.split():
         np.testing.assert_allclose(first[name], second[name], rtol=5e-3, atol=2e-3, err_msg=name)
     for got, expected in zip(ours[2:], theirs[2:], strict=True):
         np.testing.assert_allclose(got, expected, atol=0.03)
@@ -97,7 +106,9 @@ def test_noise_is_uniform_over_its_share_of_each_range_and_independent():
     for _ in range(60):
         data = sim.advance(model, data)
         errors.append(sim.observe(model, data) - sim.observe(exact, sim.advance(exact, data, 0)))
-    shares = np.array(errors) / (0.1 * np.array(SENSOR_RANGES))  # [tick, fight, side, sphere, 12]
+    shares = np.array(errors) / (
+        0.1 * np.array([sensor.span for sensor in SENSORS.values()])
+    )  # [tick, fight, side, sphere, 12]
     for sensor in range(12):
         assert stats.kstest(shares[..., sensor].ravel(), stats.uniform(-1, 2).cdf).pvalue > 1e-3
     for axis in range(shares.ndim):

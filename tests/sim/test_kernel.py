@@ -18,14 +18,14 @@ from jaxgene import JaxgeneError, Settings
 from jaxgene.games.starts import series
 from jaxgene.phenotype import pack
 from jaxgene.settings.world import MAX_STEPS
-from jaxgene.sim import devices, engines
-from jaxgene.sim.batch import Batch
-from jaxgene.sim.build import Room, build_shared
+from jaxgene.sim import blocks, engines
 from jaxgene.sim.engines import open_arena
-from jaxgene.sim.kernel import cache, compiler, packing
+from jaxgene.sim.kernel import cache, compiler
+from jaxgene.sim.machine import devices
+from jaxgene.sim.model import Batch
 from jaxgene.store import info
 from tests.support import TINY, ball, cart, command, packed, run_module
-from tests.support.data import control_for
+from tests.support.data import control_for, joined
 
 FIGHT = ("jaxgene", "fight", "alpha", "beta", "--starts", "2", "--backend", "kernel")
 
@@ -42,7 +42,7 @@ def test_a_creature_that_is_out_of_bounds_is_an_error_on_the_host(batch):
     spoilt = [pack.from_arrays(spheres, batch.creatures[0].neurons), batch.creatures[1]]
     with pytest.raises(JaxgeneError, match="refused"):
         open_arena(Settings().rules, "kernel").backend.run(
-            batch._replace(creatures=spoilt), _steps
+            Batch.of(Settings().rules, spoilt, batch.roster, batch.poses), _steps
         ).result()
 
 
@@ -50,23 +50,22 @@ def _steps(data):
     return data.steps
 
 
-@pytest.mark.parametrize("spoil", ["short model", "long model", "short roster", "other room"])
+@pytest.mark.parametrize("spoil", ["short model", "long model", "short roster", "other shape"])
 def test_the_handler_refuses_arrays_of_the_wrong_size(batch, spoil):
-    room = Room.least(batch)
-    model, roster = build_shared(batch, room, "kernel")
-    sound = {"room": room, "roster": roster, "model": packing.pack(model)}
+    shape, roster, model = batch.shape, batch.roster.astype("i4"), blocks.expanded(batch, "kernel")
+    sound = {"shape": shape, "roster": roster, "model": joined(model)}
     changes = {
         "short model": {"model": sound["model"][:-1]},
         "long model": {"model": np.pad(sound["model"], (0, 1))},
         "short roster": {"roster": roster[:, :1]},
-        "other room": {"room": room._replace(neurons=room.neurons + 1)},
+        "other shape": {"shape": shape._replace(neurons=shape.neurons + 1)},
     }
 
-    def call(room, roster, model, control=control_for(model, 1)):  # noqa: B008
+    def call(shape, roster, model, control=control_for(model, 1)):  # noqa: B008
         schedule, library = np.array([1, -1], np.int32), engines.find_kernel().library
-        return np.asarray(library.advance_packed(room, schedule, roster, control, model, None))
+        return np.asarray(library.advance_packed(shape, schedule, roster, control, model, None)[0])
 
-    assert packing.unpack(call(**sound), room).steps == 2
+    assert blocks.unpack(blocks.DATA[0], call(**sound), shape)[2] == 2
     with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match="wrong arrays"):
         call(**sound | changes[spoil])
 

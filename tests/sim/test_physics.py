@@ -9,8 +9,8 @@ from jaxgene import Settings, fight, load, replay
 from jaxgene.analysis import faults
 from jaxgene.games.poses import stand, tilted
 from jaxgene.games.starts import series
-from jaxgene.sim.batch import Batch
 from jaxgene.sim.engines import open_arena
+from jaxgene.sim.model import Batch
 from tests.support import FIXTURES, ball, cases, chain, creature, link, node, packed
 from tests.support.cases import probe
 

@@ -11,9 +11,8 @@ from jaxgene.settings.world import PHYSICS_VERSION
 from jaxgene.sim.arena import Arena
 from jaxgene.sim.engines import open_arena
 from jaxgene.sim.kernel import check, nvrtc
-from jaxgene.sim.kernel.backend import KernelBackend
 from jaxgene.sim.types import Drive
-from tests.support import ptx
+from tests.support import kernel_backend, ptx
 from tests.support.data import corrupted, differences
 from tests.support.games import all_games
 
@@ -51,7 +50,7 @@ def built():
 def backend_of(built, interpreter):
     def backend(change=lambda text: text):
         programs = {k: ptx.Program(change(each.ptx), interpreter) for k, each in built.items()}
-        return KernelBackend(ptx.Interpreted(programs))
+        return kernel_backend(ptx.Interpreted(programs))
 
     return backend
 
@@ -78,21 +77,25 @@ def test_it_gives_the_golden_digests(backend_of):
 def test_whole_evolved_fights_end_with_the_data_of_a_cpu(backend_of):
     arena = open_arena(Settings().rules, "kernel")
     batch = arena.place(*workloads.build("evolved", 4))
-    ends = [b.run(batch, lambda data: data).result() for b in (arena.backend, backend_of())]
+    ends = [
+        b.run(batch, lambda data: data.replace()).result() for b in (arena.backend, backend_of())
+    ]
     assert not differences(*ends) and ends[0].stats.hit.any() and ends[0].steps.sum() > 4000
 
 
 def short_fights(backend, which=(0, 1, 2, 4), spoil=lambda data: data):
     """Entangled at once, from either seat, and then going on with each kind of drive."""
     batch = open_arena(check.RULES).place(*check.stored_fights()).only(list(which))
-    batch.poses[:, 1, :2] = batch.poses[:, 0, :2] + (0.3, 0.25)
+    batch.model.start.position[:, 1, :2] = batch.poses[:, 0, :2] + (0.3, 0.25)
     batch = batch.by_pair(np.arange(len(which)) % 2 == 1)
     batch = batch.changed(ends_on_hit=False, ends_on_sinking=False)
-    launch = backend.load(batch, backend.workers[0])
-    held = launch.upload(spoil(launch.read(launch.advance(None, launch.control(2)))))
+    launch = backend.own[0].launch(batch)
+    launch.advance(2)
+    launch.write(spoil(launch.read().replace()))
     drive = [[Drive.limp, Drive.brain], [Drive.brain, Drive.actions]] * 2
-    drive, actions = drive[: len(which)], np.ones((len(which), 2, launch.room.spheres))
-    return launch.read(launch.advance(held, launch.control(2, drive, actions)))
+    launch.advance(2, drive[: len(which)], np.ones((len(which), 2, launch.shape.spheres)))
+    launch.advance(1, restart=np.arange(len(which)) == 1)
+    return launch.read().replace()
 
 
 def test_driven_swapped_and_corrupted_fights_match_too(backend_of):
@@ -118,7 +121,7 @@ def test_one_unit_in_the_last_place_is_caught(backend_of):
 
 def test_every_game_and_its_noise_match_too(backend_of):
     backends = open_arena(check.RULES, "kernel").backend, backend_of()
-    ours, theirs = (b.run(all_games(), lambda data: data).result() for b in backends)
+    ours, theirs = (b.run(all_games(), lambda data: data.replace()).result() for b in backends)
     assert not differences(ours, theirs) and ours.stats.out.any()
 
 
@@ -126,17 +129,19 @@ def test_pile_ups_of_small_bodies_go_on_beyond_shared_memory(backend_of):
     creatures = workloads.creatures_of_size(16, 4) + workloads.creatures_of_size(5, 1)
     seats = np.array([[0, 0], [1, 2], [3, 4], [4, 0]])
     batch = open_arena(Settings(fight_seconds=0.1).rules).place(creatures, seats, np.zeros((4, 3)))
-    batch.poses[:, 1] = batch.poses[:, 0] + 0.01 * (np.arange(batch.poses.shape[-1]) == 0)
+    for part in vars(batch.model.start).values():
+        part[:, 1] = part[:, 0]
+    batch.model.start.position[:, 1, 0] += 0.01
     batch = batch.changed(ends_on_hit=False, ends_on_sinking=[False, False, False, True])
     backends = open_arena(check.RULES, "kernel").backend, backend_of()
-    ours, theirs = (b.run(batch, lambda data: data).result() for b in backends)
+    ours, theirs = (b.run(batch, lambda data: data.replace()).result() for b in backends)
     assert not differences(ours, theirs)
     assert ours.solver.count.max() > 20 and (ours.solver.substeps_taken > ours.steps).any()
 
 
 def test_the_removal_of_a_barrier_is_caught(built, interpreter):
     programs = {lanes: ptx.Program(each.ptx, interpreter) for lanes, each in built.items()}
-    backend, caught = KernelBackend(ptx.Interpreted(programs)), []
+    backend, caught = kernel_backend(ptx.Interpreted(programs)), []
     for _ in programs[16].without_each_barrier():
         try:
             short_fights(backend, [2])

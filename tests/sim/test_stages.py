@@ -10,22 +10,21 @@ import pytest
 from benchmarks import workloads
 from jaxgene import Settings
 from jaxgene.analysis.faults import penetration
-from jaxgene.games.judging import FIGHTER, fighter_records
 from jaxgene.games.poses import padded
 from jaxgene.games.starts import series
 from jaxgene.genome.neurons import OPCODES
 from jaxgene.genome.settings import MAX_NEURONS
 from jaxgene.phenotype import pack
-from jaxgene.sim.batch import Batch
-from jaxgene.sim.build import build
+from jaxgene.sim.blocks import expanded
 from jaxgene.sim.engines import open_arena
+from jaxgene.sim.model import Batch
 from jaxgene.sim.reference import fight
 from jaxgene.sim.reference.body import View
 from jaxgene.sim.reference.brain import think
 from jaxgene.sim.reference.sensors import sense
 from jaxgene.sim.types import Signals
 from tests.support import ball, cart, cases, packed, random_creatures
-from tests.support.data import rows
+from tests.support.data import measures, rows
 
 RULES = Settings(fight_seconds=0.3, start_gap=0.01).rules
 
@@ -107,7 +106,7 @@ def test_splitting_a_step():
 
 def random_brain(body, count, rng):
     """Any neuron may read any signal."""
-    kinds = np.append(pack.FIRST_SENSOR + 32 * np.arange(10), pack.FIRST_CENTRE + 32 * np.arange(3))
+    kinds = np.append(pack.FIRST_SENSOR + 32 * np.arange(10), pack.FIRST_ADDED + 32 * np.arange(3))
     of_spheres = kinds[:, None] + np.arange(body.size)
     signals = [0, *of_spheres.flat, *(pack.FIRST_NEURON + np.arange(count))]
     neurons = rng.uniform(0.1, 1.5, (count, pack.NEURON_COLUMNS)).astype(np.float32)
@@ -128,7 +127,7 @@ def recorded(request):
     arena = open_arena(Settings(game="hill", fight_seconds=1, start_gap=0.01).rules, "kernel")
     [frames] = arena.record(pair, np.array([[0, 1]]), np.zeros((1, 3)))
     batch = arena.place(pair, np.array([[0, 1]]), np.zeros((1, 3)))
-    return rows(build(batch, "reference"), 0), frames
+    return rows(expanded(batch, "reference"), 0), frames
 
 
 def test_sensors(recorded):
@@ -172,13 +171,13 @@ def test_the_referee_and_the_measures(creatures):
     seats, starts = series(np.arange(16).reshape(8, 2), 2, 0, 15, True)
     seats = np.vstack([seats, [[16, 17], [17, 16], [17, 17], [16, 17]]])
     batch = kernel.place(everyone, seats, np.vstack([starts, np.zeros((4, 3))]))
-    batch.poses[16:, 1, 0] = batch.poses[16:, 0, 0] + (0.64, 0.64, 0.401, 1)
+    batch.model.start.position[16:, 1, 0] = batch.poses[16:, 0, 0] + (0.64, 0.64, 0.401, 1)
     batch = batch.changed(max_steps=[30] * 16 + [100] * 4, speed_limit=[50] * 19 + [0.5])
     ours, theirs = (
-        fighter_records(*arena.backend.run(batch, lambda data: (data.steps, data.stats)).result())
+        measures(*arena.backend.run(batch, lambda data: (data.steps, data.stats)).result())
         for arena in (kernel, reference)
     )
-    for name in FIGHTER.names:
+    for name in ours:
         np.testing.assert_allclose(ours[name], theirs[name], rtol=2e-3, atol=1e-4, err_msg=name)
     assert ours["hit"][16:].tolist() == [[1, 0], [0, 1], [1, 1], [0, 0]]
     assert ours["broken"][16:].tolist() == [[0, 0]] * 3 + [[1, 0]]

@@ -12,7 +12,7 @@ import jaxgene
 from benchmarks import workloads
 from jaxgene import JaxgeneError, sim
 from jaxgene.phenotype import pack
-from jaxgene.sim.build import build
+from jaxgene.sim.blocks import expanded
 from jaxgene.sim.engines import open_arena
 from jaxgene.sim.kernel import check
 from tests.support import ball, cart, chain, random_creatures
@@ -78,7 +78,7 @@ def test_the_kernel_keeps_its_bits_through_any_cuts_of_hard_fights(fights):
         "evolved": lambda: workloads.build("evolved", 48),
         "of all sizes": lambda: workloads.of_all_sizes(48, 1, 0),
     }[fights]()
-    model = build(arena.place(*bouts), "kernel")
+    model = expanded(arena.place(*bouts), "kernel")
     whole = assert_any_cuts_give_the_whole(model, sim.advance(model, None, 0), seeds=2)
     assert fights != "stored" or (whole.solver.substeps_taken > whole.steps).any()
     assert not differences(sim.advance(model, None, END), whole)

@@ -15,7 +15,6 @@ from tensorboardX.proto.event_pb2 import Event
 
 import jaxgene
 from jaxgene import JaxgeneError, Run
-from jaxgene.evolution.member import Member
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.games.outcomes import both
 from jaxgene.store import orbax_folders
@@ -59,7 +58,7 @@ def test_a_checkpoint_without_its_checksums_is_not_trusted(copy):
     "state", [{}, [np.zeros((0, 2)), np.array(["é"]), np.ones(2, [("x", "i1")]), np.float32(0.1)]]
 )
 def test_a_checkpoint_holds_a_state_with_no_creatures_and_any_arrays(state, tmp_path):
-    Checkpoints(tmp_path).save(Snapshot.of(7, state, Member.of), keep=2)
+    Checkpoints(tmp_path).save(Snapshot.of(7, state), keep=2)
     assert repr(Checkpoints(tmp_path).restore(jaxgene.Settings(), 7).state()) == repr(state)
 
 

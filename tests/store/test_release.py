@@ -14,10 +14,11 @@ import pytest
 import jaxgene
 from jaxgene.core import checksums
 from jaxgene.games.outcomes import both
-from jaxgene.store.replays import repeating_arena
+from jaxgene.sim.replays import repeating_arena
 from tests.support import FIXTURES, ROOT, TINY, ball, packed
 
 RELEASE, FORMAT_2 = FIXTURES / "release-668c8b1", FIXTURES / "release-e7da6d0"
+FORMAT_3 = FIXTURES / "release-e6a5714"
 RESUMED = json.loads((FORMAT_2 / "resumed.json").read_text())
 
 
@@ -144,8 +145,6 @@ def test_a_run_with_a_scheme_function_says_how_to_resume_it(tmp_path, cli):
     assert code == 2 and "function ring" in err and "with a strategy of that name" in err
     with pytest.raises(jaxgene.JaxgeneError, match="with a strategy of that name"):
         jaxgene.evolve(out=out, resume=True, generations=3, fitness=thrifty)
-    with pytest.raises(ImportError, match=r"CHANGELOG\.md has the upgrade"):
-        from jaxgene import Contest  # noqa: F401
 
 
 def test_the_changelogs_upgrades_run(tmp_path):
@@ -163,4 +162,26 @@ def test_a_released_run_replays_under_its_own_referee():
     batch = repeating_arena(stored, 0).place(
         [packed(ball())], np.zeros((1, 2), int), np.zeros((1, 3))
     )
-    assert not batch.constants["ends_on_sinking"].any()
+    assert not batch.model.game.ends_on_sinking.any()
+
+
+@pytest.mark.parametrize("name", ["paper", "chase", "opponents"])
+def test_a_run_of_format_3_verifies_and_resumes_just_as_its_release_did(name, tmp_path, caplog):
+    out = shutil.copytree(FORMAT_3 / name, tmp_path / name)
+    found, fights = jaxgene.verify(out), jaxgene.Run(out).table("fights")
+    assert found.sound and not found.unchecked and found.fights_repeated == len(fights["a"])
+    run = jaxgene.evolve(out=out, resume=True, generations=4)
+    then = json.loads((FORMAT_3 / "resumed.json").read_text())
+    assert [digests(run, 2), digests(run, 3)] == then[name]
+    assert jaxgene.verify(out).sound and not caplog.records
+
+
+def test_a_creature_an_agent_and_a_trajectory_of_format_3_open_whole():
+    prey = jaxgene.load(FORMAT_3 / "creature.json")
+    assert prey.genotype == jaxgene.Run(FORMAT_3 / "chase").champion(-1, "prey").genotype
+    agent = jaxgene.load(FORMAT_3 / "learned")
+    assert isinstance(agent, jaxgene.Agent) and not isinstance(prey, jaxgene.Agent)
+    assert agent.to_json() == (FORMAT_3 / "learned" / "agent.json").read_text()
+    seen = jaxgene.Trajectory.load(FORMAT_3 / "trajectory.npz")
+    again = jaxgene.replay("worm", "dummy", game="sumo", fight_seconds=0.2)
+    assert seen.to_npz() == again.to_npz()

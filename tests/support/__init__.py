@@ -11,7 +11,7 @@ import numpy as np
 
 from jaxgene import Creature, Run, Settings, evolve
 from jaxgene.core.layout import Layout
-from jaxgene.evolution.generation import Lineage, begin, play
+from jaxgene.evolution.generation import RunState, begin, play
 from jaxgene.games.outcomes import OUTCOME
 from jaxgene.games.starts import series
 from jaxgene.genome.create import random_genotype
@@ -20,6 +20,8 @@ from jaxgene.genome.settings import BodySettings
 from jaxgene.phenotype.develop import InvalidBodyError, develop
 from jaxgene.phenotype.pack import packed
 from jaxgene.sim.engines import open_arena
+from jaxgene.sim.machine import devices
+from jaxgene.sim.run import Backend, Worker
 from jaxgene.store import info
 from jaxgene.training.timing import TIMINGS
 
@@ -98,6 +100,16 @@ def outcomes(a, b, count=2, any_bearing=False, backend="auto", **changes):
     return open_arena(settings.rules, backend).fight(pair, seats, starts)
 
 
+def recording(arena, pair, start, **options):
+    [seen] = arena.recordings(pair, np.array([[0, 1]]), start[None], np.zeros(1, bool), **options)
+    return seen
+
+
+def kernel_backend(library):
+    """With a stand-in for the kernel's library."""
+    return Backend([Worker(devices.cpu(), library)])
+
+
 def bigger_wins(creatures, seats, starts):
     """Made-up fights, which the creature with the larger root wins."""
     radius = np.array([creature.radius[0] for creature in creatures])[seats]
@@ -112,7 +124,7 @@ def make_believe(strategy, fight, generations, settings, founders, opponents=())
     """Each generation's result, with `fight` in place of an arena."""
     snapshot, results = begin(settings, strategy, founders, opponents), []
     for _ in range(generations):
-        game, fought = play(Lineage(settings, strategy, snapshot, opponents)), None
+        game, fought = play(RunState(settings, strategy, snapshot, opponents)), None
         try:
             while bouts := game.send(fought):
                 fought = fight(bouts.creatures, bouts.seats, bouts.starts)

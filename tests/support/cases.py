@@ -17,6 +17,7 @@ from jaxgene.phenotype.pack import Phenotype, pack
 from jaxgene.phenotype.quaternions import z_axis
 from jaxgene.settings.rules import ArenaSettings, Physics, Rules
 from jaxgene.settings.world import WorldSettings
+from jaxgene.sim import frames
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.sim.motion import Motion
 from jaxgene.sim.mujoco.scene import probe_mujoco
@@ -34,7 +35,9 @@ Errors = dict[str, float]
 
 def probe(engine: str, world: WorldSettings, *scenes: Any, **options: Any) -> Motion:
     physics, backend = ENGINES[engine]
-    return open_arena(Rules(physics, world, ArenaSettings()), backend).probe(*scenes, **options)
+    return frames.probe(
+        open_arena(Rules(physics, world, ArenaSettings()), backend), *scenes, **options
+    )
 
 
 def chain(*radii: float, polar: float = 0.0, twist: float = 0.0) -> Phenotype:

@@ -3,6 +3,7 @@
 import jax
 import numpy as np
 
+from jaxgene.sim import blocks
 from jaxgene.sim.types import Control
 
 _ODD_FLOATS = [np.nan, np.inf, -np.inf, -1, 0, 1e30, 1e-40]
@@ -26,7 +27,8 @@ def rows(tree, index):
 def control_for(model, ticks):
     fights, _, spheres = model.start.angle.shape
     actions = np.ones((fights, 2, spheres), np.float32)
-    return Control(np.full(fights, ticks, np.int32), np.zeros((fights, 2), np.int32), actions)
+    drive, restart = np.zeros((fights, 2), np.int32), np.zeros(fights, bool)
+    return Control(np.full(fights, ticks, np.int32), drive, actions, restart)
 
 
 def corrupted(tree, rng):
@@ -41,3 +43,22 @@ def corrupted(tree, rng):
             {"f": _ODD_FLOATS, "i": _ODD_INTEGERS, "b": [0, 1]}[flat.dtype.kind]
         )
     return jax.tree.unflatten(structure, leaves)
+
+
+def joined(given):
+    """Blocks, or any other arrays, end to end as the kernel's handler takes them."""
+    arrays = (np.asarray(x).tobytes() for x in jax.tree.leaves(given))
+    return np.frombuffer(b"".join(x + bytes(-len(x) % 4) for x in arrays), np.int32).copy()
+
+
+def data_words(shape):
+    return sum(blocks.words(names, shape) for names in blocks.DATA)
+
+
+def data_blocks(words, shape):
+    return np.split(words, np.cumsum([blocks.words(names, shape) for names in blocks.DATA])[:-1])
+
+
+def measures(steps, stats):
+    """[F, 2, ...] by name, with the steps that each side took."""
+    return vars(stats) | {"steps": np.column_stack([steps, steps])}

@@ -17,9 +17,10 @@ from pathlib import Path
 import jax
 import numpy as np
 
-from jaxgene.sim import devices, engines
-from jaxgene.sim.kernel import cards, compiler, driver, nvrtc, sharing
+from jaxgene.sim import engines
+from jaxgene.sim.kernel import cards, compiler, driver, nvrtc
 from jaxgene.sim.kernel.nvrtc import Compiled
+from jaxgene.sim.machine import devices
 from tests.support import ptx
 
 ERRORS = {"OUT_OF_MEMORY": 2, "NO_DEVICE": 100, "NO_BINARY_FOR_GPU": 209, "LAUNCH_TIMEOUT": 702}
@@ -84,10 +85,9 @@ class Machine:
         turn = threading.RLock()
         for ordinal, card in enumerate(self.cards):
             self._handler.code.install(ordinal, ctypes.byref(driver.Loaded()))
-            for name in ("prepare", "play"):
+            for name in ("prepare", "finish"):
                 setattr(card, name, functools.partial(self._on, turn, ordinal, getattr(card, name)))
-        for module in (cards, sharing):
-            self._monkeypatch.setattr(module, "among", lambda found: self.cards)
+        self._monkeypatch.setattr(cards, "among", lambda found: self.cards)
 
     def _on(self, turn, ordinal, work, *arguments):
         with turn:
@@ -95,10 +95,8 @@ class Machine:
             return work(*arguments)
 
     def assert_tidy(self):
-        for card in self.cards:
-            with card.turn:
-                assert not self.faults, "\n".join(self.faults)
-                assert not self._memory, "scratch memory was not freed"
+        assert not self.faults, "\n".join(self.faults)
+        assert not self._memory, "scratch memory was not freed"
 
     def _build(self, capability, lanes, nvrtc):
         self.builds.append((capability, lanes))

@@ -5,8 +5,9 @@ import numpy as np
 from jaxgene import Game, Settings
 from jaxgene.games.starts import series
 from jaxgene.phenotype import pack
-from jaxgene.sim.batch import Batch
+from jaxgene.sim.arena import PLACEHOLDER
 from jaxgene.sim.engines import open_arena
+from jaxgene.sim.model import Batch
 from tests.support import ball, cart, packed
 
 RACE = Game("race", lambda end: -end.from_centre, winner=lambda end: end.arrived, goal=0.3)
@@ -22,7 +23,7 @@ CASES = [
 def listener(body):
     """The body, with a neuron that repeats each sensor of its last sphere. The centre's azimuth
     turns that sphere."""
-    rows = [*(pack.FIRST_SENSOR + 32 * np.arange(9)), *(pack.FIRST_CENTRE + 32 * np.arange(3))]
+    rows = [*(pack.FIRST_SENSOR + 32 * np.arange(9)), *(pack.FIRST_ADDED + 32 * np.arange(3))]
     numbers = np.array(rows) + body.size - 1
     neurons = np.zeros((len(numbers), pack.NEURON_COLUMNS))
     neurons[:, pack.SOURCES.start], neurons[:, pack.WEIGHTS.start] = numbers, 0.1  # type `add`
@@ -36,4 +37,13 @@ def all_games() -> Batch:
     creatures = [listener(packed(cart())), packed(ball(0.2)), listener(packed(cart(-1, 1)))]
     seats, starts = series(np.array([[0, 1], [2, 1]]), 2, 0, 5, False)
     each = [open_arena(Settings(**case).rules).place(creatures, seats, starts) for case in CASES]
-    return Batch.joined(each)._replace(creatures=each[-1].creatures, definition=RACE)
+    roster, poses = (
+        np.concatenate([getattr(b, name) for b in each]) for name in ("roster", "poses")
+    )
+    groups = [vars(batch.model.world) | vars(batch.model.game) for batch in each]
+    constants = {k: np.concatenate([np.broadcast_to(g[k], 4) for g in groups]) for k in groups[0]}
+    roster[-4:, 0], roster[-4:, 1] = seats[:, 0], len(creatures)  # those of `walk`
+    batch = Batch.of(Settings().rules, [*creatures, PLACEHOLDER], roster, poses).changed(
+        **constants
+    )
+    return batch._replace(model=batch.model.replace(definition=RACE))

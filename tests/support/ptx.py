@@ -16,9 +16,11 @@ from pathlib import Path
 import jax
 import numpy as np
 
-from jaxgene.sim.kernel import nvrtc, packing
+from jaxgene.sim.blocks import specs
+from jaxgene.sim.kernel import nvrtc
 from jaxgene.sim.kernel.compiler import SOURCE
-from jaxgene.sim.types import Control, Data, Model, specs
+from jaxgene.sim.types import Control, Data, Model
+from tests.support.data import data_blocks, data_words, joined
 
 _SOURCE = Path(__file__).with_suffix(".cpp")
 _OPS = re.findall(r"\w+", re.search(r"enum Op {(.*?)}", _SOURCE.read_text(), re.DOTALL)[1].lower())
@@ -229,11 +231,13 @@ def _launch(name):
     return int(re.search(rf"{name} = (\d+)", (SOURCE / "launch.h").read_text())[1])
 
 
-def _array_bytes(room):
+def _array_bytes(shape):
     for path, spec in jax.tree.leaves_with_path([specs(kind) for kind in (Control, Model, Data)]):
-        size = math.prod(spec.sized(room.spheres, room.neurons)) * spec.dtype.itemsize
+        size = math.prod(spec.sized(shape.spheres, shape.neurons)) * spec.dtype.itemsize
         yield (
-            size // 2 * room.creatures if path[1].name in ("body", "brain") else size * room.fights
+            size // 2 * shape.creatures
+            if path[1].name in ("body", "brain")
+            else size * shape.fights
         )
 
 
@@ -244,21 +248,21 @@ class Interpreted:
     def __init__(self, programs):
         self.programs = programs
 
-    def advance_packed(self, room, schedule, roster, control, model, data):
-        after = np.full(packing.data_words(room), -1, np.int32) if data is None else np.array(data)
-        words, arrays, at = np.concatenate([packing.pack(control), model, after]), [], 0
-        for size in _array_bytes(room):
+    def advance_packed(self, shape, schedule, roster, control, model, data):
+        after = np.full(data_words(shape), -1, np.int32) if data is None else joined(data)
+        words, arrays, at = joined([control, model, after]), [], 0
+        for size in _array_bytes(shape):
             arrays.append(words[at:].view(np.uint8)[:size])
             at += -(-size // 4)
         arrays.append(np.array(roster))
-        batch = [*map(address, range(len(arrays))), *room, data is None]
+        batch = [*map(address, range(len(arrays))), *shape, data is None]
         parameters = np.array([*batch, address(len(arrays)), address(len(arrays) + 1)], np.uint64)
-        large = room.spheres > _launch("SMALL_SPHERES") or room.neurons > _launch("SMALL_NEURONS")
+        large = shape.spheres > _launch("SMALL_SPHERES") or shape.neurons > _launch("SMALL_NEURONS")
         for lanes in list(nvrtc.CLASSES)[: 1 + large]:
             counter = np.zeros(1, np.uint32)
             scratch = np.full(_BLOCKS * (_launch("BLOCK_SCRATCH_BYTES") << 10), 0xFF, np.uint8)
             self.programs[lanes].launch(_BLOCKS, parameters, [*arrays, counter, scratch])
-        return words[-len(after) :]
+        return data_blocks(words[-len(after) :], shape)
 
     def cancel(self, ticket):
         """A GPU finishes its launch too."""

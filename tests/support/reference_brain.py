@@ -2,7 +2,7 @@
 
 import math
 
-from jaxgene.genome.neurons import SENSORS
+from jaxgene.genome.sensors import PAPER_SENSORS
 
 
 def compute(neuron, inputs, last, last_input, time, dt):
@@ -49,8 +49,8 @@ def step(body, sensors, outputs, first_inputs, time, dt):
                 return 0.0
             i = found[0]
         i = 0 if source.place == "root" else i
-        if source.signal in SENSORS:
-            return source.weight * float(sensors[i][SENSORS.index(source.signal)])
+        if source.signal in PAPER_SENSORS:
+            return source.weight * float(sensors[i][PAPER_SENSORS.index(source.signal)])
         return source.weight * outputs.get((i, source.signal), 0.0)
 
     new_outputs, new_inputs = {}, {}

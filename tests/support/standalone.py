@@ -4,11 +4,11 @@ import subprocess
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
-import jax
 import numpy as np
 
-from jaxgene.sim.kernel import compiler, packing
+from jaxgene.sim.kernel import compiler
 from tests.support import ROOT
+from tests.support.data import data_blocks, data_words, joined
 
 MAIN = ROOT / "tests" / "support" / "standalone.cpp"
 
@@ -22,17 +22,18 @@ class Standalone:
         self.used = set()
         weakref.finalize(self, self._process.kill)
 
-    def advance_packed(self, room, schedule, roster, control, model, data):
-        parts = [np.array([*room, data is None], np.uint64), roster, packing.pack(control), model]
-        given = b"".join(np.asarray(x).tobytes() for x in jax.tree.leaves([parts, data]))
+    def advance_packed(self, shape, schedule, roster, control, model, data):
+        given = joined(
+            [np.array([*shape, data is None], np.uint64), roster, control, model, data]
+        ).tobytes()
         self._process.stdin.write(given)
         self._process.stdin.flush()
-        size = 4 * (1 + packing.data_words(room))
+        size = 4 * (1 + data_words(shape))
         reply = self._process.stdout.read(size)
         assert len(reply) == size, f"it ended with {self._process.wait()}; see its standard error"
         words = np.frombuffer(reply, np.int32)
         self.used |= {width for k, width in enumerate(compiler.WIDTHS) if words[0] >> k & 1}
-        return words[1:]
+        return data_blocks(words[1:], shape)
 
     def cancel(self, ticket):
         """Only Ctrl-C would, which reaches the process too."""

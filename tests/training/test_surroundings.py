@@ -16,8 +16,9 @@ from pathlib import Path
 import pytest
 
 import jaxgene
-from jaxgene.sim import devices, engines
+from jaxgene.sim import engines
 from jaxgene.sim.kernel import cache, compiler
+from jaxgene.sim.machine import devices
 from tests.support import ROOT, TINY, TINY_FLAGS, command, results_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs terminals, and forks")

@@ -9,8 +9,8 @@ from PIL import Image
 import jaxgene
 from jaxgene.analysis import family, panels, verdict
 from jaxgene.phenotype.pack import packed
+from jaxgene.sim import replays
 from jaxgene.sim.recording import other_way_round
-from jaxgene.store import replays
 from jaxgene.view import formulas, labels
 from jaxgene.view.render import COLOURS
 from tests.support import TINY, ball, cart, creature, link, node

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import jaxgene
-from jaxgene.analysis import live, teams
+from jaxgene.analysis import live, matches
 from jaxgene.analysis.progress import win_table
 from jaxgene.view import charts, scene
 from jaxgene.view.curves import curves_of
@@ -62,7 +62,7 @@ def test_in_a_chase_two_generations_take_turns_in_the_roles():
     rules = jaxgene.Settings(game="chase", fight_seconds=5, jitter=0).rules
     two = [(cart(), ball(0.2)), (ball(), ball(0.2))]
     assert win_table(rules, two, np.array([[0, 1]]), 4).tolist() == [[0, 4], [0, 0]]
-    assert teams.firsts([*two, two[0], two[1][::-1]]) == [0, 1, 0, 3]
+    assert matches.firsts([*two, two[0], two[1][::-1]]) == [0, 1, 0, 3]
 
 
 @pytest.mark.parametrize(

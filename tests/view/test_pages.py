@@ -11,7 +11,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import jaxgene
-from jaxgene.genome.neurons import ALL_SENSORS, NEURON_TYPES
+from jaxgene.genome.neurons import NEURON_TYPES
+from jaxgene.genome.sensors import ALL_SENSORS
 from jaxgene.view import cross_table, glossary, packing, scene
 from jaxgene.view.film import Film
 from jaxgene.view.render import COLOURS

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from jaxgene.evolution import species
-from jaxgene.evolution.member import Member
 from jaxgene.evolution.scores import Fitness, rank_members, score_pairs, sharing_weights
 from jaxgene.evolution.strategies import schemes
 from jaxgene.evolution.strategy import Fights, Generation, Turn
@@ -34,7 +33,8 @@ class Paper:
         if selection.hall_of_fame:  # of which only those that were drawn are fetched
             drawn = np.unique(pairs[pairs >= size])
             pairs = np.where(pairs < size, pairs, size + np.searchsorted(drawn, pairs))
-            champions = [turn.hall.champion(g, turn.settings.body) for g in (drawn - size).tolist()]
+            famous, body = (drawn - size).tolist(), turn.settings.body
+            champions = [turn.crown(turn.hall.champion(g, body), g) for g in famous]
         everyone = [*state["members"], *champions, *turn.opponents]
         return Fights(everyone, pairs, selection.opponent_starts if turn.opponents else 1)
 
@@ -48,7 +48,10 @@ class Paper:
         parents = turn.notes["select"](scores.reshape(-1, turn.asked.starts, 2).mean(axis=1))
         if selection.hall_of_fame:
             turn.hall.keep(turn.generation, members[rank[0]])
-        best = [rank[np.isin(rank, group)].tolist() for group in species.groups(turn.settings)]
+        best = [
+            rank[(group[0] <= rank) & (rank <= group[-1])].tolist()
+            for group in species.groups(turn.settings)
+        ]
         champions = [own[0] for own in best] if turn.settings.rules.game.roles else [rank[0]]
         return conclude(members, _offspring(members, parents, best, turn), champions, fitness, turn)
 
@@ -62,19 +65,13 @@ def conclude(
 ) -> Generation:
     """There is one champion, or one for each role."""
     paired = len(champions) == 2
-    kept = [crown(members[k], -1 if paired else turn.generation) for k in champions]
+    kept = [turn.crown(members[k], -1 if paired else turn.generation) for k in champions]
     state, roles = {"members": following, "champions": kept}, species.labels(turn.settings)
     return Generation(state, members, champions if paired else champions[0], fitness, species=roles)
 
 
 def has_hall(strategy: object, settings: Settings) -> bool:
     return isinstance(strategy, Paper) and settings.selection.hall_of_fame > 0
-
-
-def crown(champion: Creature, generation: int) -> Member:
-    """A copy that the history of later generations knows as that generation's champion. It
-    numbers one a generation, so those of two species are given -1, and are stored as guests."""
-    return Member.of(champion, crowned=generation, sources=())
 
 
 def _offspring(

@@ -16,11 +16,11 @@ from pathlib import Path
 
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.sim import devices
-from jaxgene.sim.kernel import check, compiler, layout, nvrtc
-from jaxgene.sim.kernel.backend import KernelBackend
+from jaxgene.sim.kernel import check, compiler, header, nvrtc
 from jaxgene.sim.kernel.compiler import KernelError
 from jaxgene.sim.kernel.library import Library
+from jaxgene.sim.machine import devices
+from jaxgene.sim.run import Worker
 
 _ABANDONED = 3600  # seconds after which a build's folder is taken for that of a killed one
 
@@ -43,7 +43,7 @@ def key(*kind: object) -> str:
     zig = [found.version for found in metadata.distributions(name="ziglang")]
     scripts = (Path(str(module.__file__)) for module in (compiler, nvrtc, check))
     sources = (path.read_bytes() for path in (*sorted(compiler.SOURCE.iterdir()), *scripts))
-    return _digest(b"".join([f"{kind} {zig} {layout.header()}".encode(), *sources]))
+    return _digest(b"".join([f"{kind} {zig} {header.text()}".encode(), *sources]))
 
 
 def read(name: str) -> bytes | None:
@@ -83,7 +83,7 @@ def _build(platform: str, name: str) -> Library:
             raise
         library, code, ending = _compile(platform, None)  # the cache may be read-only, or full
     if platform == "cpu":
-        check.verify(KernelBackend(library, 1))
+        check.verify(Worker(devices.cpu(), library))
     keep(name, code, ending)
     return library
 

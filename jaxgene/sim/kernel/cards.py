@@ -1,81 +1,45 @@
-"""This host's NVIDIA GPUs: building the kernel for each kind, checking it, and running on one."""
+"""This host's NVIDIA GPUs: building the kernel for each kind, checking it and loading it."""
 
 import functools
-import math
 import sys
 import threading
-import time
-from collections.abc import Callable
 from ctypes import CDLL, byref
 from typing import Any
 
-import numpy as np
-
-from jaxgene.sim import devices, nvidia
-from jaxgene.sim.batch import Batch
 from jaxgene.sim.kernel import cache, check, driver, nvrtc
-from jaxgene.sim.kernel.backend import KernelBackend
 from jaxgene.sim.kernel.compiler import KernelError
 from jaxgene.sim.kernel.library import Library
+from jaxgene.sim.machine import devices, nvidia
 from jaxgene.sim.pending import Pending
-from jaxgene.sim.types import TO_THE_END, Data, Drive
+from jaxgene.sim.run import Worker
 
-# A launch cannot be stopped, and where a card drives a display, one of 2 s or more is killed.
-LAUNCH_SECONDS = 0.5
-# Until a launch has been timed: the physics steps that it takes in all, and in any one fight.
-_FIRST_STEPS, _FIRST_DEPTH = 1 << 18, 512
-_GROWTH = 8  # from one launch's ticks to the next's, at most
 _preparing = threading.Lock()
 
 
-class Card:
+class Card(Worker):
     """One GPU, for the life of the process. `ordinal` is the driver's number for it, and
     `capability` its compute capability, such as "9.0"."""
 
     def __init__(self, device: Any, name: str, ordinal: int, capability: str) -> None:
-        self.device, self.name, self._ordinal, self._capability = device, name, ordinal, capability
+        super().__init__(device, None)  # it has a library once it is prepared
+        self.name, self._ordinal, self._capability = name, ordinal, capability
         self.details: dict[str, Any] = {"compute_capability": capability}
-        self.backend: KernelBackend | None = None  # once it is prepared
-        self.obstacle = ""  # why it cannot be used
-        self.longest_launch = 0.0  # seconds
-        self.turn = threading.Lock()  # held for a launch, so that its time is its own
+        self.on_cpu, self.widest, self.fought = False, 1 << 15, 2000
+        # Batches take their turns, but the next is already with the driver when one ends.
+        self.turn = threading.Semaphore(2)
 
     def prepare(self) -> bool:
         """Loads the kernel, which is built and checked at the first use of this kind of card under
         this driver. Says whether the card can be used."""
         with _preparing:
-            if not (self.backend or self.obstacle):
+            if not (self.library or self.error):
                 try:
-                    self.backend = self._load()
+                    self._load()
                 except KernelError as error:
-                    self.obstacle = str(error)
-        return not self.obstacle
+                    self.library, self.error = None, str(error)
+        return not self.error
 
-    def play(
-        self, batch: Batch, drive: Drive, wanted: Callable[[], np.ndarray]
-    ) -> tuple[Data, np.ndarray] | None:
-        """Advances fights until each is done, or is no longer among the `wanted` [F]. Gives their
-        data and which are done, or None if none is wanted."""
-        assert self.backend
-        launch, count = self.backend.load(batch, self.device), len(batch.sides)
-        control = launch.control(0, drive)
-        flags = slice(math.ceil(launch.room.fights / 4))  # the words of `done`, which comes first
-        steps = min(_FIRST_STEPS // count, _FIRST_DEPTH)
-        ticks = max(steps // int(batch.constants["steps_per_tick"].max()), 1)
-        held, done = None, np.zeros(count, bool)
-        while True:
-            with self.turn:
-                if not (going := wanted() & ~done).any():
-                    break
-                control.ticks[:count], started = going * ticks, time.perf_counter()
-                held = launch.advance(held, control)
-                done = np.asarray(held[flags]).view(bool)[:count]
-                seconds = time.perf_counter() - started
-            self.longest_launch = max(self.longest_launch, seconds)
-            ticks = next_ticks(ticks, seconds)
-        return (launch.read(held), done) if (done & wanted()).any() else None
-
-    def _load(self) -> KernelBackend:
+    def _load(self) -> None:
         cuda = driver.version()
         # Machine code needs a driver of its compiler's major version, or a later one.
         suited = [k for k, (_, least) in nvidia.NEEDS.items() if float(self._capability) >= least]
@@ -91,26 +55,19 @@ class Card:
             builds = [self._build(compiler, lanes) for lanes in keys]
             cubins = [each.result().cubin for each in builds]
         library.code.install(self._ordinal, byref(driver.load(self._ordinal, cubins)))
-        backend = KernelBackend(library, device=self.device, widest=1 << 15)
+        self.library = library
         if not checked:
             try:
-                check.verify(backend)
+                check.verify(self)
             except KernelError:
                 library.code.install(self._ordinal, byref(driver.Loaded()))
                 raise
             for key, cubin in zip(keys.values(), cubins, strict=True):
                 cache.keep(key, cubin, ".cubin")
-        return backend
 
     def _build(self, compiler: CDLL, lanes: int) -> Pending:
         """In a thread, so that the classes are built side by side and Ctrl-C need not wait."""
         return Pending(lambda _: nvrtc.build(self._capability, lanes, nvrtc=compiler))
-
-
-def next_ticks(ticks: int, seconds: float) -> int:
-    """For the launch after one of `ticks` that took `seconds`. It has no more fights than that."""
-    growth = LAUNCH_SECONDS / max(seconds, LAUNCH_SECONDS / _GROWTH)
-    return min(max(int(ticks * growth), 1), TO_THE_END)
 
 
 @functools.cache
@@ -129,9 +86,11 @@ def among(found: list[Any]) -> list[Card]:
     return [_card(device) for device in found if devices.is_nvidia(device)]
 
 
-def need(cards: list[Card]) -> Library:
-    """The handler, with the kernel loaded on every one of the cards."""
+def need(cards: list[Card], mend: str = "") -> Library:
+    """The handler, with the kernel loaded on every one of the cards. With a `mend`, the error is a
+    whole message."""
     for card in cards:
         if not card.prepare():
-            raise KernelError(f"on the {card.name}, {card.obstacle}")
+            cause = f"on the {card.name}, {card.error.strip()}"
+            raise KernelError(f"the kernel cannot be used {cause}. {mend}." if mend else cause)
     return handler()

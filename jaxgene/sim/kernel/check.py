@@ -11,7 +11,6 @@ import numpy as np
 
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.games.judging import COUNTED
 from jaxgene.games.starts import series
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.develop import grow
@@ -19,14 +18,17 @@ from jaxgene.phenotype.pack import Phenotype, pack
 from jaxgene.settings.rules import ArenaSettings, Rules
 from jaxgene.settings.world import PHYSICS_VERSION, WorldSettings
 from jaxgene.sim.arena import Arena
-from jaxgene.sim.backend import DEVICE_ERRORS, summary
-from jaxgene.sim.kernel.backend import KernelBackend
 from jaxgene.sim.kernel.compiler import KernelError
 from jaxgene.sim.recording import Frames
+from jaxgene.sim.run import DEVICE_ERRORS, Backend, Worker, summary
 
 STORED = Path(__file__).with_name("check.json")
 RULES = Rules("spheres", WorldSettings(), ArenaSettings(fight_seconds=3, start_gap=0.05))
 CUTS = (32, 24)  # the largest body stands for both of the widest vectors
+# The statistics that the digests cover.
+_COUNTS = "steps hit broken overflow"
+_FLOATS = """reach apart first_reach first_apart work path displacement closest contact_seconds
+airborne_seconds mean_height"""
 # By physics version. Never change an entry: a change of results takes a new version.
 DIGESTS = {2: "d5e8b88b04ee8bb1 f16550b1e0881e3f"}
 
@@ -50,12 +52,14 @@ def digest(arena: Arena) -> str:
 
 
 def _hashed(frames: Frames) -> list[np.ndarray]:
-    return [*frames[1:-1], frames.stats[list(COUNTED.names or ())].astype(COUNTED)]
+    stats = vars(frames.stats) | {"steps": frames.steps[[-1, -1]]}
+    words = [stats[name].astype("<i4") for name in _COUNTS.split()]
+    return [*frames[1:-1], np.column_stack(words + [stats[k].view("<i4") for k in _FLOATS.split()])]
 
 
-def verify(backend: KernelBackend) -> None:
+def verify(worker: Worker) -> None:
     try:
-        found = digest(Arena(RULES, backend))
+        found = digest(Arena(RULES, Backend([worker])))
     except (*DEVICE_ERRORS, JaxgeneError) as error:
         raise KernelError(f"it was built, but failed to run: {summary(error)}") from None
     if found != DIGESTS.get(PHYSICS_VERSION):

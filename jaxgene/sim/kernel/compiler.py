@@ -12,7 +12,7 @@ from pathlib import Path
 import jax
 
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.sim.kernel import layout
+from jaxgene.sim.kernel import header
 
 SOURCE = Path(__file__).with_name("source")
 WIDTHS = (8, 16, 24, 32)
@@ -47,7 +47,7 @@ def includes(folder: Path) -> list[str]:
 
 
 def write_header(folder: Path) -> None:
-    (folder / "layout.h").write_text(layout.header())
+    (folder / "layout.h").write_text(header.text())
 
 
 def build_for_cpu(folder: Path, flags: Sequence[str], system: str | None = None) -> Path:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from jaxgene.sim.kernel import layout
+from jaxgene.sim.kernel import header
 from jaxgene.sim.kernel.compiler import SOURCE, KernelError
 
 # A build for each size class, by the most spheres of a body, with the flags that it alone takes.
@@ -30,7 +30,7 @@ def build(capability: str, lanes: int, *flags: str, nvrtc: ctypes.CDLL | None = 
     nvrtc, program = nvrtc or find(), ctypes.c_void_p()
     # As text, since NVRTC cannot read from a folder whose name is not ASCII.
     headers = {path.name: path.read_bytes() for path in SOURCE.glob("*.h")}
-    headers["layout.h"] = layout.header().encode()
+    headers["layout.h"] = header.text().encode()
     target = f"-arch=sm_{capability.replace('.', '')}", f"-DLANES={lanes}"
     options = [*_FLAGS, *target, *CLASSES[lanes], *flags]
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from jaxgene.games.outcomes import extended
 from jaxgene.phenotype.pack import Phenotype
+from jaxgene.sim import blocks
 from jaxgene.sim.arena import Arena
-from jaxgene.sim.build import build
+from jaxgene.sim.machine.options import jax_defaults
 from jaxgene.sim.mujoco.scene import Scene
-from jaxgene.sim.options import own_options
 from jaxgene.sim.reference import referee
 from jaxgene.sim.reference.algebra import choose
 from jaxgene.sim.reference.body import View
@@ -18,15 +18,15 @@ from jaxgene.sim.reference.fight import batched, blank_data, brains, trees
 from jaxgene.sim.types import Data, Model
 
 
-@own_options()
+@jax_defaults()
 def fight_in_mujoco(
     arena: Arena, pair: Sequence[Phenotype], seats: np.ndarray, starts: np.ndarray
 ) -> np.ndarray:
     """Outcomes as `arena.fight` gives them, from the same settled starts. `work` is NaN."""
     rules, batch = arena.rules, arena.place(pair, seats, starts)
-    model, size = jax.device_put(build(batch, "reference")), batch.sizes.max()
+    model, size = jax.device_put(blocks.expanded(batch, "reference")), batch.shape.spheres
     drawn, scenes = rules.physics_for(starts), []
-    for k, who in enumerate(batch.sides):
+    for k, who in enumerate(batch.roster):
         world = rules.world.model_copy(update={name: float(drawn[name][k]) for name in drawn})
         scenes.append(Scene([batch.creatures[i] for i in who], world, size))
     for scene, pose in zip(scenes, batch.poses, strict=True):
@@ -46,7 +46,7 @@ def fight_in_mujoco(
             for k in np.flatnonzero(~np.asarray(data.done)).tolist():
                 scenes[k].step(commands[k])
             data = _judge(model, view := look(view), data)
-    outcomes = arena.score(*jax.device_get((data.steps, data.stats)))
+    outcomes = rules.score(*jax.device_get((data.steps, data.stats)))
     outcomes["creatures"], outcomes["start"] = seats, starts
     return extended(outcomes, drawn)
 

@@ -8,7 +8,7 @@ from jaxgene.phenotype import pack
 from jaxgene.phenotype.pack import Phenotype
 from jaxgene.phenotype.quaternions import z_axis
 from jaxgene.settings.world import WorldSettings
-from jaxgene.sim.motors import motor_constants
+from jaxgene.sim.motion import motor_constants
 
 
 def to_mjcf(
@@ -52,7 +52,7 @@ def _add_creature(
 ) -> None:
     bodies: list[xml.Element] = []
     radius = creature.radius.astype(float)
-    for i, (mass, limit, gain, rotor) in enumerate(motor_constants(creature, world)):
+    for i, (_, mass, limit, gain, rotor) in enumerate(motor_constants(creature, world)):
         name, parent = f"{prefix}{i}", creature.parent[i]
         if parent < 0:
             body = xml.SubElement(scene, "body", name=name, pos=_numbers(*place))

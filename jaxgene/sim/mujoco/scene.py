@@ -7,8 +7,7 @@ import numpy as np
 
 from jaxgene.phenotype.pack import Phenotype
 from jaxgene.settings.world import WorldSettings
-from jaxgene.sim.motion import Motion
-from jaxgene.sim.motors import motor_constants
+from jaxgene.sim.motion import Motion, motor_constants
 from jaxgene.sim.mujoco.mjcf import to_mjcf
 
 
@@ -28,10 +27,8 @@ class Scene:
         self._body[self.real] = [model.body(name).id for name in names]
         self._qpos[self.real] = [model.joint(name).qposadr[0] for name in names]
         self._dof[self.real] = [model.joint(name).dofadr[0] for name in names]
-        self.constants = np.zeros((*self.real.shape, 5))  # the radius, then `motor_constants`
-        self.constants[self.real] = np.vstack(
-            [np.column_stack([c.radius, motor_constants(c, world)]) for c in creatures]
-        )
+        self.constants = np.zeros((*self.real.shape, 5))
+        self.constants[self.real] = np.vstack([motor_constants(c, world) for c in creatures])
 
     def place(self, poses: np.ndarray) -> None:
         """At rest, in packed poses [sides, 7 + S]."""
@@ -75,7 +72,7 @@ def probe_mujoco(
     commands: np.ndarray,
     powered: np.ndarray | bool = True,
 ) -> Motion:
-    """As `Arena.probe`."""
+    """As `frames.probe`."""
     on = np.broadcast_to(powered, commands.shape[:2])
     rows, constants = np.zeros((*commands.shape, 15)), []
     for k, pair in enumerate(pairs):
@@ -86,5 +83,5 @@ def probe_mujoco(
             position, orientation, angle, speed = scene.pose()
             parts = (position, orientation, *scene.velocities(), angle[..., None], speed[..., None])
             rows[t, k] = np.concatenate(parts, axis=-1)
-        constants.append(scene.constants[..., [0, 1, 4]])
+        constants.append(scene.constants)
     return Motion.of(rows, np.array(constants))

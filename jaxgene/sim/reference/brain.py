@@ -3,18 +3,18 @@
 import jax.numpy as jnp
 from jax import Array
 
-from jaxgene.genome.neurons import NEURON_TYPES, OPCODES, SENSORS, SIGNAL_LIMIT, Operands
-from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
+from jaxgene.genome.neurons import NEURON_TYPES, OPCODES, SIGNAL_LIMIT, Operands
+from jaxgene.genome.settings import MAX_NEURONS
+from jaxgene.phenotype.pack import ADDRESSES, FIRST_NEURON, SIGNAL_COUNT
 from jaxgene.sim.types import Brain, Signals
 
 
 def think(brain: Brain, last: Signals, sensors: Array, time: Array, dt: Array) -> Signals:
-    """Every neuron reads the fresh `sensors` [S, 12], and the other neurons' previous outputs."""
-    of_spheres = jnp.vstack([sensors.T[: len(SENSORS)], last.motors, sensors.T[len(SENSORS) :]])
-    of_spheres = jnp.pad(of_spheres, ((0, 0), (0, MAX_SPHERES - len(sensors))))
-    own, of_centre = jnp.split(of_spheres, [len(SENSORS) + 1])
-    outputs = jnp.pad(last.outputs[:MAX_NEURONS], (0, max(MAX_NEURONS - len(last.outputs), 0)))
-    signals = jnp.concatenate([jnp.zeros(1), own.ravel(), outputs, of_centre.ravel()])
+    """Every neuron reads the fresh `sensors` [S, K], and the other neurons' previous outputs."""
+    spheres, outputs = jnp.arange(len(sensors)), last.outputs[:MAX_NEURONS]
+    numbers = jnp.array(list(ADDRESSES.values())) + spheres[:, None]
+    signals = jnp.zeros(SIGNAL_COUNT).at[numbers].set(jnp.column_stack([sensors, last.motors]))
+    signals = signals.at[FIRST_NEURON : FIRST_NEURON + len(outputs)].set(outputs)
     a, b, c = (signals[brain.sources] * brain.weights).T
     operands = Operands(a, b, c, brain.parameters.T, last.outputs, last.last_inputs, time, dt)
     real = jnp.arange(len(a)) < brain.size

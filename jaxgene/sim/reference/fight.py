@@ -10,15 +10,16 @@ from jax import Array
 
 from jaxgene.genome.neurons import OPCODES
 from jaxgene.genome.settings import MAX_SPHERES
-from jaxgene.phenotype.pack import FIRST_CENTRE, FIRST_NEURON, FIRST_SENSOR
+from jaxgene.phenotype.pack import FIRST_ADDED, FIRST_NEURON, FIRST_SENSOR, SIGNAL_COUNT
 from jaxgene.settings.world import MAX_STEPS, MAX_SWEEPS
+from jaxgene.sim.blocks import specs
 from jaxgene.sim.constants import MAX_SUBSTEPS
 from jaxgene.sim.reference import referee, spheres
 from jaxgene.sim.reference.algebra import FIGHTS, choose, opposite, while_any
 from jaxgene.sim.reference.body import Command, Tree, View, build_tree
 from jaxgene.sim.reference.brain import think
 from jaxgene.sim.reference.sensors import as_sensed, sense
-from jaxgene.sim.types import Control, Data, Drive, Game, Model, Signals, Spheres, specs
+from jaxgene.sim.types import Control, Data, Drive, Game, Model, Signals, Spheres
 
 T = TypeVar("T")
 
@@ -162,8 +163,8 @@ def _is_sound(model: Model, data: Data) -> Array:
         return (low <= values) & (values <= high)
 
     def is_signal(number: Array) -> Array:
-        of_centre = within(number - FIRST_CENTRE, 0, 3 * MAX_SPHERES - 1)
-        of_sphere = (within(number, 1, FIRST_NEURON - 1) | of_centre) & (
+        added = within(number, FIRST_ADDED, SIGNAL_COUNT - 1)
+        of_sphere = (within(number, 1, FIRST_NEURON - 1) | added) & (
             (number - FIRST_SENSOR) % MAX_SPHERES < size
         )
         return (number == 0) | of_sphere | within(number - FIRST_NEURON, 0, neurons - 1)

@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from jaxgene.genome.neurons import SENSOR_RANGES
+from jaxgene.genome.sensors import SENSORS
 from jaxgene.genome.settings import MAX_SPHERES
 from jaxgene.sim.constants import TOUCH
 from jaxgene.sim.reference.algebra import length, to_local
@@ -12,7 +12,7 @@ from jaxgene.sim.types import Game
 
 
 def sense(tree: Tree, own: View, enemy_tree: Tree, enemy: View) -> Array:
-    """[S, 12], in the order of `ALL_SENSORS`."""
+    """[S, K], in the order of `SENSORS`."""
     apart = enemy.position - own.position[:, None]
     distance = jnp.where(enemy_tree.real, length(apart), jnp.inf)
     clearance = jnp.minimum((distance - enemy_tree.radius).min(axis=1), own.position[:, 2])
@@ -29,11 +29,13 @@ def sense(tree: Tree, own: View, enemy_tree: Tree, enemy: View) -> Array:
 
 
 def as_sensed(readings: Array, game: Game, steps: Array, seat: Array) -> Array:
-    """A seat's `readings` [S, 12] with the game's noise, and 0 for the sensors that it lacks."""
+    """A seat's `readings` [S, K] with the game's noise, and 0 for the sensors that it lacks."""
     sphere, sensor = jnp.indices(readings.shape, jnp.uint32)
     key = _scramble(game.seed.astype(jnp.uint32) ^ _scramble((2 * steps + seat).astype(jnp.uint32)))
     uniform = (_scramble(key + sensor * MAX_SPHERES + sphere) >> 9) / 2**22 - 1
-    noisy = readings + uniform * (game.sensor_noise * jnp.array(SENSOR_RANGES))
+    noisy = readings + uniform * (
+        game.sensor_noise * jnp.array([sensor.span for sensor in SENSORS.values()])
+    )
     present = (game.senses.astype(jnp.uint32) >> sensor & 1 == 1) & ~(game.solo & (seat == 1))
     return jnp.where(present, jnp.where(game.sensor_noise > 0, noisy, readings), 0)
 

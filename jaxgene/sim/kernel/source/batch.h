@@ -34,9 +34,8 @@ FN Mask flaws(const Batch& batch, const row::Body& body, const row::Brain& brain
         return is_lane(0);
     auto is_signal = [&](Bits number, Bits) {
         Mask of_sphere = (number - u32(FIRST_SENSOR)) % u32(MAX_SPHERES) < body.size;
-        Mask of_centre = number - u32(FIRST_CENTRE) < 3u * MAX_SPHERES;
-        return (number < u32(FIRST_SENSOR)) |
-               (of_sphere & ((number < u32(FIRST_NEURON)) | of_centre)) |
+        Mask added = number - u32(FIRST_ADDED) < u32(SENSOR_COUNT - PAPER_SENSORS) * MAX_SPHERES;
+        return (number < u32(FIRST_SENSOR)) | (of_sphere & ((number < u32(FIRST_NEURON)) | added)) |
                (number - u32(FIRST_NEURON) < brain.size);
     };
     return failing(body.parent, body.size,
@@ -53,14 +52,14 @@ FN bool is_sound(const row::Solver& solver) {
            solver.count <= 2 * SLOTS;
 }
 
-FN bool is_sound(const Batch& batch, u64 fight) {
+FN bool is_sound(const Batch& batch, u64 fight, bool fresh) {
     row::Game game(batch, fight);
     bool sound = size_of(batch, fight) && game.max_steps <= MAX_STEPS &&
                  game.steps_per_tick - 1 < MAX_STEPS &&
                  row::World(batch, fight).solver_sweeps <= MAX_SWEEPS &&
                  row::Data(batch, fight).steps <= MAX_STEPS &&
-                 (batch.fresh || is_sound(row::Solver(batch, fight)));
-    for (int k = 0; sound && k < HELD; k++) {
+                 (fresh || is_sound(row::Solver(batch, fight)));
+    for (int k = 0; sound && k < SIDES_A_THREAD; k++) {
         u64 creature = creature_row(batch, 2 * fight + seat_of(k));
         sound =
             !either(vote(flaws(batch, row::Body(batch, creature), row::Brain(batch, creature))));

@@ -32,13 +32,13 @@ struct Brain {
 
 // Sets a bit in `read` for each sensor that a lane reads.
 FN Wires connect(Bits source, Real weight, Bits& read) {
-    constexpr u32 CENTRE = u32(Sensor::centre_distance);
+    constexpr u32 PAPER = PAPER_SENSORS;
     Bits kind = (source - u32(FIRST_SENSOR)) / u32(MAX_SPHERES),
          sphere = (source - u32(FIRST_SENSOR)) % u32(MAX_SPHERES);
     // SENSOR_COUNT, which is the motor neurons' row, for whatever is no sensor.
     Bits sensor =
-        bits_where(source < u32(FIRST_CENTRE), bits_where(kind < CENTRE, kind, u32(SENSOR_COUNT)),
-                   kind + (CENTRE - FIRST_CENTRE / MAX_SPHERES));
+        bits_where(source < u32(FIRST_ADDED), bits_where(kind < PAPER, kind, u32(SENSOR_COUNT)),
+                   kind + (PAPER - FIRST_ADDED / MAX_SPHERES));
     read |= Bits(1u) << sensor;
     Bits of_sphere = bits_where(source != 0u, (sensor + u32(SENSOR_ROW)) * u32(WIDTH) + sphere);
     return {bits_where(source - u32(FIRST_NEURON) < u32(MAX_NEURONS),

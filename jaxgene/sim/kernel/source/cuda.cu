@@ -3,7 +3,7 @@
 #include "launch.h"
 
 // Resident warps to aim for on each multiprocessor. With more, registers spill.
-constexpr int WARPS = HELD == 1 ? 16 : 8;
+constexpr int WARPS = SIDES_A_THREAD == 1 ? 16 : 8;
 
 // A fight that names a creature that there is not counts as small, and is refused there.
 FN bool is_large(const Batch& batch, u64 fight) {

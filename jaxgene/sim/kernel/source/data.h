@@ -109,7 +109,7 @@ STAGE void save(const row::Signals& to, const Brain& brain) {
 STAGE void load(Scene& scene, const row::Solver& from) {
     scene.substeps = from.substeps, scene.last_step = from.last_step;
     scene.substeps_taken = from.substeps_taken, scene.deepest_so_far = from.deepest;
-    for (int k = 0; k < HELD; k++) {
+    for (int k = 0; k < SIDES_A_THREAD; k++) {
         Side& side = scene.sides[k];
         LOOP (u32 i = 0; i < from.count; i++) {
             u32 key = from.key[i];
@@ -138,11 +138,11 @@ STAGE void save(const row::Solver& to, const Scene& scene, u32 count_before) {
     to.substeps = scene.substeps, to.last_step = canonical(scene.last_step);
     to.substeps_taken = scene.substeps_taken, to.deepest = canonical(scene.deepest_so_far);
     u32 count = 0;
-    if constexpr (HELD == 1) {  // seat 1 does not wait for seat 0 to have written
+    if constexpr (SIDES_A_THREAD == 1) {  // seat 1 does not wait for seat 0 to have written
         each_impulse(scene, 0, [&](u32, Vec) { count++; });
         count = seat_of(0) * of_seat(0, [&](int) { return count; });
     }
-    for (int k = 0; k < HELD; k++)
+    for (int k = 0; k < SIDES_A_THREAD; k++)
         each_impulse(scene, k, [&](u32 key, Vec impulse) {
             to.key[count] = key, save(to.impulse + 3 * count++, impulse);
         });

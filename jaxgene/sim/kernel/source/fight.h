@@ -6,13 +6,13 @@
 // What a fight holds besides its `Scene`, for each held side. A GPU keeps the scene in registers,
 // and this, which it needs far less often, in the thread's memory.
 struct Fight {
-    Brain brains[HELD];  // of use only to a side that follows its brain
-    Details details[HELD];
+    Brain brains[SIDES_A_THREAD];  // of use only to a side that follows its brain
+    Details details[SIDES_A_THREAD];
     Referee referee;
-    Command commands[HELD];
-    Snapshot snapshots[HELD];
-    bool thinks[HELD];
-    u64 rows[HELD];
+    Command commands[SIDES_A_THREAD];
+    Snapshot snapshots[SIDES_A_THREAD];
+    bool thinks[SIDES_A_THREAD];
+    u64 rows[SIDES_A_THREAD];
 };
 
 FN void open(Fight& fight, Scene& scene, int k, u8* scratch) {
@@ -35,7 +35,7 @@ FN void seat(Fight& fight, Body& body, int k, const Batch& batch, u64 index, con
     Drive drive = Drive(control.drive[side]);
     fight.thinks[k] = drive == Drive::brain;
     fight.commands[k] = {0.f, drive != Drive::limp};
-    if (goes_along(drive == Drive::brain)) {
+    if (must_execute(drive == Drive::brain)) {
         build_brain(fight.brains[k], row::Brain(batch, creature), body.size);
         load(fight.brains[k], row::Signals(batch, fight.rows[k]), body.size);
     }
@@ -68,14 +68,14 @@ FN void resume(Fight& fight, Scene& scene, const Batch& batch, u64 index) {
     referee.steps = data.steps, referee.contact_steps = data.contact_steps;
     referee.still = data.still_seconds;
     load(scene, row::Solver(batch, index));
-    for (int k = 0; k < HELD; k++) load(referee, k, row::Stats(batch, fight.rows[k]));
+    for (int k = 0; k < SIDES_A_THREAD; k++) load(referee, k, row::Stats(batch, fight.rows[k]));
 }
 
 // One step of the brains, and the physics steps up to the next. Says whether the fight is over.
 template <class Cancelled>
 FN bool tick(Fight& fight, Scene& scene, const World& world, const row::Game& game,
              Cancelled cancelled) {
-    for (int k = 0; k < HELD; k++) {
+    for (int k = 0; k < SIDES_A_THREAD; k++) {
         bool thinks = fight.thinks[k] && plays(scene, k);
         if (!either(thinks)) continue;
         Brain& brain = fight.brains[k];
@@ -91,8 +91,8 @@ FN bool tick(Fight& fight, Scene& scene, const World& world, const row::Game& ga
 }
 
 // A body that broke the physics while it relaxed never wakes, and its fight has no statistics.
-FN void save(const Batch& batch, u64 index, Fight& fight, Scene& scene, bool over, bool forfeit,
-             float dt) {
+FN void save(const Batch& batch, u64 index, Fight& fight, Scene& scene, bool fresh, bool over,
+             bool forfeit, float dt) {
     const Referee& referee = fight.referee;
     row::Data data(batch, index);
     row::Solver solver(batch, index);
@@ -104,8 +104,8 @@ FN void save(const Batch& batch, u64 index, Fight& fight, Scene& scene, bool ove
     data.still_seconds = canonical(referee.still);
     save(solver, scene, count_before);
     const row::Game game(batch, index);
-    factor_mass_matrices(scene, HELD);
-    for (int k = 0; k < HELD; k++) {
+    factor_mass_matrices(scene, SIDES_A_THREAD);
+    for (int k = 0; k < SIDES_A_THREAD; k++) {
         const Side& side = scene.sides[k];
         u64 at = fight.rows[k];
         row::Signals signals(batch, at);
@@ -120,7 +120,7 @@ FN void save(const Batch& batch, u64 index, Fight& fight, Scene& scene, bool ove
             stats.broken = row::Start(batch, at).unsettled != 0;
         } else {
             save(stats, referee, k, side, dt);
-            if (batch.fresh) save(stats.first_root, load_vector(row::Start(batch, at).position));
+            if (fresh) save(stats.first_root, load_vector(row::Start(batch, at).position));
         }
     }
 }
@@ -128,10 +128,11 @@ FN void save(const Batch& batch, u64 index, Fight& fight, Scene& scene, bool ove
 // Gives up, with the rows as they were, once `cancelled()` is true. Only a GPU needs `scratch`.
 template <class Cancelled>
 FN void advance(const Batch& batch, u64 index, u8* scratch, Cancelled cancelled) {
-    if (batch.fresh) clear_data(batch, index);
+    const bool fresh = batch.fresh || row::Control(batch, index).restart;
+    if (fresh) clear_data(batch, index);
     barrier();
     if (row::Data(batch, index).done) return;
-    if (!is_sound(batch, index)) return refuse(batch, index);
+    if (!is_sound(batch, index, fresh)) return refuse(batch, index);
 
     const World world(batch, index);
     const row::Game game(batch, index);
@@ -140,19 +141,19 @@ FN void advance(const Batch& batch, u64 index, u8* scratch, Cancelled cancelled)
     keep_in_memory(&fight);
     scene.solo = game.solo;
     bool forfeit = false;
-    for (int k = 0; k < HELD; k++) {
+    for (int k = 0; k < SIDES_A_THREAD; k++) {
         Side& side = scene.sides[k];
         open(fight, scene, k, scratch);
         side.warm = {}, side.speeds = {};
         fight.rows[k] = 2 * index + (seat_of(k) ^ (game.swapped != 0));
         seat(fight, side.body, k, batch, index, world);
         row::Start start(batch, fight.rows[k]);
-        batch.fresh ? load(side, start) : load(side, row::State(batch, fight.rows[k]));
+        fresh ? load(side, start) : load(side, row::State(batch, fight.rows[k]));
         place(side);
-        forfeit |= batch.fresh && start.unsettled;
+        forfeit |= fresh && start.unsettled;
     }
     forfeit = either(forfeit);
-    batch.fresh ? begin(fight, scene, world) : resume(fight, scene, batch, index);
+    fresh ? begin(fight, scene, world) : resume(fight, scene, batch, index);
     find_contacts(scene, scene.last_step);
 
     bool over = forfeit;
@@ -160,5 +161,5 @@ FN void advance(const Batch& batch, u64 index, u8* scratch, Cancelled cancelled)
         over = tick(fight, scene, world, game, cancelled);
         if (cancelled()) return;
     }
-    save(batch, index, fight, scene, over, forfeit, world.time_step);
+    save(batch, index, fight, scene, fresh, over, forfeit, world.time_step);
 }

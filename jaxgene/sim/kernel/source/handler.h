@@ -10,7 +10,7 @@
 #define EXPORT extern "C" __attribute__((visibility("default")))
 #endif
 
-// How a CPU is to work on a batch. The ticket names it to `cancel`.
+// Options for one call on a CPU. `ticket` is the ID that `cancel` takes.
 struct Schedule {
     u32 threads, ticket;
 };

@@ -17,8 +17,8 @@ struct FighterStats {
 struct Referee {
     u32 steps, contact_steps;
     float still;  // seconds for which nothing has moved
-    u32 overflow[HELD];
-    FighterStats fighters[HELD];
+    u32 overflow[SIDES_A_THREAD];
+    FighterStats fighters[SIDES_A_THREAD];
 };
 
 FN Real reach_of(const Scene& scene, int held) {
@@ -36,7 +36,7 @@ FN Real reach_of(const Scene& scene, int held) {
 
 FN void start_referee(Referee& referee, const Scene& scene) {
     referee = {};
-    for (int k = 0; k < HELD; k++) {
+    for (int k = 0; k < SIDES_A_THREAD; k++) {
         FighterStats& stats = referee.fighters[k];
         const Side& side = scene.sides[k];
         stats.closest = stats.reach = reach_of(scene, k);
@@ -62,7 +62,7 @@ FN bool is_broken(const Referee& referee) {
 // Says whether the fight is over.
 STAGE bool judge(Referee& referee, const Scene& scene, const row::Game& game, float dt) {
     bool moving = false;
-    float from_centre[HELD] = {};  // of each root, over the floor and squared
+    float from_centre[SIDES_A_THREAD] = {};  // of each root, over the floor and squared
     for (int k = 0; k < stepped(scene); k++) {
         const Side& side = scene.sides[k];
         Vecs velocity = side.state.velocity + side.state.centre_velocity,

@@ -91,7 +91,7 @@ FN Outline outline(const Side& side) {
 // The first held side keeps what there is only one of for a shared contact: its `Contact` and its
 // last impulse.
 struct Scene {
-    Side sides[HELD];
+    Side sides[SIDES_A_THREAD];
     int shared_count;  // contacts between the two, which come first
     float deepest;     // penetration, as a share of the smaller radius
     bool touching;     // each other
@@ -111,4 +111,6 @@ FN void open(Side& side, int seat, u8*& scratch) {
 
 FN bool plays(const Scene& scene, int held) { return !(seat_of(held) && scene.solo); }
 // How many of the held sides a step goes through.
-FN int stepped(const Scene& scene) { return HELD == 2 && scene.solo ? 1 : HELD; }
+FN int stepped(const Scene& scene) {
+    return SIDES_A_THREAD == 2 && scene.solo ? 1 : SIDES_A_THREAD;
+}

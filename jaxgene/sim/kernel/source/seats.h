@@ -2,15 +2,15 @@
 //
 // On a CPU, and on a GPU for large bodies, a thread holds both and takes them in turn. Where each
 // fits in 16 lanes, a warp takes both at once, one in each half. Code is written for both ways: it
-// loops over the `HELD` sides, and whatever decides whether lanes talk (`lane`, `gather`, `sum`,
-// `vote`, `barrier`) goes through `either` or `larger`, so that the two halves keep in step.
+// loops over the `SIDES_A_THREAD` sides, and whatever decides whether lanes talk (`lane`, `gather`,
+// `sum`, `vote`, `barrier`) goes through `either` or `larger`, so that the two halves keep in step.
 #pragma once
 #include "lanes.h"
 #include "launch.h"
 
 #if defined(__CUDACC__) && LANES == 16
 
-constexpr int HELD = 1, MOST_NEURONS = SMALL_NEURONS;
+constexpr int SIDES_A_THREAD = 1, MOST_NEURONS = SMALL_NEURONS;
 
 FN int seat_of(int) { return threadIdx.x / WIDTH; }
 FN bool either(bool condition) { return __any_sync(~0u, condition); }
@@ -30,7 +30,7 @@ FN auto of_seat(int seat, Read read) {
 
 #else
 
-constexpr int HELD = 2, MOST_NEURONS = MAX_NEURONS;
+constexpr int SIDES_A_THREAD = 2, MOST_NEURONS = MAX_NEURONS;
 
 FN int seat_of(int held) { return held; }
 // Whether it holds for one of the sides, and the larger of their numbers.
@@ -45,7 +45,7 @@ FN auto of_seat(int seat, Read read) {
 
 #endif
 
-constexpr int LAST = HELD - 1;
+constexpr int LAST = SIDES_A_THREAD - 1;
 
 template <class Read>
 FN auto of_enemy(int held, Read read) {
@@ -60,4 +60,4 @@ FN auto sum_of_sides(Read read) {
 
 // Whether to go through work that a side may have no use for. Half a warp goes along with the
 // other.
-FN bool goes_along(bool needed) { return HELD == 1 || needed; }
+FN bool must_execute(bool needed) { return SIDES_A_THREAD == 1 || needed; }

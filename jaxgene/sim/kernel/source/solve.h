@@ -63,7 +63,7 @@ STAGE void warm_start(Scene& scene, float dt) {
     // One factor for all of a fight's impulses, so that those which cancel still do.
     float speed = maximum(of_seat(0, impulse), of_seat(1, impulse)) * least;
     float inherited = minimum(MAX_INHERITED / maximum(speed, 1e-9f), dt / scene.last_step);
-    for (int k = 0; k < HELD; k++)
+    for (int k = 0; k < SIDES_A_THREAD; k++)
         warm_start(scene.sides[k], first_kept(scene, k), scene.shared_count, inherited, least,
                    1 / dt);
 }
@@ -75,7 +75,7 @@ STAGE void fill_rows(Scene& scene) {
         const Contact& contact = scene.sides[0].slots[i].contact;
         Matrix frame = frame_of(contact.normal);
 #pragma unroll
-        for (int k = 0; k < HELD; k++) {
+        for (int k = 0; k < SIDES_A_THREAD; k++) {
             float sign = seat_of(k) ? -1.f : 1.f;
             scene.sides[k].slots[i].jacobian =
                 shared_rows(scene.sides[k], seat_of(k) ? contact.other : contact.sphere,
@@ -106,7 +106,7 @@ STAGE void press_again(Scene& scene, const World& world) {
         side.speeds = speeds;
     }
     // In a loop of their own, the roots and divisions of several contacts overlap.
-    for (int k = 0; k < HELD; k++)
+    for (int k = 0; k < SIDES_A_THREAD; k++)
         share_out(first_kept(scene, k), scene.sides[k].contact_count, [&](int i) {
             Contact& contact = scene.sides[k].slots[i].contact;
             if (contact.pressed) press(contact, world.friction);
@@ -134,7 +134,7 @@ FN Vec project(Contact& contact, Vec old, Vec velocity, const World& world, bool
     return {pushed, mad(share, first, -old.y), mad(share, second, -old.z)};
 }
 
-FN void visit_shared(Scene& scene, int i, Speeds (&speeds)[HELD], const World& world,
+FN void visit_shared(Scene& scene, int i, Speeds (&speeds)[SIDES_A_THREAD], const World& world,
                      bool& unsettled) {
     Contact& contact = scene.sides[0].slots[i].contact;
     Vec velocity = sum(
@@ -144,7 +144,7 @@ FN void visit_shared(Scene& scene, int i, Speeds (&speeds)[HELD], const World& w
     Vec old = contact.impulse;
     barrier();
     Vec change = project(contact, old, velocity, world, unsettled);
-    for (int k = 0; k < HELD; k++) push(speeds[k], scene.sides[k].slots[i], change);
+    for (int k = 0; k < SIDES_A_THREAD; k++) push(speeds[k], scene.sides[k].slots[i], change);
 }
 
 FN void visit_own(const Side& side, Slot& slot, bool due, Speeds& speeds, const World& world,
@@ -152,7 +152,7 @@ FN void visit_own(const Side& side, Slot& slot, bool due, Speeds& speeds, const 
     Contact& contact = slot.contact;
     Vec velocity = sum(velocity_terms(slot, speeds));
     bool presses = due && !is_slack(contact, velocity);
-    if (!goes_along(presses)) return;
+    if (!must_execute(presses)) return;
     if (either(presses && !contact.pressed)) press_own(side, slot, world);
     Vec old = contact.impulse;
     barrier();
@@ -161,26 +161,26 @@ FN void visit_own(const Side& side, Slot& slot, bool due, Speeds& speeds, const 
 
 // Sweeps until a creature's contacts are within tolerance. Two that touch stop together.
 STAGE void sweep_contacts(Scene& scene, const World& world) {
-    Speeds speeds[HELD];
-    int shared = scene.shared_count, ends[HELD];
-    for (int k = 0; k < HELD; k++)
+    Speeds speeds[SIDES_A_THREAD];
+    int shared = scene.shared_count, ends[SIDES_A_THREAD];
+    for (int k = 0; k < SIDES_A_THREAD; k++)
         speeds[k] = scene.sides[k].speeds, ends[k] = scene.sides[k].contact_count;
     LOOP (u32 sweep = 1; sweep <= world.solver_sweeps; sweep++) {
         int end = larger(maximum(ends[0], ends[LAST]));
         if (!end) break;
-        bool unsettled[HELD] = {};
+        bool unsettled[SIDES_A_THREAD] = {};
         LOOP (int i = 0; i < shared; i++) visit_shared(scene, i, speeds, world, unsettled[0]);
         // The sides take turns, so that one's chain of dependent operations hides the other's.
         LOOP (int i = shared; i < end; i++)
 #pragma unroll
-            for (int k = 0; k < HELD; k++)
-                if (Side& side = scene.sides[k]; goes_along(i < ends[k]))
+            for (int k = 0; k < SIDES_A_THREAD; k++)
+                if (Side& side = scene.sides[k]; must_execute(i < ends[k]))
                     visit_own(side, side.slots[i], i < ends[k], speeds[k], world, unsettled[k]);
         bool any = either(unsettled[0] || unsettled[LAST]);
-        for (int k = 0; k < HELD; k++)
+        for (int k = 0; k < SIDES_A_THREAD; k++)
             if (sweep >= MIN_SWEEPS && !(shared ? any : unsettled[k])) ends[k] = 0;
     }
-    for (int k = 0; k < HELD; k++) scene.sides[k].speeds = speeds[k];
+    for (int k = 0; k < SIDES_A_THREAD; k++) scene.sides[k].speeds = speeds[k];
 }
 
 FN void keep_impulses(Side& side, int first) {
@@ -198,5 +198,5 @@ FN void solve_contacts(Scene& scene, float dt, const World& world) {
     warm_start(scene, dt);
     press_again(scene, world);
     sweep_contacts(scene, world);
-    for (int k = 0; k < HELD; k++) keep_impulses(scene.sides[k], first_kept(scene, k));
+    for (int k = 0; k < SIDES_A_THREAD; k++) keep_impulses(scene.sides[k], first_kept(scene, k));
 }

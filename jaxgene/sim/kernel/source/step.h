@@ -18,7 +18,7 @@ struct Thrust {
 STAGE void invert_inertias(Scene& scene, int sides) {
     LOOP (int k = 1; k < maximum(scene.sides[0].body.span, scene.sides[LAST].body.span); k += 2)
 #pragma unroll
-        for (int held = 0; held < HELD; held++)
+        for (int held = 0; held < SIDES_A_THREAD; held++)
             if (Side& side = scene.sides[held]; k < side.body.span && held < sides)
                 eliminate(side.inertia.inverse, side.body.span, k);
 }
@@ -87,11 +87,11 @@ struct Strain {
     bool rough;  // it should be split further
     bool calm;   // half as many substeps would do
     float deepest;
-    int dropped[HELD];
+    int dropped[SIDES_A_THREAD];
 };
 
-FN Strain take_substeps(Scene& scene, const Command (&commands)[HELD],
-                        const Snapshot (&snapshots)[HELD], float settled_depth,
+FN Strain take_substeps(Scene& scene, const Command (&commands)[SIDES_A_THREAD],
+                        const Snapshot (&snapshots)[SIDES_A_THREAD], float settled_depth,
                         const World& world) {
     float dt = world.time_step / float(scene.substeps);
     Strain strain{false, true, 0, {}};
@@ -105,7 +105,7 @@ FN Strain take_substeps(Scene& scene, const Command (&commands)[HELD],
         }
         if (taken == scene.substeps || (strain.rough && scene.substeps < MAX_SUBSTEPS))
             return strain;
-        Thrust thrusts[HELD];
+        Thrust thrusts[SIDES_A_THREAD];
         factor_mass_matrices(scene, stepped(scene));
         for (int k = 0; k < stepped(scene); k++)
             apply_forces(scene.sides[k], commands[k], dt, scene.last_step, world, thrusts[k]);
@@ -139,20 +139,20 @@ FN void go_back(Side& side, const Snapshot& snapshot) {
 }
 
 // One physics step. If it turns out rough, it is taken again in twice as many substeps.
-STAGE void step(Scene& scene, const Command (&commands)[HELD], const World& world,
-                Snapshot (&snapshots)[HELD], u32 (&overflow)[HELD]) {
-    for (int k = 0; k < HELD; k++) take_snapshot(scene.sides[k], snapshots[k]);
+STAGE void step(Scene& scene, const Command (&commands)[SIDES_A_THREAD], const World& world,
+                Snapshot (&snapshots)[SIDES_A_THREAD], u32 (&overflow)[SIDES_A_THREAD]) {
+    for (int k = 0; k < SIDES_A_THREAD; k++) take_snapshot(scene.sides[k], snapshots[k]);
     float last_step = scene.last_step, settled_depth = maximum(scene.deepest, SHALLOW);
     LOOP (;; scene.substeps *= 2) {
         Strain strain = take_substeps(scene, commands, snapshots, settled_depth, world);
         if (!strain.rough || scene.substeps == MAX_SUBSTEPS) {
             if (strain.calm && !strain.rough && scene.substeps > 1) scene.substeps /= 2;
             scene.deepest_so_far = maximum(strain.deepest, scene.deepest_so_far);
-            for (int k = 0; k < HELD; k++)
+            for (int k = 0; k < SIDES_A_THREAD; k++)
                 overflow[k] = minimum(overflow[k] + strain.dropped[k], 1u << 29);
             return;
         }
         scene.last_step = last_step;
-        for (int k = 0; k < HELD; k++) go_back(scene.sides[k], snapshots[k]);
+        for (int k = 0; k < SIDES_A_THREAD; k++) go_back(scene.sides[k], snapshots[k]);
     }
 }

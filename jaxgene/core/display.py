@@ -1,0 +1,11 @@
+"""Showing a thing in a notebook, without importing what draws it."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+
+class Displayed:
+    draw: ClassVar[Callable[[Any], str]]  # `jaxgene/__init__.py` sets it
+
+    def _repr_html_(self) -> str:
+        return Displayed.draw(self)

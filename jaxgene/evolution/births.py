@@ -1,0 +1,46 @@
+"""Where the creatures of a run came from. A creature does not hold this itself, so that it goes from
+one generation to the next as it is, and keeps none of its ancestors alive."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxgene.genome.creature import Creature
+
+# Stored by number, so only ever append. `other` is made by a strategy's own means.
+OPERATORS = ("founder", "mutation", "crossover", "copy", "elite", "other", "own_mutation")
+FOUNDER, MUTATION, CROSSOVER, COPY, ELITE, OTHER, OWN_MUTATION = range(len(OPERATORS))
+# What a run keeps of a creature, once the generation of its birth is over.
+PEDIGREE = np.dtype(
+    [
+        ("operator", "i1"),
+        ("unchanged", "?"),
+        ("primary", "<i4"),  # its parents' places in the last generation, or -1
+        ("secondary", "<i4"),
+        ("crowned", "<i4"),
+        ("native", "?"),  # its origin is that of the run at hand, which need not store it
+    ]
+)
+
+
+class Birth(NamedTuple):
+    """A creature that was made in the generation at hand."""
+
+    child: Creature
+    operator: int = FOUNDER
+    unchanged: bool = False  # it develops just as its primary parent did
+    parents: tuple[Creature, ...] = ()  # the primary, then the secondary
+    crowned: int = -1  # the generation whose champion it stands for
+
+
+def pedigree(count: int, operator: int = FOUNDER) -> np.ndarray:
+    """Of so many creatures with no known parents."""
+    return np.full(count, np.array((operator, False, -1, -1, -1, False), PEDIGREE))
+
+
+def place_of(parent: Creature, places: dict[int, int], births: dict[int, Birth]) -> int:
+    """Where it is in a population, which is given as places by `id`. A parent that is not there is
+    stood in for by its own primary parent."""
+    while id(parent) not in places and (birth := births.get(id(parent))) and birth.parents:
+        parent = birth.parents[0]
+    return places.get(id(parent), -1)
