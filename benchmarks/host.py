@@ -82,8 +82,8 @@ def spread(ratios: np.ndarray) -> str:
 
 
 def busy_share(words: str, generations: int) -> float:
-    """Of a stand-in for a card, which takes as long over a generation's fights as the host does over
-    all the rest of one. It does one thing at a time, and the CPU fights nothing beside it."""
+    """Of a stand-in for a card, which takes as long over a generation's fights as the host does
+    over all the rest of one. It does one thing at a time, and the CPU fights nothing beside it."""
     words += f" --generations {generations} --fight-seconds 0.02 --relax-seconds 0.02"
     command = ["train", *words.split(), "--trajectory-every", "0", "--out"]
     stream, delay, working = threading.Lock(), 0.0, []

@@ -105,31 +105,24 @@ class Monitor:
         generation, game = row["generation"] - 1, self._arena.rules.game
         first, turn = self.checks[-1].generation + 1 if self.checks else 0, len(self.checks)
         since, table = self._champions(first, generation), np.zeros((2, CHAMPIONS, CHAMPIONS), int)
+        judges = since if game.solo else panels.judges(1, self._arena)
+        panel = _pairings(len(judges), rounds * _JUDGES, turn)
+        past = rounds * _PAST_FIGHTS * (not game.solo)
         if game.solo:
-            rounds *= _JUDGES // CHAMPIONS
-            [alone], work = self._fight(
-                [(since, since, np.tile(np.diag_indices(CHAMPIONS), rounds).T)], generation
-            )
-            scores, owners, drawn = (
-                alone["fitness"][:, 0].astype(float),
-                np.tile(range(CHAMPIONS), rounds),
-                0,
-            )
+            panel[:, 0] = panel[:, 1]
+            [alone], work = self._fight([(since, since, panel)], generation)
+            scores = alone["fitness"][:, 0].astype(float)
         else:
-            quarter, judges = generation // 4, panels.judges(1, self._arena)
-            early, late = (
-                self._champions(0, quarter),
-                self._champions(generation - quarter, generation),
-            )
-            panel = _pairings(len(judges), rounds * _JUDGES, turn)
-            past = _pairings(CHAMPIONS, rounds * _PAST_FIGHTS, turn)
+            quarter, pairs = generation // 4, _pairings(CHAMPIONS, past, turn)
+            early = self._champions(0, quarter)
+            late = self._champions(generation - quarter, generation)
             still = list(map(matches.held_still, since))
-            groups = [(since, judges, panel), (still, judges, panel), (late, early, past)]
+            groups = [(since, judges, panel), (still, judges, panel), (late, early, pairs)]
             fought, work = self._fight(groups, generation)
             moving, held, duels = map(matches.won, fought)
-            scores, owners = moving[:, 0].astype(int) - held[:, 0], panel[:, 0]
-            np.add.at(table, (np.arange(2), *past.T[..., None]), duels)
-            drawn = len(past) - int(table.sum())
+            scores = moving[:, 0].astype(int) - held[:, 0]
+            np.add.at(table, (np.arange(2), *pairs.T[..., None]), duels)
+        owners, drawn = panel[:, 0], past - int(table.sum())
         mean, variance = (round(float(x), 5) for x in (scores.mean(), scores.var()))
         each = (np.bincount(owners, scores) / np.bincount(owners)).round(5).tolist()
         work = round(max(work + self._overhead(row), self._batches * self._work_of(row)))
@@ -143,13 +136,9 @@ class Monitor:
         """A group is ours, theirs, and pairs [F, 2] of those. Gives each one's outcomes, and the
         work. The groups share their starts. Those are jittered even if the run's are not, or they
         would repeat."""
-        teams = [
-            matches.team_of(t) for a, b, pairs in groups for i, j in pairs for t in (a[i], b[j])
-        ]
-        jitter, counts = (
-            self._arena.rules.arena.jitter or ArenaSettings().jitter,
-            [len(g[2]) for g in groups],
-        )
+        each = (team for a, b, pairs in groups for i, j in pairs for team in (a[i], b[j]))
+        teams, counts = list(map(matches.team_of, each)), [len(pairs) for *_, pairs in groups]
+        jitter = self._arena.rules.arena.jitter or ArenaSettings().jitter
         drawn = [seeded.series(np.array([[0, 1]]), count, seed, jitter, False) for count in counts]
         order, starts = (np.concatenate(part) for part in zip(*drawn, strict=True))
         seats = order + 2 * np.arange(len(order))[:, None]
@@ -209,7 +198,7 @@ def judge(made: Sequence[Check]) -> tuple[str, str]:
 
 
 def _champions_in(made: Sequence[Check]) -> np.ndarray:
-    """As `Evidence` takes them. A check of an earlier release tells only of all its own together."""
+    """As `Evidence` takes them. A check of an earlier release gives one score for them all."""
     each = [(check, check.scores or [check.score]) for check in made]
     rows = [(score, c.variance * len(own) / c.fights) for c, own in each for score in own]
     return np.reshape(rows, (-1, 2))

@@ -93,7 +93,7 @@ def won(outcomes: np.ndarray | Table) -> np.ndarray:
 
 
 def table(outcomes: np.ndarray, count: int, values: np.ndarray | None = None) -> np.ndarray:
-    """[i, j] how many of their fights player i won against j, or the sum of its `values` [..., 2]."""
+    """[i, j] how many fights player i won against j, or the sum of its `values` [..., 2]."""
     players, values = outcomes["creatures"], won(outcomes) if values is None else values
     found = np.zeros((count, count), np.result_type(values, int))
     np.add.at(found, (players, players[..., ::-1]), values)

@@ -1,6 +1,6 @@
 """A report's findings in a few plain sentences. The first is the answer."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,50 +10,48 @@ from jaxgene.analysis.trend import Evidence, Trend
 _FEWEST = 8  # champions, which make two to a quarter
 
 
+class _Quarter(NamedTuple):
+    # A champion that was sampled in several of its generations is one piece of evidence.
+    places: np.ndarray  # of its distinct champions, among those sampled
+    generations: np.ndarray
+
+
 def of_one(progress: dict[str, Any]) -> list[str]:
     """It holds the last quarter of the sampled champions against the first, and the third."""
-    generations = progress["generations"]
+    generations = np.array(progress["generations"])
     if len(generations) < _FEWEST:
         return [
             "It is too early to say whether this run improved.",
             f"That takes {_FEWEST} champions to compare, and this report has {len(generations)}.",
         ]
-    parts = np.array_split(range(len(generations)), 4)
-    # A champion that was sampled in several generations of a quarter is one piece of evidence.
     places = np.searchsorted(generations, progress["same_as"])
-    first, _, third, last = (np.unique(places[part]).tolist() for part in parts)
-    early, late = generations[parts[0][-1]], generations[parts[-1][0]]
-    scores, wins = _scores(progress), np.array(progress["wins"]) * ("alone" not in progress)
-
-    def against(earlier: list[int]) -> tuple[Trend, dict[str, int]]:
-        """Two who are both on both sides say nothing about which is better, nor does one alone."""
-        block, shared = (
-            np.ix_(last, earlier),
-            np.isin(range(len(wins)), np.intersect1d(last, earlier)),
-        )
-        counted = ~np.outer(shared, shared)[block]
-        won, lost = wins[block] * counted, wins.T[block] * counted
-        evidence = Evidence(scores[earlier], scores[last], won, lost, len(parts[-1]))
-        return trend.estimate(evidence), ratings.counts(won, lost, progress["starts"] * counted)
-
-    (whole, counts), (recent, _) = against(first), against(third)
-    if "alone" in progress:
-        sentences, lately = (
-            _of_scores(progress["alone"], whole, first, last, early, late),
-            recent.versus_panel,
-        )
-    else:
-        sentences = _of_fights(progress, whole, counts, first, last, early, late)
-        lately = recent.versus_ancestors
+    parts = np.array_split(range(len(generations)), 4)
+    first, _, third, last = (_Quarter(np.unique(places[k]), generations[k]) for k in parts)
+    (whole, counts), (recent, _) = (_compared(progress, last, other) for other in (first, third))
+    alone = progress.get("alone")
     return [
-        *sentences,
+        *(
+            _of_scores(alone, whole, first, last)
+            if alone
+            else _of_fights(progress, whole, counts, first, last)
+        ),
         (
             "Its last quarter did no better or worse than the one before, as far as can be seen.",
             "It was still improving in its last quarter.",
             "It fell back in its last quarter.",
-        )[lately]
+        )[recent.versus_panel if alone else recent.versus_ancestors]
         + " This is one run, and another seed may go another way.",
     ]
+
+
+def _compared(progress: dict[str, Any], late: _Quarter, early: _Quarter) -> tuple[Trend, dict]:
+    """Two who are both on both sides say nothing about which is better, nor does one alone."""
+    ours, theirs, scores = late.places, early.places, _scores(progress)
+    counted = ~np.outer(np.isin(ours, theirs), np.isin(theirs, ours)) & ("alone" not in progress)
+    wins = np.array(progress["wins"])
+    won, lost = (table[np.ix_(ours, theirs)] * counted for table in (wins, wins.T))
+    found = trend.estimate(Evidence(scores[theirs], scores[ours], won, lost, len(late.generations)))
+    return found, ratings.counts(won, lost, progress["starts"] * counted)
 
 
 def _scores(progress: dict[str, Any]) -> np.ndarray:
@@ -68,14 +66,9 @@ def _scores(progress: dict[str, Any]) -> np.ndarray:
 
 
 def _of_fights(
-    progress: dict[str, Any],
-    whole: Trend,
-    counts: dict,
-    first: list,
-    last: list,
-    early: int,
-    late: int,
+    progress: dict[str, Any], whole: Trend, counts: dict, early: _Quarter, late: _Quarter
 ) -> list[str]:
+    first, last = early.places, late.places
     records, earned = [progress[key] for key in ("panel", "panel_2")], _scores(progress)[:, 0]
     answers = {
         (1, 1): "This run improved, against its own past and against strangers.",
@@ -95,19 +88,18 @@ def _of_fights(
     turns = f", taking turns as {' and '.join(by_role)}" if by_role else ""
     return [
         answers.get(whole[:2], worse),
-        f"Its champions from generation {late} on met those up to generation {early}{turns}. They "
-        f"{_record(whole.share | counts)}",
+        f"Its champions from generation {late.generations[0]} on met those up to generation "
+        f"{early.generations[-1]}{turns}. They {_record(whole.share | counts)}",
         f"Against champions of other runs, the early ones won {_percent(earned[first])} of their "
         f"fights and the late ones {_percent(earned[last])}, less what their bodies win by "
         f"standing still. {_beyond_luck(whole.versus_panel)}{roles}",
     ]
 
 
-def _of_scores(
-    alone: dict[str, Any], whole: Trend, first: list, last: list, early: int, late: int
-) -> list[str]:
+def _of_scores(alone: dict[str, Any], whole: Trend, early: _Quarter, late: _Quarter) -> list[str]:
     """The same in a game for one, whose score needs no opponent to compare."""
-    mean, still = np.array(alone["mean"]), np.array(alone["motionless"])
+    first, last = (np.take(alone["mean"], quarter.places).mean() for quarter in (early, late))
+    still = np.take(alone["motionless"], late.places).mean()
     unit, verb = alone["unit"], "covered" if alone["unit"] == "m" else "scored"
     return [
         (
@@ -115,9 +107,9 @@ def _of_scores(
             "This run improved.",
             "This run got worse.",
         )[whole.versus_panel],
-        f"Its champions up to generation {early} {verb} {mean[first].mean():.1f} {unit} on "
-        f"average, and those from generation {late} on {mean[last].mean():.1f} {unit}. "
-        f"{_beyond_luck(whole.versus_panel)} Held still, the late ones {verb} {still[last].mean():.1f} {unit}.",
+        f"Its champions up to generation {early.generations[-1]} {verb} {first:.1f} {unit} on "
+        f"average, and those from generation {late.generations[0]} on {last:.1f} {unit}. "
+        f"{_beyond_luck(whole.versus_panel)} Held still, the late ones {verb} {still:.1f} {unit}.",
     ]
 
 

@@ -15,7 +15,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxgene.core import files, outputs
+from jaxgene.core import outputs
 
 Results = dict[str, dict[str, Any]]
 
@@ -39,8 +39,7 @@ PARTS = {
 
 def check(out: Path, overwrite: bool, say: Callable[[str], None]) -> dict[str, Any]:
     """Writes the report to `out` after each part, and gives it."""
-    files.ending(out, (".json",))
-    outputs.check(out, overwrite)
+    outputs.check(out, overwrite, (".json",))
     say("Checking this machine, for up to five minutes.")
     deadline, results = time.monotonic(), {}
     for name, part in PARTS.items():

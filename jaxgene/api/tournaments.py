@@ -6,7 +6,7 @@ from typing import Any
 
 from jaxgene.analysis.entries import enter
 from jaxgene.analysis.round_robin import RoundRobin
-from jaxgene.core import files, outputs
+from jaxgene.core import outputs
 from jaxgene.core.display import Displayed
 from jaxgene.core.errors import JaxgeneError, whole_number
 from jaxgene.settings import MAX_FIGHTS
@@ -28,8 +28,8 @@ class Tournament(RoundRobin, Displayed):
         """Write its page to `path`, as `.html`. `overwrite` is as in `Creature.save`."""
         from jaxgene.view.cross_table import tournament_page
 
-        files.ending(path, (".html",))
-        outputs.write(outputs.check(path, overwrite), tournament_page(self), ".html", overwrite)
+        path = outputs.check(path, overwrite, (".html",))
+        outputs.write(path, tournament_page(self), ".html", overwrite)
 
 
 def tournament(

@@ -1,25 +1,23 @@
 """`jaxgene fight`, `replay`, `audit`, `knockouts` and `tournament`."""
 
-import dataclasses
 from argparse import Namespace
 from typing import Any
 
 from jaxgene.cli import flags
+from jaxgene.cli.flags import add_flag
 from jaxgene.core.errors import one_line
 from jaxgene.settings import MAX_FIGHTS
 
+_STARTS = ("starts", "any_bearing", "seed")
+
 
 def _add_start_flags(parser: flags.Parser) -> None:
-    parser.add_argument(
-        "--any-bearing", action="store_true", help="Start each creature facing a random way."
-    )
-    parser.add_argument("--seed", type=int, default=0, help="Chooses the random starts. Default: 0")
+    add_flag(parser, "--any-bearing", "Start each creature facing a random way.", False)
+    add_flag(parser, "--seed", "Chooses the random starts.", 0)
 
 
 def _add_role(parser: flags.Parser) -> None:
-    parser.add_argument(
-        "--role", help="In chase: predator or prey. Default: the one that it evolved for."
-    )
+    add_flag(parser, "--role", "In chase: predator or prey. Default: the one that it evolved for.")
 
 
 def _say(*lines: object) -> None:
@@ -34,29 +32,20 @@ def note_on_repeats(asked: int, counted: int) -> str:
 
 def define_fight(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
-    flags.add_creature(parser, "b", nargs="?", help="Its opponent. The game walk needs none.")
-    parser.add_argument(
-        "--starts",
-        type=flags.count(10**6),
-        default=16,
-        help="How many fights, each from its own start. Default: 16",
+    flags.add_creature(parser, "b", "Its opponent. The game walk needs none.", nargs="?")
+    add_flag(
+        parser, "--starts", "How many fights, each from its own start.", 16, type=flags.count(10**6)
     )
     _add_start_flags(parser)
-    flags.add_json(parser)
-    flags.add_backend(parser)
-    flags.add_rules(parser)
+    flags.add_fighting(parser)
 
 
 def run_fight(arguments: Namespace) -> None:
     from jaxgene.api.fighting import fight
 
-    options = {
-        name: vars(arguments)[name]
-        for name in ("starts", "any_bearing", "seed", "settings", "backend")
-    }
-    score = fight(arguments.a, arguments.b, **options, **flags.changes(arguments))
+    score = fight(arguments.a, arguments.b, **flags.keywords(arguments, *_STARTS))
     if arguments.json:
-        flags.print_json(dataclasses.asdict(score))
+        flags.print_json(score)
     elif arguments.b is None:
         _say(
             f"{arguments.a} scores a mean of {score.mean_fitness:.2f} {score.unit} in "
@@ -79,21 +68,16 @@ def define_replay(parser: flags.Parser) -> None:
     flags.add_creature(
         parser,
         "b",
+        "Its opponent. Leave it out in walk, with --fight, or if A is a saved .npz.",
         nargs="?",
-        help="Its opponent. Leave it out in walk, with --fight, or if A is a saved .npz.",
     )
     flags.add_out(parser, "The file to write: .html, .mp4, .gif, .png or .npz.", required=True)
-    parser.add_argument(
-        "--fight", type=int, metavar="K", help="Replay fight K of the generation that A names."
+    add_flag(
+        parser, "--fight", "Replay fight K of the generation that A names.", type=int, metavar="K"
     )
-    parser.add_argument(
-        "--start",
-        type=int,
-        default=0,
-        help="Which fight of the series of `jaxgene fight`. Default: 0",
-    )
-    parser.add_argument("--size", help="Pixels of a video or a frame. Default: 640x360")
-    parser.add_argument("--follow", metavar="a|b", help="The camera stays with that creature.")
+    add_flag(parser, "--start", "Which fight of the series of `jaxgene fight`.", 0)
+    add_flag(parser, "--size", "Pixels of a video or a frame. Default: 640x360")
+    add_flag(parser, "--follow", "The camera stays with that creature.", metavar="a|b")
     _add_start_flags(parser)
     flags.add_backend(parser)
     flags.add_rules(parser)
@@ -102,19 +86,17 @@ def define_replay(parser: flags.Parser) -> None:
 def run_replay(arguments: Namespace) -> None:
     from jaxgene import view
     from jaxgene.api.fighting import replay
-    from jaxgene.core import files, outputs
+    from jaxgene.core import outputs
     from jaxgene.view.trajectory import DEFAULT_SIZE, ENDINGS, Trajectory
 
-    files.ending(arguments.out, ENDINGS)
-    outputs.check(arguments.out, arguments.overwrite)
+    outputs.check(arguments.out, arguments.overwrite, ENDINGS)
     size = view.parse_size(arguments.size) if arguments.size is not None else DEFAULT_SIZE
     names = ("start", "any_bearing", "seed", "fight", "settings", "backend")
     if arguments.b is None and arguments.a.lower().endswith(".npz"):
         flags.warn_of_unused(arguments, names, "on a fight that is already recorded")
         trajectory = Trajectory.load(arguments.a)
     else:
-        options = {name: vars(arguments)[name] for name in names}
-        trajectory = replay(arguments.a, arguments.b, **options, **flags.changes(arguments))
+        trajectory = replay(arguments.a, arguments.b, **flags.keywords(arguments, *names))
     trajectory.save(
         arguments.out, size=size, follow=arguments.follow, overwrite=arguments.overwrite
     )
@@ -123,14 +105,10 @@ def run_replay(arguments: Namespace) -> None:
 
 def define_audit(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
-    parser.add_argument(
-        "--starts", type=flags.count(10_000), default=32, help="Fights for each check. Default: 32"
-    )
-    parser.add_argument("--seed", type=int, default=0, help="Chooses the random starts. Default: 0")
+    add_flag(parser, "--starts", "Fights for each check.", 32, type=flags.count(10_000))
+    add_flag(parser, "--seed", "Chooses the random starts.", 0)
     _add_role(parser)
-    flags.add_json(parser)
-    flags.add_backend(parser)
-    flags.add_rules(parser)
+    flags.add_fighting(parser)
 
 
 def run_audit(arguments: Namespace) -> None:
@@ -157,29 +135,20 @@ def run_audit(arguments: Namespace) -> None:
 
 def define_knockouts(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
-    parser.add_argument(
-        "opponents", nargs="*", help="Whom it fights. Default: dummy and eight stored champions."
+    add_flag(
+        parser, "opponents", "Whom it fights. Default: dummy and eight stored champions.", nargs="*"
     )
-    parser.add_argument(
-        "--starts",
-        type=flags.count(256),
-        default=4,
-        help="Fights against each opponent. Default: 4",
-    )
+    add_flag(parser, "--starts", "Fights against each opponent.", 4, type=flags.count(256))
     _add_role(parser)
-    flags.add_json(parser)
-    flags.add_backend(parser)
-    flags.add_rules(parser)
+    flags.add_fighting(parser)
 
 
 def run_knockouts(arguments: Namespace) -> None:
     from jaxgene.api.fighting import knockouts
     from jaxgene.genome.creature import short
 
-    options = {name: vars(arguments)[name] for name in ("starts", "role", "settings", "backend")}
-    found = knockouts(
-        arguments.a, arguments.opponents or None, **options, **flags.changes(arguments)
-    )
+    options = flags.keywords(arguments, "starts", "role")
+    found = knockouts(arguments.a, arguments.opponents or None, **options)
     spheres: list[dict[str, Any]] = [
         {"sphere": sphere, "worth": worth, "works": sphere in found.working_spheres}
         for sphere, worth in found.spheres.items()
@@ -212,35 +181,26 @@ def run_knockouts(arguments: Namespace) -> None:
 
 
 def define_tournament(parser: flags.Parser) -> None:
-    parser.add_argument(
+    add_flag(
+        parser,
         "entries",
+        "A creature, or a folder of creature files and runs.",
         nargs="+",
         metavar="ENTRY",
-        help="A creature, or a folder of creature files and runs.",
     )
-    parser.add_argument(
-        "--starts",
-        type=flags.count(MAX_FIGHTS),
-        default=8,
-        help="Fights for each two entries. Default: 8",
-    )
+    add_flag(parser, "--starts", "Fights for each two entries.", 8, type=flags.count(MAX_FIGHTS))
     flags.add_out(parser, "Also write the results as a web page, .html.")
     _add_start_flags(parser)
-    flags.add_json(parser)
-    flags.add_backend(parser)
-    flags.add_rules(parser)
+    flags.add_fighting(parser)
 
 
 def run_tournament(arguments: Namespace) -> None:
     from jaxgene.api.tournaments import tournament
-    from jaxgene.core import files, outputs
+    from jaxgene.core import outputs
 
     if arguments.out:
-        files.ending(arguments.out, (".html",))
-        outputs.check(arguments.out, arguments.overwrite)
-    names = ("starts", "any_bearing", "seed", "settings", "backend")
-    options = {name: vars(arguments)[name] for name in names}
-    held = tournament(arguments.entries, **options, **flags.changes(arguments))
+        outputs.check(arguments.out, arguments.overwrite, (".html",))
+    held = tournament(arguments.entries, **flags.keywords(arguments, *_STARTS))
     for entry in held.skipped:
         flags.say("Skipped {name}: {reason}".format(**entry), aside=True)
     if arguments.json:

@@ -20,6 +20,10 @@ from jaxgene.sim.machine.placement import DEVICES
 
 log = logging.getLogger(__name__)
 _PREFIX = "setting:"
+_CREATURE = (
+    "A creature: a name from `jaxgene list`, a .json file, a learned folder, RUN (its latest "
+    "champion), RUN@25 (that of generation 25) or RUN@25:17 (member 17 of it)."
+)
 
 
 class _Help(argparse.RawDescriptionHelpFormatter):
@@ -106,54 +110,56 @@ def changes(arguments: argparse.Namespace) -> dict[str, Any]:
     return {key.removeprefix(_PREFIX): value for key, value in given if key.startswith(_PREFIX)}
 
 
+def add_flag(parser: Any, flag: str, text: str, default: Any = None, **options: Any) -> None:
+    """One whose default is False is a switch, and the help of one with a number ends with that."""
+    if default is False:
+        options["action"] = "store_true"
+    elif isinstance(default, int):
+        options, text = {"type": int} | options, f"{text} Default: {default}"
+    parser.add_argument(flag, help=text, default=default, **options)
+
+
 def add_rules(parser: Parser) -> None:
-    parser.add_argument(
-        "--settings",
-        metavar="FILE",
-        help="Fight under this experiment's settings, not those that the creatures evolved in.",
-    )
+    text = "Fight under this experiment's settings, not those that the creatures evolved in."
+    add_flag(parser, "--settings", text, metavar="FILE")
     add_settings(parser, RULES)
 
 
-def add_creature(parser: Parser, name: str, **options: Any) -> None:
-    text = (
-        "A creature: a name from `jaxgene list`, a .json file, a learned folder, RUN (its latest "
-        "champion), RUN@25 (that of generation 25) or RUN@25:17 (member 17 of it)."
-    )
-    parser.add_argument(name, metavar=name.upper(), **{"help": text, **options})
+def add_creature(parser: Parser, name: str, text: str = _CREATURE, **options: Any) -> None:
+    add_flag(parser, name, text, metavar=name.upper(), **options)
 
 
-def add_backend(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument(
-        "--backend",
-        type=str.lower,
-        choices=CHOICES,
-        default="auto",
-        help="What runs the fights. Default: auto, the fast C++ kernel wherever it can run.",
-    )
+def add_backend(parser: Any) -> None:
+    text = "What runs the fights. Default: auto, the fast C++ kernel wherever it can run."
+    add_flag(parser, "--backend", text, "auto", type=str.lower, choices=CHOICES)
     add_device(parser)
 
 
-def add_device(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument(
-        "--device",
-        type=str.lower,
-        choices=DEVICES,
-        help="Where the fights run. Default: auto, in which GPUs and the CPU share large batches.",
-    )
+def add_device(parser: Any) -> None:
+    text = "Where the fights run. Default: auto, in which GPUs and the CPU share large batches."
+    add_flag(parser, "--device", text, type=str.lower, choices=DEVICES)
 
 
 def add_out(parser: Parser, text: str, **options: Any) -> None:
-    parser.add_argument("--out", type=Path, metavar="FILE", help=text, **options)
-    parser.add_argument(
-        "--overwrite",
-        action="store_true",
-        help="Replace FILE even if jaxgene did not write it, or it was edited since.",
-    )
+    add_flag(parser, "--out", text, type=Path, metavar="FILE", **options)
+    text = "Replace FILE even if jaxgene did not write it, or it was edited since."
+    add_flag(parser, "--overwrite", text, False)
 
 
 def add_json(parser: Parser) -> None:
-    parser.add_argument("--json", action="store_true", help="Print one JSON value instead of text.")
+    add_flag(parser, "--json", "Print one JSON value instead of text.", False)
+
+
+def add_fighting(parser: Parser) -> None:
+    """What every command has that fights and prints the results."""
+    for add in (add_json, add_backend, add_rules):
+        add(parser)
+
+
+def keywords(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """For the function behind such a command: those flags, and all that say how to fight."""
+    given = {k: v for k, v in vars(arguments).items() if k in (*names, "settings", "backend")}
+    return given | changes(arguments)
 
 
 def say(text: str, aside: bool = False) -> None:

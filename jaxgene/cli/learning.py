@@ -11,6 +11,7 @@ from rich import progress as rich
 from rich.console import Console
 
 from jaxgene.cli import flags
+from jaxgene.cli.flags import add_flag
 from jaxgene.core.errors import one_line
 from jaxgene.learning.plan import DEFAULT_STEPS, MAX_STEPS, Options
 
@@ -22,19 +23,20 @@ _TRIAL_STARTS = 256
 
 def define_learn(parser: flags.Parser) -> None:
     flags.add_creature(parser, "body")
-    parser.add_argument(
-        "--out", type=Path, required=True, metavar="FOLDER", help="It then names the fighter."
+    add_flag(
+        parser, "--out", "It then names the fighter.", type=Path, required=True, metavar="FOLDER"
     )
-    parser.add_argument(
-        "--opponents", nargs="+", metavar="CREATURE", help="Default: none but its own past."
+    add_flag(
+        parser, "--opponents", "Default: none but its own past.", nargs="+", metavar="CREATURE"
     )
-    parser.add_argument(
+    add_flag(
+        parser,
         "--steps",
+        f"Actions to learn from, in all. Default: {DEFAULT_STEPS:,}",
         type=flags.count(MAX_STEPS),
         metavar="N",
-        help=f"Actions to learn from, in all. Default: {DEFAULT_STEPS:,}",
     )
-    parser.add_argument("--resume", action="store_true", help="Go on from the last checkpoint.")
+    add_flag(parser, "--resume", "Go on from the last checkpoint.", False)
     group = parser.add_argument_group("learning options")
     for name, field in Options.model_fields.items():
         is_switch = field.annotation is bool
@@ -42,17 +44,14 @@ def define_learn(parser: flags.Parser) -> None:
         default = "" if is_switch or field.default is None else f" Default: {field.default}"
         flag, text = f"--{name.replace('_', '-')}", f"{field.description}{default}"
         group.add_argument(flag, default=argparse.SUPPRESS, help=text, **kind)
-    flags.add_json(parser)
-    flags.add_backend(parser)
-    flags.add_rules(parser)
+    flags.add_fighting(parser)
 
 
 def run_learn(arguments: Namespace) -> None:
     from jaxgene.learning.loop import learn
     from jaxgene.learning.trial import trial
 
-    names = ("opponents", "steps", "resume", "settings", "backend", *Options.model_fields)
-    options = {name: value for name, value in vars(arguments).items() if name in names}
+    options = flags.keywords(arguments, "opponents", "steps", "resume", *Options.model_fields)
     columns = (rich.BarColumn(bar_width=None), rich.TextColumn("{task.description}"))
     bar = rich.Progress(*columns, console=Console(stderr=True), disable=not sys.stderr.isatty())
     task = bar.add_task("starting", total=None)
@@ -65,7 +64,7 @@ def run_learn(arguments: Namespace) -> None:
     out = str(arguments.out)
     try:
         with bar:
-            learn(arguments.body, out, on_progress=report, **options, **flags.changes(arguments))
+            learn(arguments.body, out, on_progress=report, **options)
     except KeyboardInterrupt:
         flags.say("Stopped. To go on, give the same command with --resume.", aside=True)
         raise

@@ -4,15 +4,17 @@ from argparse import Namespace
 from pathlib import Path
 
 from jaxgene.cli import flags
+from jaxgene.cli.flags import add_flag
 
 _REPORT = Path("jaxgene-gpu-check.json")
 
 
 def define_doctor(parser: flags.Parser) -> None:
-    parser.add_argument(
+    add_flag(
+        parser,
         "--gpu-check",
-        action="store_true",
-        help="Test and time this machine for up to five minutes, and write a report to share.",
+        "Test and time this machine for up to five minutes, and write a report to share.",
+        False,
     )
     flags.add_out(parser, f"The report of --gpu-check. Default: {_REPORT}", default=_REPORT)
     flags.add_device(parser)

@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from jaxgene.cli import flags
+from jaxgene.cli.flags import add_flag
 from jaxgene.core import files, outputs
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import destination
@@ -15,9 +16,7 @@ def define_show(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
     flags.add_out(parser, "Also draw it: .png, .svg, .pdf or .html")
     flags.add_json(parser)
-    parser.add_argument(
-        "--settings", metavar="FILE", help="Grow it within this experiment's limits."
-    )
+    add_flag(parser, "--settings", "Grow it within this experiment's limits.", metavar="FILE")
     flags.add_settings(parser, ["body"])
 
 
@@ -50,11 +49,12 @@ def define_export(parser: flags.Parser) -> None:
         "A creature as .json or as MJCF (.xml), a run's table as .csv, or its family tree as .nwk.",
         required=True,
     )
-    parser.add_argument(
+    add_flag(
+        parser,
         "--table",
+        "The table for a .csv. Default: the one that FILE is named after, or metrics.",
         type=str.lower,
         choices=TABLES,
-        help="The table for a .csv. Default: the one that FILE is named after, or metrics.",
     )
     flags.add_rules(parser)
 
@@ -99,25 +99,17 @@ def _export_table(arguments: Namespace) -> None:
 
 
 def define_report(parser: flags.Parser) -> None:
-    parser.add_argument(
-        "runs", nargs="+", type=Path, metavar="RUN", help="A run, or a folder of runs."
-    )
+    add_flag(parser, "runs", "A run, or a folder of runs.", nargs="+", type=Path, metavar="RUN")
     flags.add_out(parser, "The page to write. Default: report.html in the first folder named.")
-    parser.add_argument(
-        "--champions",
-        type=flags.count(500),
-        default=20,
-        help="How many to sample from each run. Default: 20",
-    )
-    parser.add_argument(
+    add_flag(parser, "--champions", "How many to sample from each run.", 20, type=flags.count(500))
+    add_flag(
+        parser,
         "--starts",
+        "Fights for each two champions; an even number.",
+        6,
         type=flags.count(1000),
-        default=6,
-        help="Fights for each two champions; an even number. Default: 6",
     )
-    parser.add_argument(
-        "--json", action="store_true", help="Print the findings; write a page only with --out."
-    )
+    add_flag(parser, "--json", "Print the findings; write a page only with --out.", False)
     flags.add_backend(parser)
 
 
@@ -154,11 +146,9 @@ def _is_unsealed_report(path: Path) -> bool:
 
 
 def define_verify(parser: flags.Parser) -> None:
-    parser.add_argument("runs", nargs="+", metavar="RUN", help="A run, or a folder of runs.")
-    parser.add_argument(
-        "--fights", type=int, default=200, help="How many logged fights to repeat. Default: 200"
-    )
-    parser.add_argument("--seed", type=int, default=0, help="Chooses those fights. Default: 0")
+    add_flag(parser, "runs", "A run, or a folder of runs.", nargs="+", metavar="RUN")
+    add_flag(parser, "--fights", "How many logged fights to repeat.", 200)
+    add_flag(parser, "--seed", "Chooses those fights.", 0)
     flags.add_device(parser)
     flags.add_json(parser)
 

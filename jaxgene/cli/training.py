@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxgene.cli import flags
+from jaxgene.cli.flags import add_flag
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.files import resolved
 from jaxgene.core.layout import outside_records
@@ -22,70 +23,73 @@ MAX_SWEEP = 10_000  # combinations of experiments and values
 
 
 def define_train(parser: flags.Parser) -> None:
-    parser.add_argument(
+    add_flag(
+        parser,
         "experiment",
+        "A .toml file of settings, or a name from `jaxgene list`. Default: paper",
         nargs="?",
-        help="A .toml file of settings, or a name from `jaxgene list`. Default: paper",
     )
     _add_common(parser)
 
 
 def define_branch(parser: flags.Parser) -> None:
-    parser.add_argument(
+    add_flag(
+        parser,
         "source",
+        "The generation whose creatures and settings to start from.",
         metavar="RUN@25",
-        help="The generation whose creatures and settings to start from.",
     )
     _add_common(parser)
 
 
 def define_sweep(parser: flags.Parser) -> None:
-    parser.add_argument(
+    add_flag(
+        parser,
         "experiments",
+        ".toml files of settings, or names from `jaxgene list`.",
         nargs="+",
         metavar="EXPERIMENT",
-        help=".toml files of settings, or names from `jaxgene list`.",
     )
-    parser.add_argument(
+    add_flag(
+        parser,
         "--vary",
+        "Run each value of a setting. Repeat it for a grid.",
+        [],
         action="append",
-        default=[],
         metavar="NAME=A,B",
-        help="Run each value of a setting. Repeat it for a grid.",
     )
     _add_common(parser)
 
 
 def _add_common(parser: flags.Parser) -> None:
-    parser.add_argument(
-        "--out", required=True, metavar="RUN", help="The folder that holds the run."
-    )
-    parser.add_argument(
+    add_flag(parser, "--out", "The folder that holds the run.", required=True, metavar="RUN")
+    add_flag(
+        parser,
         "--resume",
-        action="store_true",
-        help="Go on with the run in that folder, or start it if there is none.",
+        "Go on with the run in that folder, or start it if there is none.",
+        False,
     )
-    parser.add_argument(
+    add_flag(
+        parser,
         "--seeds",
+        "Make one run for each seed, in RUN/seed-N.",
         type=int,
         nargs="+",
         metavar="N",
-        help="Make one run for each seed, in RUN/seed-N.",
     )
     flags.add_settings(parser)
     group = parser.add_argument_group("hardware (only the backend alters results, by rounding)")
     flags.add_backend(group)
-    group.add_argument(
-        "--threads", type=flags.count(4096), help="The most cores, and GPUs, to use."
-    )
-    group.add_argument("--slurm", action="store_true", help="Use every task of a Slurm job step.")
-    group.add_argument(
+    add_flag(group, "--threads", "The most cores, and GPUs, to use.", type=flags.count(4096))
+    add_flag(group, "--slurm", "Use every task of a Slurm job step.", False)
+    add_flag(
+        group,
         "--coordinator",
+        "For a run on several machines: host 0's address.",
         metavar="HOST:PORT",
-        help="For a run on several machines: host 0's address.",
     )
-    group.add_argument("--hosts", type=flags.count(65_536), help="How many machines share the run.")
-    group.add_argument("--host-id", type=int, help="This machine's number, from 0.")
+    add_flag(group, "--hosts", "How many machines share the run.", type=flags.count(65_536))
+    add_flag(group, "--host-id", "This machine's number, from 0.", type=int)
 
 
 def _out(arguments: Namespace) -> Path:

@@ -1,10 +1,10 @@
 """`jaxgene status` and `studio`."""
 
-import dataclasses
 import datetime
 from argparse import Namespace
 
 from jaxgene.cli import flags
+from jaxgene.cli.flags import add_flag
 from jaxgene.core.errors import one_line
 from jaxgene.store.checks import NONE_YET
 from jaxgene.store.names import is_run, run_folders
@@ -13,7 +13,7 @@ from jaxgene.store.status import Status, describe_invalid, status_of
 
 
 def define_status(parser: flags.Parser) -> None:
-    parser.add_argument("run", metavar="RUN", help="A run, or a folder of runs.")
+    add_flag(parser, "run", "A run, or a folder of runs.", metavar="RUN")
     flags.add_json(parser)
 
 
@@ -22,9 +22,9 @@ def run_status(arguments: Namespace) -> None:
     if not arguments.json:
         flags.say("\n".join(map(_describe, found)))
     elif is_run(arguments.run):
-        flags.print_json(dataclasses.asdict(found[0]))
+        flags.print_json(found[0])
     else:
-        flags.print_json({"runs": list(map(dataclasses.asdict, found))})
+        flags.print_json({"runs": found})
 
 
 def _describe(status: Status) -> str:
@@ -46,20 +46,14 @@ def _describe(status: Status) -> str:
 
 
 def define_studio(parser: flags.Parser) -> None:
-    parser.add_argument(
-        "folder", nargs="?", default=".", help="The folder with your runs. Default: this one."
-    )
-    parser.add_argument(
-        "--port",
-        type=int,
-        default=8765,
-        help="The port to serve on; 0 takes a free one. Default: 8765",
-    )
-    parser.add_argument("--no-browser", action="store_true", help="Only print the address.")
-    parser.add_argument(
+    add_flag(parser, "folder", "The folder with your runs. Default: this one.", ".", nargs="?")
+    add_flag(parser, "--port", "The port to serve on; 0 takes a free one.", 8765)
+    add_flag(parser, "--no-browser", "Only print the address.", False)
+    add_flag(
+        parser,
         "--proxy-url",
+        "Its address through a proxy on this machine. JupyterHub's needs none.",
         metavar="URL",
-        help="Its address through a proxy on this machine. JupyterHub's needs none.",
     )
     flags.add_device(parser)
 

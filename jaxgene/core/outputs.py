@@ -8,7 +8,7 @@ import contextlib
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from jaxgene.core import checksums, files
@@ -34,8 +34,10 @@ _BLOCK = 1 << 20
 _ATTRIBUTE = "user.jaxgene"  # holds a table's checksum, where files have extended attributes
 
 
-def check(path: str | Path, overwrite: bool) -> Path:
+def check(path: str | Path, overwrite: bool, endings: Sequence[str] = ()) -> Path:
     """Where to write. Call it before any long work, so that a refusal wastes none."""
+    if endings:
+        files.ending(path, endings)
     path = destination(path)
     if not (overwrite or _is_replaceable(path)):
         raise _refusal(path)

@@ -1,5 +1,5 @@
-"""Where the creatures of a run came from. A creature does not hold this itself, so that it goes from
-one generation to the next as it is, and keeps none of its ancestors alive."""
+"""Where the creatures of a run came from. A creature does not hold this itself, so that it goes
+from one generation to the next as it is, and keeps none of its ancestors alive."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The table of what the referee measures of each side, up to the last step that kept to the physics.
+"""The table of what the referee measures of each side, until a step breaks the physics.
 
 `Data.stats`, the kernel's header, a game's `End`, a run's history and the columns of results all
 follow from it.
@@ -26,14 +26,12 @@ class Measures(Arrays):
     first_apart: Any = array(FLOAT)  # m, `apart` at the start
     work: Any = array(FLOAT, column=True)  # J, done by its motors; braking counts for nothing
     path: Any = array(FLOAT, column=True)  # m, that its centre of mass travelled
-    displacement: Any = array(
-        FLOAT, column=True
-    )  # m, from where its centre of mass began to where it ended
+    # m, from where its centre of mass began to where it ended
+    displacement: Any = array(FLOAT, column=True)
     closest: Any = array(FLOAT, column=True)  # m, the least `reach` of the whole fight
     contact_seconds: Any = array(FLOAT, column=True)  # seconds for which it touched the other
-    airborne_seconds: Any = array(
-        FLOAT, column=True
-    )  # seconds for which no sphere of it touched the floor
+    # seconds for which no sphere of it touched the floor
+    airborne_seconds: Any = array(FLOAT, column=True)
     mean_height: Any = array(FLOAT, column=True)  # m, of its centre of mass
 
 

@@ -57,7 +57,7 @@ def joined(several: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def joined_physics(several: Sequence[Mapping[str, np.ndarray]], counts: Sequence[int]) -> Table:
-    """Of batches of so many fights, with NaN where one does not vary a setting that another does."""
+    """Of batches of so many fights, with NaN where only others vary a setting."""
     parts = list(zip(several, counts, strict=True))
     return {
         name: np.concatenate([own.get(name, np.full(count, np.nan)) for own, count in parts])

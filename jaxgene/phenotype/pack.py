@@ -18,8 +18,8 @@ from jaxgene.phenotype.circuit import Address, grow_circuit
 from jaxgene.phenotype.develop import Sphere, grow
 
 # A signal's number does not depend on padding. 0 is the constant zero. Then come a row of
-# `MAX_SPHERES` for each of the paper's sensors and one for the motor neurons, the other neurons, and
-# a row for each sensor that was added since. So adding one changes no number, and no start.
+# `MAX_SPHERES` for each of the paper's sensors and one for the motor neurons, the other neurons,
+# and a row for each sensor that was added since. So adding one changes no number, and no start.
 FIRST_SENSOR = 1
 FIRST_NEURON = FIRST_SENSOR + (len(PAPER_SENSORS) + 1) * MAX_SPHERES
 FIRST_ADDED = FIRST_NEURON + MAX_NEURONS

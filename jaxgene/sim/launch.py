@@ -37,7 +37,7 @@ class Downloaded:
 
 
 class Launch(abc.ABC):
-    """It has room for `shape.fights`. Rows that only fill that room have nobody, and are refused."""
+    """It has room for `shape.fights`. Rows that only fill it have nobody, and are refused."""
 
     def __init__(self, batch: Batch, shape: Shape, count: int) -> None:
         """With a `count`, it has so many rows, in which any of the batch's fights can be placed."""

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from jaxgene.core.trees import FLOAT, INT
-from jaxgene.games.poses import ANGLES, ORIENTATION, POSITION
 from jaxgene.games.starts import seeds
 from jaxgene.genome.policy import Policy
 from jaxgene.genome.sensors import PAPER_SENSORS, as_bits
@@ -34,7 +33,7 @@ class Batch(NamedTuple):
         creatures: Sequence[Phenotype],
         roster: np.ndarray,
         poses: np.ndarray,
-        unsettled: np.ndarray | None = None,
+        unsettled: np.ndarray | bool = False,
     ) -> Self:
         """Combat in the world of these rules, with the sides in the order of their seats. They wake
         in `poses` [F, 2, 7 + S]; see `games/poses.py`."""
@@ -54,8 +53,7 @@ class Batch(NamedTuple):
             motor_source=spheres[..., pack.MOTOR_SOURCE].astype(INT),
             motor_weight=spheres[..., pack.MOTOR_WEIGHT],
         )
-        pose = (np.asarray(poses, FLOAT)[..., part] for part in (POSITION, ORIENTATION, ANGLES))
-        start = Start(*pose, np.zeros(roster.shape, bool) if unsettled is None else unsettled)  # type: ignore[call-arg]
+        start = Start.of(np.asarray(poses, FLOAT), np.zeros(roster.shape, bool) | unsettled)
         model, arena = Model(body, brain, start, _zeros(World), _zeros(Game)), rules.arena
         policies = {i: c.policy for i, c in enumerate(creatures) if c.policy}
         return cls(creatures, roster, model, policies, {}).changed(

@@ -8,7 +8,6 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxgene.games.poses import ANGLES, ORIENTATION, POSITION
 from jaxgene.settings.rules import ArenaSettings
 from jaxgene.sim.machine.options import jax_defaults
 from jaxgene.sim.stepping import advance, results
@@ -42,6 +41,8 @@ class PackedFights(NamedTuple):
 
 
 Columns = dict[str, Array]
+_OF_BODY = ("radius", "parent", "mount")
+_OF_BRAIN = ("weights", "parameters", "motor_weight", "opcode", "sources", "motor_source")
 
 
 @jax_defaults()
@@ -49,11 +50,10 @@ def as_function(
     model: Model, arena: ArenaSettings
 ) -> tuple[Callable[[PackedFights], Columns], PackedFights]:
     """For a model whose fights all have that arena, and one world but for its draws."""
-    body, brain, start = model.body, model.brain, model.start
+    arrays, start = vars(model.body) | vars(model.brain), model.start
     fights = PackedFights(
-        *(brain.weights, brain.parameters, brain.motor_weight),
-        *(brain.opcode, brain.sources, brain.motor_source, brain.size),
-        *(body.radius, body.parent, body.mount),
+        **{name: arrays[name] for name in _OF_BODY + _OF_BRAIN},
+        neuron_count=model.brain.size,
         pose=jnp.concatenate([start.position, start.orientation, start.angle], axis=-1),
         unsettled=start.unsettled,
         swapped=model.game.swapped,
@@ -68,14 +68,9 @@ def as_function(
 @jax.jit
 def _fight(rules: Model, f: PackedFights) -> Columns:
     model = rules.replace(
-        body=Body((f.radius > 0).sum(axis=-1), f.radius, f.parent, f.mount),
-        brain=Brain(
-            *(f.neuron_count, f.opcode, f.sources, f.weights, f.parameters),
-            *(f.motor_source, f.motor_weight),
-        ),
-        start=Start(
-            f.pose[..., POSITION], f.pose[..., ORIENTATION], f.pose[..., ANGLES], f.unsettled
-        ),
+        body=Body((f.radius > 0).sum(axis=-1), *(getattr(f, name) for name in _OF_BODY)),
+        brain=Brain(f.neuron_count, **{name: getattr(f, name) for name in _OF_BRAIN}),
+        start=Start.of(f.pose, f.unsettled),
         world=rules.world.replace(**f.physics or {}),
         game=rules.game.replace(swapped=f.swapped, seed=0 if f.seed is None else f.seed),
     )

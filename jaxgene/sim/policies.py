@@ -106,8 +106,8 @@ def seated(policies: dict[int, Policy], roster: np.ndarray) -> list[Seated]:
 def steer(
     agents: Sequence[Seated], data: Data, control: Control, tick: Any, sizes: Any, xp: Any
 ) -> tuple[Any, Any, Any]:
-    """The `drive` and `actions` for this `tick`, with each agent's policy in place of its brain, and
-    which sides [..., 2] forfeit by a NaN. It serves a batch in NumPy, and one fight in JAX."""
+    """The `drive` and `actions` for this `tick`, with each agent's policy in place of its brain,
+    and which sides [..., 2] forfeit by a NaN. It serves a batch in NumPy, and one fight in JAX."""
     drive, actions = control.drive, control.actions
     sphere = np.arange(actions.shape[-1])
     for policy, side, fights in agents:

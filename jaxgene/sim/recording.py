@@ -20,38 +20,6 @@ from jaxgene.settings.world import PHYSICS_VERSION
 
 FORMAT_VERSION = 1
 _MAX_SECONDS, _MAX_VALUE, _MAX_NAME = 601, 1e9, 10_000
-# Each array's kinds of dtype, and its shape: T frames, S spheres, K sensors, N neurons and L labels
-# of those.
-_ARRAYS: dict[str, tuple[Any, ...]] = {
-    "time": ("f", "T"),
-    "position": ("f", "T", "S", 3),
-    "orientation": ("f", "T", "S", 4),
-    "motor_command": ("f", "T", "S"),
-    "sensors": ("f", "T", "S", "K"),
-    "neurons": ("f", "T", "N"),
-    "radius": ("f", "S"),
-    "mass": ("f", "S"),
-    "parent": ("i", "S"),
-    "side": ("iu", "S"),
-    "winner": ("i",),
-    "fitness": ("f", 2),
-    "invalid": ("b",),
-    "overflow": ("iu",),
-    "names": ("U", 2),
-    "neuron_sphere": ("iu", "L"),
-    "neuron_id": ("U", "L"),
-    "physics_version": ("iu",),
-}
-# What a file of combat leaves out. R is 2 if the sides have roles, and otherwise 0.
-_OF_GAME: dict[str, tuple[Any, ...]] = {
-    "game": ("U",),
-    "wins": ("U",),
-    "unit": ("U",),
-    "roles": ("U", "R"),
-    "ring": ("f",),
-    "ring_shrink": ("f",),
-    "spot": ("f",),
-}
 SPOT = 0.15  # m, the radius of the mark at the centre, in a game that has no goal there
 
 
@@ -75,36 +43,46 @@ class Frames(NamedTuple):
         return Frames._make([self.steps, *(field[shown] for field in self[1:-1]), self.stats])
 
 
+def _array(kinds: str, *shape: int | str, **options: Any) -> Any:
+    """A field, with the kinds of dtype and the shape that a file may give it."""
+    return dataclasses.field(metadata={"kinds": kinds, "shape": shape}, **options)
+
+
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Recording:
     """T frames of S spheres, the first creature's first: one frame a brain step from waking, and
-    one at the deciding physics step. SI units; z is up and the floor is at 0."""
+    one at the deciding physics step. There are K sensors, N neurons, L labels of those, and R
+    roles. SI units; z is up and the floor is at 0."""
 
-    time: np.ndarray  # [T] seconds since waking
-    position: np.ndarray  # [T, S, 3] m; z is up
-    orientation: np.ndarray  # [T, S, 4] quaternions, w first
-    motor_command: np.ndarray  # [T, S] share of top speed, in force from this frame on
-    sensors: np.ndarray  # [T, S, 9], or 12 in a game with the sensors of the centre
-    neurons: np.ndarray  # [T, N] outputs
-    radius: np.ndarray  # [S] m
-    mass: np.ndarray  # [S] kg
-    parent: np.ndarray  # [S] index among all S; -1 for a root
-    side: np.ndarray  # [S] 0 for the first creature's spheres, 1 for the second's
-    winner: int  # a side, or -1 for neither
-    fitness: np.ndarray  # [2] each side's score
-    invalid: bool  # whether the physics broke
-    overflow: int  # contacts that the engine had no room for
-    names: tuple[str, ...] = ("A", "B")  # of the two creatures
-    neuron_sphere: tuple[int, ...] = ()  # [N] the sphere that holds each neuron
-    neuron_id: tuple[str, ...] = ()  # [N] its ID in the genotype
-    physics_version: int = PHYSICS_VERSION  # that it was fought under
-    game: str = COMBAT.name  # the game's name
-    wins: str = COMBAT.wins  # a sentence that says what wins
-    unit: str = COMBAT.unit  # of `fitness`
-    roles: tuple[str, ...] = ()  # of the two sides, in a game that has them
-    ring: float = 0.0  # m, the ring's radius at waking; 0 for none
-    ring_shrink: float = 0.0  # m/s
-    spot: float = 0.0  # m, the radius of a mark at the origin; 0 for none
+    time: np.ndarray = _array("f", "T")  # [T] seconds since waking
+    position: np.ndarray = _array("f", "T", "S", 3)  # [T, S, 3] m; z is up
+    orientation: np.ndarray = _array("f", "T", "S", 4)  # [T, S, 4] quaternions, w first
+    # [T, S] share of top speed, in force from this frame on
+    motor_command: np.ndarray = _array("f", "T", "S")
+    # [T, S, 9], or 12 in a game with the sensors of the centre
+    sensors: np.ndarray = _array("f", "T", "S", "K")
+    neurons: np.ndarray = _array("f", "T", "N")  # [T, N] outputs
+    radius: np.ndarray = _array("f", "S")  # [S] m
+    mass: np.ndarray = _array("f", "S")  # [S] kg
+    parent: np.ndarray = _array("i", "S")  # [S] index among all S; -1 for a root
+    side: np.ndarray = _array(
+        "iu", "S"
+    )  # [S] 0 for the first creature's spheres, 1 for the other's
+    winner: int = _array("i")  # a side, or -1 for neither
+    fitness: np.ndarray = _array("f", 2)  # [2] each side's score
+    invalid: bool = _array("b")  # whether the physics broke
+    overflow: int = _array("iu")  # contacts that the engine had no room for
+    names: tuple[str, ...] = _array("U", 2, default=("A", "B"))  # of the two creatures
+    neuron_sphere: tuple[int, ...] = _array("iu", "L", default=())  # [N] the sphere of each neuron
+    neuron_id: tuple[str, ...] = _array("U", "L", default=())  # [N] its ID in the genotype
+    physics_version: int = _array("iu", default=PHYSICS_VERSION)  # that it was fought under
+    game: str = _array("U", default=COMBAT.name)  # the game's name
+    wins: str = _array("U", default=COMBAT.wins)  # a sentence that says what wins
+    unit: str = _array("U", default=COMBAT.unit)  # of `fitness`
+    roles: tuple[str, ...] = _array("U", "R", default=())  # of the two sides, if the game has any
+    ring: float = _array("f", default=0.0)  # m, the ring's radius at waking; 0 for none
+    ring_shrink: float = _array("f", default=0.0)  # m/s
+    spot: float = _array("f", default=0.0)  # m, the radius of a mark at the origin; 0 for none
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.summary}>"
@@ -133,7 +111,7 @@ class Recording:
     @classmethod
     def load(cls, path: str | Path) -> Self:
         path = files.resolved(path)
-        arrays = read_arrays(path, FORMAT_VERSION, [*_ARRAYS, *_OF_GAME], foreign=True)
+        arrays = read_arrays(path, FORMAT_VERSION, list(_ARRAYS), foreign=True)
         arrays = {name: np.array(getattr(cls, name)) for name in _OF_GAME} | arrays
         if problem := _misshapen(arrays) or _senseless(arrays):
             raise DamageError(f"{path} is not a trajectory: {problem}. Record the fight again.")
@@ -145,9 +123,15 @@ class Recording:
         return cls(**values)
 
 
+_ARRAYS = {field.name: field.metadata for field in dataclasses.fields(Recording)}
+_OF_GAME = list(_ARRAYS)[list(_ARRAYS).index("game") :]  # what a file of combat leaves out
+_FRAMED = [name for name, array in _ARRAYS.items() if array["shape"][:2] == ("T", "S")]
+
+
 def _misshapen(arrays: dict[str, np.ndarray]) -> str:
     sizes: dict[str | int, int] = {2: 2, 3: 3, 4: 4}
-    for name, (kinds, *shape) in (_ARRAYS | _OF_GAME).items():
+    for name, wanted in _ARRAYS.items():
+        kinds, shape = wanted.values()
         if name not in arrays:
             return f"it has no {name!r}"
         array = arrays[name]
@@ -183,16 +167,8 @@ def _senseless(arrays: dict[str, np.ndarray]) -> str:
         "neuron_sphere": np.isin(arrays["neuron_sphere"], range(len(side))).all(),
         **{name: 0 <= arrays[name] <= 1000 for name in ("ring", "ring_shrink", "spot")},
     }
-    for name in (
-        "position",
-        "orientation",
-        "motor_command",
-        "sensors",
-        "neurons",
-        "mass",
-        "fitness",
-    ):
-        values = arrays[name][shown] if _ARRAYS[name][1] == "T" else arrays[name]
+    for name in (*_FRAMED, "neurons", "mass", "fitness"):
+        values = arrays[name][shown] if "T" in _ARRAYS[name]["shape"] else arrays[name]
         holds[name] = not values.size or abs(values.astype(float)).max() < _MAX_VALUE
     return next((f"its {name} is impossible" for name, sound in holds.items() if not sound), "")
 
@@ -201,10 +177,9 @@ def other_way_round(fight: Recording) -> Recording:
     """The same fight, with the second creature listed first."""
     order = np.argsort(-fight.side, kind="stable")
     place, parent = np.argsort(order), fight.parent[order]
-    framed = ("position", "orientation", "motor_command", "sensors")
     return dataclasses.replace(
         fight,
-        **{name: getattr(fight, name)[:, order] for name in framed},
+        **{name: getattr(fight, name)[:, order] for name in _FRAMED},
         radius=fight.radius[order],
         mass=fight.mass[order],
         parent=np.where(parent < 0, -1, place[parent]),

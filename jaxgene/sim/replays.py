@@ -21,12 +21,13 @@ from jaxgene.store import info
 from jaxgene.store.run import Run
 
 log = logging.getLogger(__name__)
+_SQUARE = np.zeros(3, np.float32)  # the start with no jitter
 
 
 def record_creatures(
     arena: Arena,
     pair: Sequence[Creature],
-    start: np.ndarray,
+    start: np.ndarray = _SQUARE,
     swap: bool = False,
     physics: Physics = None,
 ) -> Recording:
@@ -152,4 +153,4 @@ def champion_fight(
             start, physics = outcomes["start"][fight], physics_of(outcomes[fight])
             return record_creatures(arena, pair, start, bool(seat), physics), pair
     pair = [champion, dummy()]
-    return record_creatures(arena, pair, np.zeros(3, np.float32)), pair
+    return record_creatures(arena, pair), pair

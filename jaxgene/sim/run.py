@@ -30,8 +30,8 @@ from jaxgene.sim.types import TO_THE_END, Data, Drive, Engine
 
 log = logging.getLogger(__name__)
 DEVICE_ERRORS = (jax.errors.JaxRuntimeError, ValueError)  # JAX raises either
-# Fights for each core that the CPU takes at a time, beside cards. A batch that is no larger stays on
-# the CPU, since a card gives a fight one warp, which is far slower than a core.
+# Fights for each core that the CPU takes at a time, beside cards. A batch that is no larger stays
+# on the CPU, since a card gives a fight one warp, which is far slower than a core.
 FIGHTS_A_CORE = 32
 # A call cannot be stopped, and where a card drives a display, one of 2 s or more is killed.
 LAUNCH_SECONDS = 0.5
@@ -157,7 +157,7 @@ class Queue:
         return len(self._places)
 
     def take(self, worker: Worker, most: int) -> np.ndarray:
-        """For one launch, with the largest first, so that its threads end together on small ones."""
+        """For one launch. The largest are first, so that its threads end together on small ones."""
         with self._lock:
             end = 1 if worker.on_cpu else -1
             taken = self._places[::end][: min(most, worker.widest)]

@@ -11,13 +11,14 @@ JAX; `blocks.py` tells JAX of these types.
 
 import dataclasses
 import enum
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
 from jaxgene import games
 from jaxgene.core.trees import BOOL, FLOAT, INT, Arrays, array
 from jaxgene.games.measures import Stats
+from jaxgene.games.poses import ANGLES, ORIENTATION, POSITION
 from jaxgene.genome.sensors import ALL_SENSORS
 from jaxgene.sim.constants import SLOTS
 
@@ -82,6 +83,10 @@ class Start(Arrays):
     orientation: Any = array(FLOAT, 4)
     angle: Any = array(FLOAT, "S")  # of each joint
     unsettled: Any = array(BOOL)  # it broke the physics while it relaxed, so the fight is invalid
+
+    @classmethod
+    def of(cls, poses: Any, unsettled: Any) -> Self:
+        return cls(poses[..., POSITION], poses[..., ORIENTATION], poses[..., ANGLES], unsettled)
 
 
 class World(Arrays):

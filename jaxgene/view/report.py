@@ -80,12 +80,10 @@ def _family(
     """The ancestors' cards. It adds their fights to `fights`."""
     cards, arena = [], open_arena(run.settings.rules, backend)
     for step in family.milestones(run, starts, backend):
-        pair, picture = (
-            [step.creature, dummy()],
-            portrait(standing(grow(step.creature)), (260, 190)),
-        )
+        pair = [step.creature, dummy()]
+        picture = portrait(standing(grow(step.creature)), (260, 190))
         cards.append(step._asdict() | {"picture": picture, "fight": len(fights)})
-        fight = replays.record_creatures(arena, pair, np.zeros(3, np.float32))
+        fight = replays.record_creatures(arena, pair)
         fights.append(pack_fight(fight, _ANCESTOR_BYTES, pair=pair))
     return cards
 
@@ -153,11 +151,9 @@ def _gallery(
         fights.append(pack_fight(fight, min(_FIGHT_BYTES // len(shown), 300_000), pair=pair))
         cards.append(_card(pair[0], label, run.species[:1], len(fights) - 1))
         if run.species:
-            pair, arena = (
-                list(matches.champions(run, generation)),
-                open_arena(run.settings.rules, backend),
-            )
-            fight = replays.record_creatures(arena, pair[::-1], np.zeros(3, np.float32), swap=True)
+            pair = list(matches.champions(run, generation))
+            arena = open_arena(run.settings.rules, backend)
+            fight = replays.record_creatures(arena, pair[::-1], swap=True)
             fights.append(pack_fight(fight, _ANCESTOR_BYTES, pair=pair[::-1]))
             cards.append(_card(pair[1], label, run.species[1:], len(fights) - 1))
     return {"cards": cards, "fights": fights}

@@ -4,8 +4,6 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from jaxgene.evolution.strategies import cells
 from jaxgene.genome.creature import dummy
 from jaxgene.phenotype.develop import grow
@@ -35,7 +33,7 @@ def zoo_map(run: Run, backend: Choice = "auto") -> tuple[dict[str, Any], list[di
     arena, fights, cards = open_arena(run.settings.rules, backend), [], {}
     for k, name in enumerate(names):
         pair = [keepers[name], keepers[names[k - 1]] if len(names) > 1 else dummy()]
-        fight = replays.record_creatures(arena, pair, np.zeros(3, np.float32))
+        fight = replays.record_creatures(arena, pair)
         fights.append(pack_briefly(fight, len(names)))
         cards[name] = {"fight": k, "picture": portrait(standing(grow(pair[0])), (112, 84))}
     return {"cards": cards, "champion": champion, **axes()}, fights

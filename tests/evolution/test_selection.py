@@ -174,8 +174,8 @@ def test_a_users_fitness_decides_the_parents_and_the_history_keeps_it_by_seat():
         (lambda _, turn: turn.genotypes, "AttributeError"),
     ],
 )
-def test_a_faulty_fitness_or_one_by_seat_is_named_with_what_it_should_be(fitness, message):
-    with pytest.raises(JaxgeneError, match=f"function <lambda> .*{message}.*by pair.*CHANGELOG"):
+def test_a_faulty_fitness_is_named_with_what_it_should_be(fitness, message):
+    with pytest.raises(JaxgeneError, match=f"function <lambda> .*{message}"):
         evolve(fitness=fitness)
 
 

@@ -82,10 +82,13 @@ def test_a_creature_just_inside_the_ring_fights_and_one_in_a_folder_is_skipped(t
 
 def test_a_panel_leaves_out_just_those_that_would_lose_in_the_first_step():
     rules, members = {"game": "sumo", "ring_radius": 2.5}, panels.panel(2)
-    table = jaxgene.fight_many([(m, "dummy") for m in members], fight_seconds=0.02, **rules)
-    standing = [m for m, winner in zip(members, table["winner"], strict=True) if winner < 0]
+    arena = open_arena(Settings(fight_seconds=0.02, **rules).rules)
+    bodies = [packed(jaxgene.load(each)) for each in ("dummy", *members)]
+    seats = np.array([(k, 0) for k in range(1, len(bodies))])
+    winners = arena.fight(bodies, seats, np.zeros((len(seats), 3)))["winner"]
+    standing = [m for m, winner in zip(members, winners, strict=True) if winner < 0]
     assert 0 < len(standing) < len(members)
-    assert panels.judges(2, open_arena(Settings(**rules).rules)) == standing
+    assert panels.judges(2, arena) == standing
 
 
 def test_a_shrinking_ring_reaches_the_larger_body_first():
