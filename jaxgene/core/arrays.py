@@ -17,12 +17,12 @@ from jaxgene.core.errors import DamageError, JaxgeneError
 MAX_INFLATED_BYTES, MAX_INFLATION = 100 << 20, 30
 
 
-def to_npz(arrays: dict[str, Any]) -> bytes:
+def to_npz(arrays: dict[str, Any], begun: bytes = b"") -> bytes:
     """As `np.savez_compressed`, whose fixed level of compression takes three times as long. Tables
     of records are mostly floats, which would shrink little, and slowly. The archive's comment is
-    the checksum of all before it."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    the checksum of all before it. They are added to an archive that was `begun` here."""
+    buffer = io.BytesIO(begun)
+    with zipfile.ZipFile(buffer, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.comment = bytes(checksums.LENGTH)
         for name, array in arrays.items():
             array = np.asanyarray(array)

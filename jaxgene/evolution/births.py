@@ -7,6 +7,8 @@ import numpy as np
 
 from jaxgene.genome.creature import Creature
 
+# As `id`, each call of which goes through the audit hook that `filelock` installs.
+identity = object.__hash__
 # Stored by number, so only ever append. `other` is made by a strategy's own means.
 OPERATORS = ("founder", "mutation", "crossover", "copy", "elite", "other", "own_mutation")
 FOUNDER, MUTATION, CROSSOVER, COPY, ELITE, OTHER, OWN_MUTATION = range(len(OPERATORS))
@@ -39,8 +41,9 @@ def pedigree(count: int, operator: int = FOUNDER) -> np.ndarray:
 
 
 def place_of(parent: Creature, places: dict[int, int], births: dict[int, Birth]) -> int:
-    """Where it is in a population, which is given as places by `id`. A parent that is not there is
-    stood in for by its own primary parent."""
-    while id(parent) not in places and (birth := births.get(id(parent))) and birth.parents:
-        parent = birth.parents[0]
-    return places.get(id(parent), -1)
+    """Where it is in a population, which is given as places by `identity`. A parent that is not
+    there is stood in for by its own primary parent."""
+    if (place := places.get(identity(parent))) is not None:
+        return place
+    birth = births.get(identity(parent))
+    return place_of(birth.parents[0], places, births) if birth and birth.parents else -1

@@ -11,13 +11,12 @@ from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.crossover import crossover
-from jaxgene.genome.encode import EncodedGenotype
 from jaxgene.genome.genotype import Genotype
 from jaxgene.genome.mutate import mutate
 from jaxgene.genome.repertoire import PAPER, Repertoire
 from jaxgene.phenotype.develop import InvalidBodyError, Sphere, develop
 from jaxgene.phenotype.limits import too_heavy
-from jaxgene.phenotype.pack import Phenotype, pack, packed
+from jaxgene.phenotype.pack import grown, pack, packed
 from jaxgene.phenotype.silent import without_silent_genes
 from jaxgene.settings import Settings
 
@@ -41,7 +40,7 @@ def random_founder(settings: Settings, rng: Random) -> Birth:
         genotype = random_genotype(rng, settings.body, repertoire(settings))
         body = _valid_body(genotype, settings)
         if body and len(body) >= fewest:
-            return Birth(grown(genotype, pack(body), settings))
+            return Birth(grown(genotype, pack(body), settings.body))
     raise JaxgeneError(
         f"none of {tries:,} random genotypes grew a valid body. Raise max_spheres, max_neurons "
         "or max_mass, lower founder_spheres or min_exposure, or widen the range of radii."
@@ -122,13 +121,8 @@ def _valid_children(
             if settings.selection.clean_variation:
                 genotype = without_silent_genes(genotype, body, rng, repertoire(settings))
         unchanged = phenotype.digest == known.digest
-        yield Birth(grown(genotype, phenotype, settings), operator, unchanged, sources)
+        yield Birth(grown(genotype, phenotype, settings.body), operator, unchanged, sources)
 
 
 def copy_of(parent: Creature) -> Birth:
     return Birth(parent.copy(), COPY, True, (parent,))
-
-
-def grown(genes: Genotype | EncodedGenotype, phenotype: Phenotype, settings: Settings) -> Creature:
-    packed(creature := Creature(genes, body=settings.body), phenotype)
-    return creature

@@ -4,23 +4,26 @@ Many offspring are bred in chunks, each from a random stream of its own, so the 
 changes nothing.
 """
 
+import contextlib
 import multiprocessing
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
+from typing import Any, TypeVar
 
 from jaxgene.evolution import breed, chunks, species
 from jaxgene.evolution.births import Birth
 from jaxgene.evolution.breed import Mating
 from jaxgene.evolution.own_mutation import Mutation
-from jaxgene.evolution.workers import Workers
+from jaxgene.evolution.workers import WorkerLostError, Workers
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Genotype
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.limits import weigh_in
 from jaxgene.settings import Settings
 
+T = TypeVar("T")
 MAX_SERIAL = 128  # so many are bred in turn from one stream, which workers would not speed up
-_MAX_TASK = 16  # chunks
+_MAX_TASK = 8  # chunks
 
 
 class Breeder:
@@ -74,16 +77,31 @@ class Breeder:
             return [breed.offspring(mating, settings, rng, self.mutation) for mating in matings]
         seed = rng.getrandbits(64) << 32
         if self._count == 1:
-            return chunks.breed_chunks(matings, seed, settings, self.mutation)
+            return list(chunks.breed_chunks(matings, seed, settings, self.mutation))
         self._workers = self._workers or Workers(self._count)
         share = len(matings) // (chunks.SIZE * 4 * self._count)
         step = chunks.SIZE * min(max(share, 1), _MAX_TASK)
         parts = {seed + at: matings[at : at + step] for at in range(0, len(matings), step)}
         values = settings.model_dump_json()
-        tasks = ((values, first, *chunks.encode_matings(part)) for first, part in parts.items())
+        tasks = ((values, first, chunks.encode_matings(part)) for first, part in parts.items())
         replies = self._workers.map(chunks.breed_encoded, tasks)
         each = zip(parts.values(), replies, strict=True)
-        return [birth for part, rows in each for birth in chunks.decode(rows, part, settings)]
+        return [birth for part, rows in each for birth in chunks.decode(rows, part, settings.body)]
+
+    def meanwhile(self, function: Callable[..., T], *arguments: Any) -> Callable[[], T]:
+        """Hands a call to a worker, and gives a function that waits for it. Where there is no
+        worker, or it was lost, that function makes the call itself."""
+        replies: Iterator[T] | None = None
+        with contextlib.suppress(WorkerLostError):
+            replies = self._workers and self._workers.map(function, [arguments])
+
+        def wait() -> T:
+            with contextlib.suppress(WorkerLostError):
+                if replies:
+                    return next(replies)
+            return function(*arguments)
+
+        return wait
 
     def close(self) -> None:
         if self._workers:

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from random import Random
 from typing import Any
@@ -11,87 +11,77 @@ from jaxgene.evolution import breed
 from jaxgene.evolution.births import COPY, CROSSOVER, Birth
 from jaxgene.evolution.breed import Mating
 from jaxgene.evolution.own_mutation import Mutation
-from jaxgene.genome.encode import EncodedGenotype, read_link, read_node
+from jaxgene.genome.creature import Creature
+from jaxgene.genome.encode import EncodedGenotype, lines, read_link, read_node
 from jaxgene.genome.genotype import Genotype
-from jaxgene.phenotype.pack import Phenotype, packed
+from jaxgene.genome.settings import BodySettings
+from jaxgene.phenotype.pack import Phenotype, grown, packed
 from jaxgene.settings import Settings
 
 SIZE = 16  # offspring from one stream
+_REMEMBERED_GENES = 8192  # of each kind, in a worker
 
 
 def breed_chunks(
-    matings: Sequence[Mating], seed: int, settings: Settings, own: Mutation | None = None
-) -> list[Birth]:
-    born = []
-    for first in range(0, len(matings), SIZE):
-        rng = Random(seed + first)
-        born += [breed.offspring(m, settings, rng, own) for m in matings[first : first + SIZE]]
-    return born
+    matings: Iterable[Mating], seed: int, settings: Settings, own: Mutation | None = None
+) -> Iterator[Birth]:
+    for k, mating in enumerate(matings):
+        if k % SIZE == 0:
+            rng = Random(seed + k)
+        yield breed.offspring(mating, settings, rng, own)
 
 
-def encode_matings(matings: Sequence[Mating]) -> tuple[dict[int, Any], list[list[int]]]:
-    """Each parent's genes and digest, without its arrays, and the matings as keys of those."""
-    rows = {id(p): (*p.encoded, packed(p).digest) for mating in matings for p in mating}
-    return rows, [list(map(id, mating)) for mating in matings]
+def encode_matings(matings: Sequence[Mating]) -> list[list[tuple]]:
+    """Each parent's genes and digest, without its arrays."""
+    return [[(*parent.encoded, packed(parent).digest) for parent in mating] for mating in matings]
 
 
-def decode(rows: list[Any], matings: Sequence[Mating], settings: Settings) -> Iterator[Birth]:
+def decode(rows: list[Any], matings: Sequence[Mating], body: BodySettings) -> Iterator[Birth]:
     """From what `breed_encoded` gives."""
-    for (operator, genes, fields), mating in zip(rows, matings, strict=True):
+    new = tuple.__new__  # which takes a third of the time of a named tuple's own
+    for (operator, radius, nodes, links, fields), mating in zip(rows, matings, strict=True):
         if operator == COPY:
             yield breed.copy_of(mating[0])
             continue
-        phenotype = Phenotype(*fields) if fields else packed(mating[0])
-        child = breed.grown(tuple.__new__(EncodedGenotype, genes), phenotype, settings)
+        _, same_nodes, same_links = mating[0].encoded if mating else (0, b"", b"")
+        genes = new(
+            EncodedGenotype, (radius, nodes or same_nodes, same_links if links is None else links)
+        )
+        child = grown(genes, Phenotype(*fields) if fields else packed(mating[0]), body)
         parents = mating if operator == CROSSOVER else mating[:1]  # a cross may give way
-        yield Birth(child, operator, not fields, parents)
+        yield new(Birth, (child, operator, not fields, parents, -1))
 
 
-class _Genes(dict[str, Any]):
-    """Those that this worker has lately read or made, by their text. Relatives share most of
-    theirs, and each keeps what has been worked out of it."""
-
-    def __init__(self, read: Callable[[str], Any]) -> None:
-        self._read = read
-        self._older: dict[str, Any] = {}
-
-    def __missing__(self, text: str) -> Any:
-        gene = self[text] = self._older.get(text) or self._read(text)
-        return gene
-
-    def trim(self, most: int) -> None:
-        if len(self) > most:
-            self._older = self.copy()
-            self.clear()
-
-
-_nodes, _links = _Genes(read_node), _Genes(read_link)
+# Relatives share most of their genes, and each gene keeps what has been worked out of it.
+_node, _link = (functools.lru_cache(_REMEMBERED_GENES)(read) for read in (read_node, read_link))
 _fields_of = attrgetter(*Phenotype.__match_args__[:-1])
 
 
-def breed_encoded(
-    values: str, seed: int, rows: dict[int, Any], pairs: list[list[int]]
-) -> list[Any]:
-    """`breed_chunks` in a worker. `values` are the settings as JSON."""
-    settings, node, link = _settings(values), _nodes.__getitem__, _links.__getitem__
-    parents = {
-        key: breed.grown(
-            Genotype(radius, tuple(map(node, nodes)), tuple(map(link, links))),
-            Phenotype(b"", b"", digest, 0, 0, b""),
-            settings,
+def breed_encoded(values: str, seed: int, encoded: list[list[tuple]]) -> list[Any]:
+    """`breed_chunks` in a worker. `values` are the settings as JSON. What a child has unchanged
+    from its primary parent is not sent back."""
+    settings, replies = _settings(values), []
+
+    @functools.cache
+    def parent(row: tuple) -> Creature:
+        radius, nodes, links, digest = row
+        genes = (*map(_node, nodes.split(b"\n")),), (*map(_link, links.splitlines()),)
+        return grown(
+            Genotype(radius, *genes), Phenotype(b"", b"", digest, 0, 0, b""), settings.body
         )
-        for key, (radius, nodes, links, digest) in rows.items()
-    }
-    matings, replies = [tuple([parents[key] for key in pair]) for pair in pairs], []
-    for child, operator, unchanged, _, _ in breed_chunks(matings, seed, settings):
-        radius, nodes, links = EncodedGenotype.of(genotype := child.genotype)
-        _nodes.update(zip(nodes, genotype.nodes, strict=True))
-        _links.update(zip(links, genotype.links, strict=True))
+
+    matings = (tuple(map(parent, rows)) for rows in encoded)
+    for child, operator, unchanged, parents, _ in breed_chunks(matings, seed, settings):
+        radius, nodes, links = child.genotype
+        _, same_nodes, same_links = parents[0].genotype if parents else (0, None, None)
         replies.append(
-            (operator, (radius, nodes, links), not unchanged and _fields_of(packed(child)))
+            (
+                *(operator, radius),
+                None if nodes == same_nodes else lines(nodes),
+                None if links == same_links else lines(links),
+                not unchanged and _fields_of(packed(child)),
+            )
         )
-    for genes in (_nodes, _links):
-        genes.trim(3 * max(settings.population, 4096))
     return replies
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution import validation
-from jaxgene.evolution.births import ELITE, FOUNDER, OTHER, PEDIGREE, Birth, place_of
+from jaxgene.evolution.births import ELITE, FOUNDER, OTHER, PEDIGREE, Birth, identity, place_of
 from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.own_mutation import name_of
 from jaxgene.evolution.scores import rank_members
@@ -115,6 +115,7 @@ def play(run: RunState, breeder: Breeder | None = None) -> Generator[Unplaced, n
     with _checking(strategy, generation):
         ended = validation.generation(state, settings, _weighed(snapshot, turn))
         result = _conclude(ended, turn, snapshot, rounds, simulated)
+    turn.notes.clear()  # which may refer to the turn, and so keep the whole generation alive
     own = np.concatenate(scores)
     return result if (own == result.outcomes["fitness"]).all() else result._replace(scores=own)
 
@@ -145,7 +146,7 @@ def _seat(asked: Fights, turn: Turn) -> Unplaced:
 
 def _weighed(before: Snapshot, turn: Turn) -> set[int]:
     bred = ~np.isin(before.pedigree["operator"], (FOUNDER, OTHER))
-    return {*map(id, itertools.compress(before.creatures, bred.tolist())), *turn.births}
+    return {*map(identity, itertools.compress(before.creatures, bred.tolist())), *turn.births}
 
 
 def _conclude(
@@ -156,16 +157,16 @@ def _conclude(
     simulated: int,
 ) -> Result:
     population = list(ended.population)
-    places = dict(zip(map(id, population[::-1]), range(len(population))[::-1], strict=True))
-    known = dict(zip(map(id, before.creatures), itertools.count()))
+    places = dict(zip(map(identity, population[::-1]), range(len(population))[::-1], strict=True))
+    known = dict(zip(map(identity, before.creatures), itertools.count()))
 
     def crowned(creature: Creature) -> int:
-        if id(creature) in known:
-            return before.pedigree["crowned"][known[id(creature)]]
-        return turn.births.get(id(creature), Birth(creature)).crowned
+        if identity(creature) in known:
+            return before.pedigree["crowned"][known[identity(creature)]]
+        return turn.births.get(identity(creature), Birth(creature)).crowned
 
     def described(creatures: Sequence[Creature], parents: dict[int, int]) -> np.ndarray:
-        """`parents` are the places, by `id`, that those of a creature born now are given."""
+        """`parents` are the places, by `identity`, that those of a creature born now are given."""
         rows = _rows(creatures, known)
         found, new = np.empty(len(rows), PEDIGREE), np.flatnonzero(rows < 0)
         found[rows >= 0] = before.pedigree[rows[rows >= 0]]
@@ -209,14 +210,14 @@ def _conclude(
 
 
 def _rows(creatures: Sequence[Creature], places: dict[int, int]) -> np.ndarray:
-    """Their places, by `id`, or -1."""
-    return np.fromiter(map(places.get, map(id, creatures), itertools.repeat(-1)), int)
+    """Their places, by `identity`, or -1."""
+    return np.fromiter(map(places.get, map(identity, creatures), itertools.repeat(-1)), int)
 
 
 def _described(creature: Creature, places: dict[int, int], turn: Turn) -> tuple:
     """The `PEDIGREE` of one that no snapshot has held."""
     births = turn.births
-    if not (birth := births.get(id(creature))):
+    if not (birth := births.get(identity(creature))):
         return OTHER if turn.generation else FOUNDER, False, -1, -1, -1, False
     _, operator, unchanged, parents, crowned = birth
     primary = place_of(parents[0], places, births) if parents else -1
@@ -262,7 +263,7 @@ def _renumber(
         return alike[digest]
 
     # A member that was built anew in `tell` is the fighter that behaves just like it.
-    absent = set(places).difference(*(map(id, asked.creatures) for asked, _ in rounds))
+    absent = set(places).difference(*(map(identity, asked.creatures) for asked, _ in rounds))
     for i in sorted(places[key] for key in absent):
         alike.setdefault(packed(population[i]).digest, i)
     for asked, outcomes in rounds:

@@ -4,7 +4,6 @@ No checkpoint holds it. A resume fills it again from the run's champions.
 """
 
 import array
-import json
 import tempfile
 import weakref
 from pathlib import Path
@@ -14,7 +13,7 @@ from jaxgene.core import files
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.encode import EncodedGenotype
 from jaxgene.genome.settings import BodySettings
-from jaxgene.phenotype.pack import from_bytes, packed
+from jaxgene.phenotype.pack import from_bytes, grown, packed
 
 
 class Hall:
@@ -24,16 +23,14 @@ class Hall:
 
     def keep(self, generation: int, champion: Creature) -> None:
         """Its phenotype is kept too, since growing it again would cost more than its fights."""
-        grown = packed(champion)
-        head = json.dumps([champion.encoded, len(grown.sphere_bytes)]).encode()
-        self.put(generation, b"".join([head, b"\n", grown.sphere_bytes, grown.neuron_bytes]))
+        own = packed(champion)
+        head = b"%.17g\0%b\0%b\0%d\0" % (*champion.encoded, len(own.sphere_bytes))
+        self.put(generation, head + own.sphere_bytes + own.neuron_bytes)
 
     def champion(self, generation: int, body: BodySettings) -> Creature:
-        head, _, grown = self.record(generation).partition(b"\n")
-        (radius, nodes, links), cut = json.loads(head)
-        creature = Creature(EncodedGenotype(radius, tuple(nodes), tuple(links)), body=body)
-        packed(creature, from_bytes(grown[:cut], grown[cut:]))
-        return creature
+        radius, nodes, links, cut, arrays = self.record(generation).split(b"\0", 4)
+        phenotype = from_bytes(arrays[: int(cut)], arrays[int(cut) :])
+        return grown(EncodedGenotype(float(radius), nodes, links), phenotype, body)
 
     def put(self, generation: int, record: bytes) -> None:
         """After those of all earlier generations, and in place of any later ones."""

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from jaxgene.evolution.births import COPY, ELITE
 from jaxgene.evolution.generation import Result
 from jaxgene.genome.creature import Creature
-from jaxgene.genome.encode import link_id
+from jaxgene.genome.encode import link_ids
 from jaxgene.phenotype import pack
 from jaxgene.phenotype.quaternions import z_axis
 
@@ -70,16 +69,18 @@ def _mean(fitness: np.ndarray) -> float:
 def body_diversity(bodies: Sequence[pack.Phenotype]) -> float:
     """The root-mean-square distance between two bodies, in metres. A body is the list of its
     spheres, each as its radius times its axle's direction in its parent's frame."""
-    spheres = pack.sphere_table(bodies).astype(float)
-    vectors = z_axis(spheres[..., pack.MOUNT]) * spheres[..., pack.RADIUS, None]
-    return float(np.sqrt(2 * vectors.var(axis=0).sum()))
+    sizes, rows = np.array([body.size for body in bodies]), [body.sphere_bytes for body in bodies]
+    spheres = np.frombuffer(b"".join(rows), np.float32).reshape(sizes.sum(), -1).astype(float)
+    vectors = z_axis(spheres[:, pack.MOUNT]) * spheres[:, pack.RADIUS, None]
+    place = np.arange(len(spheres)) - (sizes.cumsum() - sizes).repeat(sizes)
+    means = np.array([np.bincount(place, column) for column in vectors.T]).T / len(bodies)
+    missing = (len(bodies) - np.bincount(place)) @ means**2  # a sphere that is not there is 0
+    return float(np.sqrt(2 * (((vectors - means[place]) ** 2).sum() + missing.sum()) / len(bodies)))
 
 
 def gene_diversity(members: Sequence[Creature]) -> float:
     """The chance that a link of one member, by its ID, is missing from another."""
-    ids = Counter[str]()
-    for text, count in Counter(chain.from_iterable(m.encoded.links for m in members)).items():
-        ids[link_id(text)] += count
+    ids = Counter(link_ids(b"".join([member.encoded.links for member in members])))
     counts = np.array(list(ids.values()))
     return (
         float(1 - (counts @ (counts - 1)) / (counts.sum() * (len(members) - 1)))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from jaxgene.evolution.births import pedigree
+from jaxgene.evolution.births import identity, pedigree
 from jaxgene.evolution.hall import Hall
 from jaxgene.genome.creature import Creature
 
@@ -38,7 +38,7 @@ class Snapshot(NamedTuple):
             for creature in some:
                 if creature.policy:
                     raise ValueError(AGENT.format(creature.name))
-            creatures.update(zip(keys := list(map(id, some)), some, strict=True))
+            creatures.update(zip(keys := list(map(identity, some)), some, strict=True))
             return list(map(numbers.__getitem__, keys))
 
         def store(value: Any) -> Any:
@@ -68,26 +68,27 @@ class Snapshot(NamedTuple):
             )
         except RecursionError:
             raise ValueError("its state contains itself, or is nested too deeply") from None
+        finally:
+            creatures.clear()  # `store` refers to itself, and would keep them until a collection
 
     def state(self) -> Any:
         """A copy that the strategy is free to change."""
+        return self._load(self.tree)
 
-        def load(value: Any) -> Any:
-            match value:
-                case {"creature": number}:
-                    return self.creatures[number]
-                case {"creatures": numbers}:
-                    return [self.creatures[number] for number in numbers]
-                case {"array": number}:
-                    return self.arrays[number].copy()
-                case {"scalar": number}:
-                    return self.arrays[number][()]
-                case {"tuple": items}:
-                    return tuple(map(load, items))
-                case {"dict": items}:
-                    return {load(key): load(item) for key, item in items}
-                case list():
-                    return list(map(load, value))
-            return value
-
-        return load(self.tree)
+    def _load(self, value: Any) -> Any:
+        match value:
+            case {"creature": number}:
+                return self.creatures[number]
+            case {"creatures": numbers}:
+                return [self.creatures[number] for number in numbers]
+            case {"array": number}:
+                return self.arrays[number].copy()
+            case {"scalar": number}:
+                return self.arrays[number][()]
+            case {"tuple": items}:
+                return tuple(map(self._load, items))
+            case {"dict": items}:
+                return {self._load(key): self._load(item) for key, item in items}
+            case list():
+                return list(map(self._load, value))
+        return value

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jaxgene.evolution import breed
-from jaxgene.evolution.births import ELITE, Birth
+from jaxgene.evolution.births import ELITE, Birth, identity
 from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.hall import Hall
 from jaxgene.evolution.own_mutation import Mutation
@@ -138,7 +138,7 @@ class Turn:
         """Keeps them for the history. Those that have no origin from elsewhere get the run's, so
         that one which the user's code saves or fights takes the run's rules with it."""
         children = [birth[0] for birth in births]
-        self.births.update(zip(map(id, children), births, strict=True))
+        self.births.update(zip(map(identity, children), births, strict=True))
         self.assign_origin([child for child in children if child.origin is None])
         return children
 

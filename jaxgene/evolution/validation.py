@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from jaxgene.evolution.births import identity
 from jaxgene.evolution.snapshot import AGENT
 from jaxgene.evolution.strategy import CELL, Fights, Generation
 from jaxgene.genome.creature import Creature
@@ -59,14 +60,14 @@ def scores(given: Any, count: int) -> np.ndarray:
 
 def generation(ended: Generation, settings: Settings, weighed: Container[int]) -> Generation:
     """What `tell` gave, with its fitness as an array, and its champions as a list. Those whose
-    `id` is among the `weighed` are known to be within the weight class."""
+    `identity` is among the `weighed` are known to be within the weight class."""
     population, fitness = _creatures(ended.population, "a Generation"), ended.fitness
     if not 1 <= len(population) <= MAX_POPULATION:
         raise ValueError(f"a population must have from 1 to {MAX_POPULATION:,} creatures")
     for creature in population:
         if creature.policy:
             raise ValueError(AGENT.format(creature.name))
-        if id(creature) not in weighed:
+        if identity(creature) not in weighed:
             weigh_in(creature, settings.body.max_mass, settings.world.density)
         # The history holds genotypes, which grow under the run's own bounds when they are read.
         if creature.body is not settings.body and creature.body != settings.body:

@@ -28,6 +28,17 @@ class WorkerLostError(JaxgeneError):
     exit_code = 1
 
 
+@contextlib.contextmanager
+def _not_lost() -> Iterator[None]:
+    try:
+        yield
+    except futures.BrokenExecutor as error:
+        raise WorkerLostError(
+            "a breeding worker was lost, perhaps for want of memory. Resume the run, with fewer "
+            "--threads if it happens again."
+        ) from error
+
+
 class Workers:
     def __init__(self, count: int) -> None:
         from loky import ProcessPoolExecutor
@@ -42,17 +53,15 @@ class Workers:
                 self._pool.submit(int)  # the first task starts them
 
     def map(self, function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
-        """Each task is a call's arguments. The results come in their order."""
-        try:
-            for future in [self._pool.submit(function, *task) for task in tasks]:
-                while not futures.wait([future], _POLL).done:
-                    self._notice_loss()
-                yield future.result()
-        except futures.BrokenExecutor as error:
-            raise WorkerLostError(
-                "a breeding worker was lost, perhaps for want of memory. Resume the run, with "
-                "fewer --threads if it happens again."
-            ) from error
+        """Starts a call for each task, which is its arguments. The results come in their order."""
+        with _not_lost():
+            return map(self._result, [self._pool.submit(function, *task) for task in tasks])
+
+    def _result(self, future: futures.Future) -> Any:
+        while not futures.wait([future], _POLL).done:
+            self._notice_loss()
+        with _not_lost():
+            return future.result()
 
     def close(self) -> None:
         self._notice_loss()

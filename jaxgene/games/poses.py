@@ -85,9 +85,8 @@ def _facing_x(root: np.ndarray) -> np.ndarray:
 
 
 def placed(poses: np.ndarray, places: np.ndarray, turns: np.ndarray) -> np.ndarray:
-    """Waking poses [F, 2, 7 + S], from the stances' poses, each one's x, y and heading [F, 2, 3],
-    and the radians [F, 2] by which the start turns it aside."""
-    moved = poses.copy()
-    moved[..., :2] = places[..., :2]
-    moved[..., ORIENTATION] = multiply(about_z(turns + places[..., 2]), poses[..., ORIENTATION])
-    return moved
+    """Makes waking poses of the stances' poses [F, 2, 7 + S], in place, from each one's x, y and
+    heading [F, 2, 3], and the radians [F, 2] by which the start turns it aside."""
+    poses[..., :2] = places[..., :2]
+    poses[..., ORIENTATION] = multiply(about_z(turns + places[..., 2]), poses[..., ORIENTATION])
+    return poses

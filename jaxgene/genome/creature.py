@@ -35,17 +35,12 @@ _Radius = Annotated[float, pydantic.Field(gt=0, le=1)]
 
 
 class _Genes:
-    """`Creature.genotype`. It may be given encoded, and is then decoded only if something asks for
-    it: a trainer has no other use for most of what its workers breed."""
+    """`Creature.genotype`, of one that was made with it `encoded`. It is decoded only if something
+    asks for it: a trainer has no other use for most of what its workers breed."""
 
     def __get__(self, creature: Any, owner: type) -> Genotype:
         known = creature.__dict__  # on the class this raises, which says that there is no default
-        if "decoded" not in known:
-            known["decoded"] = creature.encoded.read()
-        return known["decoded"]
-
-    def __set__(self, creature: Any, genes: Genotype | EncodedGenotype) -> None:
-        creature.__dict__["encoded" if type(genes) is EncodedGenotype else "decoded"] = genes
+        return known.setdefault("genotype", known["encoded"].read())
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -57,7 +52,8 @@ class Creature(Displayed):
         jaxgene.Creature.from_dict(data).save("mine.json")
     """
 
-    genotype: _Genes = _Genes()  # the graph of nodes and links that it grows from
+    # the graph of nodes and links that it grows from
+    genotype: Genotype = _Genes()  # type: ignore[assignment]
     name: str = "creature"  # shown in results and replays
     about: str = ""  # a description, for people
     # the limits within which it grows

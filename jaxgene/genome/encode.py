@@ -5,6 +5,7 @@ indices into them. Genes are lists in the field order of `genotype`'s tuples.
 """
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple, Self
@@ -15,44 +16,50 @@ from jaxgene.genome.genotype import Genotype, Input, Link, Neuron, Node
 
 
 class EncodedGenotype(NamedTuple):
-    """A genotype with each gene as its JSON, which is cheap to hold, send and store."""
+    """A genotype with each gene as a line of JSON, which is cheap to hold, send and store."""
 
     root_radius: float
-    nodes: tuple[str, ...]
-    links: tuple[str, ...]
+    nodes: bytes
+    links: bytes
 
     @classmethod
     def of(cls, genotype: Genotype) -> Self:
-        radius, nodes, links = genotype
-        return cls(radius, tuple([n.text for n in nodes]), tuple([k.text for k in links]))
+        return cls(genotype.root_radius, lines(genotype.nodes), lines(genotype.links))
 
     def read(self) -> Genotype:
-        nodes, links = tuple(map(read_node, self.nodes)), tuple(map(read_link, self.links))
-        return Genotype(self.root_radius, nodes, links)
+        nodes, links = self.nodes.splitlines(), self.links.splitlines()
+        return Genotype(self.root_radius, (*map(read_node, nodes),), (*map(read_link, links),))
 
 
-def link_id(text: str) -> str:
-    return text[2 : text.index('"', 2)]
+def lines(genes: Iterable[Node | Link]) -> bytes:
+    return b"\n".join([gene.text for gene in genes])
 
 
-def read_node(text: str) -> Node:
+def link_ids(links: bytes) -> list[bytes]:
+    return re.findall(rb'\["([^"]*)', links)
+
+
+def read_node(text: bytes) -> Node:
     node = _node(from_json(text))
     vars(node)["text"] = text
     return node
 
 
-def read_link(text: str) -> Link:
+def read_link(text: bytes) -> Link:
     link = Link(*from_json(text))
     vars(link)["text"] = text
     return link
 
 
-def encode(genotypes: Iterable[EncodedGenotype]) -> bytes:
-    nodes, links = (defaultdict[str, int](itertools.count().__next__) for _ in range(2))
+def encode(genotypes: Iterable[tuple[float, bytes, bytes]]) -> bytes:
+    nodes, links = (defaultdict[bytes, int](itertools.count().__next__) for _ in range(2))
     node, link = nodes.__getitem__, links.__getitem__
-    members = [(radius, [*map(node, own)], [*map(link, more)]) for radius, own, more in genotypes]
-    tables = f'"nodes":[{",".join(nodes)}],"links":[{",".join(links)}]'
-    return b"".join([b"{", tables.encode(), b',"genotypes":', to_json(members), b"}"])
+    members = [
+        (radius, [*map(node, own.split(b"\n"))], [*map(link, more.splitlines())])
+        for radius, own, more in genotypes
+    ]
+    tables = b",".join(nodes), b",".join(links), to_json(members)
+    return b'{"nodes":[%b],"links":[%b],"genotypes":%b}' % tables
 
 
 def decode(data: bytes) -> list[Genotype]:

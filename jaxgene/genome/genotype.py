@@ -69,8 +69,8 @@ class Node(_NodeGenes):
         ]
 
     @cached_property
-    def text(self) -> str:
-        return to_json(self).decode()
+    def text(self) -> bytes:
+        return to_json(self)
 
 
 class _LinkGenes(NamedTuple):
@@ -87,8 +87,8 @@ class _LinkGenes(NamedTuple):
 
 class Link(_LinkGenes):
     @cached_property
-    def text(self) -> str:
-        return to_json(self).decode()
+    def text(self) -> bytes:
+        return to_json(self)
 
     @cached_property
     def mount(self) -> tuple[float, float, float, float]:

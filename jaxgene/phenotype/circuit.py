@@ -67,5 +67,5 @@ def grow_circuit(spheres: tuple[Sphere, ...], *, live_only: bool = True) -> dict
             sources.append(source)
             if source and signal not in _SENSORS:
                 wanted.append(source)
-        cells[address] = Cell(neuron, inputs, sources)
+        cells[address] = tuple.__new__(Cell, (neuron, inputs, sources))
     return cells

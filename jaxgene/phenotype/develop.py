@@ -1,6 +1,5 @@
 """Development: following a genotype's links to grow a body."""
 
-import functools
 import itertools
 import logging
 import math
@@ -24,7 +23,6 @@ log = logging.getLogger(__name__)
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # w first
 _IDENTITY = (1.0, 0.0, 0.0, 0.0)
-_REMEMBERED_BODIES = 4096
 _SLACK = 1e-9  # m, of rounding
 
 
@@ -45,23 +43,15 @@ class Sphere(NamedTuple):
     orientation: Quaternion
 
 
-# A `Sphere` as a plain tuple, with its node's ID. Most of a generation's host time goes here.
-_Placed = tuple[str, int, tuple[str, ...], int, float, Quaternion, Vector, Quaternion]
-
-
 def develop(genotype: Genotype, settings: BodySettings) -> tuple[Sphere, ...]:
     """The body's spheres, breadth first. Raises `InvalidBodyError` as soon as a rule is broken."""
     _check_size(genotype)
-    nodes = {node.id: node for node in genotype.nodes}
-    limits = tuple([node[:2] for node in genotype.nodes])
-    bounds = (settings.max_spheres, settings.min_radius, settings.max_radius)
-    body = _grow_body(genotype.root_radius, limits, genotype.links, *bounds)
-    if sum([len(nodes[placed[0]].neurons) for placed in body]) > settings.max_neurons:
+    spheres = tuple(_grow_body(genotype, settings, settings.max_spheres))
+    if sum([len(sphere.node.neurons) for sphere in spheres]) > settings.max_neurons:
         raise InvalidBodyError(
             f"the brain grows past max_neurons = {settings.max_neurons}. "
             "Remove neurons, or raise it."
         )
-    spheres = tuple([tuple.__new__(Sphere, (nodes[placed[0]], *placed[1:])) for placed in body])
     if (
         settings.min_exposure
         and (share := root_exposure(spheres, settings)) < settings.min_exposure
@@ -78,27 +68,21 @@ def root_exposure(body: tuple[Sphere, ...], settings: BodySettings) -> float:
     return exposure([(sphere.radius, sphere.position) for sphere in body], settings.min_radius)
 
 
-@functools.lru_cache(_REMEMBERED_BODIES)
 def _grow_body(
-    root_radius: float,
-    node_limits: tuple[tuple[str, int], ...],
-    links: tuple[Link, ...],
-    max_spheres: int,
-    least: float,
-    most: float,
-    checked: bool = True,
-) -> list[_Placed]:
-    """It is given no brain, so that a child with another brain gets its parent's body."""
-    limits = dict(node_limits)
-    outgoing: dict[str, list[Link]] = {name: [] for name in limits}
-    for link in links:
+    genotype: Genotype, bounds: BodySettings, max_spheres: int, checked: bool = True
+) -> list[Sphere]:
+    """Much of a generation's host time goes here."""
+    nodes = {node.id: node for node in genotype.nodes}
+    outgoing: dict[str, list[Link]] = {name: [] for name in nodes}
+    for link in genotype.links:
         outgoing[link.parent].append(link)
 
-    (root, limit), radius = node_limits[0], min(max(root_radius, least), most)
-    body: list[_Placed] = [(root, -1, (), limit, radius, _IDENTITY, (0, 0, 0), _IDENTITY)]
+    least, most, root = bounds.min_radius, bounds.max_radius, genotype.nodes[0]
+    radius = min(max(genotype.root_radius, least), most)
+    body = [Sphere(root, -1, (), root.limit, radius, _IDENTITY, (0, 0, 0), _IDENTITY)]
     for index, parent in enumerate(body):  # the list grows as it is read
         node, _, path, left, reach, _, (px, py, pz), frame = parent
-        for link in outgoing[node]:
+        for link in outgoing[node.id]:
             name, _, child, radius, scale, _, _, _, extremity = link
             if (left != 0 or name in path) if extremity else left <= 0:
                 continue
@@ -121,8 +105,9 @@ def _grow_body(
             )
             if checked:
                 _check_room(body, own, position, radius)
-            budget = limits[child] if extremity else min(limits[child], left - 1)
-            body.append((child, index, own, budget, radius, link.mount, position, orientation))
+            budget = nodes[child].limit if extremity else min(nodes[child].limit, left - 1)
+            fields = nodes[child], index, own, budget, radius, link.mount, position, orientation
+            body.append(tuple.__new__(Sphere, fields))
     return body
 
 
@@ -136,10 +121,7 @@ def grow(creature: Creature) -> tuple[Sphere, ...]:
 
 def sketch(creature: Creature) -> tuple[Sphere, ...]:
     """As it would grow if no rule forbade it, up to the most spheres that any body can have."""
-    genotype, bounds = creature.genotype, (creature.body.min_radius, creature.body.max_radius)
-    nodes, limits = {n.id: n for n in genotype.nodes}, tuple(n[:2] for n in genotype.nodes)
-    body = _grow_body(genotype.root_radius, limits, genotype.links, MAX_SPHERES, *bounds, False)
-    return tuple(Sphere(nodes[placed[0]], *placed[1:]) for placed in body)
+    return tuple(_grow_body(creature.genotype, creature.body, MAX_SPHERES, checked=False))
 
 
 def overlaps(body: tuple[Sphere, ...]) -> dict[tuple[int, int], float]:
@@ -154,10 +136,10 @@ def overlaps(body: tuple[Sphere, ...]) -> dict[tuple[int, int], float]:
 def warn_of_clamping(creatures: Iterable[Creature]) -> None:
     """Name the first that has a gene for a radius beyond its bounds, and so grows otherwise."""
     for creature in creatures:
-        least, most, genotype = (
+        genotype, least, most = (
+            creature.genotype,
             creature.body.min_radius,
             creature.body.max_radius,
-            creature.genotype,
         )
         radii = {"": genotype.root_radius} | {link.id: link.radius for link in genotype.links}
         beyond = {name: r for name, r in radii.items() if not least <= r <= most}
@@ -185,12 +167,12 @@ def _check_size(genotype: Genotype) -> None:
         )
 
 
-def _check_room(body: list[_Placed], path: tuple[str, ...], centre: Vector, radius: float) -> None:
-    for _, _, other, _, reach, _, position, _ in body:
-        if math.dist(position, centre) < reach + radius - _SLACK:
+def _check_room(body: list[Sphere], path: tuple[str, ...], centre: Vector, radius: float) -> None:
+    for other in body:
+        if math.dist(other.position, centre) < other.radius + radius - _SLACK:
             raise InvalidBodyError(
                 f"the sphere at {'/'.join(path)} overlaps the one at "
-                f"{'/'.join(other) or 'the root'}. Shrink one, or move its link."
+                f"{'/'.join(other.path) or 'the root'}. Shrink one, or move its link."
             )
 
 

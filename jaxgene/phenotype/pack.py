@@ -10,10 +10,12 @@ import numpy as np
 from jaxgene.core import checksums
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.genome.creature import Creature
+from jaxgene.genome.encode import EncodedGenotype
+from jaxgene.genome.genotype import Genotype
 from jaxgene.genome.neurons import MOTOR, OPCODES
 from jaxgene.genome.policy import Policy
 from jaxgene.genome.sensors import ALL_SENSORS, PAPER_SENSORS
-from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
+from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES, BodySettings
 from jaxgene.phenotype.circuit import Address, grow_circuit
 from jaxgene.phenotype.develop import Sphere, grow
 
@@ -113,12 +115,21 @@ def pack(spheres: tuple[Sphere, ...], *, live_only: bool = True) -> Phenotype:
     return from_bytes(struct.pack(f"{len(body)}f", *body), struct.pack(f"{len(brain)}f", *brain))
 
 
-def packed(creature: Creature, known: Phenotype | None = None) -> Phenotype:
-    """Grown and packed once, since a creature never changes. A breeder has already `known` it."""
+def packed(creature: Creature) -> Phenotype:
+    """Grown and packed once, since a creature never changes."""
     kept = creature.__dict__
     if "phenotype" not in kept:
-        kept["phenotype"] = known or _driven(pack(grow(creature)), creature)
+        kept["phenotype"] = _driven(pack(grow(creature)), creature)
     return kept["phenotype"]
+
+
+def grown(genes: Genotype | EncodedGenotype, phenotype: Phenotype, body: BodySettings) -> Creature:
+    """A creature that is already packed. It leaves its other fields to the class's defaults, since
+    setting those of a frozen dataclass would take most of the time."""
+    creature = object.__new__(Creature)
+    form = "genotype" if type(genes) is Genotype else "encoded"
+    creature.__dict__.update({form: genes, "body": body, "phenotype": phenotype})
+    return creature
 
 
 def _driven(body: Phenotype, creature: Creature) -> Phenotype:

@@ -7,15 +7,15 @@ from jaxgene.core import exact
 
 def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The product of quaternions [..., 4]: the rotation by `b`, then by `a`."""
-    aw, ax, ay, az = (a[..., k] for k in range(4))
-    bw, bx, by, bz = (b[..., k] for k in range(4))
+    kind = np.result_type(a, b)  # NumPy is far faster over whole columns of one type
+    (aw, ax, ay, az), (bw, bx, by, bz) = (np.moveaxis(q, -1, 0).astype(kind, "C") for q in (a, b))
     parts = (
         aw * bw - ax * bx - ay * by - az * bz,
         aw * bx + ax * bw + ay * bz - az * by,
         aw * by - ax * bz + ay * bw + az * bx,
         aw * bz + ax * by - ay * bx + az * bw,
     )
-    return np.stack(parts, axis=-1)
+    return np.moveaxis(np.array(parts), 0, -1)
 
 
 def z_axis(quaternion: np.ndarray) -> np.ndarray:
@@ -26,4 +26,4 @@ def z_axis(quaternion: np.ndarray) -> np.ndarray:
 
 def about_z(angle: np.ndarray) -> np.ndarray:
     zero = np.zeros_like(angle)
-    return np.stack([exact.cos(angle / 2), zero, zero, exact.sin(angle / 2)], axis=-1)
+    return np.moveaxis(np.array([exact.cos(angle / 2), zero, zero, exact.sin(angle / 2)]), 0, -1)

@@ -124,7 +124,7 @@ class Arena:
                 part = parts.popleft()
                 given = {name: values[part] for name, values in fights.physics.items()}
                 batch = self.place(fights.creatures, fights.seats[part], fights.starts[part], given)
-                under_way.append(self.backend.run(batch, lambda data: (data.steps, data.stats)))
+                under_way.append(self.backend.run(batch))
 
         def finish() -> np.ndarray:
             results = [np.zeros(0, outcome_type(self.rules.game))]
@@ -200,7 +200,7 @@ class Arena:
     def first_reaches(self, creatures: Sequence[Phenotype], outcomes: np.ndarray) -> np.ndarray:
         """[F, 2] metres from each seat's nearest surface to that of the enemy's root, at waking."""
         batch = self.place(creatures, outcomes["creatures"], outcomes["start"]).changed(max_steps=1)
-        return self.backend.run(batch, lambda data: data.stats.first_reach).result()
+        return self.backend.run(batch).result()[1].first_reach
 
     def place(
         self,

@@ -42,6 +42,7 @@ class Launch(abc.ABC):
     def __init__(self, batch: Batch, shape: Shape, count: int) -> None:
         """With a `count`, it has so many rows, in which any of the batch's fights can be placed."""
         self.batch, self.shape, self.count = batch, shape, count or len(batch.roster)
+        self.kept = blocks.DATA  # the groups of the data that its calls must give
         self._held: Any = None  # the data, in whatever form the engine likes, once they have begun
         self._roster = np.full((shape.fights, 2), -1, INT)
         self._steps_per_tick = np.ones(shape.fights, INT)
@@ -128,7 +129,7 @@ class KernelLaunch(Launch):
         blocks.fill(self._rows, [getattr(fights.model, name) for name in blocks.FIGHTS], rows)
 
     def _call(self, control: Control) -> None:
-        given = self._schedule, self._roster, control, self._model, self._held
+        given = self._schedule, self._roster, control, self._model, self._held, self.kept
         self._held = self._library.advance_packed(self.shape, *given)
 
     def _fetch(self, name: str) -> dict[str, Any]:

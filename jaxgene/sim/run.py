@@ -20,8 +20,10 @@ import jax
 import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.games.measures import Stats
+from jaxgene.sim import blocks
 from jaxgene.sim.kernel.library import UNCANCELLED, Library, new_ticket
-from jaxgene.sim.launch import SIZES, JaxLaunch, KernelLaunch, Launch, rounded_up
+from jaxgene.sim.launch import SIZES, JaxLaunch, KernelLaunch, Launch
 from jaxgene.sim.machine import devices
 from jaxgene.sim.machine.options import jax_defaults
 from jaxgene.sim.model import Batch
@@ -38,6 +40,7 @@ LAUNCH_SECONDS = 0.5
 # Until a call has been timed: the physics steps that it takes in all, and in any one fight.
 _FIRST_STEPS, _FIRST_DEPTH = 1 << 18, 512
 _GROWTH = 8  # from one call's ticks to the next's, at most
+_WHOLE_A_CORE = 512  # fights a launch whose whole data is kept, which is 30 times the results
 _NARROWEST = 16  # fights a launch, below which a device is of no use
 
 
@@ -50,7 +53,7 @@ class Worker:
     ) -> None:
         self.device, self.library, self.threads, self.engine = device, library, threads, engine
         self.name, self.on_cpu = devices.device_kind(device), device.platform == "cpu"
-        on_cpu = min(rounded_up(threads, 2) * 512, 1 << 15) if library else 4
+        on_cpu = 1 << 15 if library else 4
         self.widest = on_cpu if self.on_cpu else 1 << 14  # fights a launch; more only take memory
         self.error = ""  # why it cannot be used
         self.fought, self.seconds = 30 * threads, 0.1  # so far, beginning with a guess at its rate
@@ -66,12 +69,16 @@ class Worker:
             return KernelLaunch(batch, self.device, self.library, [self.threads, ticket], count)
         return JaxLaunch(batch, self.device, self.engine, self.widest, count)
 
+    def ends_at_once(self, batch: Batch) -> bool:
+        """Whether one call may take it to its end, since that call can be cancelled."""
+        return bool(self.on_cpu and self.library and not batch.policies)
+
     def finish(self, launch: Launch, drive: Drive, stop: threading.Event) -> None:
         """Advances fights to their end, in calls that are short enough for Ctrl-C."""
         batch = launch.batch
         steps = min(_FIRST_STEPS // len(batch.roster), _FIRST_DEPTH)
         ticks = max(steps // int(batch.model.game.steps_per_tick.max()), 1)
-        if self.on_cpu and self.library and not batch.policies:  # whose calls can be cancelled
+        if self.ends_at_once(batch):
             ticks = TO_THE_END
         with self.turn:
             done = False
@@ -89,6 +96,10 @@ def next_ticks(ticks: int, seconds: float) -> int:
     """For the call after one of `ticks` that took `seconds`. It has no more fights than that."""
     growth = LAUNCH_SECONDS / max(seconds, LAUNCH_SECONDS / _GROWTH)
     return min(max(int(ticks * growth), 1), TO_THE_END)
+
+
+def results(data: Data) -> tuple[np.ndarray, Stats]:
+    return data.steps, data.stats
 
 
 class Backend:
@@ -133,7 +144,9 @@ class Backend:
                 *(card.name, _clause(card.error)),
             )
 
-    def run(self, batch: Batch, read: Callable[[Data], Any], drive: Drive = Drive.brain) -> Pending:
+    def run(
+        self, batch: Batch, read: Callable[[Data], Any] = results, drive: Drive = Drive.brain
+    ) -> Pending:
         """Takes every fight to its end. Gives the arrays that `read` picks from their data, which
         must have the same shapes whatever the padding. Only those come back from a card."""
         job = _Job(self, batch, read, drive)
@@ -188,8 +201,13 @@ class _Job:
         rates = {worker: worker.fought / worker.seconds for worker in workers}
         self._shared = len({worker.on_cpu for worker in workers}) > 1
         self._most = {w: math.ceil(count * rates[w] / sum(rates.values())) for w in workers}
-        self._most |= {w: backend.small if self._shared else count for w in workers if w.on_cpu}
+        for cpu in (worker for worker in workers if worker.on_cpu):
+            alone = count if self._results_only(cpu) else _WHOLE_A_CORE * cpu.threads
+            self._most[cpu] = backend.small if self._shared else alone
         return {worker: self._take(worker) for worker in workers[::-1]}
+
+    def _results_only(self, worker: Worker) -> bool:
+        return self._read is results and worker.ends_at_once(self._batch)
 
     def cancel(self) -> None:
         for worker in self._backend.own:
@@ -202,7 +220,9 @@ class _Job:
         while not worker.error and len(self._queue) > spare:
             if len(fights := self._queue.take(worker, self._most[worker])):
                 with self._recovering(worker, fights):
-                    return fights, worker.launch(self._batch.only(fights), self._ticket)
+                    launch = worker.launch(self._batch.only(fights), self._ticket)
+                    launch.kept = blocks.RESULTS if self._results_only(worker) else blocks.DATA
+                    return fights, launch
         return None
 
     def finish(self, firsts: dict[Worker, Any], stop: threading.Event) -> Any:

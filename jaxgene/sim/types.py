@@ -228,10 +228,10 @@ class Data(Arrays):
     seconds: Any = array(FLOAT)  # simulated seconds since waking
     contact_steps: Any = array(INT)  # physics steps in which the creatures touched
     still_seconds: Any = array(FLOAT)  # seconds for which nothing has moved
+    stats: Stats = sides()  # what the referee has measured of each side
     spheres: Spheres = sides()  # each sphere's position, orientation, velocity, spin and sensors
     state: State | BraxState = sides()  # what the physics goes on from
     signals: Signals = sides()  # the motors' last commands, and the neurons' outputs
-    stats: Stats = sides()  # what the referee has measured of each side
     solver: Solver = shared()  # the last contacts, from which the next step's solving starts
 
 

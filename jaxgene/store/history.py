@@ -22,10 +22,11 @@ FORMAT_VERSION = 1
 Row = dict[str, Any]
 
 
-def to_bytes(result: Result, row: Row, beside: dict[str, bytes]) -> bytes:
-    """`beside` are the generation's other files, by name, whose checksums it keeps."""
+def to_bytes(result: Result, row: Row, beside: dict[str, bytes], genotypes: bytes) -> bytes:
+    """`beside` are the generation's other files, by name, whose checksums it keeps. The members'
+    `genotypes` are an archive already."""
     bodies = list(map(packed, result.members))
-    arrays = storage.members_to_arrays(result.members, result.pedigree) | {
+    arrays = storage.pedigree_to_arrays(result.pedigree) | {
         "version": FORMAT_VERSION,
         "metrics": np.bytes_(json.dumps(row)),
         "files": np.bytes_(json.dumps({name: checksums.of(data) for name, data in beside.items()})),
@@ -43,7 +44,7 @@ def to_bytes(result: Result, row: Row, beside: dict[str, bytes]) -> bytes:
     if result.guests:
         arrays["guest_genotypes"] = storage.genotypes_of(result.guests)
         arrays["guest_labels"] = storage.labels_of(result.guests)
-    return to_npz(arrays)
+    return to_npz(arrays, genotypes)
 
 
 def read(layout: Layout, generation: int, *names: str, optional: str = "") -> storage.Arrays:

@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 
@@ -52,9 +53,13 @@ def creatures_from(genotypes: np.ndarray, labels: np.ndarray) -> list[Creature]:
     return [Creature(g, *kinds[k]) for g, k in zip(decode(genotypes.tobytes()), which, strict=True)]
 
 
-def members_to_arrays(members: Sequence[Creature], pedigree: np.ndarray) -> Arrays:
+def archive_of(*columns: Sequence[Any]) -> bytes:
+    """An archive that holds genotypes, which are given as a column for each encoded field."""
+    return to_npz({"genotypes": as_array(encode(zip(*columns, strict=True)))})
+
+
+def pedigree_to_arrays(pedigree: np.ndarray) -> Arrays:
     return {
-        "genotypes": genotypes_of(members),
         "parents": np.column_stack([pedigree["primary"], pedigree["secondary"]]),
         "operator": pedigree["operator"].copy(),
         "unchanged": pedigree["unchanged"].copy(),
@@ -72,7 +77,8 @@ def to_arrays(snapshot: Snapshot) -> Arrays:
     creatures, own = snapshot.creatures, io.BytesIO()
     for array in snapshot.arrays:
         np.save(own, array, allow_pickle=False)
-    return members_to_arrays(creatures, snapshot.pedigree) | {
+    return pedigree_to_arrays(snapshot.pedigree) | {
+        "genotypes": genotypes_of(creatures),
         "labels": labels_of(creatures, snapshot.pedigree["native"]),
         "crowned": snapshot.pedigree["crowned"].copy(),
         "tree": as_array(json.dumps([snapshot.tree, len(snapshot.arrays)]).encode()),

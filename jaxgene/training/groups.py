@@ -13,6 +13,7 @@ from jaxgene.evolution.metrics import measure
 from jaxgene.games.unplaced import Unplaced
 from jaxgene.sim import replays
 from jaxgene.sim.arena import Arena
+from jaxgene.store import storage
 from jaxgene.training.signals import undisturbed
 from jaxgene.training.timing import Stopwatch
 from jaxgene.training.writer import Writer
@@ -60,7 +61,7 @@ class RunGroup:
     ) -> None:
         self._runners, self._arena, self._breeder = runners, arena, breeder
         self._watch, self._report = stopwatch, report
-        self._unwritten: list[tuple[Runner, Result, Row]] = []
+        self._unwritten: list[tuple[Runner, Result, Row, Callable[[], bytes]]] = []
 
     def turns(self) -> list[Generator[None, None, None]]:
         """For each cohort, a generator that yields whenever the device has its batch, so that
@@ -75,9 +76,11 @@ class RunGroup:
             with undisturbed():
                 ended = {r: r.take(k, results[r]) for r in going if not r.state.complete}
                 timings = self._watch.lap() if any(ended.values()) else {}
-                self._unwritten += [
-                    (r, own, timings) for r, own in ended.items() if own and r.writer
-                ]
+                for runner, own in ended.items():
+                    if own and runner.writer:
+                        columns = zip(*[member.encoded for member in own.members], strict=True)
+                        genotypes = self._breeder.meanwhile(storage.archive_of, *columns)
+                        self._unwritten.append((runner, own, timings, genotypes))
         self._write_and_report()
 
     def save(self) -> None:
@@ -124,13 +127,13 @@ class RunGroup:
     def _write(self) -> list[Row]:
         rows = []
         while self._unwritten:
-            runner, result, timings = self._unwritten[0]
+            runner, result, timings, genotypes = self._unwritten[0]
             assert runner.writer
             stored = _fights_to_store(runner.state, self._arena, result)
             rows.append(measure(result) | timings)
             with undisturbed():
                 del self._unwritten[0]  # a write that fails is not tried again
-                runner.writer.commit(result, rows[-1], stored)
+                runner.writer.commit(result, rows[-1], stored, genotypes())
                 runner.written = runner.state
         return rows
 

@@ -209,7 +209,7 @@ def _collecting_less(creatures: int) -> Iterator[None]:
     ours, thresholds = not gc.get_freeze_count(), gc.get_threshold()
     if ours:
         gc.freeze()
-    gc.set_threshold(thresholds[0] and max(thresholds[0], 4 * creatures))  # 0 is off
+    gc.set_threshold(thresholds[0] and max(thresholds[0], 32 * creatures))  # 0 is off
     try:
         yield
     finally:

@@ -192,17 +192,18 @@ class Writer:
                     if files.DRAFT.fullmatch(path.name) and path.suffix != ".html":  # a report's
                         path.unlink(missing_ok=True)
 
-    def commit(self, result: Result, row: Row, fights: dict[int, bytes]) -> None:
-        """`fights` are the trajectories to store, by their numbers."""
+    def commit(self, result: Result, row: Row, fights: dict[int, bytes], genotypes: bytes) -> None:
+        """`fights` are the trajectories to store, by their numbers. See `history.to_bytes` for the
+        `genotypes`."""
         layout, generation = self.layout, result.generation
         if stored := self._repeated(result, row):
             if generation in self._unsound:
-                self._write_records(result, stored, fights)
+                self._write_records(result, stored, fights, genotypes)
         else:
             check = self.monitor.before(row) if self.monitor else None
             if self.settings.output.tensorboard:
                 self._log_scalars(row, check)
-            self._write_records(result, row, fights)
+            self._write_records(result, row, fights, genotypes)
             with files.writing(layout.metrics), layout.metrics.open("ab") as file:
                 file.write(history.metrics_file([row]))
                 file.flush()
@@ -226,7 +227,9 @@ class Writer:
         self._earlier = None
         return None
 
-    def _write_records(self, result: Result, row: Row, fights: dict[int, bytes]) -> None:
+    def _write_records(
+        self, result: Result, row: Row, fights: dict[int, bytes], genotypes: bytes
+    ) -> None:
         layout, generation = self.layout, result.generation
         champion = result.members[result.champion].genotype
         beside = {layout.trajectory(generation, number): data for number, data in fights.items()}
@@ -236,7 +239,7 @@ class Writer:
         for path, data in beside.items():
             files.write(path, data)
         named = {layout.name(path): data for path, data in beside.items()}
-        files.write(layout.history(generation), history.to_bytes(result, row, named))
+        files.write(layout.history(generation), history.to_bytes(result, row, named, genotypes))
 
     def checkpoint(self, snapshot: Snapshot) -> None:
         """`commit` does this as often as it can within a small share of the run's time."""

@@ -107,7 +107,7 @@ def test_the_ptx_runs_by_way_of_the_handler_and_the_driver(built, tmp_path, monk
 
 def test_each_kind_of_card_is_built_for_and_checked_once(machine, bouts, monkeypatch, capsys):
     checked = []
-    monkeypatch.setattr(check, "verify", lambda _: checked.append(machine.ordinal))
+    monkeypatch.setattr(check, "verify", lambda card: checked.append(machine.cards.index(card)))
 
     def builds_for(*names):
         machine.boot(*names)
@@ -366,7 +366,9 @@ def test_a_run_whose_card_fails_ends_as_on_the_cpu(machine, tiny_run, tmp_path, 
 def test_doctor_checks_each_card_again(machine, monkeypatch, cli):
     monkeypatch.setattr(doctor, "_SECONDS", 0.001)
     machine.boot("H100", "T4")
-    machine.failing["cuModuleLoadData"] = lambda *_: machine.ordinal == 1 and "NO_BINARY_FOR_GPU"
+    machine.failing["cuModuleLoadData"] = lambda *_: (
+        machine.builds[-1][0] == "7.5" and "NO_BINARY_FOR_GPU"
+    )
     good, bad = json.loads(cli("doctor", "--json", "--device", "auto")[1])["gpus"]
     assert (good["self_check"], good["compute_capability"]) == ("passed", "9.0")
     assert bad["self_check"].startswith("failed: the driver's cuModuleLoadData")

@@ -173,10 +173,7 @@ def test_the_referee_and_the_measures(creatures):
     batch = kernel.place(everyone, seats, np.vstack([starts, np.zeros((4, 3))]))
     batch.model.start.position[16:, 1, 0] = batch.poses[16:, 0, 0] + (0.64, 0.64, 0.401, 1)
     batch = batch.changed(max_steps=[30] * 16 + [100] * 4, speed_limit=[50] * 19 + [0.5])
-    ours, theirs = (
-        measures(*arena.backend.run(batch, lambda data: (data.steps, data.stats)).result())
-        for arena in (kernel, reference)
-    )
+    ours, theirs = (measures(*arena.backend.run(batch).result()) for arena in (kernel, reference))
     for name in ours:
         np.testing.assert_allclose(ours[name], theirs[name], rtol=2e-3, atol=1e-4, err_msg=name)
     assert ours["hit"][16:].tolist() == [[1, 0], [0, 1], [1, 1], [0, 0]]

@@ -82,11 +82,10 @@ class Machine:
         self.cards = [
             cards.Card(devices.cpu(), name, k, _CAPABILITIES[name]) for k, name in enumerate(names)
         ]
-        turn = threading.RLock()
+        turn = threading.Lock()
         for ordinal, card in enumerate(self.cards):
             self._handler.code.install(ordinal, ctypes.byref(driver.Loaded()))
-            for name in ("prepare", "finish"):
-                setattr(card, name, functools.partial(self._on, turn, ordinal, getattr(card, name)))
+            card.finish = functools.partial(self._on, turn, ordinal, card.finish)
         self._monkeypatch.setattr(cards, "among", lambda found: self.cards)
 
     def _on(self, turn, ordinal, work, *arguments):

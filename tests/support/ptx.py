@@ -248,7 +248,7 @@ class Interpreted:
     def __init__(self, programs):
         self.programs = programs
 
-    def advance_packed(self, shape, schedule, roster, control, model, data):
+    def advance_packed(self, shape, schedule, roster, control, model, data, *_):
         after = np.full(data_words(shape), -1, np.int32) if data is None else joined(data)
         words, arrays, at = joined([control, model, after]), [], 0
         for size in _array_bytes(shape):

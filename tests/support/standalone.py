@@ -22,7 +22,7 @@ class Standalone:
         self.used = set()
         weakref.finalize(self, self._process.kill)
 
-    def advance_packed(self, shape, schedule, roster, control, model, data):
+    def advance_packed(self, shape, schedule, roster, control, model, data, *_):
         given = joined(
             [np.array([*shape, data is None], np.uint64), roster, control, model, data]
         ).tobytes()

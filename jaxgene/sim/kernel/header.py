@@ -42,6 +42,7 @@ _BATCH = """struct Batch {
     const u32* roster;
     u64 fights, creatures, spheres, neurons;
     bool fresh;  // `Data` holds nothing yet, and the fights begin from their start poses
+    bool results_only;  // they are fresh, and `Data` ends with `Stats`, so they cannot go on
 };"""
 
 
@@ -112,6 +113,7 @@ def text() -> str:
         "SCRATCH_WORDS": SCRATCH_WORDS,
         "ARRAY_COUNT": len(arrays),
         "FIRST_DATA": data[0].number,
+        "END_OF_RESULTS": max(array.number for array in data if array.group == "Stats") + 1,
     }
     lines = [_PREAMBLE, *(f"constexpr {type(v).__name__} {k} = {v!r};" for k, v in numbers.items())]
     for name, members in _ENUMS.items():

@@ -28,7 +28,7 @@ class Library:
         self._target = f"jaxgene_advance_{next(_names)}"
         handler = jax.ffi.pycapsule(self.code.handler)
         jax.ffi.register_ffi_target(self._target, handler, "cpu" if self._on_cpu else "CUDA")
-        self.advance_packed = jax.jit(self._advance_packed, static_argnums=0, donate_argnums=5)
+        self.advance_packed = jax.jit(self._advance_packed, static_argnums=(0, 6), donate_argnums=5)
 
     def serve_cpu_by(self, other: "Library") -> None:
         """Has the CPU's library take those calls of this one whose arrays are on the CPU."""
@@ -45,12 +45,19 @@ class Library:
         return jax.tree.unflatten(tree, self._call((0, *sizes), given, data, shapes))
 
     def _advance_packed(
-        self, shape: Shape, schedule: Any, roster: Any, control: Control, model: Any, data: Any
+        self,
+        shape: Shape,
+        schedule: Any,
+        roster: Any,
+        control: Control,
+        model: Any,
+        data: Any,
+        kept: tuple = blocks.DATA,
     ) -> Any:
         """The same from the host, for a `Batch`. Its model and the data are in blocks. The data is
         used up: unless NumPy arrays still view it, the call then writes in the same memory, which
-        saves a fifth of its time."""
-        results = [((blocks.words(names, shape),), INT) for names in blocks.DATA]
+        saves a fifth of its time. Only the `kept` blocks come back."""
+        results = [((blocks.words(names, shape),), INT) for names in kept]
         return self._call(shape[1:], (schedule, roster, control, model), data, results)
 
     def _call(self, sizes: tuple[int, ...], given: Any, data: Any, shapes: list) -> list:

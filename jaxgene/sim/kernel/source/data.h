@@ -7,7 +7,8 @@
 #include "step.h"
 
 FN void clear_data(const Batch& batch, u64 fight) {
-    LOOP (int number = FIRST_DATA; number < ARRAY_COUNT; number++) {
+    int end = batch.results_only ? END_OF_RESULTS : ARRAY_COUNT;
+    LOOP (int number = FIRST_DATA; number < end; number++) {
         u64 bytes = fight_bytes(batch, number);
         clear((u8*)batch.arrays[number] + fight * bytes, bytes);
     }

@@ -37,7 +37,7 @@ FN void seat(Fight& fight, Body& body, int k, const Batch& batch, u64 index, con
     fight.commands[k] = {0.f, drive != Drive::limp};
     if (must_execute(drive == Drive::brain)) {
         build_brain(fight.brains[k], row::Brain(batch, creature), body.size);
-        load(fight.brains[k], row::Signals(batch, fight.rows[k]), body.size);
+        if (!batch.fresh) load(fight.brains[k], row::Signals(batch, fight.rows[k]), body.size);
     }
     if (drive != Drive::brain && drive != Drive::limp) {
         Real actions = load(control.actions + side * batch.spheres, body.size);
@@ -90,18 +90,13 @@ FN bool tick(Fight& fight, Scene& scene, const World& world, const row::Game& ga
     return false;
 }
 
-// A body that broke the physics while it relaxed never wakes, and its fight has no statistics.
-FN void save(const Batch& batch, u64 index, Fight& fight, Scene& scene, bool fresh, bool over,
-             bool forfeit, float dt) {
-    const Referee& referee = fight.referee;
-    row::Data data(batch, index);
+// What a later call goes on from, and what can be seen of the spheres.
+FN void save_state(const Batch& batch, u64 index, Fight& fight, Scene& scene) {
+    u32 steps = fight.referee.steps;
     row::Solver solver(batch, index);
     u32 count_before = solver.count;
-    bool advanced = referee.steps != data.steps;
+    bool advanced = steps != row::Data(batch, index).steps;
     barrier();  // on a GPU, every lane writes the same numbers
-    data.done = over, data.steps = referee.steps, data.contact_steps = referee.contact_steps;
-    data.seconds = finite(float(referee.steps) / (1 / dt));  // which rounds 0.01 s steps exactly
-    data.still_seconds = canonical(referee.still);
     save(solver, scene, count_before);
     const row::Game game(batch, index);
     factor_mass_matrices(scene, SIDES_A_THREAD);
@@ -111,15 +106,27 @@ FN void save(const Batch& batch, u64 index, Fight& fight, Scene& scene, bool fre
         row::Signals signals(batch, at);
         save(row::State(batch, at), side.state, side.body.size);
         save(row::Spheres(batch, at), side, scene.last_step);
-        save_sensors(row::Spheres(batch, at).sensors, scene, k, fight.brains[k], game,
-                     referee.steps);
+        save_sensors(row::Spheres(batch, at).sensors, scene, k, fight.brains[k], game, steps);
         if (advanced) save(signals.motors, fight.commands[k].speed, side.body.size);
         if (fight.thinks[k] && plays(scene, k)) save(signals, fight.brains[k]);
+    }
+}
+
+// A body that broke the physics while it relaxed never wakes, and its fight has no statistics.
+FN void save_results(const Batch& batch, u64 index, const Fight& fight, const Scene& scene,
+                     bool fresh, bool over, bool forfeit, float dt) {
+    const Referee& referee = fight.referee;
+    row::Data data(batch, index);
+    data.done = over, data.steps = referee.steps, data.contact_steps = referee.contact_steps;
+    data.seconds = finite(float(referee.steps) / (1 / dt));  // which rounds 0.01 s steps exactly
+    data.still_seconds = canonical(referee.still);
+    for (int k = 0; k < SIDES_A_THREAD; k++) {
+        u64 at = fight.rows[k];
         row::Stats stats(batch, at);
         if (forfeit) {
             stats.broken = row::Start(batch, at).unsettled != 0;
         } else {
-            save(stats, referee, k, side, dt);
+            save(stats, referee, k, scene.sides[k], dt);
             if (fresh) save(stats.first_root, load_vector(row::Start(batch, at).position));
         }
     }
@@ -161,5 +168,6 @@ FN void advance(const Batch& batch, u64 index, u8* scratch, Cancelled cancelled)
         over = tick(fight, scene, world, game, cancelled);
         if (cancelled()) return;
     }
-    save(batch, index, fight, scene, fresh, over, forfeit, world.time_step);
+    if (!batch.results_only) save_state(batch, index, fight, scene);
+    save_results(batch, index, fight, scene, fresh, over, forfeit, world.time_step);
 }

@@ -63,7 +63,8 @@ inline bool find_arrays(Batch& batch, int first, int end, void**& next, void** l
 
 // The arguments are the schedule, the roster, `Control`, `Model` and, unless the fights are fresh,
 // `Data`. The results are scratch space, and `Data` in the same memory. Only their sizes count, so
-// `jax.vmap` may add axes. The one attribute holds the padded sizes.
+// `jax.vmap` may add axes. The one attribute holds the padded sizes. Of fresh fights, a call may
+// ask for the results only.
 inline bool read_call(const XLA_FFI_CallFrame* call, Batch& batch, Schedule*& schedule,
                       void*& scratch) {
     if (call->args.size < 3 || !call->rets.size || call->attrs.size != 1) return false;
@@ -87,5 +88,8 @@ inline bool read_call(const XLA_FFI_CallFrame* call, Batch& batch, Schedule*& sc
     batch.fresh = argument == last;
     for (int k = 1; argument != last; argument++, k++)
         if (k == call->rets.size || contents(*argument) != contents(results[k])) return false;
-    return find_arrays(batch, FIRST_DATA, ARRAY_COUNT, result, results + call->rets.size);
+    void** end = results + call->rets.size;
+    if (!find_arrays(batch, FIRST_DATA, END_OF_RESULTS, result, end)) return false;
+    batch.results_only = batch.fresh && result == end;
+    return batch.results_only || find_arrays(batch, END_OF_RESULTS, ARRAY_COUNT, result, end);
 }
