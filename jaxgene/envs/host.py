@@ -32,6 +32,7 @@ class HostEpisodes:
         self.pairings, self._sides, self._count = pairings, sides, count
         self._pairing, self._start = np.zeros((2, count), INT)
         self._drive = [Drive.actions if side in sides else Drive.brain for side in (0, 1)]
+        self._masks = [np.arange(own.max()) < own[:, None] for own in pairings.sizes.T]
         self._launch: Any = None
         self._data: Any = None  # the launch's, on the host
         self._standing: rewards.Standing | None = None
@@ -110,13 +111,11 @@ class HostEpisodes:
     def info(self, side: int, ending: Ending | None = None) -> dict[str, np.ndarray]:
         undecided = np.zeros((2, self._count, 2), bool)
         won, lost = (ending.won, ending.lost) if ending else undecided
-        sizes = self.pairings.sizes[self._pairing, side, None]
-        mask = np.arange(self.pairings.spheres[side]) < sizes
         return {
             "won": won[:, side].copy(),
             "lost": lost[:, side].copy(),
             "pairing": self._pairing.copy(),
-            "mask": mask,
+            "mask": self._masks[side].take(self._pairing, axis=0),
         }
 
     def single_info(self, side: int, ending: Ending | None = None) -> dict[str, Any]:

@@ -119,6 +119,8 @@ class Pairings:
         """[spheres * sensors]. Where the physics broke, a reading may be 0 in place of nonsense."""
         readings = episode.data.spheres.sensors[..., side, :, :]
         seen = policies.observation_of(readings, self.spheres[side], self.sensors)
+        if xp is np and -LARGEST_READING <= seen.min() <= seen.max() <= LARGEST_READING:
+            return np.require(seen, requirements="W")  # a view of the launch's data is copied
         return xp.where(abs(seen) <= LARGEST_READING, seen, 0)
 
     def mask(self, pairing: Any, side: int) -> Array:

@@ -37,10 +37,12 @@ def of_step(
     score ignores a retreat, so there it is the fall in the distance to go.
     """
     game = model.definition
-    if xp is np and game is COMBAT and not after.done.any():  # judging takes a tenth of a step
-        now = {"winner": np.full(after.done.shape, -1)}
-    else:
-        now = standing(model, after, xp)
+    if xp is np and game is COMBAT and before and not after.done.any():
+        # Most steps end no fight, and to judge them all would take a tenth of the time.
+        score, ends = -after.stats.reach, np.zeros((2, len(after.done)), bool)
+        going = Ending(*ends, *np.zeros((2, *score.shape), bool))
+        return going, score - before.score, Standing(score, after.done.copy())
+    now = standing(model, after, xp)
     won = now["winner"][..., None] == np.arange(2)
     lost = won[..., ::-1] | after.stats.broken | after.stats.conceded
     truncated = after.done & ~(lost[..., 0] | lost[..., 1]) & (after.steps >= model.game.max_steps)

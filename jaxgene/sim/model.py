@@ -54,6 +54,7 @@ class Batch(NamedTuple):
             motor_weight=spheres[..., pack.MOTOR_WEIGHT],
         )
         start = Start.of(np.asarray(poses, FLOAT), np.zeros(roster.shape, bool) | unsettled)
+        start = start.map(np.ascontiguousarray)  # whose rows are then far faster to pick
         model, arena = Model(body, brain, start, _zeros(World), _zeros(Game)), rules.arena
         policies = {i: c.policy for i, c in enumerate(creatures) if c.policy}
         return cls(creatures, roster, model, policies, {}).changed(

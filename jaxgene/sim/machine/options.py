@@ -1,6 +1,7 @@
 """The options of JAX under which the engines run."""
 
 import contextlib
+import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,19 +10,29 @@ import jax
 from jaxgene.sim.machine.devices import is_nvidia
 
 
+_DEFAULTS = {
+    "enable_x64": False,
+    "numpy_rank_promotion": "allow",
+    "numpy_dtype_promotion": "standard",
+    "default_matmul_precision": None,
+    "disable_jit": False,
+    "debug_nans": False,  # a fight that breaks the physics is a result
+    "debug_infs": False,
+    "transfer_guard_host_to_device": None,
+    "transfer_guard_device_to_device": None,
+    "transfer_guard_device_to_host": None,
+}
+_current = operator.attrgetter(*(f"jax_{name}" for name in _DEFAULTS))
+
+
 @contextlib.contextmanager
 def jax_defaults() -> Iterator[None]:
-    """JAX's defaults for this thread, whatever the user's program has set. Also a decorator."""
-    with (
-        jax.enable_x64(False),
-        jax.numpy_rank_promotion("allow"),
-        jax.numpy_dtype_promotion("standard"),
-        jax.default_matmul_precision(None),
-        jax.disable_jit(False),
-        jax.debug_nans(False),  # a fight that breaks the physics is a result
-        jax.debug_infs(False),
-        jax.transfer_guard("allow"),
-    ):
+    """JAX's defaults for this thread, whatever the user's program has set. Also a decorator. Only
+    those that differ are set, since all would take a tenth of an environment's step."""
+    with contextlib.ExitStack() as stack:
+        for (name, default), value in zip(_DEFAULTS.items(), _current(jax.config), strict=True):
+            if value != default:
+                stack.enter_context(getattr(jax, name)(default))
         yield
 
 
