@@ -12,8 +12,9 @@ test: setup
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "not portability"
 
 # The tests that are quick: the golden digests, stepping, the rules, selection and stored runs.
-FAST := core phenotype games evolution api/test_tournament.py store/test_release.py \
-	sim/test_bits.py sim/test_stepping.py sim/test_run.py
+FAST := core/test_cores.py core/test_files.py phenotype/test_develop.py games evolution \
+	api/test_tournaments.py store/test_release.py sim/test_arena.py sim/test_bits.py \
+	sim/test_stepping.py sim/test_run.py
 
 test-fast: setup
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not portability" $(addprefix tests/,$(FAST)) \

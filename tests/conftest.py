@@ -21,7 +21,9 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all-damage", action="store_true", help="Resume after every damaged file.")
+    parser.addoption(
+        "--all-damage", action="store_true", help="Try every damage on each kind of file."
+    )
 
 
 @pytest.fixture(scope="session")

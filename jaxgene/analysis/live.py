@@ -35,6 +35,8 @@ _MOST_ROUNDS = 4  # a check
 _FEWEST_GENERATIONS = 8  # as for the report's verdict
 _GROWTH = 1.05  # the least by which a run grows from one check to the next
 CHAMPIONS = 5  # that stand for a span of generations in a check
+# Less than the report's, since a run asks again at every check. A clean sweep by five still counts.
+_LUCK = 0.03
 _FEWEST_CHECKS = 4  # with fewer, the gains that a report finds in a short run go unseen
 _OPENINGS = {
     "improved": "This run has improved",
@@ -180,7 +182,7 @@ def judge(made: Sequence[Check]) -> tuple[str, str]:
     for at, check in zip(itertools.count(0, CHAMPIONS), late):  # each has champions of its own
         own = np.array(check.duels or [[[check.won]], [[check.lost]]])
         tables[:, at : at + len(own[0]), at : at + len(own[0])] = own
-    found = trend.estimate(trend.Evidence(before, after, tables[0], tables[1], count)).word
+    found = trend.estimate(trend.Evidence(before, after, tables[0], tables[1], count), _LUCK).word
     won, drawn, lost = (sum(getattr(c, name) for c in late) for name in ("won", "drawn", "lost"))
     first, last = before[:, 0].mean(), (after if later else before)[:, 0].mean()
     if unit := made[-1].unit:

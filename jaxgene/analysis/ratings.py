@@ -7,7 +7,7 @@ import itertools
 import math
 
 import numpy as np
-from scipy.special import expit, stdtrit
+from scipy.special import expit, ndtri, stdtrit
 
 _ELO = 400 / math.log(10)
 _PRIOR = 0.02  # precision of a weak prior, which keeps an unbeaten player's rating finite
@@ -100,14 +100,19 @@ def cycling(wins: np.ndarray, trials: int = 200) -> dict[str, dict[str, float]]:
 
 
 def group_share(
-    wins: np.ndarray, losses: np.ndarray, same_runs: bool = False, sampled: int = 0
+    wins: np.ndarray,
+    losses: np.ndarray,
+    same_runs: bool = False,
+    sampled: int = 0,
+    top: float = 0.975,
 ) -> dict[str, float | None]:
     """One group's share of the decided fights against another, from [its runs, their runs] tables.
 
     Fights of one run are not independent, so the 95% interval is Wilson's for as many fights as
     would vary like a jackknife over runs, less what Student's t takes for so few. With
     `same_runs`, row i and column i are one run, and are left out together. If each side is what
-    remains of `sampled` champions once repeats are dropped, it is as sure as so many.
+    remains of `sampled` champions once repeats are dropped, it is as sure as so many. `top` is
+    the quantile at which the interval ends.
     """
     decided, fewest = wins + losses, sampled or min(wins.shape)
     if not decided.any():
@@ -121,10 +126,10 @@ def group_share(
         without = (wins.sum() - won) / np.maximum(decided.sum() - total, 1)
         variance += (len(without) - 1) * without.var()
     if 0 < share < 1:
-        spread = stdtrit(fewest - 1, 0.975) ** 2 * variance / (share * (1 - share))
+        spread = stdtrit(fewest - 1, top) ** 2 * variance / (share * (1 - share))
     else:  # a clean sweep, which counts as one fight a run
-        spread = 1.96**2 / fewest
-    spread = max(spread, 1.96**2 / decided.sum())
+        spread = ndtri(top) ** 2 / fewest
+    spread = max(spread, ndtri(top) ** 2 / decided.sum())
     half = math.sqrt(spread * share * (1 - share) + spread**2 / 4)
     low, high = np.clip((share + spread / 2 + np.array([-half, half])) / (1 + spread), 0, 1)
     return {"share": share, "low": float(low), "high": float(high)}

@@ -34,17 +34,18 @@ class Trend(NamedTuple):
         return ("mixed" if down else "improved") if up else "worse" if down else "unclear"
 
 
-def estimate(evidence: Evidence) -> Trend:
-    share = group_share(evidence.won, evidence.lost, sampled=evidence.sampled)
-    return Trend(direction(share), _change(evidence), share)
+def estimate(evidence: Evidence, luck: float = 0.05) -> Trend:
+    """`luck` is the chance that a measure seems to have changed when it has not."""
+    share = group_share(evidence.won, evidence.lost, sampled=evidence.sampled, top=1 - luck / 2)
+    return Trend(direction(share), _change(evidence, luck), share)
 
 
 def direction(share: dict[str, Any]) -> int:
     return 0 if share["low"] is None else (share["low"] > 0.5) - (share["high"] < 0.5)
 
 
-def _change(evidence: Evidence) -> int:
-    """By a t-test at 5%. A mean varies as its distinct champions do; if they are fewer than were
+def _change(evidence: Evidence, luck: float) -> int:
+    """By a t-test. A mean varies as its distinct champions do; if they are fewer than were
     sampled, by no less than the luck of their fights."""
     early, late, *_, sampled = evidence
     if not (len(early) and len(late)):
@@ -53,5 +54,5 @@ def _change(evidence: Evidence) -> int:
     for scores, noise in (early.T, late.T):
         between = scores.var(ddof=1) if len(scores) > 1 else 0.0
         variance += max(between, noise.mean() * (len(scores) < sampled)) / len(scores)
-    gain, bar = late[:, 0].mean() - early[:, 0].mean(), stdtrit(2 * sampled - 2, 0.975)
+    gain, bar = late[:, 0].mean() - early[:, 0].mean(), stdtrit(2 * sampled - 2, 1 - luck / 2)
     return int(np.sign(gain)) * bool(abs(gain) / (np.sqrt(variance) + 1e-3) > bar)

@@ -23,7 +23,8 @@ class _HasPolicy(type):
 
 
 class Agent(metaclass=_HasPolicy):
-    """A `Creature` whose brain is a JAX function. It fights wherever any other can.
+    """A `Creature` whose brain is a JAX function. It fights wherever any other can, and its
+    `creature` is the body alone.
 
     `body` is any creature; its own brain is left out. `policy` takes one observation, as the
     environments give it, and gives a share of top speed for each sphere but the root. It is asked

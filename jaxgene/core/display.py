@@ -5,7 +5,9 @@ from typing import Any, ClassVar
 
 
 class Displayed:
-    draw: ClassVar[Callable[[Any], str]]  # `jaxgene/__init__.py` sets it
+    """`jaxgene/__init__.py` sets `draw`."""
+
+    draw: ClassVar[Callable[[Any], str]]
 
     def _repr_html_(self) -> str:
         return Displayed.draw(self)

@@ -23,7 +23,7 @@ class Arrays:
         dataclasses.dataclass(frozen=True)(cls)
 
     def replace(self, **changes: Any) -> Self:
-        return dataclasses.replace(self, **changes)
+        return dataclasses.replace(self, **changes)  # type: ignore[type-var]
 
     def map(self, function: Callable[[Any], Any]) -> Self:
         """With `function` of each field."""

@@ -93,7 +93,7 @@ class Breeder:
         worker, or it was lost, that function makes the call itself."""
         replies: Iterator[T] | None = None
         with contextlib.suppress(WorkerLostError):
-            replies = self._workers and self._workers.map(function, [arguments])
+            replies = self._workers.map(function, [arguments]) if self._workers else None
 
         def wait() -> T:
             with contextlib.suppress(WorkerLostError):

@@ -53,7 +53,8 @@ def decode(rows: list[Any], matings: Sequence[Mating], body: BodySettings) -> It
 
 
 # Relatives share most of their genes, and each gene keeps what has been worked out of it.
-_node, _link = (functools.lru_cache(_REMEMBERED_GENES)(read) for read in (read_node, read_link))
+_node = functools.lru_cache(_REMEMBERED_GENES)(read_node)
+_link = functools.lru_cache(_REMEMBERED_GENES)(read_link)
 _fields_of = attrgetter(*Phenotype.__match_args__[:-1])
 
 
@@ -65,7 +66,7 @@ def breed_encoded(values: str, seed: int, encoded: list[list[tuple]]) -> list[An
     @functools.cache
     def parent(row: tuple) -> Creature:
         radius, nodes, links, digest = row
-        genes = (*map(_node, nodes.split(b"\n")),), (*map(_link, links.splitlines()),)
+        genes = tuple(map(_node, nodes.split(b"\n"))), tuple(map(_link, links.splitlines()))
         return grown(
             Genotype(radius, *genes), Phenotype(b"", b"", digest, 0, 0, b""), settings.body
         )

@@ -65,9 +65,8 @@ class Recording:
     radius: np.ndarray = _array("f", "S")  # [S] m
     mass: np.ndarray = _array("f", "S")  # [S] kg
     parent: np.ndarray = _array("i", "S")  # [S] index among all S; -1 for a root
-    side: np.ndarray = _array(
-        "iu", "S"
-    )  # [S] 0 for the first creature's spheres, 1 for the other's
+    # [S] 0 for the first creature's spheres, 1 for the second's
+    side: np.ndarray = _array("iu", "S")
     winner: int = _array("i")  # a side, or -1 for neither
     fitness: np.ndarray = _array("f", 2)  # [2] each side's score
     invalid: bool = _array("b")  # whether the physics broke

@@ -23,7 +23,7 @@ The examples assume `import jax, jaxgene` and `import jax.numpy as jnp`, and som
 ENTRIES = {
     "Creatures": {
         "load": "",
-        "Creature": "from_dict to_dict to_json save",
+        "Creature": "from_dict to_dict to_json save creature",
         "random_creature": "",
         "mutate": "",
         "cross": "",
@@ -71,7 +71,7 @@ ENTRIES = {
     },
     "Learning": {
         "learn": "",
-        "Agent": "creature save",
+        "Agent": "",
         "FightEnv": "dt reset step trajectory render",
         "envs.parallel_env": "",
     },

@@ -10,6 +10,7 @@ from jaxgene import Settings, load
 from jaxgene.analysis import faults
 from jaxgene.analysis.audit import audit, describe
 from jaxgene.analysis.behaviour import crippled_share, skills, wiring_use
+from jaxgene.sim import blocks
 from jaxgene.sim.engines import open_arena
 from jaxgene.sim.launch import KernelLaunch
 from tests.support import cart, chain, creature, link, node, packed, wire
@@ -30,6 +31,7 @@ def test_the_audit_catches_a_broken_engine(monkeypatch):
 
     def faulty(launch, control):
         """Thrust from the first joint's motion, free energy, and a floor that gives way."""
+        launch.kept = blocks.DATA
         real(launch, control)
         data = jax.tree.map(np.array, launch.read().replace())
         data.state.centre_velocity[..., 0] += 0.01 * data.state.speed[..., 1]

@@ -2,6 +2,8 @@
 
 import json
 import os
+import select
+import subprocess
 import sys
 from importlib import metadata
 
@@ -117,12 +119,20 @@ def test_a_cuda_plugin_that_cannot_start_is_one_line_and_the_cpu_goes_on(tmp_pat
     assert fight("cuda", "--device", "cpu") == (0, [warning])
 
 
-def test_a_part_of_the_gpu_check_that_fails_or_hangs_keeps_its_rows():
-    def part(then, limit=60):
+def test_a_part_of_the_gpu_check_that_fails_or_hangs_keeps_its_rows(monkeypatch):
+    def part(then, limit=600):
         row = json.dumps({"hardware": "CPU", "accelerated": False})
-        return gpu_check.run_part([sys.executable, "-uc", f"print({row!r}); {then}"], limit)
+        program = f"import sys; sys.stdout.write({row!r} + chr(10)); {then}"
+        return gpu_check.run_part([sys.executable, "-uc", program], limit)
 
-    sound, failed, slow = part(""), part("exit('differ')"), part("import time; time.sleep(99)", 2)
+    def once_it_has_printed(process, timeout=None, communicate=subprocess.Popen.communicate):
+        if timeout:
+            select.select([process.stdout], [], [])
+        return communicate(process, timeout=timeout)
+
+    monkeypatch.setattr(subprocess.Popen, "communicate", once_it_has_printed)
+    sound, failed = part(""), part("exit('differ')")
+    slow = part("import time; time.sleep(999)", 0.1)
     assert [r["verdict"] for r in (sound, failed, slow)] == ["passed", "FAILED", "ran out of time"]
     assert sound["rows"] == failed["rows"] == slow["rows"] and failed["messages"] == ["differ"]
 

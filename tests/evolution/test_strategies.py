@@ -228,3 +228,12 @@ def test_a_budget_lifts_the_limit_on_generations_unless_that_is_given_too():
     assert not any(settings.ends_at(10**6, 8) for settings in lifted)
     assert Settings(fights=9, generations=3).changed(elite=1).ends_at(3, 0)
     assert Settings.load(demo, fights="0") == Settings.load(demo)
+
+
+def test_an_agent_in_the_state_is_refused_since_its_policy_would_be_lost(tmp_path):
+    class WithAgent(Ladder):
+        def init(self, turn):
+            return super().init(turn) | {"guest": jaxgene.Agent("buggy", lambda seen: seen[:6])}
+
+    with pytest.raises(JaxgeneError, match="buggy agent is an agent"):
+        jaxgene.evolve(out=tmp_path / "run", strategy=WithAgent(), generations=1, **TINY)

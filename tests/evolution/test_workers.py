@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import signal
 
+import psutil
 import pytest
 
 from jaxgene import Settings
@@ -44,3 +45,14 @@ def count_founders():
 def test_a_daemon_which_may_start_no_process_breeds_by_itself():
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert pool.apply(count_founders) == 130
+
+
+def test_a_call_that_was_handed_to_a_lost_worker_is_made_all_the_same():
+    breeder = Breeder(2)
+    with contextlib.closing(breeder):
+        breeder.founders(Settings(population=130, max_spheres=4))
+        assert breeder.meanwhile(os.getpid)() != os.getpid()
+        for worker in psutil.Process().children():
+            if "LokyProcess" in " ".join(worker.cmdline()):
+                worker.kill()
+        assert breeder.meanwhile(os.getpid)() == os.getpid()

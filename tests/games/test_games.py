@@ -61,6 +61,10 @@ def test_pushing_the_other_out_earns_everything_and_waiting_nothing():
         lambda out, **rules: jaxgene.knockouts("buggy", ["flail"], **rules),
         lambda out, **rules: jaxgene.envs.parallel_env("buggy", "flail", **rules),
         lambda out, **rules: jaxgene.evolve(out=out, opponents=["flail"], **rules),
+        lambda out, **rules: jaxgene.evolve(out=out, founders="flail", **rules),
+        lambda out, **rules: jaxgene.fight_many([("flail", "dummy")], **rules),
+        lambda out, **rules: jaxgene.fight_function([("flail", "dummy")], **rules),
+        lambda out, **rules: jaxgene.sim.make([("flail", "dummy")], **rules),
         lambda out, **rules: audit(jaxgene.load("flail"), Settings(**rules).rules),
     ],
 )

@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import re
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -197,13 +198,12 @@ def check_creature(read):
         made = read()
         score = fight(made, "dummy", starts=1, fight_seconds=0.1, relax_seconds=0.1)
     except JaxgeneError as error:
-        assert str(error)
-    else:
-        assert score.wins + score.draws + score.losses + score.invalid == 1
-        assert (
-            Creature.from_dict(json.loads(json.dumps(made.to_dict(), ensure_ascii=False).encode()))
-            == made
-        )
+        assert re.search(r"c\.json|the creature|grows past|overlaps|the root is open", str(error))
+        return "refused"
+    assert score.wins + score.draws + score.losses + score.invalid == 1
+    text = json.dumps(made.to_dict(), ensure_ascii=False).encode()
+    assert Creature.from_dict(json.loads(text)) == made
+    return "read"
 
 
 def check_settings(read):
@@ -211,21 +211,39 @@ def check_settings(read):
         settings = read()
     except JaxgeneError as error:
         assert "e.toml" in str(error)
-    else:
-        assert settings.changed() == settings
-        # Damaged bounds may rule the buggy out, so it keeps its own.
-        brief = {"fight_seconds": 0.1, "relax_seconds": 0, "physics": "spheres"}
-        usable = settings.changed(**brief, **BUGGY.body.model_dump())
-        score = fight(BUGGY, "dummy", starts=1, settings=usable)
-        assert (score.wins, score.draws, score.losses, score.invalid) == (0, 1, 0, 0)
+        return "refused"
+    assert settings.changed() == settings
+    # Damaged bounds may rule the buggy out, so it keeps its own.
+    brief = {"fight_seconds": 0.1, "relax_seconds": 0, "physics": "spheres"}
+    usable = settings.changed(**brief, **BUGGY.body.model_dump())
+    score = fight(BUGGY, "dummy", starts=1, settings=usable)
+    assert (score.wins, score.draws, score.losses, score.invalid) == (0, 1, 0, 0)
+    return "read"
 
 
-@given(damaged(json.dumps(BUGGY.to_dict())), damaged(EXPERIMENT), st.data())
-def test_damage_gives_a_valid_result_or_the_projects_error(folder, creature, experiment, data):
-    check_creature(lambda: load(saved(folder, "c.json", creature)))
-    check_creature(lambda: Creature.from_dict(replace_somewhere(data, BUGGY.to_dict())))
-    check_settings(lambda: Settings.load(saved(folder, "e.toml", experiment)))
-    check_settings(lambda: Settings.parse(replace_somewhere(data, CLEAN.model_dump()), "e.toml"))
+def endings_of(check):
+    """How often it ends in each way, over many draws of damage."""
+    seen = Counter()
+    given(st.data())(lambda data: seen.update(check(data)))()
+    return seen
+
+
+def test_a_damaged_creature_is_read_whole_or_refused_by_name(folder):
+    def check(data):
+        text = data.draw(damaged(json.dumps(BUGGY.to_dict())))
+        yield check_creature(lambda: load(saved(folder, "c.json", text)))
+        yield check_creature(lambda: Creature.from_dict(replace_somewhere(data, BUGGY.to_dict())))
+
+    assert endings_of(check).keys() == {"read", "refused"}
+
+
+def test_a_damaged_experiment_is_read_whole_or_refused_by_name(folder):
+    def check(data):
+        text, values = data.draw(damaged(EXPERIMENT)), replace_somewhere(data, CLEAN.model_dump())
+        yield check_settings(lambda: Settings.load(saved(folder, "e.toml", text)))
+        yield check_settings(lambda: Settings.parse(values, "e.toml"))
+
+    assert endings_of(check).keys() == {"read", "refused"}
 
 
 @functools.cache
@@ -238,21 +256,25 @@ def check_trajectory(path):
         seen = Trajectory.load(path)
     except JaxgeneError as error:
         assert "t.npz" in str(error)
-    else:
-        seen.save(path.with_suffix(".html"))
-        assert "<canvas" in path.with_suffix(".html").read_text()
+        return "refused"
+    seen.save(path.with_suffix(".html"))
+    assert "<canvas" in path.with_suffix(".html").read_text()
+    return "watched"
 
 
-@given(st.data())
-def test_a_damaged_trajectory_can_be_watched_or_gives_the_projects_error(folder, data):
-    check_trajectory(saved(folder, "t.npz", data.draw(damaged(short_fight()))))
-    arrays = dict(np.load(io.BytesIO(short_fight())))
-    name = data.draw(st.sampled_from(sorted(arrays)))
-    old, shapes = arrays[name], hnp.array_shapes(min_dims=0, min_side=0)
-    dtype = data.draw(st.just(old.dtype) | hnp.scalar_dtypes())
-    arrays[name] = data.draw(hnp.arrays(dtype, st.just(old.shape) | shapes))
-    np.savez(folder / "t.npz", **arrays)
-    check_trajectory(folder / "t.npz")
+def test_a_damaged_trajectory_can_be_watched_or_is_refused_by_name(folder):
+    def check(data):
+        yield check_trajectory(saved(folder, "t.npz", data.draw(damaged(short_fight()))))
+        arrays = dict(np.load(io.BytesIO(short_fight())))
+        name = data.draw(st.sampled_from(sorted(arrays)))
+        old, shapes = arrays[name], hnp.array_shapes(min_dims=0, min_side=0)
+        dtype = data.draw(st.just(old.dtype) | hnp.scalar_dtypes())
+        arrays[name] = data.draw(hnp.arrays(dtype, st.just(old.shape) | shapes))
+        np.savez(folder / "t.npz", **arrays)
+        yield check_trajectory(folder / "t.npz")
+
+    assert check_trajectory(saved(folder, "t.npz", short_fight())) == "watched"
+    assert endings_of(check).keys() == {"watched", "refused"}
 
 
 def test_a_pickle_is_never_loaded(folder):

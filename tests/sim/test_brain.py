@@ -9,7 +9,7 @@ import pytest
 
 from jaxgene import replay
 from jaxgene.genome.neurons import NEURON_TYPES, Operands
-from jaxgene.genome.sensors import PAPER_SENSORS
+from jaxgene.genome.sensors import ALL_SENSORS, PAPER_SENSORS
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import pack
@@ -43,7 +43,7 @@ def test_the_batched_brain_equals_a_plain_interpreter():
     think = jax.jit(jax.vmap(brain.think, (0, 0, 0, None, None)))
     rng, memories = np.random.default_rng(0), [({}, {})] * 48
     for tick in range(12):
-        sensors = rng.normal(size=(9, 6, 48)).astype(np.float32)
+        sensors = rng.normal(size=(len(ALL_SENSORS), 6, 48)).astype(np.float32)
         mind = think(brains, mind, sensors.T, 0.37 * tick, 0.02)
         outputs, motors = np.asarray(mind.outputs).T, np.asarray(mind.motors).T
         for k, (body, circuit) in enumerate(zip(bodies, circuits, strict=True)):

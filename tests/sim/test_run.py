@@ -102,3 +102,32 @@ def test_the_jax_engine_lowers_for_gpus_and_tpus_with_nothing_inexact(physics):
     assert "stablehlo.while" in text and "precision = [HIGHEST" in text
     banned = ["callback", "f64", "bf16", "precision = [DEFAULT"]
     assert not [word for word in banned if word in text]
+
+
+def test_a_call_for_the_results_only_gives_those_of_a_whole_one(bouts):
+    arena = open_arena(RULES, "kernel")
+    batch = arena.place(*bouts[0])
+    whole = arena.backend.run(batch, lambda data: (data.steps, data.stats)).result()
+    assert jax.tree.all(jax.tree.map(np.array_equal, arena.backend.run(batch).result(), whole))
+
+
+@pytest.mark.parametrize("backend", ["kernel", "jax"])
+def test_a_restart_replaces_only_its_own_rows(backend):
+    arena, fights = open_arena(RULES, backend), np.array([[0, 0], [0, 1], [1, 0]])
+    batch = arena.place([packed(chain(3, speed=1)), packed(cart())], fights, np.zeros((3, 3)))
+
+    def launch(rows):
+        made = arena.backend.own[0].launch(batch, count=2)
+        made.place(batch.only(rows), [0, 1])
+        return made
+
+    changed, kept, fresh = launch([0, 1]), launch([0, 1]), launch([2, 1])
+    changed.advance(5)
+    changed.read().done.all()
+    changed.place(batch.only([2]), [0])
+    changed.advance(3, restart=np.array([True, False]))
+    kept.advance(8)
+    fresh.advance(3)
+    found = changed.read().spheres.position
+    assert (found[0] == fresh.read().spheres.position[0]).all()
+    assert (found[1] == kept.read().spheres.position[1]).all()

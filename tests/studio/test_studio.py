@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 import jaxgene
 from jaxgene.core.layout import Layout
 from jaxgene.store import checks
-from tests.learning.test_agents import network_for
+from tests.api.test_agents import network_for
 from tests.studio.using import box, ending, go, hold, press, problem
 from tests.support import TINY, ZOO, cart, fits
 from tests.support.browser import CHROMIUM, DESKTOP, PHONE, studio_of, tab_of

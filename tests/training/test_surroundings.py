@@ -17,8 +17,9 @@ import pytest
 
 import jaxgene
 from jaxgene.sim import engines
-from jaxgene.sim.kernel import cache, compiler
+from jaxgene.sim.kernel import cache, check, compiler
 from jaxgene.sim.machine import devices
+from jaxgene.sim.run import Worker
 from tests.support import ROOT, TINY, TINY_FLAGS, command, results_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs terminals, and forks")
@@ -30,7 +31,10 @@ def training(out, generations, *words):
 
 def test_a_terminal_that_closes_stops_the_run_at_a_checkpoint(tmp_path):
     ours, theirs = pty.openpty()
-    login = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+    login = (  # the tests themselves may be under nohup
+        "import os, signal, sys; signal.signal(signal.SIGHUP, signal.SIG_DFL);"
+        "os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+    )
     words = training(tmp_path, 10**6, *TINY_FLAGS, "--population", 130, "--fight-seconds", 0.2)
     with subprocess.Popen([sys.executable, "-c", login, *words], stdin=theirs) as process:
         try:
@@ -86,10 +90,13 @@ def warmed(tmp_path, monkeypatch):
     return Path(shutil.copy(entry, devices.cache_folder()))
 
 
-def test_a_read_only_cache_is_used(warmed, monkeypatch):
+def test_a_read_only_cache_is_used(warmed):
+    """Root may write there all the same, so the times show that nothing did."""
     warmed.parent.chmod(0o555)
-    monkeypatch.setattr(os, "access", lambda *_, **__: False)  # which root ignores
-    assert cache.load()
+    for path in (warmed, warmed.parent):
+        os.utime(path, (0, 0))
+    check.verify(Worker(devices.cpu(), cache.load()))
+    assert warmed.stat().st_mtime == warmed.parent.stat().st_mtime == 0
 
 
 @pytest.mark.parametrize("temporary_too", [False, True])
@@ -102,7 +109,7 @@ def test_a_cache_on_a_noexec_mount_is_used(warmed, temporary_too, monkeypatch):
         return real(path, platform)
 
     monkeypatch.setattr(cache, "Library", library)
-    cache.check.verify(cache.KernelBackend(cache.load()))
+    check.verify(Worker(devices.cpu(), cache.load()))
 
 
 def test_a_cache_that_is_over_its_quota_costs_no_kernel(warmed, monkeypatch):

@@ -9,7 +9,6 @@ import jax
 
 from jaxgene.sim.machine.devices import is_nvidia
 
-
 _DEFAULTS = {
     "enable_x64": False,
     "numpy_rank_promotion": "allow",

@@ -2,8 +2,10 @@
 #include "fight.h"
 #include "launch.h"
 
-// Resident warps to aim for on each multiprocessor. With more, registers spill.
-constexpr int WARPS = SIDES_A_THREAD == 1 ? 16 : 8;
+// Resident warps to aim for on each multiprocessor. With more, registers spill. Only the cards of
+// data centres have the shared memory for more than eight.
+constexpr bool ROOMY = __CUDA_ARCH__ == 800 || (__CUDA_ARCH__ >= 900 && __CUDA_ARCH__ < 1200);
+constexpr int WARPS = SIDES_A_THREAD == 1 && ROOMY ? 16 : 8;
 
 // A fight that names a creature that there is not counts as small, and is refused there.
 FN bool is_large(const Batch& batch, u64 fight) {

@@ -53,7 +53,9 @@ struct Slot {
     Contact contact;
     LastImpulse last;  // of the contact that had this slot then
 };
-constexpr int USUAL_SLOTS = WIDTH == 16 ? 9 : 4;
+// A GPU keeps so many in shared memory. Six hold 86% of evolved creatures' contacts, and leave room
+// for eight fights in a multiprocessor's 100 KB.
+constexpr int USUAL_SLOTS = WIDTH == 16 ? 6 : 4;
 
 // The slots that hold a `last`, and the largest of those impulses.
 struct WarmStart {

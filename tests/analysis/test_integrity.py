@@ -1,5 +1,6 @@
 """Each file of a run in turn is removed, cut short, or changed in one byte."""
 
+import fnmatch
 import json
 import shutil
 from pathlib import Path
@@ -47,6 +48,19 @@ def changed(path, rng):
     path.write_bytes(data)
 
 
+CASES = [
+    ("history/0000.npz", removed),
+    ("history/0001.npz", cut),
+    ("config.toml", removed),
+    ("run.json", changed),
+    ("metrics.jsonl", cut),
+    ("champions/0001.json", changed),
+    ("trajectories/0001*", cut),
+    ("checkpoints/2/arrays/*", changed),
+]
+FILES = [*(name for name, _ in CASES if name != "config.toml"), "history/run.json", "checkpoints/*"]
+
+
 @pytest.fixture(scope="module", params=KINDS)
 def runs(request, tmp_path_factory):
     """One of two generations, and the files that it should have after a third."""
@@ -80,59 +94,75 @@ def still_holds(path, *names):
         return False
 
 
-def contradicts(config, settings):
-    try:
-        return config.exists() and jaxgene.Settings.load(config) != settings
-    except jaxgene.JaxgeneError:
-        return True
-
-
 def said_and_written(cli, words, out):
     code, said, err = cli(*words.format(out).split())
     written = Path(words.format(out).split()[-1]) if "--out" in words and not code else None
     return code, (said, written and written.read_bytes()), err
 
 
-def test_damage_stops_only_what_needs_the_file_and_changes_no_result(runs, cli, tmp_path, request):
-    (short, whole), out = runs, tmp_path / "r"
-    shutil.copytree(short, out)
-    sound = {words: said_and_written(cli, words, out)[1] for words in READERS}
-    cases = [(name, damage) for name in records(short) for damage in (removed, cut, changed)]
-    every = request.config.getoption("--all-damage")
-    costly = [("history/0000.npz", removed), ("history/0001.npz", cut), ("config.toml", cut)]
-    for k, case in enumerate(cases if every else costly + Random(0).sample(cases, 6)):
-        name, damage = case
-        shutil.rmtree(out)
-        damage(shutil.copytree(short, out) / name, Random(k))
-        for words, needs in READERS.items():
-            code, result, err = said_and_written(cli, words, out)
-            needed = needs and name == f"history/{needs[0]:04d}.npz"
-            if needed and not still_holds(out / name, *needs[1:]):
-                assert code == 2 and name in err, (case, words, err)
-            else:
-                assert (code, result) == (0, sound[words]), (case, words, err)
+def pytest_generate_tests(metafunc):
+    if "case" in metafunc.fixturenames:
+        every = [(pattern, damage) for pattern in FILES for damage in (removed, cut, changed)]
+        cases = every if metafunc.config.getoption("--all-damage") else CASES
+        metafunc.parametrize("case", cases, ids=lambda case: f"{case[0]}-{case[1].__name__}")
 
-        history = name.startswith("history/0")
-        (tmp_path / "f.csv").unlink(missing_ok=True)
-        code, _, err = cli("export", out, "--table", "fights", "--out", tmp_path / "f.csv")
-        left_out = history and not still_holds(out / name, "outcomes")
-        generations = set(pd.read_csv(tmp_path / "f.csv")["generation"])
-        assert code == 0 and (not left_out or name in err), (case, err)
-        assert generations == {0, 1} - ({int(name[8:12])} if left_out else set()), case
-        if every or k == 0:
-            words = ("--champions", 2, "--starts", 2, "--out", tmp_path / "r.html")
-            assert cli("report", out, *words)[0] == 0, case
 
-        refused = contradicts(out / "config.toml", jaxgene.Run(short).settings)
-        code, _, err = cli("train", "--out", out, "--resume", "--generations", 3)
-        if refused:
-            assert code == 2 and name in err and jaxgene.Run(out).generations == 2, (case, err)
-            continue
-        assert code == 0 and list(jaxgene.verify(out, fights=0).faults) == [name] * history, case
-        if history:
-            assert name in err, (case, err)
-            shutil.copy(short / name, out / name)
-        assert files_of(out) == whole, case
+@pytest.fixture
+def damaged(runs, case, tmp_path):
+    """A copy of the short run, and the name of its one damaged file."""
+    (pattern, damage), rng = case, Random(0)
+    name = rng.choice(fnmatch.filter(records(runs[0]), pattern))
+    damage(shutil.copytree(runs[0], tmp_path / "r") / name, rng)
+    return tmp_path / "r", name
+
+
+def test_damage_stops_only_the_readers_that_need_the_file(runs, damaged, cli):
+    out, name = damaged
+    found = {words: said_and_written(cli, words, out) for words in READERS}
+    lost = {
+        words
+        for words, needs in READERS.items()
+        if needs
+        and name == f"history/{needs[0]:04d}.npz"
+        and not still_holds(out / name, *needs[1:])
+    }
+    shutil.copy(runs[0] / name, out / name)
+    for words in lost:
+        assert found[words][0] == 2 and name in found[words][2], words
+    for words in READERS.keys() - lost:
+        assert found[words][:2] == (0, said_and_written(cli, words, out)[1]), words
+
+
+def test_a_table_of_fights_leaves_out_only_a_damaged_generation(damaged, cli, tmp_path):
+    out, name = damaged
+    whole = {g for g in (0, 1) if still_holds(out / f"history/{g:04d}.npz", "outcomes")}
+    code, _, err = cli("export", out, "--table", "fights", "--out", tmp_path / "f.csv")
+    assert code == 0 and set(pd.read_csv(tmp_path / "f.csv")["generation"]) == whole
+    assert whole == {0, 1} or name in err
+
+
+def test_a_report_does_without_a_lost_history(runs, cli, tmp_path):
+    (shutil.copytree(runs[0], tmp_path / "r") / "history" / "0000.npz").unlink()
+    words = ("--champions", 2, "--starts", 2, "--out", tmp_path / "r.html")
+    assert cli("report", tmp_path / "r", *words)[0] == 0 and (tmp_path / "r.html").exists()
+
+
+def test_a_resume_mends_all_but_a_history_and_ends_as_if_unbroken(runs, damaged, cli):
+    (short, whole), (out, name) = runs, damaged
+    code, _, err = cli("train", "--out", out, "--resume", "--generations", 3)
+    lost = [name] * name.startswith("history/0")
+    assert code == 0 and list(jaxgene.verify(out, fights=0).faults) == lost
+    assert all(name in err for name in lost)
+    for each in lost:
+        shutil.copy(short / each, out / each)
+    assert files_of(out) == whole
+
+
+def test_a_resume_refuses_settings_that_contradict_the_run(runs, cli, tmp_path):
+    config = shutil.copytree(runs[0], tmp_path / "r") / "config.toml"
+    config.write_text(config.read_text().partition("[world]")[0] + "[wor")
+    code, _, err = cli("train", "--out", config.parent, "--resume", "--generations", 3)
+    assert code == 2 and config.name in err and jaxgene.Run(config.parent).generations == 2
 
 
 def test_verify_repeats_fights_and_finds_results_that_other_rules_gave(copy, cli):

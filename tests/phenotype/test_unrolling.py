@@ -7,6 +7,7 @@ import pytest
 import jaxgene
 from jaxgene import JaxgeneError
 from jaxgene.analysis.panels import panel
+from jaxgene.genome.neurons import OPCODES
 from tests.support import creature, link, node, wire
 
 BRIEF = {"fight_seconds": 1, "start_gap": 0.2}
@@ -30,18 +31,18 @@ def test_any_tuned_arrays_make_a_creature_that_fights_just_as_they_do(champions,
     def tuned(values):
         return values.at[:, 0].multiply(rng.choice([0.5, 0.75, 1], values[:, 0].shape))
 
-    changed = packed._replace(
-        weights=tuned(packed.weights), motor_weight=tuned(packed.motor_weight)
-    )
+    # Siblings share what is sent down a spinal channel, so those weights have a test of their own.
+    spinal = np.asarray(packed.opcode == OPCODES["spinal"])[..., None]
+    weights = np.where(spinal, packed.weights, tuned(packed.weights))
+    changed = packed._replace(weights=weights, motor_weight=tuned(packed.motor_weight))
     paths = fight(changed)["path_a"]
     for row, old in enumerate(everyone):
         assert jaxgene.unpack(old, packed, row).genotype.links == old.genotype.links
-        caplog.clear()
         jaxgene.unpack(old, changed, row).save(tmp_path / "tuned.json")
         new = jaxgene.load(tmp_path / "tuned.json")
-        assert "spinal channel" in caplog.text or path_of(new) == paths[row]
-        unrolled += new.genotype.links != old.genotype.links and not caplog.text
-    assert unrolled >= 6
+        assert path_of(new) == paths[row]
+        unrolled += new.genotype.links != old.genotype.links
+    assert unrolled >= 6 and not caplog.text
 
 
 def test_siblings_that_share_a_spinal_channel_keep_their_own_commands():
