@@ -33,7 +33,7 @@ static void* read_array(u64 bytes) {
 }
 
 static void serve(const u64 (&sizes)[5]) {
-    batch = {{}, nullptr, sizes[0], sizes[1], sizes[2], sizes[3], sizes[4] != 0};
+    batch = {{}, nullptr, sizes[0], sizes[1], sizes[2], sizes[3], sizes[4] != 0, false};
     batch.roster = (const u32*)read_array(2 * batch.fights * sizeof(u32));
     for (int k = 0; k < ARRAY_COUNT; k++) {
         u64 bytes = array_bytes(batch, k);

@@ -17,9 +17,9 @@ _DEFAULTS = {
     "disable_jit": False,
     "debug_nans": False,  # a fight that breaks the physics is a result
     "debug_infs": False,
-    "transfer_guard_host_to_device": None,
-    "transfer_guard_device_to_device": None,
-    "transfer_guard_device_to_host": None,
+    "transfer_guard_host_to_device": "allow",
+    "transfer_guard_device_to_device": "allow",
+    "transfer_guard_device_to_host": "allow",
 }
 _current = operator.attrgetter(*(f"jax_{name}" for name in _DEFAULTS))
 
@@ -30,7 +30,7 @@ def jax_defaults() -> Iterator[None]:
     those that differ are set, since all would take a tenth of an environment's step."""
     with contextlib.ExitStack() as stack:
         for (name, default), value in zip(_DEFAULTS.items(), _current(jax.config), strict=True):
-            if value != default:
+            if value not in (default, None):
                 stack.enter_context(getattr(jax, name)(default))
         yield
 
