@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene.analysis import matches, panels
+from jaxgene.analysis import matches, panels, trend
 from jaxgene.analysis.matches import Team
 from jaxgene.core.errors import DamageError
 from jaxgene.core.layout import Layout
@@ -170,8 +170,6 @@ def _pairings(theirs: int, count: int, turn: int) -> np.ndarray:
 
 def judge(made: Sequence[Check]) -> tuple[str, str]:
     """The trend and its sentence, from the checks of the run's first quarter and second half."""
-    from jaxgene.analysis import trend  # SciPy would cost a run that is too short to have checks
-
     now = made[-1].generation
     late = [check for check in made if check.generation >= now / 2]
     early = [check for check in made if check.generation <= now / 4] or made[:1]

@@ -5,9 +5,9 @@
 
 import itertools
 import math
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import expit, ndtri, stdtrit
 
 _ELO = 400 / math.log(10)
 _PRIOR = 0.02  # precision of a weak prior, which keeps an unbeaten player's rating finite
@@ -37,7 +37,7 @@ def _fit(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Bradley-Terry strengths in logits, by damped Newton steps, and the likelihood's curvature."""
     games, strength = points + points.T, np.zeros(len(points))
     for _ in range(100):
-        chance = expit(strength[:, None] - strength)
+        chance = _chances(strength)
         weight = games * chance * (1 - chance)
         curvature = np.diag(weight.sum(axis=1) + _PRIOR) - weight
         step = np.linalg.solve(curvature, (points - games * chance).sum(axis=1) - _PRIOR * strength)
@@ -57,7 +57,7 @@ def ratings(wins: np.ndarray, starts: int) -> tuple[np.ndarray, np.ndarray]:
     apart = 1 - np.eye(count)
     draws = (starts - wins - wins.T) * apart
     strength, curvature = _fit(wins + draws / 2)
-    chance = expit(strength[:, None] - strength)
+    chance = _chances(strength)
     scatter = starts * apart * np.maximum(chance * (1 - chance) - draws / (starts + 1) / 4, 0)
     response = (np.eye(count) - 1 / count) @ np.linalg.inv(curvature)
     variance = np.diag(response @ (np.diag(scatter.sum(axis=1) + _PRIOR) - scatter) @ response.T)
@@ -67,7 +67,7 @@ def ratings(wins: np.ndarray, starts: int) -> tuple[np.ndarray, np.ndarray]:
 def _unexplained(wins: np.ndarray) -> float:
     decided, strength = wins + wins.T, _fit(wins)[0]
     margin = (wins - wins.T) / np.maximum(decided, 1)
-    expected = 2 * expit(strength[:, None] - strength) - 1
+    expected = 2 * _chances(strength) - 1
     whole = (decided * margin**2).sum()
     return float(min((decided * (margin - expected) ** 2).sum() / whole, 1.0)) if whole else 0.0
 
@@ -89,7 +89,7 @@ def cycling(wins: np.ndarray, trials: int = 200) -> dict[str, dict[str, float]]:
     """
     strength, rng = _fit(wins)[0], np.random.default_rng(0)
     decided = np.triu(wins + wins.T, 1).astype(int)
-    draws = rng.binomial(decided, expit(strength[:, None] - strength), (trials, *wins.shape))
+    draws = rng.binomial(decided, _chances(strength), (trials, *wins.shape))
     ladders = draws + (decided - draws).swapaxes(1, 2)
     result = {}
     for name, measure in (("share", _unexplained), ("triples", _cyclic_triples)):
@@ -97,6 +97,19 @@ def cycling(wins: np.ndarray, trials: int = 200) -> dict[str, dict[str, float]]:
         high = float(np.quantile(noise, 0.95))
         result[name] = {"value": measure(wins), "noise": float(np.mean(noise)), "noise_high": high}
     return result
+
+
+def t_quantile(freedom: int, share: float) -> float:
+    """Of Student's t, for a `share` over a half. SciPy would add 20 MB to every run that checks its
+    progress. With t = sqrt(freedom) tan(angle), the density is a power of the angle's cosine."""
+    edges = np.linspace(0, math.pi / 2, 20_001)
+    mass = np.r_[0, np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))]
+    return math.sqrt(freedom) * math.tan(np.interp((2 * share - 1) * mass[-1], mass, edges))
+
+
+def _chances(strength: np.ndarray) -> np.ndarray:
+    """[i, j] that i beats j."""
+    return (1 + np.tanh((strength[:, None] - strength) / 2)) / 2
 
 
 def group_share(
@@ -121,15 +134,15 @@ def group_share(
     if fewest < 2 + same_runs:
         return {"share": share, "low": None, "high": None}
     sides = [(wins.sum(axis), decided.sum(axis)) for axis in (0, 1)]
-    variance = 0.0
+    variance, z = 0.0, NormalDist().inv_cdf(top)
     for won, total in [np.sum(sides, axis=0)] if same_runs else sides:
         without = (wins.sum() - won) / np.maximum(decided.sum() - total, 1)
         variance += (len(without) - 1) * without.var()
     if 0 < share < 1:
-        spread = stdtrit(fewest - 1, top) ** 2 * variance / (share * (1 - share))
+        spread = t_quantile(fewest - 1, top) ** 2 * variance / (share * (1 - share))
     else:  # a clean sweep, which counts as one fight a run
-        spread = ndtri(top) ** 2 / fewest
-    spread = max(spread, ndtri(top) ** 2 / decided.sum())
+        spread = z**2 / fewest
+    spread = max(spread, z**2 / decided.sum())
     half = math.sqrt(spread * share * (1 - share) + spread**2 / 4)
     low, high = np.clip((share + spread / 2 + np.array([-half, half])) / (1 + spread), 0, 1)
     return {"share": share, "low": float(low), "high": float(high)}

@@ -4,9 +4,8 @@ ones. The report gives it many fights at once, and a run in training a few at ea
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
-from jaxgene.analysis.ratings import group_share
+from jaxgene.analysis.ratings import group_share, t_quantile
 
 
 class Evidence(NamedTuple):
@@ -54,5 +53,5 @@ def _change(evidence: Evidence, luck: float) -> int:
     for scores, noise in (early.T, late.T):
         between = scores.var(ddof=1) if len(scores) > 1 else 0.0
         variance += max(between, noise.mean() * (len(scores) < sampled)) / len(scores)
-    gain, bar = late[:, 0].mean() - early[:, 0].mean(), stdtrit(2 * sampled - 2, 1 - luck / 2)
+    gain, bar = late[:, 0].mean() - early[:, 0].mean(), t_quantile(2 * sampled - 2, 1 - luck / 2)
     return int(np.sign(gain)) * bool(abs(gain) / (np.sqrt(variance) + 1e-3) > bar)

@@ -12,9 +12,6 @@ import tempfile
 from pathlib import Path
 
 import platformdirs
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
@@ -22,7 +19,6 @@ from jaxgene.core.errors import JaxgeneError
 VARIABLE = "JAXGENE_SECRET"
 PEER = "jaxgene://job/"  # stands in a certificate for the host's name, which may be any
 _SHORTEST = 32  # characters; a stranger who sees a certificate can try guesses at leisure
-_PEM = serialization.Encoding.PEM
 
 
 def secret_file() -> Path:
@@ -74,6 +70,11 @@ def _make(path: Path) -> None:
 
 def certificates(secret: bytes, job: str) -> dict[str, bytes]:
     """This host's `cert` and `key`, and the job's authority `ca`, as PEM."""
+    # Here, since a run on one host would otherwise hold their 8 MB.
+    from cryptography import x509
+    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives.asymmetric import ec
+
     seed = int.from_bytes(hmac.digest(secret, os.fsencode(job), "sha256"))
     authority = ec.derive_private_key(1 + (seed >> 1), ec.SECP256R1())  # below the curve's order
     own = ec.generate_private_key(ec.SECP256R1())
@@ -90,7 +91,7 @@ def certificates(secret: bytes, job: str) -> dict[str, bytes]:
             .not_valid_after(datetime.datetime(9999, 1, 1))
             .add_extension(use, critical=key is authority)
             .sign(authority, hashes.SHA256())
-            .public_bytes(_PEM)
+            .public_bytes(serialization.Encoding.PEM)
         )
 
     names = x509.SubjectAlternativeName([x509.UniformResourceIdentifier(f"{PEER}host")])
@@ -98,7 +99,9 @@ def certificates(secret: bytes, job: str) -> dict[str, bytes]:
         "ca": signed("jaxgene job", authority, x509.BasicConstraints(ca=True, path_length=0)),
         "cert": signed("jaxgene host", own, names),
         "key": own.private_bytes(
-            _PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+            serialization.Encoding.PEM,
+            serialization.PrivateFormat.PKCS8,
+            serialization.NoEncryption(),
         ),
     }
 
