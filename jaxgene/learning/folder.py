@@ -1,7 +1,9 @@
 """Writing a learned folder, and going on from it."""
 
+import contextlib
 import json
 import logging
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,13 +11,16 @@ import jax
 import numpy as np
 
 from jaxgene.core import checksums, files
-from jaxgene.core.errors import DamageError
+from jaxgene.core.errors import DamageError, JaxgeneError
 from jaxgene.learning.plan import FORMAT_VERSION, MAX_STEPS, Plan
-from jaxgene.learning.ppo import Learner
+from jaxgene.learning.ppo import Learner, with_layers
 from jaxgene.store.checkpoints import Checkpoints
 from jaxgene.store.learned import LearnedLayout
 
 log = logging.getLogger(__name__)
+ABOUT = (
+    "Learned in the body of {}, from {:,} steps."  # of an agent, from which `restore` reads them
+)
 _KEPT = 2  # checkpoints
 
 
@@ -74,8 +79,47 @@ def write_progress(layout: LearnedLayout, rows: list[Progress]) -> None:
     files.write(layout.progress, "".join(",".join(map(str, line)) + "\n" for line in lines))
 
 
-def restore(layout: LearnedLayout, fresh: Learner) -> tuple[Learner, list[Progress]]:
-    """From the newest sound checkpoint, if there is one. Damaged ones are set aside."""
+def restore(layout: LearnedLayout, fresh: Learner, each: int) -> tuple[Learner, list[Progress]]:
+    """From the newest sound checkpoint, but with the published agent's network where that has
+    learned for longer. An update takes `each` steps."""
+    learner, rows = _from_checkpoint(layout, fresh)
+    try:
+        agent = layout.read_agent() if layout.agent.exists() else None
+    except DamageError:
+        if rows:
+            return learner, rows
+        raise DamageError(
+            f"{layout.agent} is damaged, and no checkpoint is sound. Restore one of them from a "
+            "copy, or choose another --out."
+        ) from None
+    if not (agent and agent.policy and agent.policy.network):
+        return learner, rows
+    logged, said = _read_progress(layout), re.search(r"from ([\d,]+) steps\.$", agent.about)
+    steps = int(said[1].replace(",", "")) if said else max((r.steps for r in logged), default=0)
+    if rows and steps <= rows[-1].steps:
+        return learner, rows
+    if steps:
+        log.warning("No checkpoint is as far on as %s, so it goes on from that.", layout.agent)
+    learner = with_layers(learner, agent.policy.network.layers)
+    rows = max(rows, [row for row in logged if row.steps <= steps], key=len)
+    return learner._replace(updates=np.int32(steps // each)), rows
+
+
+def _read_progress(layout: LearnedLayout) -> list[Progress]:
+    """Its rows up to the first that is not sound."""
+    rows: list[Progress] = []
+    with contextlib.suppress(JaxgeneError, ValueError, TypeError):
+        for line in files.read_text(layout.progress).splitlines()[1:]:
+            rows.append(_row(list(map(float, line.split(",")))))
+    return rows
+
+
+def _row(values: list[Any]) -> Progress:
+    return Progress(*map(int, values[:4]), *values[4:])
+
+
+def _from_checkpoint(layout: LearnedLayout, fresh: Learner) -> tuple[Learner, list[Progress]]:
+    """From the newest sound one, if there is one. Damaged ones are set aside."""
     if not (found := Checkpoints(layout.checkpoints).newest(MAX_STEPS)):
         return fresh, []
     steps, arrays = found
@@ -96,5 +140,4 @@ def restore(layout: LearnedLayout, fresh: Learner) -> tuple[Learner, list[Progre
         episodes = jax.tree.unflatten(tree, parts)
     else:
         log.warning("Its fights were saved by another release or engine, so they begin anew.")
-    rows = [Progress(*map(int, row[:4]), *row[4:]) for row in arrays["progress"].tolist()]
-    return learner._replace(episodes=episodes), rows
+    return learner._replace(episodes=episodes), list(map(_row, arrays["progress"].tolist()))

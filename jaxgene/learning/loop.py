@@ -35,9 +35,8 @@ from jaxgene.store.names import Named, SettingsLike
 log = logging.getLogger(__name__)
 _UPDATES_A_ROW = 16
 _CHECKPOINT_SECONDS = 30
-_OWN_STARTS = (
-    2**64
-)  # added to the seed, so that `fight` tries an agent on starts that are new to it
+# Added to the seed, so that `fight` tries an agent on starts that are new to it.
+_OWN_STARTS = 2**64
 
 
 def learn(
@@ -54,7 +53,8 @@ def learn(
 ) -> Creature:
     """Train a network to drive `body`, by PPO, in the folder `out`, which then names the `Agent`.
 
-    It meets `opponents`, or with none, its own past. `steps` counts its actions. `resume` goes on
+    A `body` that was learned goes on from its network. It meets `opponents`, or with none, its own
+    past. `steps` counts its actions. `resume` goes on
     from the folder's last checkpoint. `on_progress` gets each new row of `progress.csv`, and the
     steps that are planned. `changes` are settings, or the options in docs/learning.md.
     `settings` and `backend` are as in `fight`.
@@ -75,7 +75,7 @@ def learn(
         new if isinstance(new, Creature) and new.policy else old
         for new, old in zip(opponents or others, others, strict=True)
     ]
-    pairings = _pairings(creature, others, plan.options, backend)
+    pairings = _pairings(creature.creature, others, plan.options, backend)
     with lock(Layout(layout.path)), jax_defaults():
         folder.write_plan(layout, plan)
         _train(layout, plan, creature, pairings, on_progress)
@@ -110,8 +110,12 @@ def _planned(
             settings = resolve_match([fighter_from(kept.body)], None, {}).settings
     (creature, *others), chosen, _ = resolve_match([body, *opponents], settings, changes)
     game = chosen.rules.game
-    options = {"self_play": game.alternates and not opponents} | options
-    asked = Options(**options)
+    defaults: dict[str, Any] = {"self_play": game.alternates and not opponents}
+    if (policy := creature.policy) and (network := policy.network) and not kept:
+        defaults |= {"hidden": len(network.layers[0][1]), "action_repeat": policy.action_repeat}
+    else:
+        creature = creature.creature
+    asked = Options(**defaults | options)
     if asked.self_play and not game.alternates:
         cause = "has no opponent" if game.solo else "has two roles, and a network learns one"
         raise JaxgeneError(f"{game.name} {cause}. Leave out --self-play.")
@@ -121,9 +125,20 @@ def _planned(
     origin = Origin(species=species, rules=departures(chosen))
     plan = Plan(
         options=asked,
-        body=dataclasses.replace(creature, origin=origin, policy=None).to_dict(),
+        body=dataclasses.replace(creature, origin=origin).to_dict(),
         opponents=tuple(opponent.to_dict() for opponent in others),
     )
+    if policy and network and not kept:
+        if len(network.layers) != 3 or {len(b) for _, b in network.layers[:2]} != {asked.hidden}:
+            raise JaxgeneError(
+                f"the network of {creature.name} has not two layers of {asked.hidden}. Leave out "
+                "--hidden to go on from it, or name the creature that its body is from."
+            )
+        if network.sensors != game.observed:
+            raise JaxgeneError(
+                f"the network of {creature.name} reads other sensors than {game.name} has. To "
+                "begin anew, name the creature that its body is from."
+            )
     if not kept:
         return plan
     then = fighter_from(kept.body)
@@ -168,7 +183,10 @@ def _train(
     on_progress: Callable[[Progress, int], None] | None,
 ) -> None:
     trainer, each = ppo.Trainer(pairings, plan.options), plan.options.environments * UNROLL
-    learner, rows = folder.restore(layout, jax.jit(trainer.begin)(pairings.table))
+    fresh = jax.jit(trainer.begin)(pairings.table)
+    if body.policy and body.policy.network:
+        fresh = ppo.with_layers(fresh, body.policy.network.layers)
+    learner, rows = folder.restore(layout, fresh, each)
     improve, last = jax.jit(trainer.improve), math.ceil(plan.steps / each)
 
     def publish(learner: ppo.Learner, rows: list[Progress]) -> None:
@@ -177,7 +195,7 @@ def _train(
             raise JaxgeneError(
                 "the network is no longer finite. Begin anew with a lower --learning-rate."
             )
-        about = f"Learned in the body of {body.name}, from {rows[-1].steps if rows else 0:,} steps."
+        about = folder.ABOUT.format(body.name, int(learner.updates) * each)
         policy = Policy.of(network, packed(body).size, plan.options.action_repeat)
         agent = body.copy(about=about).with_policy(policy, one_line(layout.path.name))
         files.write(layout.agent, agent.to_json())

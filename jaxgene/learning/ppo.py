@@ -214,3 +214,12 @@ def layers_of(learner: Learner) -> tuple[Layer, ...]:
     """Those of the actor, whose output is the mean of its actions."""
     dense = jax.device_get(learner.parameters["actor"]["params"])
     return tuple((dense[name]["kernel"], dense[name]["bias"]) for name in sorted(dense))
+
+
+def with_layers(learner: Learner, layers: tuple[Layer, ...]) -> Learner:
+    """With these as its actor, and as all of its past ones."""
+    names = sorted(learner.parameters["actor"]["params"])
+    dense = {name: {"kernel": w, "bias": b} for name, (w, b) in zip(names, layers, strict=True)}
+    actor = {"params": dense}
+    rivals = learner.rivals and jax.tree.map(lambda x: np.stack([x] * _RIVALS), actor)
+    return learner._replace(parameters=learner.parameters | {"actor": actor}, rivals=rivals)

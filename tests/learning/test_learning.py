@@ -9,6 +9,7 @@ import pytest
 import jaxgene
 from jaxgene import JaxgeneError
 from jaxgene.learning.ppo import advantages
+from jaxgene.learning.trial import trial
 from tests.support import flags_of
 
 SMALL = {"environments": 16, "hidden": 16, "fight_seconds": 3, "start_gap": 1, "self_play": True}
@@ -103,3 +104,38 @@ def test_a_damaged_folder_is_named_and_another_folder_is_left_alone(folder, tmp_
         jaxgene.learn("buggy", copy, resume=True)
     with pytest.raises(JaxgeneError, match="no empty folder"):
         jaxgene.learn("buggy", tmp_path, resume=True)
+
+
+def weights_in(path):
+    return json.loads((path / "agent.json").read_text())["layers"]
+
+
+@pytest.mark.parametrize("lost", [["checkpoints"], ["checkpoints", "progress.csv"]])
+def test_without_checkpoints_it_goes_on_from_the_agent(folder, tmp_path, lost):
+    out = shutil.copytree(folder, tmp_path / "pilot", ignore=shutil.ignore_patterns(*lost))
+    jaxgene.learn("buggy", out, resume=True, steps=ROW)
+    assert (out / "agent.json").read_bytes() == (folder / "agent.json").read_bytes()
+    agent = jaxgene.learn("buggy", out, resume=True, steps=7 * ROW)
+    rows = np.atleast_1d(np.genfromtxt(out / "progress.csv", delimiter=",", names=True))
+    assert rows["steps"].tolist() == list(range(ROW, 8 * ROW, ROW))[6 * (len(lost) - 1) :]
+    assert weights_in(out) != weights_in(folder) and jaxgene.fight(agent, "dummy").wins >= 12
+
+
+def test_a_damaged_agent_with_no_checkpoint_is_not_replaced(folder, tmp_path):
+    out = shutil.copytree(folder, tmp_path / "pilot", ignore=shutil.ignore_patterns("checkpoints"))
+    (out / "agent.json").write_bytes(cut := (folder / "agent.json").read_bytes()[:-9])
+    with pytest.raises(JaxgeneError, match="no checkpoint is sound"):
+        jaxgene.learn("buggy", out, resume=True)
+    assert (out / "agent.json").read_bytes() == cut
+
+
+def test_a_learned_body_goes_on_from_its_network(folder, tmp_path):
+    out, how = tmp_path / "later", {"environments": 16, "self_play": True, "steps": 1}
+    with pytest.raises(JaxgeneError, match="two layers of 8"):
+        jaxgene.learn(folder, out, "dummy", hidden=8, **how)
+    with pytest.raises(JaxgeneError, match="other sensors than sumo"):
+        jaxgene.learn(folder, out, "dummy", game="sumo", **how)
+    jaxgene.learn(folder, out, "dummy", **how)
+    [row] = trial(out, 16)
+    assert row["own_brain"]["wins"] == jaxgene.fight(folder, "dummy", starts=16).wins >= 12
+    assert row["learned"]["wins"] >= 12
