@@ -28,7 +28,8 @@ class SingleFightEnv(gymnasium.Env):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        pairings = Pairings(body, opponent, **options)
+        # Gymnasium's async mode makes one before it forks, and JAX would hang in the forks.
+        pairings = Pairings(body, opponent, True, **options)
         self._side, self.render_mode = pairings.side, render_mode
         self._episodes = HostEpisodes(pairings, [self._side], 1, render_mode)
         self.observation_space = self._episodes.observation_space(self._side)

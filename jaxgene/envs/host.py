@@ -9,8 +9,9 @@ from gymnasium import spaces
 from jaxgene.core.errors import JaxgeneError, suggest, whole_number
 from jaxgene.core.trees import INT
 from jaxgene.envs import episodes, rewards
-from jaxgene.envs.pairings import LARGEST_READING, Episode, Pairings
+from jaxgene.envs.pairings import Episode, Pairings
 from jaxgene.envs.rewards import Ending
+from jaxgene.genome.sensors import SENSORS
 from jaxgene.sim.machine.options import jax_defaults
 from jaxgene.sim.types import Drive
 
@@ -38,8 +39,23 @@ class HostEpisodes:
         self._standing: rewards.Standing | None = None
 
     def observation_space(self, side: int) -> spaces.Box:
-        size = self.pairings.spheres[side] * len(self.pairings.sensors)
-        return spaces.Box(-LARGEST_READING, LARGEST_READING, (size,), np.float32)
+        """Each sensor's range, with room for its noise, and for the rounding of an angle."""
+        rows = [SENSORS[name] for name in self.pairings.sensors] * self.pairings.spheres[side]
+        low, high, span = np.array([(row.low, row.high, row.span) for row in rows]).T
+        room = span * (self.pairings.settings.arena.sensor_noise * 1.001 + 1e-5 * (low < 0))
+        return spaces.Box(np.float32(low - room), np.float32(high + room))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_launch": None, "_data": self._data and self._data.replace()}
+
+    def _open(self) -> None:
+        """A copy that was pickled goes on with the fights that it had."""
+        batch = self.pairings.batch
+        [worker, *_] = self.pairings.simulator.backend.workers(self._count, bool(batch.policies))
+        self._launch = worker.launch(batch, count=self._count)
+        if self._data:
+            self._launch.place(self.pairings.rows(batch, self._pairing, self._start), slice(None))
+            self._launch.write(self._data)
 
     def action_space(self, side: int) -> spaces.Box:
         return spaces.Box(-1, 1, (self.pairings.spheres[side] - 1,), np.float32)
@@ -57,13 +73,7 @@ class HostEpisodes:
     @jax_defaults()
     def begin(self, start: np.ndarray, pairing: Any, needed: Any = True) -> dict[int, Any]:
         """Begins those that are `needed`, and gives everyone's observations by side."""
-        if self._launch is None:
-            batch, needed = self.pairings.batch, True
-            [worker, *_] = self.pairings.simulator.backend.workers(
-                self._count, bool(batch.policies)
-            )
-            self._launch = worker.launch(batch, count=self._count)
-        needed = np.broadcast_to(needed, self._count)
+        needed = np.broadcast_to(needed if self._data else True, self._count)
         self._pairing[needed] = pairing[needed]
         return self._advance(0, None, needed, start)[0]
 
@@ -90,6 +100,8 @@ class HostEpisodes:
     def _advance(self, ticks: int, commands: Any, restart: np.ndarray, start: Any) -> Any:
         """Only the rows that `restart` are replaced, and the same call begins those."""
         pairings, rows = self.pairings, np.flatnonzero(restart)
+        if not self._launch:
+            self._open()
         if len(rows):
             self._start[rows] = start[rows]
             self._launch.place(
@@ -102,11 +114,7 @@ class HostEpisodes:
             pairings.batch.model, self._data, np, self._standing
         )
         reward[rows] = 0
-        return (
-            {side: pairings.observe(self._begun(), side, np) for side in self._sides},
-            ending,
-            reward,
-        )
+        return {side: self.observe(side) for side in self._sides}, ending, reward
 
     def info(self, side: int, ending: Ending | None = None) -> dict[str, np.ndarray]:
         undecided = np.zeros((2, self._count, 2), bool)
@@ -121,6 +129,9 @@ class HostEpisodes:
     def single_info(self, side: int, ending: Ending | None = None) -> dict[str, Any]:
         rows = self.info(side, ending).items()
         return {name: own if own.ndim else own.item() for name, [own] in rows}
+
+    def observe(self, side: int) -> np.ndarray:
+        return self.pairings.observe(self._begun(), side, np)
 
     def pictures(self) -> list[np.ndarray]:
         return episodes.pictures(self.pairings, self._begun(), _PICTURE)

@@ -15,12 +15,14 @@ from jax import Array
 
 from jaxgene.core.errors import JaxgeneError, suggest, whole_number
 from jaxgene.envs import rewards
+from jaxgene.games import Game
 from jaxgene.games import starts as seeded
 from jaxgene.genome.creature import dummy
 from jaxgene.genome.policy import MAX_REPEAT
 from jaxgene.phenotype.pack import packed
 from jaxgene.sim import policies
-from jaxgene.sim.engines import Choice, open_arena
+from jaxgene.sim.arena import PLACEHOLDER, Arena
+from jaxgene.sim.engines import Choice, check_choice, open_arena
 from jaxgene.sim.machine.options import jax_defaults
 from jaxgene.sim.model import Batch
 from jaxgene.sim.series import Series
@@ -42,13 +44,15 @@ class Episode(NamedTuple):
 
 class Pairings:
     """Bodies and opponents go together one for one, and a single one goes with each of the others.
-    The body plays on `side`. Each side's spheres are padded to those of its largest creature."""
+    The body plays on `side`. Each side's spheres are padded to those of its largest creature.
+    If it is `lazy`, JAX is not started, nor the bodies checked, until a fight is needed."""
 
-    @jax_defaults()
     def __init__(
         self,
         body: OneOrMore,
         opponent: OneOrMore | None = None,
+        lazy: bool = False,
+        /,
         *,
         role: str | None = None,
         action_repeat: int = 1,
@@ -61,27 +65,47 @@ class Pairings:
         self.action_repeat = whole_number("action_repeat", action_repeat, 1, MAX_REPEAT)
         named, pairs = _paired(body, opponent)
         self.creatures, self.settings, self.arena = resolve_match(named, settings, changes)
-        self.game = game = self.settings.rules.game
+        game = self.settings.rules.game
         self.side, self.sensors = _side_of(role, game.roles), game.observed
         if game.solo and opponent is not None:
             raise JaxgeneError(f"{game.name} has no opponent. Give only a body.")
         pairs = pairs[:, [self.side, self.side if game.solo else 1 - self.side]]
         self.count, self.starts = len(pairs), max(_STARTS // len(pairs), _FEWEST_STARTS)
         drawn = self.starts, *seeded.checked(seed, any_bearing)
-        series = Series(self.creatures, pairs, *drawn, self.settings, self.arena)
-        self.pairs, self.phenotypes = series.pairs, [packed(c) for c in self.creatures]
-        self.simulator = open_arena(self.settings.rules, backend)
-        batch = series.placed(self.simulator)
+        self._series = Series(self.creatures, pairs, *drawn, self.settings, self.arena)
+        self.pairs, self.phenotypes = pairs, [packed(c) for c in self.creatures]
+        self.sizes, self._backend = np.array([p.size for p in self.phenotypes])[pairs], backend
+        if game.solo:
+            self.sizes[:, 1] = PLACEHOLDER.size
+        self.spheres: list[int] = self.sizes.max(axis=0).tolist()
+        check_choice(backend, self.settings.physics)
+        if not lazy:
+            self.batch  # noqa: B018
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what lives on a device, and what a copy can work out again."""
+        return {k: v for k, v in vars(self).items() if k not in ("simulator", "batch", "table")}
+
+    @property
+    def game(self) -> Game:
+        return self.settings.rules.game
+
+    @functools.cached_property
+    def simulator(self) -> Arena:
+        return open_arena(self.settings.rules, self._backend)
+
+    @functools.cached_property
+    @jax_defaults()
+    def batch(self) -> Batch:
+        """Every fight that an environment can begin: all the starts of each pairing in turn."""
+        batch = self._series.placed(self.simulator)
         for number in batch.roster[batch.model.start.unsettled][:1]:
             name = self.creatures[self.phenotypes.index(batch.creatures[number])].name
             raise JaxgeneError(
                 f"{name} breaks the physics while it relaxes. Raise speed_limit, or set "
                 "relax_seconds to 0."
             )
-        # Every fight that an environment can begin: all the starts of each pairing in turn.
-        self.batch = batch._replace(model=batch.model.replace(engine=self.simulator.backend.engine))
-        self.sizes = batch.sizes[:: self.starts]  # in a game for one, a sphere has the other seat
-        self.spheres: list[int] = self.sizes.max(axis=0).tolist()
+        return batch._replace(model=batch.model.replace(engine=self.simulator.backend.engine))
 
     @functools.cached_property
     def table(self) -> Batch:
@@ -150,8 +174,8 @@ class Pairings:
     ) -> tuple[Episode, rewards.Ending, Array]:
         """`model` is the episode's row of the table. Also gives each side's reward [2].
 
-        `actions` are by side. A side that has none, or whose
-        action is `ignored` [2], follows its own brain or policy."""
+        `actions` are by side. A side that has none, or whose action is `ignored` [2], follows its
+        own brain or policy."""
         commands = [_padded(actions.get(side, ()), model.body.radius.shape[-1]) for side in (0, 1)]
         given = np.array([side in actions for side in (0, 1)]) & ~jnp.asarray(ignored)
         drive = jnp.where(given, Drive.actions.value, Drive.brain.value)
@@ -169,10 +193,7 @@ class Pairings:
             data = policies.forfeited(data, faulty)
             return advance(model, data, stride, chosen, think=drive == Drive.brain)
 
-        calls, (*_, before) = (
-            self.action_repeat // stride,
-            rewards.of_step(model, episode.data, jnp),
-        )
+        calls, before = self.action_repeat // stride, rewards.of_step(model, episode.data, jnp)[2]
         data = jax.lax.fori_loop(0, calls, go_on, episode.data, unroll=calls == 1)
         return episode._replace(data=data), *rewards.of_step(model, data, jnp, before)[:2]
 

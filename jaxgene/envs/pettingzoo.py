@@ -38,6 +38,8 @@ class ParallelFightEnv(ParallelEnv):
         self.possible_agents, self.agents = list(self._sides), list[str]()
         self.observation_spaces = self._by_agent(self._episodes.observation_space)
         self.action_spaces = self._by_agent(self._episodes.action_space)
+        both = list(map(self._episodes.observation_space, (0, 1)))
+        self.state_space = Box(np.hstack([s.low for s in both]), np.hstack([s.high for s in both]))
         self.metadata = self.metadata | {"render_fps": 1 / pairings.seconds}
 
     def observation_space(self, agent: str) -> Box:
@@ -69,6 +71,10 @@ class ParallelFightEnv(ParallelEnv):
             dict.fromkeys(self._sides, ending.truncated.item()),
             self._by_agent(lambda side: self._episodes.single_info(side, ending)),
         )
+
+    def state(self) -> np.ndarray:
+        """The sensors of both bodies, whether or not each is an agent."""
+        return np.hstack([self._episodes.observe(side)[0] for side in (0, 1)])
 
     def render(self) -> Any:
         return self._episodes.pictures()[0] if self.render_mode else None

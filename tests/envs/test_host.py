@@ -1,5 +1,9 @@
 """The environments of Gymnasium and PettingZoo, and through them what all environments share."""
 
+import pickle
+import subprocess
+import sys
+
 import gymnasium
 import jax.numpy as jnp
 import numpy as np
@@ -131,3 +135,39 @@ def test_mistakes_are_named(mixed):
     }.items():
         with pytest.raises(JaxgeneError, match=message):
             mistake()
+
+
+@pytest.mark.parametrize("count", [0, 3])
+def test_a_pickled_copy_goes_on_with_the_same_fight(count):
+    how = {"body": "buggy", "opponent": "worm", "fight_seconds": 0.1, "sensor_noise": 0.1}
+    env = gymnasium.make_vec(ID, count, **how) if count else gymnasium.make(ID, **how)
+    env.reset(seed=0)
+    env.step(action := env.action_space.sample())
+    twin = pickle.loads(pickle.dumps(env))
+    for _ in range(8):
+        np.testing.assert_equal(twin.step(action), env.step(action))
+
+
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_observations_fill_their_bounds_and_the_state_is_both_sides(noise):
+    env = jaxgene.envs.parallel_env("buggy", "worm", game="hill", sensor_noise=noise)
+    seen, states = env.reset(seed=0)[0], []
+    for _ in range(150):
+        seen = env.step({k: np.ones(env.action_space(k).shape) for k in env.agents})[0]
+        states.append(env.state())
+        assert (states[-1] == np.hstack(list(seen.values()))).all()
+        assert env.state_space.contains(states[-1])
+    reached, bounds = np.reshape(states, (-1, 12)).max(axis=0), env.state_space.high[:12]
+    assert np.isinf(bounds).tolist() == [k in (1, 4, 8, 9) for k in range(12)]
+    assert (reached > 0.8 * bounds)[np.isfinite(bounds)].all()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_gymnasiums_async_mode_works_by_forking():
+    program = f"""
+import gymnasium, jaxgene.envs
+many = gymnasium.make_vec("{ID}", 2, "async", dict(context="fork"))
+many.reset(seed=0)
+print(many.step(many.action_space.sample())[0].shape)
+many.close()"""
+    assert subprocess.check_output([sys.executable, "-c", program], timeout=200) == b"(2, 63)\n"

@@ -52,7 +52,7 @@ def default() -> list[Any]:
         raise JaxgeneError(
             "this process was forked after a fight, and JAX would hang in it. Start workers with "
             'multiprocessing.get_context("spawn"), or give all the pairs to jaxgene.fight_many, '
-            "which uses every core."
+            'which uses every core. Give Gymnasium\'s make_vec vector_kwargs={"context": "spawn"}.'
         )
     share_gpus()
     narrator = logging.getLogger("jax._src.xla_bridge")
