@@ -15,6 +15,7 @@ from jaxgene.genome.settings import BodySettings
 from jaxgene.phenotype.develop import warn_of_clamping
 from jaxgene.phenotype.limits import excesses, weigh_in
 from jaxgene.settings import Settings
+from jaxgene.settings.origins import settings_of
 from jaxgene.settings.unused import RULES, warn_of_others
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store import names
@@ -66,14 +67,26 @@ def enter(
                 raise JaxgeneError(
                     f"a tournament holds at most {MAX_ENTRIES:,} entries. Split it up."
                 )
-    fitting, entries = [], []
+    fitting = []
     limits = _limits([entry.creature for entry, _ in found], settings, changes)
     for entry, in_folder in found:
         with skipping(entry.source, in_folder):
             _check(entry.creature, limits)
             fitting.append((entry, in_folder))
+    # The first entry that carries an arena, and may take part in that, chooses it.
+    density = {name: value for name, value in changes.items() if spelling(name) == "density"}
+    for entry, in_folder in [pair for pair in fitting if settings is None and _carries(pair[0])]:
+        own, refusals = choose_arena([entry.creature], None, density)[0], len(skipped)
+        with skipping(entry.source, in_folder):
+            weigh_in(entry.creature, limits.max_mass, own.world.density)
+        if len(skipped) == refusals:
+            own = choose_arena([entry.creature], None, changes)[0]
+            with skipping(entry.source, in_folder):
+                open_arena(own.rules, backend).admit([entry.creature])
+                break
+        fitting.remove((entry, in_folder))
     chosen, arena = choose_arena([entry.creature for entry, _ in fitting], settings, changes)
-    simulator = open_arena(chosen.rules, backend)
+    simulator, entries = open_arena(chosen.rules, backend), []
     for entry, in_folder in fitting:
         with skipping(entry.source, in_folder):
             weigh_in(entry.creature, limits.max_mass, chosen.world.density)
@@ -83,6 +96,10 @@ def enter(
     for entry in entries:
         warn_of_clamping([entry.creature])
     return Field(_named_apart(entries), skipped, chosen, arena)
+
+
+def _carries(entry: Entry) -> bool:
+    return bool(settings_of(entry.creature.origin, entry.name))
 
 
 def _limits(

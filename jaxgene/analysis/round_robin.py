@@ -64,7 +64,7 @@ class RoundRobin:
         won, lost, decided = wins.sum(axis=1), wins.sum(axis=0), wins + tie_breaks
         points = (each + decided.sum(axis=1) - decided.sum(axis=0)) / 2
         elo, error = ratings.ratings(decided, starts)
-        criteria = (fitness.round(6),) if game.solo else (attacks, points, won)
+        criteria = (-forfeits, fitness.round(6)) if game.solo else (attacks, points, won)
         merit = list(zip(*(values.tolist() for values in criteria), strict=True))
         order = sorted(range(count), key=merit.__getitem__, reverse=True)
         standings = [
@@ -104,7 +104,8 @@ class RoundRobin:
             return [
                 f"{one_line(best['name'])} {leads}, with a mean of {mean}.",
                 "Each entry plays alone from the same starts, and they are ranked by their mean "
-                "score. A win is a start from which one scored more than another.",
+                "score. Those that break the physics come last. A win is a start from which one "
+                "scored more than another.",
             ]
         if game is not COMBAT:
             turns = [f"The entries take turns as {' and '.join(game.roles)}."] * bool(game.roles)

@@ -11,9 +11,7 @@ from jaxgene.analysis.ratings import group_share, t_quantile
 class Evidence(NamedTuple):
     """A row for each champion. One that reigned for long is there once."""
 
-    early: (
-        np.ndarray
-    )  # [champions, 2] its score against the panel or alone, and that one's variance
+    early: np.ndarray  # [champions, 2] its score against the panel or alone, and the variance
     late: np.ndarray
     won: np.ndarray  # [late, early] fights that a late champion won against an early one,
     lost: np.ndarray  # and lost

@@ -42,7 +42,8 @@ def measure(result: Result) -> dict[str, Any]:
     for seat, role in enumerate(result.champions):
         members_of = np.flatnonzero(np.array(result.species) == role).tolist()
         own = _of_group(result, bodies, members_of, result.champions[role])
-        own["won_share"] = np.mean(outcomes["winner"] == seat)
+        ours = np.isin(outcomes["creatures"][:, seat], members_of)  # and not a fixed opponent's
+        own["won_share"] = _mean(outcomes["winner"][ours] == seat)
         row |= {f"{role}_{name}": value for name, value in own.items()}
     return {name: v if isinstance(v, int) else round(float(v), 5) for name, v in row.items()}
 

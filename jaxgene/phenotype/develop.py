@@ -136,11 +136,8 @@ def overlaps(body: tuple[Sphere, ...]) -> dict[tuple[int, int], float]:
 def warn_of_clamping(creatures: Iterable[Creature]) -> None:
     """Name the first that has a gene for a radius beyond its bounds, and so grows otherwise."""
     for creature in creatures:
-        genotype, least, most = (
-            creature.genotype,
-            creature.body.min_radius,
-            creature.body.max_radius,
-        )
+        genotype = creature.genotype
+        least, most = creature.body.min_radius, creature.body.max_radius
         radii = {"": genotype.root_radius} | {link.id: link.radius for link in genotype.links}
         beyond = {name: r for name, r in radii.items() if not least <= r <= most}
         for sphere in grow(creature) if beyond else ():

@@ -9,7 +9,7 @@ import pydantic
 import tomli_w
 
 from jaxgene.core import files, outputs
-from jaxgene.core.errors import suggest
+from jaxgene.core.errors import JaxgeneError, suggest
 from jaxgene.core.schema import Schema, setting, spelling
 from jaxgene.genome.mutate import MutationSettings
 from jaxgene.genome.settings import BodySettings
@@ -108,7 +108,7 @@ class Settings(Schema):
             for key, value in _without(data, names).items()
         }
         origin = f"{path} with the given changes" if changes else str(path)
-        return cls.parse(data | changes, origin)
+        return cls.parse(data | changes, origin)._as_given(changes)
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump())
@@ -126,7 +126,18 @@ class Settings(Schema):
 
     def changed(self, **changes: Any) -> Self:
         """A copy with these `changes`."""
-        return type(self)(**_without(self.flat(), _replaced(changes)) | changes)
+        return type(self)(**_without(self.flat(), _replaced(changes)) | changes)._as_given(changes)
+
+    def _as_given(self, changes: dict[str, Any]) -> Self:
+        """A value among the `changes` takes the place of a range that was inherited."""
+        given, drawn = set(map(spelling, changes)), self.arena.randomise.given
+        fixed = [name for name in drawn if spelling(name) in given]
+        if "randomise" not in given and fixed:
+            return self.changed(randomise={k: span for k, span in drawn.items() if k not in fixed})
+        for name in fixed:
+            if getattr(self.world, name) != WorldSettings.model_fields[name].default:
+                raise JaxgeneError(f"{name} is given both a value and a range. Leave out one.")
+        return self
 
     def differences(self, other: "Settings") -> dict[str, tuple[Any, Any]]:
         theirs = other.flat()

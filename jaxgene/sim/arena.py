@@ -213,10 +213,8 @@ class Arena:
         game = self.rules.game
         seats = seats[:, :1].repeat(2, axis=1) if game.solo else seats
         used = np.bincount(seats.ravel()) > 0
-        who, creatures = (
-            (np.cumsum(used) - 1)[seats],
-            list(itertools.compress(creatures, used.tolist())),
-        )
+        who = (np.cumsum(used) - 1)[seats]
+        creatures = list(itertools.compress(creatures, used.tolist()))
         at_rest, extents, broken = zip(*self.settle(creatures), strict=True)
         places = game.places(np.array(extents)[who], starts, self.rules.arena.start_gap)
         placed = poses.placed(poses.padded(at_rest)[who], places, starts[:, :2].astype(float))

@@ -51,10 +51,8 @@ class Launch(abc.ABC):
 
     def place(self, fights: Batch, rows: Any) -> None:
         """Puts fights among the same creatures in some rows, which are then to be restarted."""
-        self._roster[rows], self._steps_per_tick[rows] = (
-            fights.roster,
-            fights.model.game.steps_per_tick,
-        )
+        self._roster[rows] = fights.roster
+        self._steps_per_tick[rows] = fights.model.game.steps_per_tick
 
     @abc.abstractmethod
     def _call(self, control: Control) -> None: ...
@@ -80,11 +78,8 @@ class Launch(abc.ABC):
             *(np.zeros(rows, INT), np.zeros((rows, 2), INT)),
             *(np.zeros((rows, 2, spheres), FLOAT), np.zeros(rows, bool)),
         )
-        control.ticks[:count], control.drive[:count], control.restart[:count] = (
-            ticks,
-            drive,
-            restart,
-        )
+        control.ticks[:count], control.drive[:count] = ticks, drive
+        control.restart[:count] = restart
         if actions is not None:
             control.actions[:count, :, : actions.shape[-1]] = actions[..., :spheres]
         if not (self.batch.policies or (actions is not None and np.isnan(actions).any())):

@@ -71,9 +71,7 @@ class Writer:
         self.founders: list[Creature] = []  # those that were named, if it makes generation 0
         self._first = None if run else self._begin()
         with lock(self.layout) as held:
-            self._run = validation.check_folder(
-                job, self._custom, resume
-            )  # as it is under the lock
+            self._run = validation.check_folder(job, self._custom, resume)  # now that it is locked
             self.asked_to_stop()  # which was meant for an earlier trainer
             self._lock = held.pop_all()
 

@@ -122,3 +122,18 @@ def test_an_entry_that_is_named_is_never_skipped(entry, message):
 def test_entries_from_one_run_meet_under_its_settings(tiny_run):
     held = jaxgene.tournament(f"{tiny_run.path}@5:all", 2)
     assert len(held.standings) == 8 and held.fights["seconds"].max() == pytest.approx(4)
+
+
+def test_an_entry_that_is_skipped_does_not_choose_the_arena(tmp_path):
+    for file, name in {"a": "strider", "b": "buggy", "c": "hedgehog"}.items():
+        jaxgene.load(name).save(tmp_path / f"{file}.json")
+    held = jaxgene.tournament(tmp_path, 2, max_mass=50, **SHORT)
+    assert ["strider weighs" in entry["reason"] for entry in held.skipped] == [True]
+    assert held.arena.source == "paper" and "game" not in held.arena.rules
+
+
+def test_in_a_game_for_one_to_break_the_physics_is_worse_than_any_score():
+    rest = jaxgene.Game("rest", lambda end: -1 - end.path, solo=True)
+    entries = [named(cart(), "fast"), named(ball(0.2), "ball")]
+    held = jaxgene.tournament(entries, 2, game=rest, speed_limit=1.3, **SHORT)
+    assert [(row["name"], row["invalid"]) for row in held.standings] == [("ball", 0), ("fast", 2)]

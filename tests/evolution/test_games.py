@@ -188,3 +188,14 @@ def test_the_built_in_walker_and_prey_get_away():
     assert jaxgene.fight_many(["strider"])["fitness_a"][0] > 30
     still, fleeing = (jaxgene.fight("hound", prey, starts=8) for prey in ("dummy", "hare"))
     assert fleeing.mean_seconds > 1.5 * still.mean_seconds
+
+
+def test_a_species_share_of_wins_leaves_out_those_of_a_fixed_opponent(tmp_path):
+    how = {"game": "chase", "opponents": ["hound"], "start_gap": 0.3, "fight_seconds": 8}
+    run = jaxgene.evolve(out=tmp_path / "r", generations=1, population=8, **how)
+    fights = run.table("fights")
+    for seat, (role, column) in enumerate([("predator", "a"), ("prey", "b")]):
+        won = fights["winner"] == seat
+        share = won[fights[column] >= 0].mean()
+        assert run.metrics[0][f"{role}_won_share"] == pytest.approx(share, abs=1e-5)
+        assert share != won.mean()

@@ -161,3 +161,16 @@ def test_a_result_says_that_a_creature_is_oversized(cli, tmp_path, caplog):
     assert note in caplog.text
     found = json.loads(cli("report", run.path, "--starts", 2, "--json")[1])
     assert note in found["arena"]["notes"][0]
+
+
+def test_a_value_that_is_given_takes_the_place_of_an_inherited_range(tmp_path):
+    ranges, data = {"gravity": [8, 11], "friction": [0.5, 1]}, jaxgene.load("strider").to_dict()
+    data["origin"]["rules"]["randomise"] = ranges
+    jaxgene.Settings(game="walk", randomise=ranges).save(file := tmp_path / "e.toml")
+    carrier, how = jaxgene.Creature.from_dict(data), {"gravity": 1.6, "fight_seconds": 1}
+    plain = jaxgene.fight_many(["strider"], 2, randomise={"friction": [0.5, 1]}, **how)
+    for source in (None, file, jaxgene.Settings.load(file)):
+        table = jaxgene.fight_many([carrier], 2, settings=source, **how)
+        assert "gravity" not in table and (table["path_a"] == plain["path_a"]).all()
+    with pytest.raises(jaxgene.JaxgeneError, match="gravity is given both"):
+        jaxgene.fight_many([carrier], randomise=ranges, **how)
