@@ -12,6 +12,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from jaxgene.core.trees import INT, Arrays
 from jaxgene.sim import types
@@ -79,9 +80,13 @@ def pack(names: tuple[str, ...], tree: Any, shape: Shape) -> np.ndarray:
 
 
 def unpack(names: tuple[str, ...], block: np.ndarray, shape: Shape) -> list[Any]:
-    """Those fields, as views of their block."""
+    """Those fields, as views of their block. Several blocks give each array a first axis more."""
     places, tree, _ = _layout(names, shape)
-    return tree.unflatten([np.ndarray(own, dtype, block, at) for own, dtype, at in places])
+    views = [np.ndarray(own, dtype, block, at) for own, dtype, at in places]
+    if block.ndim > 1:
+        count, step = len(block), block.strides[0]
+        views = [as_strided(x, (count, *x.shape), (step, *x.strides)) for x in views]
+    return tree.unflatten(views)
 
 
 def words(names: tuple[str, ...], shape: Shape) -> int:

@@ -19,6 +19,7 @@ from jaxgene.sim.recording import Frames
 from jaxgene.sim.run import Backend, Queue, checked
 from jaxgene.sim.types import Data, Drive
 
+_TICKS = 100  # that are unpacked together
 _AT_ONCE = 16  # fights whose frames are held
 
 
@@ -47,25 +48,27 @@ def _each(backend: Backend, batch: Batch, play: Callable[[Launch, np.ndarray], I
 def _record(launch: Launch, fights: np.ndarray) -> Iterator[Frames]:
     model, count = launch.batch.model, len(fights)
     sizes, brains = (x.size[launch.batch.roster].max(axis=1) for x in (model.body, model.brain))
-    spheres, neurons = (np.s_[:count, :, : most.max()] for most in (sizes, brains))
-    columns, bodies, thoughts = len(model.definition.observed), [], []
+    spheres, neurons = (np.s_[:, :count, :, : most.max()] for most in (sizes, brains))
+    columns, parts = len(model.definition.observed), []
 
-    def look(data: Data) -> bool:
-        """Keeps the bodies as they are, and what the brains made of them a tick before."""
+    def watch(ticks: int) -> bool:
+        """Keeps the bodies before each tick, and what the brains made of them in it."""
+        data = launch.each_tick(ticks)
         seen, signals = data.spheres, data.signals
         each = seen.position, seen.orientation, seen.sensors[..., :columns]
-        bodies.append([data.steps[:count].copy(), *(x[spheres].copy() for x in each)])
-        thoughts.append([signals.motors[spheres].copy(), signals.outputs[neurons].copy()])
-        return data.done.all()
+        own = [data.steps[:-1, :count], *(x[spheres][:-1] for x in each)]
+        own += [signals.motors[spheres][1:], signals.outputs[neurons][1:]]
+        parts.append([x.copy() for x in own])
+        return data.done[-1].all()
 
-    while not look(launch.read()):
-        launch.advance(1)
+    while not watch(_TICKS):
+        pass
     # One tick past the end shows what the brains make of the last frame.
     launch.write((last := checked(launch).replace()).replace(done=last.refused))
-    launch.advance(1)
-    look(launch.read())
-    parts = (*zip(*bodies[:-1], strict=True), *zip(*thoughts[1:], strict=True))
-    steps, *of_spheres, outputs = (np.stack(part, axis=1) for part in parts)
+    watch(1)
+    steps, *of_spheres, outputs = (
+        np.concatenate(x).swapaxes(0, 1) for x in zip(*parts, strict=True)
+    )
     for k, (size, brain) in enumerate(zip(sizes, brains, strict=True)):
         shown = np.append(np.flatnonzero(steps[k] < steps[k, -1]), -1)
         own = [field[k, shown, :, :size] for field in of_spheres]

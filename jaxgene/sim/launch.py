@@ -2,6 +2,7 @@
 
 import abc
 import functools
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -67,12 +68,17 @@ class Launch(abc.ABC):
     def read(self) -> Any:
         return Downloaded(self._fetch)
 
-    def advance(
+    def each_tick(self, ticks: int) -> Data:
+        """Advances one tick at a time. Gives the data before the first tick, and after each."""
+        several = [self.read().replace()]
+        for _ in range(ticks):
+            self.advance(1)
+            several.append(self.read().replace())
+        return jax.tree.map(lambda *arrays: np.array(arrays), *several)
+
+    def _control(
         self, ticks: Any, drive: Any = Drive.brain, actions: Any = None, restart: Any = False
-    ) -> None:
-        """The first call begins the fights. `ticks` and `restart` are broadcast to [F], `drive` to
-        [F, 2], and `actions` [F, 2, S] is padded. Agents follow their policies where others follow
-        their brains, and a side that is given NaN forfeits."""
+    ) -> Control:
         count, (rows, _, spheres, _) = self.count, self.shape
         control = Control(
             *(np.zeros(rows, INT), np.zeros((rows, 2), INT)),
@@ -82,6 +88,15 @@ class Launch(abc.ABC):
         control.restart[:count] = restart
         if actions is not None:
             control.actions[:count, :, : actions.shape[-1]] = actions[..., :spheres]
+        return control
+
+    def advance(
+        self, ticks: Any, drive: Any = Drive.brain, actions: Any = None, restart: Any = False
+    ) -> None:
+        """The first call begins the fights. `ticks` and `restart` are broadcast to [F], `drive` to
+        [F, 2], and `actions` [F, 2, S] is padded. Agents follow their policies where others follow
+        their brains, and a side that is given NaN forfeits."""
+        control = self._control(ticks, drive, actions, restart)
         if not (self.batch.policies or (actions is not None and np.isnan(actions).any())):
             return self._call(control)
         if self._held is None or control.restart.any():
@@ -95,7 +110,7 @@ class Launch(abc.ABC):
             if (faulty := faulty & (left > 0)[:, None]).any():
                 self.write(policies.forfeited(data, faulty))
             ticks = np.minimum(left, stride - tick % stride)
-            self._call(Control(ticks, drive.astype(INT), actions, np.zeros(rows, bool)))
+            self._call(Control(ticks, drive.astype(INT), actions, np.zeros_like(control.restart)))
             left = left - ticks
 
 
@@ -131,6 +146,21 @@ class KernelLaunch(Launch):
         k = next(k for k, names in enumerate(blocks.DATA) if name in names)
         views = blocks.unpack(blocks.DATA[k], np.asarray(self._held[k]), self.shape)
         return dict(zip(blocks.DATA[k], views, strict=True))
+
+    def each_tick(self, ticks: int) -> Data:
+        """What every call is given goes to the device once, and the blocks are unpacked once."""
+        given = self._schedule, self._roster, self._control(1), self._model
+        given = jax.device_put(given, self._schedule.device)
+        stacks = [np.empty((ticks + 1, len(block)), INT) for block in self._held]
+        for tick in range(ticks + 1):
+            if tick and self.batch.policies:
+                self.advance(1)
+            elif tick:
+                self._held = self._library.advance_packed(self.shape, *given, self._held, self.kept)
+            for stack, block in zip(stacks, self._held, strict=True):
+                stack[tick] = block
+        groups = map(blocks.unpack, blocks.DATA, stacks, [self.shape] * len(stacks))
+        return Data(*itertools.chain(*groups))
 
     def write(self, data: Data) -> None:
         self._held = [blocks.pack(names, data, self.shape) for names in blocks.DATA]
