@@ -139,8 +139,10 @@ class KernelLaunch(Launch):
         blocks.fill(self._rows, [getattr(fights.model, name) for name in blocks.FIGHTS], rows)
 
     def _call(self, control: Control) -> None:
-        given = self._schedule, self._roster, control, self._model, self._held, self.kept
-        self._held = self._library.advance_packed(self.shape, *given)
+        self._call_with(self._schedule, self._roster, control, self._model)
+
+    def _call_with(self, *given: Any) -> None:
+        self._held = self._library.advance_packed(self.shape, *given, self._held, self.kept)
 
     def _fetch(self, name: str) -> dict[str, Any]:
         k = next(k for k, names in enumerate(blocks.DATA) if name in names)
@@ -156,7 +158,7 @@ class KernelLaunch(Launch):
             if tick and self.batch.policies:
                 self.advance(1)
             elif tick:
-                self._held = self._library.advance_packed(self.shape, *given, self._held, self.kept)
+                self._call_with(*given)
             for stack, block in zip(stacks, self._held, strict=True):
                 stack[tick] = block
         groups = map(blocks.unpack, blocks.DATA, stacks, [self.shape] * len(stacks))

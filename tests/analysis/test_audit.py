@@ -27,12 +27,12 @@ def test_a_plain_cart_is_sound_in_every_engine():
 
 
 def test_the_audit_catches_a_broken_engine(monkeypatch):
-    arena, real = open_arena(RULES), KernelLaunch._call
+    arena, real = open_arena(RULES), KernelLaunch._call_with
 
-    def faulty(launch, control):
+    def faulty(launch, *given):
         """Thrust from the first joint's motion, free energy, and a floor that gives way."""
         launch.kept = blocks.DATA
-        real(launch, control)
+        real(launch, *given)
         data = jax.tree.map(np.array, launch.read().replace())
         data.state.centre_velocity[..., 0] += 0.01 * data.state.speed[..., 1]
         data.state.momentum[...] *= 1.03
@@ -41,7 +41,7 @@ def test_the_audit_catches_a_broken_engine(monkeypatch):
         launch.write(data)
 
     arena.settle([packed(cart()), packed(load("dummy"))])
-    monkeypatch.setattr(KernelLaunch, "_call", faulty)
+    monkeypatch.setattr(KernelLaunch, "_call_with", faulty)
     found = audit(cart(), RULES, 8, peers=())
     assert found["verdict"] == "suspect"
     assert all(word in describe(found).splitlines()[-1] for word in ("sink", "energy", "swims"))

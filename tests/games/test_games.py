@@ -222,7 +222,8 @@ def test_ranges_are_read_from_tables_flags_and_arrays_and_leave_the_world_alone(
     loaded = Settings.load(path)
     assert loaded == Settings(friction=0.7, randomise="friction=0.5:1.5")
     assert loaded == Settings(friction=0.7).changed(randomise={"friction": np.array([0.5, 1.5])})
-    assert Settings.load(path, friction=0.9).arena.randomise.given == {"friction": (0.5, 1.5)}
+    assert Settings.load(path, friction=0.9) == Settings(friction=0.9)
+    assert Settings.load(path, gravity=5).arena.randomise.given == {"friction": (0.5, 1.5)}
     assert Settings.load(path, randomise="none") == Settings(friction=0.7)
     loaded.save(tmp_path / "b.toml")
     assert Settings.load(tmp_path / "b.toml") == loaded
