@@ -35,15 +35,14 @@ class Birth(NamedTuple):
     crowned: int = -1  # the generation whose champion it stands for
 
 
-def pedigree(count: int, operator: int = FOUNDER) -> np.ndarray:
-    """Of so many creatures with no known parents."""
-    return np.full(count, np.array((operator, False, -1, -1, -1, False), PEDIGREE))
+def pedigree(count: int) -> np.ndarray:
+    """Of so many founders."""
+    return np.full(count, np.array((FOUNDER, False, -1, -1, -1, False), PEDIGREE))
 
 
 def place_of(parent: Creature, places: dict[int, int], births: dict[int, Birth]) -> int:
     """Where it is in a population, which is given as places by `identity`. A parent that is not
     there is stood in for by its own primary parent."""
-    if (place := places.get(identity(parent))) is not None:
-        return place
-    birth = births.get(identity(parent))
-    return place_of(birth.parents[0], places, births) if birth and birth.parents else -1
+    while (key := identity(parent)) not in places and (birth := births.get(key)) and birth.parents:
+        parent = birth.parents[0]
+    return places.get(key, -1)
