@@ -136,8 +136,8 @@ def main() -> None:
         print(f"  {spread(ratios[2])} times as fast as {other}")
         print(f"  and its serial part {spread(rounds[:, 2, 1] / rounds[:, 0, 1])} times")
     print(f"40,960: {spread(ratios[1])} times as long, in {memory:.1f} GB", flush=True)
-    for words in ("gpu", "gpu --cohorts 1"):
-        print(f"train {words}: a stand-in card is {busy_share(words, 40):.0%} busy", flush=True)
+    for words in ("gpu", "gpu --cohorts 2", "gpu --cohorts 1"):
+        print(f"train {words}: a stand-in card is {busy_share(words, 24):.0%} busy", flush=True)
 
 
 if __name__ == "__main__":
