@@ -18,9 +18,8 @@ from jaxgene.store.checkpoints import Checkpoints
 from jaxgene.store.learned import LearnedLayout
 
 log = logging.getLogger(__name__)
-ABOUT = (
-    "Learned in the body of {}, from {:,} steps."  # of an agent, from which `restore` reads them
-)
+# An agent's `about`, from which `restore` reads its steps.
+ABOUT = "Learned in the body of {}, from {:,} steps."
 _KEPT = 2  # checkpoints
 
 
@@ -119,7 +118,7 @@ def _row(values: list[Any]) -> Progress:
 
 
 def _from_checkpoint(layout: LearnedLayout, fresh: Learner) -> tuple[Learner, list[Progress]]:
-    """From the newest sound one, if there is one. Damaged ones are set aside."""
+    """From the newest that is sound, if any. Damaged ones are set aside."""
     if not (found := Checkpoints(layout.checkpoints).newest(MAX_STEPS)):
         return fresh, []
     steps, arrays = found

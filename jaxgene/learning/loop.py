@@ -15,6 +15,7 @@ from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError, one_line, whole_number
 from jaxgene.core.layout import Layout, outside_records
 from jaxgene.envs.pairings import Pairings
+from jaxgene.games import Game
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.network import Network
 from jaxgene.genome.origin import Origin
@@ -54,10 +55,9 @@ def learn(
     """Train a network to drive `body`, by PPO, in the folder `out`, which then names the `Agent`.
 
     A `body` that was learned goes on from its network. It meets `opponents`, or with none, its own
-    past. `steps` counts its actions. `resume` goes on
-    from the folder's last checkpoint. `on_progress` gets each new row of `progress.csv`, and the
-    steps that are planned. `changes` are settings, or the options in docs/learning.md.
-    `settings` and `backend` are as in `fight`.
+    past. `steps` counts its actions. `resume` goes on from the folder's last checkpoint.
+    `on_progress` gets each new row of `progress.csv`, and the steps that are planned. `changes` are
+    settings, or the options in docs/learning.md. `settings` and `backend` are as in `fight`.
 
         agent = jaxgene.learn("buggy", "learned/buggy", opponents=["flail"], steps=500_000)
     """
@@ -128,17 +128,8 @@ def _planned(
         body=dataclasses.replace(creature, origin=origin).to_dict(),
         opponents=tuple(opponent.to_dict() for opponent in others),
     )
-    if policy and network and not kept:
-        if len(network.layers) != 3 or {len(b) for _, b in network.layers[:2]} != {asked.hidden}:
-            raise JaxgeneError(
-                f"the network of {creature.name} has not two layers of {asked.hidden}. Leave out "
-                "--hidden to go on from it, or name the creature that its body is from."
-            )
-        if network.sensors != game.observed:
-            raise JaxgeneError(
-                f"the network of {creature.name} reads other sensors than {game.name} has. To "
-                "begin anew, name the creature that its body is from."
-            )
+    if creature.policy and creature.policy.network:
+        _check_fit(creature.name, creature.policy.network, asked.hidden, game)
     if not kept:
         return plan
     then = fighter_from(kept.body)
@@ -155,6 +146,20 @@ def _planned(
             f"{layout.plan.name}, or choose another --out."
         )
     return kept
+
+
+def _check_fit(name: str, network: Network, hidden: int, game: Game) -> None:
+    """That learning can go on from a network."""
+    if len(network.layers) != 3 or {len(biases) for _, biases in network.layers[:2]} != {hidden}:
+        raise JaxgeneError(
+            f"the network of {name} has not two layers of {hidden}. Leave out --hidden to go on "
+            "from it, or name the creature that its body is from."
+        )
+    if network.sensors != game.observed:
+        raise JaxgeneError(
+            f"the network of {name} reads other sensors than {game.name} has. To begin anew, name "
+            "the creature that its body is from."
+        )
 
 
 def _pairings(

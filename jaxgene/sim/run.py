@@ -53,8 +53,8 @@ class Worker:
     ) -> None:
         self.device, self.library, self.threads, self.engine = device, library, threads, engine
         self.name, self.on_cpu = devices.device_kind(device), device.platform == "cpu"
-        on_cpu = 1 << 15 if library else 4
-        self.widest = on_cpu if self.on_cpu else 1 << 14  # fights a launch; more only take memory
+        # Fights a launch; more only take memory.
+        self.widest = (1 << 15 if library else 4) if self.on_cpu else 1 << 14
         self.error = ""  # why it cannot be used
         self.fought, self.seconds = 30 * threads, 0.1  # so far, beginning with a guess at its rate
         self.longest_launch = 0.0  # seconds
