@@ -11,14 +11,9 @@ run: setup
 test: setup
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "not portability"
 
-# The tests that are quick: the golden digests, stepping, the rules, selection and stored runs.
-FAST := core/test_cores.py core/test_files.py phenotype/test_develop.py games evolution \
-	api/test_tournaments.py store/test_release.py sim/test_arena.py sim/test_bits.py \
-	sim/test_stepping.py sim/test_run.py
-
+# The golden digests, stepping, the rules, selection and stored runs.
 test-fast: setup
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m "not portability" $(addprefix tests/,$(FAST)) \
-		-k "not (jax or brax or reference or hard_fights or workers)"
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 @tests/quick.txt
 
 portability: setup
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup -m portability

@@ -2,6 +2,7 @@
 from . import envs as envs
 from . import sim as sim
 from .analysis.knockouts import Knockouts as Knockouts
+from .analysis.runs import Runs as Runs
 from .analysis.verify import Verification as Verification
 from .analysis.verify import verify as verify
 from .api.agents import Agent as Agent

@@ -8,9 +8,9 @@ import numpy as np
 from jaxgene.analysis import faults
 from jaxgene.analysis.behaviour import against_dummy
 from jaxgene.analysis.matches import distinct_starts
-from jaxgene.analysis.roles import seat_of
 from jaxgene.games import COMBAT
 from jaxgene.games import starts as seeded
+from jaxgene.games.roles import seat_of
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.phenotype.pack import Phenotype, packed
 from jaxgene.settings.rules import Rules

@@ -1,7 +1,7 @@
 """Several runs: grouped by their settings, and their champions played against each other."""
 
+import functools
 import itertools
-import logging
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -12,12 +12,12 @@ from jaxgene.analysis import matches, ratings
 from jaxgene.analysis.matches import distinct_starts
 from jaxgene.analysis.progress import cached, win_table
 from jaxgene.settings import OutputSettings, Settings
+from jaxgene.settings.rules import Rules
 from jaxgene.sim.engines import Choice
 from jaxgene.store import contents
 from jaxgene.store.run import Run
 
-log = logging.getLogger(__name__)
-_IGNORED = {"seed", "generations", "fights", *OutputSettings.model_fields}
+_IGNORED = {"seed", "game_id", "generations", "fights", *OutputSettings.model_fields}
 _CHAMPIONS = 3  # of each run, since one generation's champion may be a lucky one
 
 
@@ -48,8 +48,7 @@ def name_groups(runs: Sequence[Run]) -> dict[str, str]:
 def _changes(runs: Sequence[Run]) -> Iterator[dict[str, str]]:
     for run, creatures in zip(runs, contents.labels(runs), strict=True):
         changes = {k: new for k, (_, new) in Settings().differences(run.settings).items()}
-        custom = run.info["custom"]
-        changes |= creatures | ({"own code": "unknown"} if custom is None else custom)
+        changes |= creatures | ({"own code": "unknown"} if run.info["custom"] is None else {})
         yield {k: str(v) for k, v in changes.items() if k not in _IGNORED}
 
 
@@ -58,13 +57,14 @@ def _label(changes: dict[str, str]) -> str:
 
 
 def compare(
-    runs: Sequence[Run], starts: int, most_fights: float = math.inf, backend: Choice = "auto"
+    runs: Sequence[Run],
+    starts: int,
+    most_fights: float = math.inf,
+    backend: Choice = "auto",
+    rules: Rules | None = None,
 ) -> dict[str, Any]:
     """Each run is taken as it stood after as many simulated fights as the shortest has had, or
-    `most_fights`. They meet in the first run's arena."""
-    if any(run.settings.rules != runs[0].settings.rules for run in runs):
-        log.warning("These runs have different arenas; their champions meet in the first one's.")
-    starts = distinct_starts(starts, runs[0].settings.arena.spread)
+    `most_fights`. Each two meet in the arenas of both, unless all are to meet under `rules`."""
     fights = [run.fights_so_far for run in runs]
     budget = int(min(most_fights, *(total[-1] for total in fights)))
     last = [max(int(np.searchsorted(total, budget, "right")) - 1, 0) for total in fights]
@@ -79,16 +79,27 @@ def compare(
     new = np.array(list(map(matches.firsts, by_run))) == np.arange(_CHAMPIONS)
     rivals = pairs[:, 0] // _CHAMPIONS != pairs[:, 1] // _CHAMPIONS
     pairs = pairs[rivals & new.ravel()[pairs].all(axis=1)]
-    fought = (
-        starts * np.outer(new.sum(axis=1), new.sum(axis=1)) * (1 - np.eye(len(runs), dtype=int))
-    )
+    homes, groups = [rules or run.settings.rules for run in runs], group_runs(runs)
+    arenas = {}  # the wins and the fights in each
+    for own in dict.fromkeys(homes):
+        at_home = np.array([home == own for home in homes])
+        met = pairs[at_home[pairs // _CHAMPIONS].any(axis=1)]
+        each = distinct_starts(starts, own.arena.spread)
+        compute = functools.partial(_run_table, own, champions, met, each, backend)
+        key = (each, backend, own, at_home.tolist())
+        table = np.zeros((len(runs), len(runs)), int)
+        np.add.at(table, tuple(met.T // _CHAMPIONS), each)
+        arenas[own] = np.array(cached(runs[0], "rivals", champions, key, compute)), table + table.T
+    wins, fought = np.sum(list(arenas.values()), axis=0)
 
-    def compute() -> list[list[int]]:
-        table = win_table(runs[0].settings.rules, champions, pairs, starts, backend)
-        return table.reshape(len(runs), _CHAMPIONS, len(runs), _CHAMPIONS).sum(axis=(1, 3)).tolist()
+    def head_to_head(ours: str, theirs: str) -> dict[str, Any]:
+        a, b = groups[ours], groups[theirs]
+        found = {"group": ours, "against": theirs} | duel(wins, a, b, fought)
+        if homes[a[0]] != homes[b[0]]:
+            for name, home in (("at_home", homes[a[0]]), ("away", homes[b[0]])):
+                found[name] = duel(arenas[home][0], a, b, arenas[home][1])
+        return found
 
-    wins = np.array(cached(runs[0], "rivals", champions, (starts, backend), compute))
-    groups = group_runs(runs)
     return {
         "groups": groups,
         "names": name_groups(runs),
@@ -97,11 +108,17 @@ def compare(
         "fights_a_pair": int(fought.max()),
         "fights": fought.tolist(),
         "wins": wins.tolist(),
-        "head_to_head": [
-            {"group": a, "against": b} | duel(wins, groups[a], groups[b], fought)
-            for b, a in itertools.combinations(groups, 2)
-        ],
+        "arenas": len(arenas),
+        "head_to_head": [head_to_head(a, b) for b, a in itertools.combinations(groups, 2)],
     }
+
+
+def _run_table(
+    rules: Rules, champions: Sequence[Any], pairs: np.ndarray, starts: int, backend: Choice
+) -> list[list[int]]:
+    """[i, j] the wins of run i's champions against run j's."""
+    table = win_table(rules, champions, pairs, starts, backend)
+    return table.reshape([len(table) // _CHAMPIONS, _CHAMPIONS] * 2).sum(axis=(1, 3)).tolist()
 
 
 def duel(

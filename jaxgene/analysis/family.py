@@ -34,12 +34,16 @@ def family_line(run: Run) -> list[tuple[int, int]]:
     Those that are the same creature as their parent are left out."""
     member, line, oldest = run.metrics[-1]["champion"], [], []
     with run.despite_damage("The family is followed no further."):
-        for generation in reversed(range(run.generations)):
-            stored = run.read(generation, "parents", "unchanged")
+        generation = run.generations - 1
+        while generation >= 0:
+            stored = run.read(generation, "parents", "unchanged", optional="parent_gaps")
             oldest = [(generation, member)]
             if (parent := int(stored["parents"][member, 0])) < 0:
                 break
             line += oldest * (not stored["unchanged"][member])
+            generation -= 1 + (
+                int(stored["parent_gaps"][member, 0]) if "parent_gaps" in stored else 0
+            )
             member = parent
     return sorted({*line, *oldest})
 

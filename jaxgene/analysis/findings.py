@@ -8,26 +8,34 @@ from typing import Any
 from jaxgene.analysis import verdict
 from jaxgene.analysis.compare import compare
 from jaxgene.analysis.progress import measure_behaviour, measure_progress
-from jaxgene.core.errors import one_line
+from jaxgene.core.errors import JaxgeneError, one_line
 from jaxgene.sim.engines import Choice
-from jaxgene.store.match_setup import ArenaUsed, arena_of_run
+from jaxgene.store.match_setup import ArenaUsed, arena_of_run, choose_arena
 from jaxgene.store.run import Run
 
 FORMAT_VERSION = 1
 
 
 def study(
-    runs: Sequence[Run], champions: int, starts: int, backend: Choice = "auto"
+    runs: Sequence[Run],
+    champions: int,
+    starts: int,
+    backend: Choice = "auto",
+    settings: str | None = None,
 ) -> dict[str, Any]:
-    """For one run, its own findings. For several, those under `runs`, and how they compare."""
+    """For one run, its own findings. For several, those under `runs`, and how they compare: in
+    their own arenas, or in that of `settings`."""
+    if settings and len(runs) == 1:
+        raise JaxgeneError("one run is measured in its own arena. Leave out --settings.")
+    common, arena = choose_arena([], settings, {}) if settings else (None, _arena(runs[0]))
     each = [_study_one(run, champions, starts, backend) for run in runs]
     if len(runs) == 1:
         return {"version": FORMAT_VERSION, **each[0]}
-    versus = compare(runs, starts, backend=backend)
+    versus = compare(runs, starts, backend=backend, rules=common.rules if common else None)
     return {
         "version": FORMAT_VERSION,
-        "verdict": verdict.of_several(versus),
-        "arena": dataclasses.asdict(arena_of_run(runs[0].name, runs[0].settings)),
+        "verdict": verdict.of_several(versus, one_line(settings or "")),
+        "arena": dataclasses.asdict(arena) if versus["arenas"] == 1 else None,
         "runs": each,
         "progress": versus,
     }

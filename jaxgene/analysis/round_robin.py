@@ -64,12 +64,13 @@ class RoundRobin:
         won, lost, decided = wins.sum(axis=1), wins.sum(axis=0), wins + tie_breaks
         points = (each + decided.sum(axis=1) - decided.sum(axis=0)) / 2
         elo, error = ratings.ratings(decided, starts)
-        criteria = (-forfeits, fitness.round(6)) if game.solo else (attacks, points, won)
+        criteria = (-forfeits, fitness / each) if game.solo else (attacks, points, won)
         merit = list(zip(*(values.tolist() for values in criteria), strict=True))
         order = sorted(range(count), key=merit.__getitem__, reverse=True)
+        to_beat = [(*own[:-1], own[-1] + game.level * game.solo) for own in merit]
         standings = [
             {
-                "rank": 1 + sum(other > merit[i] for other in merit),
+                "rank": 1 + sum(other > to_beat[i] for other in merit),
                 "name": entries[i].name,
                 "source": entries[i].source,
                 "attacks": bool(attacks[i]),

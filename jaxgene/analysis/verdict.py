@@ -121,7 +121,8 @@ def _beyond_luck(direction: int) -> str:
     return f"That is {'more than' if direction else 'no more than'} luck could explain."
 
 
-def of_several(versus: dict[str, Any]) -> list[str]:
+def of_several(versus: dict[str, Any], named_arena: str = "") -> list[str]:
+    """`named_arena` is the experiment in whose arena all met, if one was asked for."""
     duels, names = versus["head_to_head"], versus["names"]
     if not duels:
         return ["These runs have the same settings, so they differ only by luck."]
@@ -136,13 +137,23 @@ def of_several(versus: dict[str, Any]) -> list[str]:
         if winners
         else "These fights do not show that any of these settings is better than another."
     )
+    where = [f"All met in the arena of {named_arena}."] * bool(named_arena)
+    where += ["Their arenas differ, so each two met in both."] * (versus["arenas"] > 1)
     return [
         answer,
+        *where,
         *(
-            f"Against “{names[d['against']]}”, “{names[d['group']]}” {_record(d)}"
+            f"Against “{names[d['against']]}”, “{names[d['group']]}” {_record(d)}{_by_arena(d)}"
             for d in duels[: len(names) - 1]
         ),
     ]
+
+
+def _by_arena(duel: dict[str, Any]) -> str:
+    if "at_home" not in duel:
+        return ""
+    home, away = ("won {won:,} and lost {lost:,}".format(**duel[k]) for k in ("at_home", "away"))
+    return f" In its own arena it {home}, and in the other's it {away}."
 
 
 def _record(found: dict[str, Any]) -> str:

@@ -69,8 +69,8 @@ def verify(run: Run | str | Path, *, fights: int = 200, seed: int = 0) -> Verifi
         unchecked.append(f"generations 0 to {old - 1} have no checksums, so they were only read")
     damaged, repeatable = {fault.path for fault in faults}, []
     for generation in range(run.generations):
-        if obstacle := fights and _obstacle(run, generation):
-            unchecked.append(f"no fight of {obstacle} can be repeated here")
+        if cause := fights and why_unrepeatable(run, generation):
+            unchecked.append(f"no fight of {cause} can be repeated here")
         elif run.layout.history(generation) not in damaged:
             repeatable.append(generation)
     repeated = 0
@@ -82,12 +82,12 @@ def verify(run: Run | str | Path, *, fights: int = 200, seed: int = 0) -> Verifi
     return Verification(label, run.generations, named, repeated, tuple(dict.fromkeys(unchecked)))
 
 
-def _obstacle(run: Run, generation: int) -> str:
+def why_unrepeatable(run: Run, generation: int) -> str:
     from jaxgene.sim.engines import find_kernel
     from jaxgene.sim.machine import devices
 
     then = info.machine_at(run.info, generation)
-    if not is_known(run.settings.arena.game):
+    if not is_known(run.settings.arena.game, run.settings.arena.game_id):
         return f"the game {run.settings.arena.game}, which is defined in Python,"
     if then["physics_version"] != PHYSICS_VERSION:
         return f"physics version {then['physics_version']}"
@@ -122,4 +122,6 @@ def _differences(run: Run, generation: int, sample: np.ndarray) -> list[Fault]:
     arena = replays.repeating_arena(run, generation)
     again = arena.fight(fighters, seats.reshape(-1, 2), logged["start"], physics_of(logged))
     same = np.column_stack([again[name] == logged[name] for name in _COMPARED]).all(axis=1)
+    if not info.has_this_referee(run.info, generation):
+        same |= logged["broken"].any(axis=1) & (again["broken"] == logged["broken"]).all(axis=1)
     return [Fault(path, f"fight {k} does not end as it is logged") for k in sample[~same][:1]]

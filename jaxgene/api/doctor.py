@@ -3,11 +3,12 @@
 import importlib.util
 import os
 import platform
-import shlex
 import sys
 import time
 from importlib import metadata
 from typing import Any
+
+import oslex
 
 from jaxgene.api.fighting import fight_many
 from jaxgene.settings import Settings
@@ -109,7 +110,7 @@ def _gpu_advice() -> list[str]:
 
 
 def _pip(*words: str) -> str:
-    return shlex.join([sys.executable, "-m", "pip", *words])
+    return oslex.join([sys.executable, "-m", "pip", *words])
 
 
 def _installed(module: str) -> bool:

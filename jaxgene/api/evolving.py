@@ -6,7 +6,8 @@ from typing import Any
 
 from jaxgene.core.errors import JaxgeneError, one_line
 from jaxgene.core.layout import outside_records
-from jaxgene.evolution.own_mutation import Mutation, name_of
+from jaxgene.core.own_code import name_of
+from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.evolution.scores import Fitness
 from jaxgene.evolution.strategies.paper import Paper
 from jaxgene.evolution.strategy import Strategy

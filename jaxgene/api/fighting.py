@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jaxgene.analysis.matches import distinct_starts
-from jaxgene.analysis.roles import seat_of
 from jaxgene.core.errors import JaxgeneError, whole_number
 from jaxgene.games import starts as seeded
 from jaxgene.games.outcomes import Table, pair_columns
+from jaxgene.games.roles import seat_of, warn_of_roles
 from jaxgene.sim import replays
 from jaxgene.sim.arena import Arena
 from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.sim.series import MAX_STARTS, Series
 from jaxgene.store import names
-from jaxgene.store.match_setup import ArenaUsed, arena_of_run, resolve_match, warn_of_roles
+from jaxgene.store.match_setup import ArenaUsed, arena_of_run, resolve_match
 from jaxgene.store.names import Named, SettingsLike
 from jaxgene.store.run import Run
 from jaxgene.view.trajectory import Trajectory
@@ -46,6 +46,7 @@ class Score:
     results: tuple[str, ...] = dataclasses.field(repr=False)  # "win", "loss", "draw" or "invalid"
     arena: ArenaUsed = dataclasses.field(compare=False)  # which settings were used
     unit: str = dataclasses.field(default="points", repr=False)  # of the fitness; "m" in walk
+    role: str = dataclasses.field(default="", repr=False)  # the one that it had, in a game of roles
 
 
 class FightTable(Table):
@@ -63,6 +64,7 @@ def fight(
     starts: int = 16,
     any_bearing: bool = False,
     seed: int = 0,
+    role: str | None = None,
     settings: SettingsLike = None,
     backend: Choice = "auto",
     **changes: Any,
@@ -73,19 +75,21 @@ def fight(
         print(score.wins, score.draws, score.losses)
 
     Args:
-        a, b: Each a built-in name, a file, a run or a `Creature`. In `chase`, `a` is the predator.
-            In `walk`, leave out `b`, and `mean_fitness` is the metres covered; or give it, and
-            whichever gets farther from the same start wins.
+        a, b: Each a built-in name, a file, a run or a `Creature`. In `walk`, leave out `b`, and
+            `mean_fitness` is the metres covered; or give it, and whichever gets farther from the
+            same start wins.
         starts: How many fights. A start that only repeats another is not fought or counted.
         any_bearing: Whether each begins facing a random way, and not its opponent.
         seed: Chooses the starts, and any sensor noise and random physics.
+        role: That of `a` in `chase`: "predator" or "prey". Without it, each takes the one that it
+            evolved for, and if neither did, `a` is the predator.
         settings: An experiment whose arena to use. Without it, the arena is the one that the first
             evolved creature carries, or else the paper's.
         backend: What runs the fights: "auto", "kernel" or "jax".
         changes: Single settings, such as `game="sumo"` or `friction=0.5`.
     """
     series = Series.of([(a, a if b is None else b)], starts, any_bearing, seed, settings, changes)
-    rules = series.settings.rules
+    series, rules = series.in_roles(role), series.settings.rules
     if b is None and not rules.game.solo:
         raise JaxgeneError(f"{rules.arena.game} takes two creatures. Name an opponent.")
     arena = open_arena(rules, backend)
@@ -109,6 +113,7 @@ def fight(
         results=tuple(results),
         arena=table.arena,
         unit=rules.game.unit,
+        role=rules.game.roles[int(series.swapped[0])] if rules.game.roles else "",
     )
 
 
@@ -147,7 +152,7 @@ def knockouts(
     whole.with_genes("knock out")
     if opponents and chosen.rules.game.solo:
         raise JaxgeneError(f"{chosen.arena.game} has no opponent. Name only one creature.")
-    seat = seat_of(whole, chosen.rules.game, role)
+    seat = seat_of(whole, chosen.rules.game, role, *others)
     # What a draw is worth is read from the consolation, whatever it evolved under.
     arena = open_arena(chosen.changed(consolation=True).rules, backend)
     arena.admit([whole, *others])
@@ -161,6 +166,7 @@ def fight_many(
     *,
     any_bearing: bool = False,
     seed: int = 0,
+    role: str | None = None,
     settings: SettingsLike = None,
     backend: Choice = "auto",
     **changes: Any,
@@ -174,10 +180,10 @@ def fight_many(
     Args:
         pairs: A list of pairs of creatures. In `walk`, give creatures in place of pairs.
         starts: Fights for each pair. They are the starts of `fight`.
-        any_bearing, seed, settings, backend, changes: As in `fight`.
+        any_bearing, seed, role, settings, backend, changes: As in `fight`.
     """
     series = Series.of(pairs, starts, any_bearing, seed, settings, changes)
-    series = series.without_races()
+    series = series.in_roles(role).without_races()
     return _fought(series, open_arena(series.settings.rules, backend))
 
 
@@ -226,6 +232,7 @@ def replay(
     any_bearing: bool = False,
     seed: int = 0,
     fight: int | None = None,
+    role: str | None = None,
     settings: SettingsLike = None,
     backend: Choice = "auto",
     **changes: Any,
@@ -239,7 +246,7 @@ def replay(
         a, b: The creatures, as in `fight`. In `walk`, leave out `b`.
         start: Which of the starts of `fight` to record, from 0.
         fight: The number of a fight that a run logged. Then `a` names the run and generation.
-        any_bearing, seed, settings, backend, changes: As in `fight`.
+        any_bearing, seed, role, settings, backend, changes: As in `fight`.
     """
     start = whole_number("start", start, 0, MAX_STARTS - 1)
     seed, any_bearing = seeded.checked(seed, any_bearing)
@@ -247,7 +254,7 @@ def replay(
     if b is not None and fight is not None:
         raise either
     if fight is not None:
-        if settings is not None or changes or start or any_bearing or seed:
+        if settings is not None or changes or start or any_bearing or seed or role:
             raise JaxgeneError(
                 "a logged fight keeps its own start and settings. To change them, name its two "
                 "creatures, as RUN@25:17."
@@ -266,10 +273,13 @@ def replay(
             if game.solo
             else either
         )
-    warn_of_roles([pair], game.roles)
+    seat = seat_of(pair[0], game, role, pair[1])
+    warn_of_roles([] if role else [pair[:: 1 - 2 * seat]], game)
     arena = open_arena(chosen.rules, backend)
     arena.admit(pair)
     _, drawn = seeded.series(np.array([[0, 1]]), start + 1, seed, chosen.arena.spread, any_bearing)
-    seen = replays.record_creatures(arena, pair, drawn[start], start % 2 == 1 and game.alternates)
+    seen = replays.record_creatures(
+        arena, pair, drawn[start], bool(start % 2 if game.alternates else seat)
+    )
     spare = tuple(creature.file_name for creature in pair)
     return Trajectory(**vars(seen), arena=str(used), file_names=spare, wiring=wiring_of(pair, seen))

@@ -6,7 +6,6 @@ Each part is a process of its own with a time limit, so one that fails or hangs 
 import contextlib
 import json
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxgene.core import outputs
+from jaxgene.core.children import DETACHED, kill_tree
 
 Results = dict[str, dict[str, Any]]
 
@@ -64,7 +64,7 @@ def run_part(command: Sequence[str], limit: float) -> dict[str, Any]:
             stderr=pipe,
             text=True,
             errors="replace",
-            start_new_session=True,
+            **DETACHED,
         ) as process,
     ):
         try:
@@ -72,9 +72,8 @@ def run_part(command: Sequence[str], limit: float) -> dict[str, Any]:
                 process.communicate(timeout=limit)
             code = process.poll()
         finally:
-            process.kill()
-            with contextlib.suppress(ProcessLookupError, PermissionError, AttributeError):
-                os.killpg(process.pid, signal.SIGKILL)  # which Windows lacks
+            if process.poll() is None:
+                kill_tree(process.pid)
         output, errors = process.communicate()
     return {
         "verdict": {None: "ran out of time", 0: "passed"}.get(code, "FAILED"),

@@ -17,7 +17,11 @@ def _add_start_flags(parser: flags.Parser) -> None:
 
 
 def _add_role(parser: flags.Parser) -> None:
-    add_flag(parser, "--role", "In chase: predator or prey. Default: the one that it evolved for.")
+    add_flag(
+        parser,
+        "--role",
+        "A's role in chase: predator or prey. Default: the one that it evolved for.",
+    )
 
 
 def _say(*lines: object) -> None:
@@ -37,13 +41,14 @@ def define_fight(parser: flags.Parser) -> None:
         parser, "--starts", "How many fights, each from its own start.", 16, type=flags.count(10**6)
     )
     _add_start_flags(parser)
+    _add_role(parser)
     flags.add_fighting(parser)
 
 
 def run_fight(arguments: Namespace) -> None:
     from jaxgene.api.fighting import fight
 
-    score = fight(arguments.a, arguments.b, **flags.keywords(arguments, *_STARTS))
+    score = fight(arguments.a, arguments.b, **flags.keywords(arguments, *_STARTS, "role"))
     if arguments.json:
         flags.print_json(score)
     elif arguments.b is None:
@@ -55,7 +60,8 @@ def run_fight(arguments: Namespace) -> None:
         )
     else:
         _say(
-            f"{arguments.a} against {arguments.b}: {score.wins} won, {score.losses} lost, "
+            f"{arguments.a}{f' as the {score.role}' * bool(score.role)} against {arguments.b}: "
+            f"{score.wins} won, {score.losses} lost, "
             f"{score.draws} drawn, {score.invalid} invalid. Mean fitness {score.mean_fitness:.1f} "
             f"to {score.opponent_mean_fitness:.1f}; a fight lasts {score.mean_seconds:.1f} s.",
             note_on_repeats(arguments.starts, score.starts),
@@ -79,6 +85,7 @@ def define_replay(parser: flags.Parser) -> None:
     add_flag(parser, "--size", "Pixels of a video or a frame. Default: 640x360")
     add_flag(parser, "--follow", "The camera stays with that creature.", metavar="a|b")
     _add_start_flags(parser)
+    _add_role(parser)
     flags.add_backend(parser)
     flags.add_rules(parser)
 
@@ -91,7 +98,7 @@ def run_replay(arguments: Namespace) -> None:
 
     outputs.check(arguments.out, arguments.overwrite, ENDINGS)
     size = view.parse_size(arguments.size) if arguments.size is not None else DEFAULT_SIZE
-    names = ("start", "any_bearing", "seed", "fight", "settings", "backend")
+    names = ("start", "any_bearing", "seed", "fight", "role", "settings", "backend")
     if arguments.b is None and arguments.a.lower().endswith(".npz"):
         flags.warn_of_unused(arguments, names, "on a fight that is already recorded")
         trajectory = Trajectory.load(arguments.a)

@@ -1,12 +1,12 @@
 """`jaxgene learn`."""
 
 import argparse
-import shlex
 import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import oslex
 from rich import progress as rich
 from rich.console import Console
 
@@ -83,7 +83,7 @@ def run_learn(arguments: Namespace) -> None:
                 + "mean fitness {mean_fitness:.1f}"
             )
             flags.say(f"  {label:10} {text.format(**score)}")
-    flags.say(f"{shlex.quote(out)} now names the fighter, as in `jaxgene fight` or `replay`.")
+    flags.say(f"{oslex.quote(out)} now names the fighter, as in `jaxgene fight` or `replay`.")
 
 
 def _line(row: "Progress", planned: int) -> str:

@@ -46,7 +46,8 @@ def define_export(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
     flags.add_out(
         parser,
-        "A creature as .json or as MJCF (.xml), a run's table as .csv, or its family tree as .nwk.",
+        "A creature as .json or as MJCF (.xml), a table of a run or of a folder of runs as .csv, "
+        "or a family tree as .nwk.",
         required=True,
     )
     add_flag(
@@ -86,15 +87,19 @@ def run_export(arguments: Namespace) -> None:
 
 
 def _export_table(arguments: Namespace) -> None:
+    from jaxgene.analysis.runs import Runs
     from jaxgene.store import names
 
     if arguments.settings or flags.changes(arguments):
         raise JaxgeneError("a run's tables are as they were logged. Leave out the settings.")
     stem = "ancestry" if arguments.out.suffix.lower() in NEWICK else arguments.out.stem.lower()
     table = arguments.table or (stem if stem in TABLES else "metrics")
-    run, generation = names.find_generation(arguments.a)
-    only = None if names.exists(arguments.a) else generation
-    run.export(table, arguments.out, only, overwrite=arguments.overwrite)
+    if names.exists(arguments.a) and not names.is_run(arguments.a):
+        Runs(arguments.a).export(table, arguments.out, overwrite=arguments.overwrite)
+    else:
+        run, generation = names.find_generation(arguments.a)
+        only = None if names.exists(arguments.a) else generation
+        run.export(table, arguments.out, only, overwrite=arguments.overwrite)
     flags.say(f"Wrote the table {table} to {arguments.out}")
 
 
@@ -108,6 +113,12 @@ def define_report(parser: flags.Parser) -> None:
         "Fights for each two champions; an even number.",
         6,
         type=flags.count(1000),
+    )
+    add_flag(
+        parser,
+        "--settings",
+        "Several runs meet in this experiment's arena, and not in their own.",
+        metavar="FILE",
     )
     add_flag(parser, "--json", "Print the findings; write a page only with --out.", False)
     flags.add_backend(parser)
@@ -129,7 +140,9 @@ def run_report(arguments: Namespace) -> None:
     runs = find_runs(arguments.runs)
     from jaxgene.analysis.findings import study
 
-    found = study(runs, arguments.champions, arguments.starts, arguments.backend)
+    found = study(
+        runs, arguments.champions, arguments.starts, arguments.backend, arguments.settings
+    )
     if with_page:
         from jaxgene.view.report import report_page
 

@@ -9,9 +9,10 @@ import _thread
 import contextlib
 import signal
 import sys
+import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib.machinery import ExtensionFileLoader
 from types import FrameType
 
@@ -45,6 +46,23 @@ def stoppable() -> Iterator[None]:
         yield
     finally:
         _listening = False
+
+
+@contextlib.contextmanager
+def stopping_if(asked: Callable[[], bool]) -> Iterator[None]:
+    """As Ctrl-C, once `asked` is true. It needs no signal from outside, which Windows lacks."""
+    ended = threading.Event()
+
+    def watch() -> None:
+        while not ended.wait(2 * _PAUSE):
+            if asked():
+                _thread.interrupt_main()
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 def _stop(number: int, frame: FrameType | None) -> None:

@@ -4,14 +4,16 @@ import contextlib
 import itertools
 import logging
 import math
-import shlex
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import oslex
+
 from jaxgene.cli import flags
 from jaxgene.cli.flags import add_flag
+from jaxgene.cli.stopping import stopping_if
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.files import resolved
 from jaxgene.core.layout import outside_records
@@ -200,7 +202,7 @@ def _train(
 
             hosts.join(place)
         try:
-            with contextlib.closing(progress):
+            with contextlib.closing(progress), stopping_if(training.asked_to_stop):
                 training.run(progress.report, progress.announce)
         except (KeyboardInterrupt, JaxgeneError) as stop:
             command = _resuming(arguments.words)
@@ -217,7 +219,7 @@ def _train(
 def _resuming(words: list[str]) -> str:
     end = words.index("--") if "--" in words else len(words)  # after which nothing is a flag
     before = [word for word in words[:end] if word != "--resume"]
-    return shlex.join(["jaxgene", *before, "--resume", *words[end:]])
+    return oslex.join(["jaxgene", *before, "--resume", *words[end:]])
 
 
 def _announce_end(out: Path, runs: list[Path]) -> None:
@@ -225,6 +227,6 @@ def _announce_end(out: Path, runs: list[Path]) -> None:
     from jaxgene.store.status import describe_invalid, invalid_share
 
     invalid = describe_invalid(invalid_share([row for run in runs for row in Run(run).metrics]))
-    folder = shlex.quote("./" * str(out).startswith("-") + str(out))
+    folder = oslex.quote("./" * str(out).startswith("-") + str(out))
     said = f"{out} is complete.{invalid} See what evolved:\n  jaxgene report {folder}"
     flags.say(said, aside=True)

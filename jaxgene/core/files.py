@@ -6,8 +6,9 @@ import json
 import os
 import re
 import threading
+import time
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR)
 _UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES, errno.EPERM)
 # How mounts of buckets, and overlays, refuse to rename. EMFILE is gcsfuse's way.
 _NO_RENAME = (errno.ENOTSUP, errno.ENOSYS, errno.EXDEV, errno.EINVAL, errno.EMFILE, errno.EPERM)
+_IN_USE = (5, 32)  # Windows' codes
+_PAUSES = tuple(0.01 * 2**k for k in range(11))  # s
 _URL = re.compile(r"([a-z][a-z0-9+.-]+:)(//?)", re.IGNORECASE)
 _MENDS = {
     errno.ENOSPC: "Free some space",
@@ -144,7 +147,7 @@ def flush(path: Path) -> None:
     """Make a file's contents, or a folder's list of names, survive a power cut. Windows and some
     mounts cannot do so for a folder."""
     try:
-        descriptor = os.open(path, os.O_RDONLY)
+        descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)  # for Windows
         try:
             os.fsync(descriptor)
         finally:
@@ -156,15 +159,29 @@ def flush(path: Path) -> None:
 
 def make_folder(path: Path) -> None:
     if not path.is_dir():
-        make_folder(path.parent)
+        if path.parent != path:  # as a missing drive's is
+            make_folder(path.parent)
         path.mkdir(exist_ok=True)
         flush(path.parent)
+
+
+def patiently(action: Callable[..., object], *arguments: Any) -> None:
+    """Windows cannot rename, replace or delete a file while a reader or a virus scanner has it
+    open, so there it is tried again for some seconds."""
+    for pause in _PAUSES:
+        try:
+            action(*arguments)
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _IN_USE or pause == _PAUSES[-1]:
+                raise
+            time.sleep(pause)
 
 
 def rename_folder(path: Path, target: Path) -> bool:
     """False on a mount that cannot."""
     try:
-        path.rename(target)
+        patiently(path.rename, target)
     except OSError as error:
         if error.errno not in (*_NO_RENAME, errno.EACCES):
             raise
@@ -181,7 +198,7 @@ def replacing(path: Path) -> Iterator[Path]:
         try:
             yield draft
             flush(draft)
-            draft.replace(path)
+            patiently(draft.replace, path)
             flush(path.parent)
         finally:
             draft.unlink(missing_ok=True)

@@ -5,7 +5,9 @@ import re
 from pathlib import Path
 
 from jaxgene.core import files
-from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.errors import JaxgeneError, one_line
+
+SEED = re.compile(r"seed-(0|[1-9][0-9]*)")  # the folder of one of several runs
 
 _RECORDS = {
     *(".lock", "config.toml", "run.json", "metrics.jsonl", "champions", "history", "opponents"),
@@ -33,6 +35,12 @@ class Layout:
         self.progress = path / "progress.jsonl"
         self.checkpoints = path / "checkpoints"
         self.trajectories = path / "trajectories"
+
+    @property
+    def run_name(self) -> str:
+        """With its folder's, if it is one of several seeds."""
+        path = self.path
+        return one_line(f"{path.parent.name}/" * bool(SEED.fullmatch(path.name)) + path.name)
 
     def champion(self, generation: int) -> Path:
         return self.path / "champions" / f"{generation:04d}.json"

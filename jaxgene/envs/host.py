@@ -1,5 +1,6 @@
 """A batch of episodes that is stepped from Python, with NumPy arrays in and out."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,9 @@ from jaxgene.genome.sensors import SENSORS
 from jaxgene.sim.machine.options import jax_defaults
 from jaxgene.sim.types import Drive
 
+log = logging.getLogger(__name__)
+
+_DRAWN = ("start", "pairing")
 RENDER_MODES = ["rgb_array"]
 _PICTURE = (480, 360)
 
@@ -59,6 +63,12 @@ class HostEpisodes:
 
     def action_space(self, side: int) -> spaces.Box:
         return spaces.Box(-1, 1, (self.pairings.spheres[side] - 1,), np.float32)
+
+    def draw_both(self, rng: np.random.Generator, options: Any) -> list[np.ndarray]:
+        """The starts and the pairings. Wrappers pass on options that are meant for others."""
+        for name in set(options or ()) - set(_DRAWN):
+            log.warning("reset has no option %.60r. %s", name, suggest(str(name), _DRAWN))
+        return [self.draw(name, rng, options) for name in _DRAWN]
 
     def draw(self, name: str, rng: np.random.Generator, options: Any = None) -> np.ndarray:
         """A "pairing" or a "start" for each episode, unless `options` give it."""

@@ -13,10 +13,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxgene.core.errors import JaxgeneError, suggest, whole_number
+from jaxgene.core.errors import JaxgeneError, whole_number
 from jaxgene.envs import rewards
-from jaxgene.games import Game
+from jaxgene.games import Game, register
 from jaxgene.games import starts as seeded
+from jaxgene.games.roles import seat_of
 from jaxgene.genome.creature import dummy
 from jaxgene.genome.policy import MAX_REPEAT
 from jaxgene.phenotype.pack import packed
@@ -66,7 +67,9 @@ class Pairings:
         named, pairs = _paired(body, opponent)
         self.creatures, self.settings, self.arena = resolve_match(named, settings, changes)
         game = self.settings.rules.game
-        self.side, self.sensors = _side_of(role, game.roles), game.observed
+        first, *others = (self.creatures[i] for i in (pairs[0, 0], *pairs[:, 1]))
+        self.side = seat_of(first, game, role, *others)
+        self.sensors = game.observed
         if game.solo and opponent is not None:
             raise JaxgeneError(f"{game.name} has no opponent. Give only a body.")
         pairs = pairs[:, [self.side, self.side if game.solo else 1 - self.side]]
@@ -84,7 +87,19 @@ class Pairings:
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what lives on a device, and what a copy can work out again."""
-        return {k: v for k, v in vars(self).items() if k not in ("simulator", "batch", "table")}
+        from loky import wrap_non_picklable_objects
+
+        kept = {k: v for k, v in vars(self).items() if k not in ("simulator", "batch", "table")}
+        return kept | {
+            "_game": self.settings.arena.game_id
+            and wrap_non_picklable_objects(self.game, keep_wrapper=False)
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The process that it is sent to may not know its game."""
+        if game := state.pop("_game"):
+            register(game)
+        vars(self).update(state)
 
     @property
     def game(self) -> Game:
@@ -219,10 +234,3 @@ def _paired(body: OneOrMore, opponent: OneOrMore | None) -> tuple[list[Named], n
     numbers = {key: number for number, key in enumerate(named)}
     columns = np.broadcast_arrays(*([numbers[id(x)] for x in own] for own in (bodies, opponents)))
     return list(named.values()), np.column_stack(columns)
-
-
-def _side_of(role: str | None, roles: tuple[str, ...]) -> int:
-    if role is not None and role not in roles:
-        advice = suggest(str(role), roles) if roles else "Its sides are alike, so leave it out."
-        raise JaxgeneError(f"this game has no role {role!r}. {advice}")
-    return 0 if role is None else roles.index(role)

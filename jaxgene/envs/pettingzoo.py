@@ -28,13 +28,11 @@ class ParallelFightEnv(ParallelEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        if "role" in options:
-            raise JaxgeneError("the first body has the first role. Leave out role.")
         pairings, self.render_mode = Pairings(first, second, **options), render_mode
         sides = [side for side in (0, 1) if pairings.spheres[side] > 1] or [0]
         self._sides = {(pairings.game.roles or _NAMES)[side]: side for side in sides}
         self._episodes = HostEpisodes(pairings, sides, 1, render_mode)
-        self._rng = np.random.default_rng()
+        self.np_random: Any = None  # until the first reset, so that copies draw their own starts
         self.possible_agents, self.agents = list(self._sides), list[str]()
         self.observation_spaces = self._by_agent(self._episodes.observation_space)
         self.action_spaces = self._by_agent(self._episodes.action_space)
@@ -50,8 +48,9 @@ class ParallelFightEnv(ParallelEnv):
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
         """`options` may give the `pairing` and the `start`, by number."""
-        self._rng = self._rng if seed is None else np.random.default_rng(seed)
-        drawn = (self._episodes.draw(name, self._rng, options) for name in ("start", "pairing"))
+        if seed is not None or self.np_random is None:
+            self.np_random = np.random.default_rng(seed)
+        drawn = self._episodes.draw_both(self.np_random, options)
         seen, self.agents = self._episodes.begin(*drawn), list(self.possible_agents)
         return self._by_agent(lambda k: seen[k][0]), self._by_agent(self._episodes.single_info)
 

@@ -15,6 +15,7 @@ from jaxgene.evolution.births import Birth
 from jaxgene.evolution.breed import Mating
 from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.evolution.workers import WorkerLostError, Workers
+from jaxgene.games.roles import evolved_seat
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Genotype
 from jaxgene.phenotype.develop import grow
@@ -36,16 +37,25 @@ class Breeder:
         self.mutation = mutation
         self._workers: Workers | None = None
 
-    def founders(self, settings: Settings, founders: Sequence[Genotype] = ()) -> list[Creature]:
+    def founders(self, settings: Settings, given: Sequence[Creature] = ()) -> list[Creature]:
         """Generation 0: the founders and mutants of them, or else small random creatures. Of two
-        species, each has half of the founders, and both have a lone one."""
+        species, each has the founders that evolved for it and half of the rest. One that is left
+        with none has all."""
+        founders = [creature.genotype for creature in given]
         rng, roles = Random(f"{settings.seed}/founders"), settings.rules.game.roles
         if not roles:
             return self._found(settings, founders, settings.population, rng)
-        half, members = -(-len(founders) // 2), []
-        shares = (founders[:half], founders[half:] or founders)
+        seats, members = [evolved_seat(c, settings.rules.game) for c in given], []
+        free = [k for k, seat in enumerate(seats) if seat is None]
+        for place, k in enumerate(free):
+            seats[k] = int(2 * place >= len(free))
+        shares = [
+            [own for own, seat in zip(founders, seats, strict=True) if seat == k] or founders
+            for k in (0, 1)
+        ]
         for role, share, group in zip(roles, shares, species.groups(settings), strict=True):
             own = species.limited(settings, role)
+            share = share[: len(group)]
             for genotype in share:
                 founder = Creature(genotype, f"a founder of the {role}", body=own.body)
                 grow(founder)

@@ -10,6 +10,31 @@ from jaxgene.evolution.strategies.paper import Paper
 from jaxgene.genome.creature import Creature
 
 
+class Cohorts:
+    """One run, whose `parts` end each generation in their order."""
+
+    def __init__(self, state: RunState) -> None:
+        self.state = state  # as far as it has been played
+        self.parts, self._ended = split(state), list[Result]()
+
+    def goes_on(self, k: int) -> bool:
+        """Under a budget of fights, a cohort may begin a generation that the run will not need."""
+        ahead = self.parts[k].snapshot.generation
+        return not self.state.complete and ahead < self.state.settings.generations
+
+    def take(self, k: int, result: Result) -> Result | None:
+        """Cohort k's result. Gives the run's, if that ends a generation."""
+        if several := len(self.parts) > 1:
+            self._ended.append(result := numbered(result, self.parts, k, self._ended))
+        self.parts[k] = self.parts[k]._replace(snapshot=result.snapshot)
+        if k + 1 < len(self.parts):
+            return None
+        result, self._ended = merged(self._ended) if several else result, []
+        spent = self.state.simulated + result.simulated
+        self.state = self.state._replace(snapshot=result.snapshot, simulated=spent)
+        return result
+
+
 def split(run: RunState) -> list[RunState]:
     """A strategy of the user's own is one cohort, since only it knows what its state holds."""
     settings, whole, count = run.settings, run.snapshot, run.settings.selection.cohorts

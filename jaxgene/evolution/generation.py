@@ -8,10 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.own_code import name_of
 from jaxgene.evolution import validation
-from jaxgene.evolution.births import ELITE, FOUNDER, OTHER, PEDIGREE, Birth, identity, place_of
+from jaxgene.evolution.births import (
+    ELITE,
+    FOUNDER,
+    OTHER,
+    PEDIGREE,
+    Birth,
+    aged,
+    identity,
+    place_of,
+)
 from jaxgene.evolution.breeder import Breeder
-from jaxgene.evolution.own_mutation import name_of
 from jaxgene.evolution.scores import rank_members
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategies.built_in import BUILT_IN
@@ -186,9 +195,14 @@ def _conclude(
         role: next(k for k in preferred if species and species[k] == role) for role in roles
     }
     following = Snapshot.of(turn.generation + 1, ended.state)
-    later, kept = described(following.creatures, places), _rows(following.creatures, places)
+    away = np.flatnonzero(_rows(before.creatures, places) < 0)  # as those in an archive are
+    keys = (identity(before.creatures[i]) for i in away.tolist())
+    parents = dict(zip(keys, aged(before.pedigree["primary"][away]).tolist(), strict=True))
+    later = described(following.creatures, parents | places)
+    kept = _rows(following.creatures, places)
     outside = _rows(following.creatures, known) >= 0  # from earlier, unless it is kept
-    later["primary"][outside] = later["secondary"][outside] = -1
+    for name in ("primary", "secondary"):
+        later[name][outside] = aged(later[name][outside])
     for name, value in {"operator": ELITE, "unchanged": True, "secondary": -1}.items():
         later[name][kept >= 0] = value
     later["primary"][kept >= 0] = kept[kept >= 0]

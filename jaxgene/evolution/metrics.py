@@ -52,12 +52,15 @@ def _of_group(
     result: Result, bodies: list[pack.Phenotype], members: Sequence[int], best: int
 ) -> dict[str, Any]:
     """Of the whole population, or of one species."""
+    fitness, outcomes = result.fitness[members], result.outcomes
+    # Breaking the physics scores 0, which in some games would be a good score.
+    sound = fitness[~np.isin(members, outcomes["creatures"][outcomes["broken"]])]
     return {
         "champion": best,
         "champion_fitness": np.nan_to_num(result.fitness[best]),
         "champion_spheres": bodies[best].size,
         "champion_live_neurons": bodies[best].neuron_count,
-        "mean_fitness": _mean(result.fitness[members]),
+        "mean_fitness": min(_mean(fitness), _mean(sound if len(sound) else fitness)),
         "mean_spheres": np.mean([bodies[k].size for k in members]),
         "mean_live_neurons": np.mean([bodies[k].neuron_count for k in members]),
     }

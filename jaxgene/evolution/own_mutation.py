@@ -6,6 +6,7 @@ from random import Random
 import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.core.own_code import name_of
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Genotype
 from jaxgene.genome.repertoire import Repertoire
@@ -13,10 +14,6 @@ from jaxgene.genome.wiring import collect_garbage
 
 # From a parent to its mutant. None leaves that parent to the built-in mutation.
 Mutation = Callable[[Creature, np.random.Generator], Creature | Genotype | None]
-
-
-def name_of(thing: object) -> str:
-    return getattr(thing, "__name__", type(thing).__name__)
 
 
 def apply(own: Mutation, parent: Creature, rng: Random, parts: Repertoire) -> Genotype | None:

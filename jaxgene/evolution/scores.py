@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.evolution.own_mutation import name_of
+from jaxgene.core.own_code import name_of
 from jaxgene.evolution.strategy import Turn
 from jaxgene.games.outcomes import Table, both
 from jaxgene.settings.rules import ArenaSettings

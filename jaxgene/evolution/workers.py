@@ -6,13 +6,12 @@ import gc
 import os
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from multiprocessing import resource_tracker
 from typing import Any
 
-from jaxgene.core.children import import_variables
+from jaxgene.core.children import import_variables, wait_for_end
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.signals import STOPS
 
@@ -111,9 +110,9 @@ def _deaf() -> Iterator[None]:
 
 def _prepare(trainer: int) -> None:
     def end_with_trainer() -> None:
-        while os.getppid() == trainer:
-            time.sleep(_POLL)
+        wait_for_end(trainer)
         os._exit(1)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # for Windows, which has no mask
     threading.Thread(target=end_with_trainer, daemon=True).start()
     gc.set_threshold(1 << 20)  # genes hold no cycles, and searching them took a third of the time

@@ -185,6 +185,12 @@ class Game:
         return not (self.solo or self.roles)
 
     @property
+    def level(self) -> float:
+        """In a game for one, scores that differ by less are equal. A body that lies still creeps
+        by a centimetre or two."""
+        return 0.05 if self.unit == "m" else 0.001
+
+    @property
     def sensors(self) -> tuple[str, ...]:
         """Those that it has. The others read 0."""
         return sensors_of("body", *["enemy"] * (not self.solo), *["centre"] * self.centre)

@@ -32,9 +32,6 @@ VARIABLE = (
 )
 
 
-_LEVEL = 0.001  # scores that differ by less make a race a draw
-
-
 def extended(outcomes: np.ndarray, fields: Mapping[str, np.ndarray]) -> np.ndarray:
     """With more fields of floats, each [F] or [F, 2]."""
     if not fields:
@@ -78,14 +75,15 @@ def by_pair(outcomes: np.ndarray, swapped: np.ndarray) -> np.ndarray:
     return turned
 
 
-def side_by_side(alone: np.ndarray) -> np.ndarray:
-    """Outcomes [F] of races, from those [F, 2] of two creatures that each played alone."""
+def side_by_side(alone: np.ndarray, level: float) -> np.ndarray:
+    """Outcomes [F] of races, from those [F, 2] of two creatures that each played alone. Scores
+    that differ by no more than `level` make a draw."""
     race = alone[:, 0].copy()
     for name in alone.dtype.names or ():
         if alone.dtype[name].shape == (2,):
             race[name] = alone[name][..., 0]
     race["seconds"], race["overflow"] = alone["seconds"].max(1), alone["overflow"].sum(1)
-    decided = (np.ptp(race["fitness"], axis=1) > _LEVEL) & ~race["broken"].any(axis=1)
+    decided = (np.ptp(race["fitness"], axis=1) > level) & ~race["broken"].any(axis=1)
     race["winner"] = np.where(decided, race["fitness"].argmax(axis=1), -1)
     return race
 

@@ -16,6 +16,7 @@ from jaxgene.core.errors import JaxgeneError, one_line, whole_number
 from jaxgene.core.layout import Layout, outside_records
 from jaxgene.envs.pairings import Pairings
 from jaxgene.games import Game
+from jaxgene.games.roles import seat_of
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.network import Network
 from jaxgene.genome.origin import Origin
@@ -121,7 +122,7 @@ def _planned(
         raise JaxgeneError(f"{game.name} {cause}. Leave out --self-play.")
     if not (opponents or asked.self_play or game.solo or kept):
         raise JaxgeneError(f"it has nobody to meet in {game.name}. Name --opponents.")
-    species = asked.role or next(iter(game.roles), None)
+    species = game.roles[seat_of(creature, game, asked.role, *others)] if game.roles else None
     origin = Origin(species=species, rules=departures(chosen))
     plan = Plan(
         options=asked,
@@ -133,11 +134,12 @@ def _planned(
     if not kept:
         return plan
     then = fighter_from(kept.body)
+    stored = resolve_match([then], None, {}).settings
     digests = [[packed(fighter_from(x)).digest for x in p.opponents] for p in (plan, kept)]
     differs = {
         "body": body_checksum(creature) != body_checksum(then),
         "opponents": opponents and digests[0] != digests[1],
-        "settings": chosen.rules != resolve_match([then], None, {}).settings.rules,
+        "settings": chosen.in_place_of(stored).rules != stored.rules,
         **{name: value != getattr(kept.options, name) for name, value in plan.options},
     }
     if names := [name for name, other in differs.items() if other]:

@@ -11,6 +11,7 @@ import tomli_w
 from jaxgene.core import files, outputs
 from jaxgene.core.errors import JaxgeneError, suggest
 from jaxgene.core.schema import Schema, setting, spelling
+from jaxgene.games.identity import agree
 from jaxgene.genome.mutate import MutationSettings
 from jaxgene.genome.settings import BodySettings
 from jaxgene.settings.rules import ArenaSettings, Physics, Rules
@@ -139,6 +140,11 @@ class Settings(Schema):
                 raise JaxgeneError(f"{name} is given both a value and a range. Leave out one.")
         return self
 
+    def in_place_of(self, stored: "Settings") -> Self:
+        """With the ID of that one's game, if this one's gives the same results."""
+        ours, theirs = self.arena.game_id, stored.arena.game_id
+        return self.changed(game_id=theirs) if ours != theirs and agree(ours, theirs) else self
+
     def differences(self, other: "Settings") -> dict[str, tuple[Any, Any]]:
         theirs = other.flat()
         return {name: (v, theirs[name]) for name, v in self.flat().items() if v != theirs[name]}
@@ -200,16 +206,10 @@ class Settings(Schema):
         if self.selection.scheme == "zoo":
             fights = self.population * 2 * (1 + self.selection.rivals)
         if self.opponents:
-            if (
-                self.selection.scheme in ("species", "champion", "racing", "zoo")
-                or self.selection.hall_of_fame
-            ):
-                raise ValueError(
-                    "fixed opponents take the place of the other species, the last champion, a "
-                    "race, a zoo's rivals and the hall of fame. Leave out opponents, or scheme and "
-                    "hall_of_fame."
-                )
-            fights = self.population * len(self.opponents) * self.selection.opponent_starts
+            self.selection.check_opponents()
+            racing = self.selection.scheme == "racing"
+            each = self.selection.heat_rounds * 2 if racing else self.selection.opponent_starts
+            fights = self.population * len(self.opponents) * each
         if fights > MAX_FIGHTS:
             raise ValueError(
                 f"that makes {fights:,} fights a generation, over the limit of {MAX_FIGHTS:,}. "
@@ -231,7 +231,8 @@ def _replaced(changes: dict[str, Any]) -> set[str]:
     lifts = any(spelling(name) == "fights" and _is_budget(v) for name, v in changes.items())
     tables = (dict(value) for key, value in changes.items() if _is_section(key, value))
     within = (spelling(str(name)) for table in tables for name in table)
-    return {*map(spelling, changes), *within, *["generations"] * lifts}
+    given = {*map(spelling, changes), *within}
+    return given | {*["generations"] * lifts, *["gameid"] * ("game" in given)}
 
 
 def _not_a_section(name: str, value: Any) -> str:

@@ -26,6 +26,11 @@ class ArenaSettings(Schema):
     """The fight."""
 
     game: str = setting("combat", "What a fight is about.", examples=list(games.BUILT_IN))
+    game_id: str = setting(
+        "",
+        "Tells your own games of one name apart. It is filled in when you give the game.",
+        pattern="^([0-9a-f]{8}-[0-9a-f]{4})?$",
+    )
     fight_seconds: float = setting(
         20.0, "The time limit of a fight, in simulated seconds.", ge=0.02, le=600
     )
@@ -80,6 +85,13 @@ class ArenaSettings(Schema):
         examples=["friction=0.5:1.5,gravity=8:11"],
     )
 
+    @classmethod
+    def respell(cls, data: dict[Any, Any]) -> dict[str, Any]:
+        data = super().respell(data)
+        if isinstance(game := data.get("game"), games.Game):
+            data["game_id"] = games.register(game)
+        return data
+
     @pydantic.field_validator("game", mode="before")
     @classmethod
     def _named(cls, game: Any) -> str:
@@ -87,15 +99,15 @@ class ArenaSettings(Schema):
 
     @pydantic.model_validator(mode="after")
     def _suits_the_game(self) -> Self:
-        if not games.is_known(self.game):
+        if not games.is_known(self.game, self.game_id):
             return self
-        for name, reason in unusable(games.find(self.game)).items():
+        for name, reason in unusable(games.find(self.game, self.game_id)).items():
             if getattr(self, name) != type(self).model_fields[name].default:
                 raise ValueError(
                     f"{self.game} {reason}, so it cannot use {name}. Leave that setting out, or "
                     "choose another game."
                 )
-        ring = self.ring_radius or games.find(self.game).ring
+        ring = self.ring_radius or games.find(self.game, self.game_id).ring
         if self.game in games.BUILT_IN and 0 < ring <= self.start_gap / 2:
             raise ValueError(
                 f"with start_gap {self.start_gap:g}, the creatures would start outside a ring of "
@@ -144,7 +156,7 @@ class Rules(NamedTuple):
 
     @property
     def game(self) -> games.Game:
-        return games.find(self.arena.game)
+        return games.find(self.arena.game, self.arena.game_id)
 
     @property
     def ring(self) -> float:

@@ -75,7 +75,9 @@ class SelectionSettings(Schema):
     any_bearing_share: float = setting(
         0.0, "The share of fights in which both creatures start facing a random way.", ge=0, le=1
     )
-    opponent_starts: int = setting(6, "Fights against each fixed opponent.", ge=1, le=1000)
+    opponent_starts: int = setting(
+        6, "Fights against each fixed opponent. Racing has heat_rounds in each heat.", ge=1, le=1000
+    )
     heats: int = setting(
         3,
         "Under racing: the heats of a generation. Each but the last drops the worse half.",
@@ -138,6 +140,18 @@ class SelectionSettings(Schema):
             raise ValueError(
                 f"{self.cohorts} cohorts need equal shares of the population, and of any islands. "
                 "Make those multiples of cohorts, or set cohorts = 1."
+            )
+
+    def check_opponents(self) -> None:
+        """Raises `ValueError` if these cannot train against fixed opponents."""
+        if self.hall_of_fame:
+            raise ValueError(
+                "fixed opponents take the place of hall_of_fame. Leave out one of them."
+            )
+        if self.scheme in ("species", "champion", "zoo"):
+            raise ValueError(
+                f"the scheme {self.scheme} chooses its own opponents. Leave out opponents, or set "
+                "scheme to tournament or racing."
             )
 
     def check_game(self, game: Game, population: int) -> None:

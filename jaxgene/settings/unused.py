@@ -28,6 +28,7 @@ def warn_of_idle(settings: Settings, custom: Collection[str]) -> None:
         "on one island": ("migrants", "migration_interval")
         * (selection.islands * selection.cohorts == 1),
         "without opponents": ("opponent_starts",) * (not settings.opponents),
+        "under racing": ("opponent_starts",) * (selection.scheme == "racing"),
         "with founders": ("founder_spheres",) * bool(settings.founders),
         "without relaxing": ("relax_tilt", "relax_damping") * (not settings.arena.relax_seconds),
     }

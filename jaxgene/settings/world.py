@@ -8,8 +8,9 @@ from jaxgene.core.schema import Schema, setting
 
 # Raised whenever a change to an engine, the sensors, the brain or the referee alters a fight.
 PHYSICS_VERSION = 2
-# In version 1, a fight stayed valid when a sphere sank.
-REFEREE_VERSION = 2
+# In version 1, a fight stayed valid when a sphere sank. Up to version 2, the roots of an invalid
+# fight were scored as if at the centre.
+REFEREE_VERSION = 3
 # Raised whenever the JAX engine's arithmetic is rearranged, which changes how it rounds.
 JAX_ENGINE_VERSION = 2
 MAX_SWEEPS = 1000

@@ -110,7 +110,7 @@ class Arena:
         if not self.rules.game.solo:
             return self.fight(creatures, seats, starts)
         alone = self.fight(creatures, seats.reshape(-1, 1).repeat(2, 1), starts.repeat(2, 0))
-        return side_by_side(alone.reshape(-1, 2))
+        return side_by_side(alone.reshape(-1, 2), self.rules.game.level)
 
     @contextlib.contextmanager
     def fighting(self, fights: Unplaced) -> Iterator[Callable[[], np.ndarray]]:

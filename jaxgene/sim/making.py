@@ -59,7 +59,7 @@ def make(
 @jax_defaults()
 def model_of(series: Series, backend: Choice, **varied: list[Any]) -> Model:
     """`varied` are the settings that have a value for each fight."""
-    count = len(series.without_races().swapped)
+    count = len(series.as_listed().without_races().swapped)
     for creature in series.creatures:
         if creature.policy:
             raise JaxgeneError(

@@ -8,13 +8,14 @@ import numpy as np
 
 from jaxgene.core.errors import JaxgeneError, whole_number
 from jaxgene.games import starts as seeded
+from jaxgene.games.roles import seat_of, warn_of_roles
 from jaxgene.games.unplaced import Unplaced
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.pack import packed
 from jaxgene.settings import MAX_FIGHTS, Settings
 from jaxgene.sim.arena import Arena
 from jaxgene.sim.model import Batch
-from jaxgene.store.match_setup import ArenaUsed, resolve_match, warn_of_roles
+from jaxgene.store.match_setup import ArenaUsed, resolve_match
 from jaxgene.store.names import Named, SettingsLike
 
 MAX_STARTS = 1_000_000
@@ -28,6 +29,7 @@ class Series(NamedTuple):
     any_bearing: bool
     settings: Settings
     arena: ArenaUsed
+    flipped: Any = False  # [P] whether the first of the pair has the second of the game's roles
 
     @classmethod
     def of(
@@ -60,8 +62,24 @@ class Series(NamedTuple):
         if alone and not chosen.rules.game.solo:
             raise _not_pairs(alone[0])
         indices = np.array(numbers, int).reshape(-1, 2)
-        warn_of_roles(([creatures[i] for i in pair] for pair in indices), chosen.rules.game.roles)
         return cls(creatures, indices, starts, *seeded.checked(seed, any_bearing), chosen, arena)
+
+    def in_roles(self, role: str | None) -> Self:
+        """The first of each pair has that `role`, or else as `seat_of` chooses."""
+        game = self.settings.rules.game
+        if not (game.roles or role):
+            return self
+        pairs = [[self.creatures[i] for i in pair] for pair in self.pairs.tolist()]
+        flipped = [bool(seat_of(first, game, role, second)) for first, second in pairs]
+        seated = (pair[:: 1 - 2 * own] for pair, own in zip(pairs, flipped, strict=True))
+        warn_of_roles(() if role else seated, game)
+        return self._replace(flipped=np.array(flipped, bool))
+
+    def as_listed(self) -> Self:
+        """For arrays that users index by side, in which the first of a pair has the first role."""
+        pairs = ([self.creatures[i] for i in pair] for pair in self.pairs)
+        warn_of_roles(pairs, self.settings.rules.game)
+        return self
 
     def without_races(self) -> Self:
         """Refuses pairs in a game for one, in which a row has only one creature's results."""
@@ -76,13 +94,15 @@ class Series(NamedTuple):
     def swapped(self) -> np.ndarray:
         """[F] whether the first of the pair takes seat 1."""
         odd = np.arange(self.starts) % 2 == 1
-        return np.tile(odd & self.settings.rules.game.alternates, len(self.pairs))
+        flipped = np.broadcast_to(self.flipped, len(self.pairs))[:, None]
+        return (flipped ^ (odd & self.settings.rules.game.alternates)).ravel()
 
     def unplaced(self, arena: Arena, rows: Any = slice(None)) -> Unplaced:
         """Those of its fights, whose creatures must be admitted to the arena."""
         rules, bodies = arena.rules, list(map(packed, self.creatures))
         how = self.starts, self.seed, rules.arena.spread, self.any_bearing, rules.game.alternates
-        seats, starts = (part[rows] for part in seeded.series(self.pairs, *how))
+        pairs = np.where(np.reshape(self.flipped, (-1, 1)), self.pairs[:, ::-1], self.pairs)
+        seats, starts = (part[rows] for part in seeded.series(pairs, *how))
         arena.admit([self.creatures[i] for i in np.unique(seats).tolist()])
         return Unplaced(bodies, seats, starts)
 

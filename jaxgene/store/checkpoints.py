@@ -52,7 +52,7 @@ class Checkpoints:
     def _delete(self, step: int) -> None:
         """Renamed first, so that a half-deleted checkpoint is never taken for a damaged one."""
         folder, doomed = self._folder / str(step), self._folder / f"{step}{_UNFINISHED}-old"
-        shutil.rmtree(doomed if files.rename_folder(folder, doomed) else folder)
+        files.patiently(shutil.rmtree, doomed if files.rename_folder(folder, doomed) else folder)
 
     def newest(self, latest: int) -> tuple[int, storage.Arrays] | None:
         """The newest sound checkpoint up to step `latest`. Newer ones are set aside."""
@@ -64,9 +64,13 @@ class Checkpoints:
         return None
 
     def restore(self, settings: Settings, latest: int) -> Snapshot | None:
-        if not (found := self.newest(latest)):
-            return None
-        step, arrays = found
+        found = self.newest(latest)
+        return found and self.snapshot(found[0], settings, found[1])
+
+    def snapshot(
+        self, step: int, settings: Settings, arrays: storage.Arrays | None = None
+    ) -> Snapshot:
+        arrays = arrays or self._read(step)
         if "tree" in arrays:
             return storage.from_arrays(step, arrays)
         if "snapshot" in arrays:  # version 2
@@ -127,4 +131,4 @@ def _move(folder: Path, target: Path) -> None:
     """Where folders cannot be renamed it is copied. A copy that is cut off fails its checksums."""
     if not files.rename_folder(folder, target):
         _store(orbax_folders.contents_of(folder), target)
-        shutil.rmtree(folder)
+        files.patiently(shutil.rmtree, folder)

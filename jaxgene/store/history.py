@@ -48,8 +48,9 @@ def to_bytes(result: Result, row: Row, beside: dict[str, bytes], genotypes: byte
 
 
 def read(layout: Layout, generation: int, *names: str, optional: str = "") -> storage.Arrays:
+    """It need not have those that are `optional`, which are names with spaces between."""
     path = layout.history(generation)
-    arrays = read_arrays(path, FORMAT_VERSION, (*names, optional))
+    arrays = read_arrays(path, FORMAT_VERSION, (*names, *optional.split()))
     for name in set(names) - set(arrays):
         raise DamageError(f"{path} is damaged: it has no {name}. Restore it from a copy.")
     return arrays

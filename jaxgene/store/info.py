@@ -63,7 +63,7 @@ def _write(layout: Layout, info: Info, settings: Settings) -> None:
     stale = [p for p in wanted if not p.is_file() or files.read_bytes(p) != wanted[p]]
     if layout.config in stale and info["version"] == FORMAT_VERSION:
         with files.writing(layout.config):
-            layout.config.unlink(missing_ok=True)
+            files.patiently(layout.config.unlink, True)
     for path in stale:
         files.write(path, wanted[path])
 
@@ -87,6 +87,11 @@ def machine_at(info: Info, generation: int) -> dict[str, Any]:
     return [entry for entry in info["history"] if entry["from_generation"] <= generation][-1]
 
 
+def has_this_referee(info: Info, generation: int) -> bool:
+    """An earlier one may have scored an invalid fight otherwise."""
+    return machine_at(info, generation).get("referee_version") == REFEREE_VERSION
+
+
 def with_machine(info: Info, generation: int, machine: dict[str, str], label: object) -> Info:
     """Record what runs it from that generation on, and say so if that may change its course."""
     now = {
@@ -100,6 +105,9 @@ def with_machine(info: Info, generation: int, machine: dict[str, str], label: ob
         **{name: metadata.version(name) for name in ("jax", "jaxlib", "numpy", "brax")},
     }
     last = info["history"][-1] if info["history"] else now
+    game = info.get("settings", {}).get("arena", {}).get("game")
+    if game == "combat" and last.get("referee_version") == 2:  # which scored that game as 3 does
+        last = last | {"referee_version": 3}
     # The kernel gives the same bits everywhere; the JAX engine's follow the machine.
     deciding: tuple[str, ...] = (
         ("device", "jaxlib", "jax_engine_version")

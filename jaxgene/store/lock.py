@@ -31,29 +31,14 @@ def lock(layout: Layout) -> contextlib.ExitStack:
             raise taken from None
         except (OSError, NotImplementedError):
             locks_work = False
-        if (other := _unseen(layout, locks_work)) and pulse.goes_on(layout, other):
+        other = pulse.read(layout)
+        if other and not (other.is_local and locks_work) and pulse.goes_on(layout, other):
             raise taken
         held.enter_context(pulse.beating(layout))
         return held.pop_all()
 
 
 def is_locked(layout: Layout) -> bool:
-    """Whether a trainer is running there. Not by `filelock`, which would write."""
-    import fcntl
-
-    try:
-        with layout.lock.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        locks_work = True
-    except BlockingIOError:
-        return True
-    except OSError:
-        locks_work = False
-    other = _unseen(layout, locks_work)
-    return bool(other and other.is_alive)
-
-
-def _unseen(layout: Layout, locks_work: bool) -> pulse.Pulse | None:
-    """That of a trainer whose lock this process might not see."""
+    """Whether a trainer is running there. By its pulse, since to try the lock would write."""
     found = pulse.read(layout)
-    return None if found and found.is_local and locks_work else found
+    return bool(found and found.is_alive)

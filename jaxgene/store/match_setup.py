@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import logging
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple
 
 from jaxgene.core.errors import one_line
@@ -59,7 +59,11 @@ class MatchSetup(NamedTuple):
 
 def arena_of_run(name: str, settings: Settings, opponents: Sequence[Creature] = ()) -> ArenaUsed:
     notes = mismatches(opponents, [settings.body])[:_MOST_NOTES]
-    return ArenaUsed("run", name, departures(settings), notes=tuple(notes))
+    return ArenaUsed("run", name, _shown(settings), notes=tuple(notes))
+
+
+def _shown(settings: Settings) -> dict[str, Any]:
+    return {name: value for name, value in departures(settings).items() if name != "game_id"}
 
 
 def choose_arena(
@@ -77,7 +81,7 @@ def choose_arena(
         used = dataclasses.replace(_GIVEN, name=os.fspath(settings))
     given = set(map(spelling, changes))
     changed = tuple(name for name in (*RULE_NAMES, "world", "arena") if spelling(name) in given)
-    return chosen, dataclasses.replace(used, rules=departures(chosen), changed=changed)
+    return chosen, dataclasses.replace(used, rules=_shown(chosen), changed=changed)
 
 
 def _left_behind(carried: Settings, changes: dict[str, Any]) -> dict[str, Any]:
@@ -103,7 +107,7 @@ def warn_of_other_arenas(creatures: Sequence[Creature], chosen: Settings, whose:
     ours, named = departures(chosen), {chosen.rules}
     for creature in creatures:
         own = settings_of(creature.origin, creature.name)
-        if own and own.rules not in named:
+        if own and own.in_place_of(chosen).rules not in named:
             named.add(own.rules)
             theirs = departures(own)
             keys = [key for key in sorted(ours | theirs) if ours.get(key) != theirs.get(key)]
@@ -113,17 +117,16 @@ def warn_of_other_arenas(creatures: Sequence[Creature], chosen: Settings, whose:
             )
 
 
-def warn_of_roles(pairs: Iterable[Sequence[Creature]], roles: Sequence[str]) -> None:
-    """Name the first creature that does not take the role that it evolved for."""
-    for pair in pairs if roles else ():
-        for creature, role in zip(pair, roles, strict=True):
-            own = creature.origin and creature.origin.species
-            if own in roles and own != role:
-                log.warning(
-                    "%s evolved as the %s, but plays the %s here: the first of a pair is the %s.",
-                    *(one_line(creature.name), own, role, roles[0]),
-                )
-                return
+def _told_apart(creatures: list[Creature], named: Sequence[Named]) -> list[Creature]:
+    """Different creatures of one name are called as they were given."""
+    firsts = {creature.name: creature for creature in reversed(creatures)}
+    shared = {c.name for c in creatures if c is not firsts[c.name] and c != firsts[c.name]}
+    return [
+        dataclasses.replace(creature, name=one_line(str(given)))
+        if creature.name in shared and isinstance(given, str | os.PathLike)
+        else creature
+        for creature, given in zip(creatures, named, strict=True)
+    ]
 
 
 def resolve_match(
@@ -136,7 +139,7 @@ def resolve_match(
     """Load creatures, and choose their arena. Each keeps its own body bounds, except where others
     are asked for. `parts` are those of the settings that the caller uses.
     Unless `checked`, a body may be invalid."""
-    creatures = [names.load(name) for name in named]
+    creatures = _told_apart([names.load(name) for name in named], named)
     chosen, arena = choose_arena(creatures, settings, changes)
     asked = {spelling(name) for name in changes} | ({"body"} if settings is not None else set())
     bounds = {name: value for name, value in chosen.body if asked & {spelling(name), "body"}}

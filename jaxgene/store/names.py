@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxgene.core import files
-from jaxgene.core.errors import JaxgeneError, one_line, suggest
+from jaxgene.core.errors import JaxgeneError, suggest
 from jaxgene.core.layout import Layout
 from jaxgene.core.schema import spelling
 from jaxgene.evolution.strategy import CELL
@@ -49,7 +49,9 @@ def built_in_experiments() -> dict[str, Path]:
 
 def about(experiment: Path) -> str:
     """A built-in one's comments."""
-    return " ".join(line[2:] for line in experiment.read_text().splitlines() if line[:1] == "#")
+    return " ".join(
+        line[2:] for line in files.read_text(experiment).splitlines() if line[:1] == "#"
+    )
 
 
 def exists(name: str | Path) -> bool:
@@ -186,7 +188,7 @@ def _from_file(path: Path) -> Creature:
         return creature
     # A champion's file of version 1 says nothing of its run.
     generation = int(path.stem) if path.stem.isdecimal() else None
-    origin = origin_in(info.read(Layout(home))[1], generation, one_line(home.name))
+    origin = origin_in(info.read(Layout(home))[1], generation, Layout(home).run_name)
     return dataclasses.replace(creature, origin=origin)
 
 

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from jaxgene.core.children import start_time
 from jaxgene.core.layout import Layout
 
 BEAT = 5.0  # seconds
@@ -22,6 +23,7 @@ class Pulse(NamedTuple):
     host: str
     process: int
     time: float
+    namespace: str = ""
 
     @property
     def is_local(self) -> bool:
@@ -29,14 +31,19 @@ class Pulse(NamedTuple):
 
     @property
     def is_alive(self) -> bool:
-        if self.is_local:
-            try:
-                os.kill(self.process, 0)
-            except ProcessLookupError:
-                return False
-            except PermissionError:  # it is another user's
-                pass
-        return time.time() - self.time < _MISSED * BEAT
+        """Here it is so even while it is suspended. A later process may have its number."""
+        recent = time.time() - self.time < _MISSED * BEAT
+        if not self.is_local or self.namespace not in ("", _namespace()):
+            return recent
+        started = start_time(self.process)
+        return started is not None and (recent or started <= self.time)
+
+
+def _namespace() -> str:
+    """Of process numbers. A container may have its host's name, but numbers of its own."""
+    with contextlib.suppress(OSError):
+        return str(Path("/proc/self/ns/pid").stat().st_ino)
+    return ""
 
 
 def _path(layout: Layout) -> Path:
@@ -46,9 +53,10 @@ def _path(layout: Layout) -> Path:
 def read(layout: Layout) -> Pulse | None:
     # Opened, since a network filesystem may answer a plain `stat` from its cache.
     with contextlib.suppress(OSError, ValueError), _path(layout).open() as file:
-        host, _, process = file.read(1000).rpartition(" ")
+        line, _, namespace = file.read(1000).partition("\n")
+        host, _, process = line.rpartition(" ")
         if 0 < int(process) < 1 << 31:
-            return Pulse(host, int(process), os.fstat(file.fileno()).st_mtime)
+            return Pulse(host, int(process), os.fstat(file.fileno()).st_mtime, namespace)
     return None
 
 
@@ -71,7 +79,7 @@ def beating(layout: Layout) -> Iterator[None]:
                 os.utime(path)
 
     with contextlib.suppress(OSError):
-        path.write_text(f"{socket.gethostname()} {os.getpid()}")
+        path.write_text(f"{socket.gethostname()} {os.getpid()}\n{_namespace()}")
     threading.Thread(target=beat, daemon=True).start()
     try:
         yield

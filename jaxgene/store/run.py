@@ -1,7 +1,6 @@
 """Reading a run folder. Needs no JAX, and works while training goes on."""
 
 import contextlib
-import csv
 import dataclasses
 import functools
 import logging
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from jaxgene import games
 from jaxgene.core import checksums, files, outputs
 from jaxgene.core.display import Displayed
 from jaxgene.core.errors import DamageError, JaxgeneError, one_line, suggest, whole_number
@@ -20,7 +20,7 @@ from jaxgene.games.outcomes import Table, columns, physics_of
 from jaxgene.genome.creature import Creature, read_creature
 from jaxgene.genome.encode import decode
 from jaxgene.settings.origins import origin_in
-from jaxgene.store import agents, ancestry, history, info, storage
+from jaxgene.store import agents, ancestry, history, info, storage, tables
 
 log = logging.getLogger(__name__)
 TABLES = ("metrics", "creatures", "fights", "ancestry")
@@ -48,7 +48,13 @@ class Run(Displayed):
 
     @property
     def name(self) -> str:
-        return one_line(self.path.name)
+        return self.layout.run_name
+
+    @property
+    def own_code(self) -> dict[str, str]:
+        """The names of the user's own strategy, fitness, mutation and game, by those roles."""
+        game = self.settings.arena.game
+        return (self.info["custom"] or {}) | ({} if game in games.BUILT_IN else {"game": game})
 
     @property
     def generations(self) -> int:
@@ -134,8 +140,7 @@ class Run(Displayed):
 
         The result goes straight into `pandas.DataFrame`.
         """
-        parts = list(self._parts(name, generation))
-        return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+        return tables.joined(list(self._parts(name, generation)))
 
     def export(
         self, name: str, path: str | Path, generation: int | None = None, *, overwrite: bool = False
@@ -148,16 +153,7 @@ class Run(Displayed):
                 raise JaxgeneError(f"only the ancestry is a tree. Write {name} to a .csv file.")
             outputs.write(path, ancestry.newick(self.table(name, generation)), ".nwk", overwrite)
             return
-        with (
-            outputs.creating(path, ".csv", overwrite) as draft,
-            draft.open("w", newline="") as file,
-        ):
-            writer = csv.writer(file)
-            for k, part in enumerate(self._parts(name, generation)):
-                writer.writerows([part] * (k == 0))
-                writer.writerows(
-                    zip(*(column.astype(str) for column in part.values()), strict=True)
-                )
+        tables.write_csv(path, self._parts(name, generation), overwrite)
 
     def _parts(self, name: str, generation: int | None) -> Iterator[Table]:
         if name not in TABLES:
@@ -166,9 +162,14 @@ class Run(Displayed):
         if name == "ancestry":
             yield ancestry.individuals(self._up_to(last, self._creatures))
             return
+        if name == "metrics":  # whose earlier rows may lack columns that were added since
+            rows = self.metrics if generation is None else [self.metrics[last]]
+            keys = dict.fromkeys(key for row in (self.metrics[-1], *self.metrics) for key in row)
+            yield {key: np.array([row.get(key, np.nan) for row in rows]) for key in keys}
+            return
         varied = self._varied(last) if name == "fights" and generation is None else []
         fights = functools.partial(self._fights, varied=varied)
-        part = (self._row, self._creatures, fights)[TABLES.index(name)]
+        part = fights if name == "fights" else self._creatures
         yield from self._up_to(last, part) if generation is None else [part(last)]
 
     def _up_to(self, last: int, part: Callable[[int], Table]) -> Iterator[Table]:
@@ -237,14 +238,11 @@ class Run(Displayed):
                 self._named.add(str(error))
                 log.warning("%s. %s", str(error).rpartition(". ")[0], outcome)
 
-    def _row(self, generation: int) -> Table:
-        row = self.metrics[generation]  # which lacks the columns that were added since
-        return {name: np.array([row.get(name, np.nan)]) for name in self.metrics[-1]}
-
     def _creatures(self, generation: int) -> Table:
         names = ("parents", "operator", "unchanged", "fitness", "spheres", "live_neurons")
-        stored = self.read(generation, *names, optional="cells")
+        stored = self.read(generation, *names, optional="cells parent_gaps")
         parents = stored.pop("parents")
+        born = np.where(parents < 0, -1, generation - 1 - stored.pop("parent_gaps", 0))
         if self.species:
             stored["species"] = self._roles(generation)
         if "cells" in stored:
@@ -256,6 +254,8 @@ class Run(Displayed):
             "secondary": parents[:, 1],
             **stored,
             "operator": np.array(OPERATORS)[stored["operator"]],
+            "primary_generation": born[:, 0],
+            "secondary_generation": born[:, 1],
         }
 
     def _varied(self, last: int) -> list[str]:

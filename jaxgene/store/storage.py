@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from jaxgene.core.arrays import to_npz
-from jaxgene.evolution.births import pedigree
+from jaxgene.evolution.births import GAP, pedigree
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.encode import decode, encode
@@ -59,8 +59,11 @@ def archive_of(*columns: Sequence[Any]) -> bytes:
 
 
 def pedigree_to_arrays(pedigree: np.ndarray) -> Arrays:
-    return {
-        "parents": np.column_stack([pedigree["primary"], pedigree["secondary"]]),
+    """`parents` are in the last generation, unless `parent_gaps` says how many lie between."""
+    places = np.column_stack([pedigree["primary"], pedigree["secondary"]])
+    gaps = np.maximum(places, 0) // GAP
+    return ({"parent_gaps": gaps.astype(np.int32)} if gaps.any() else {}) | {
+        "parents": (places - GAP * gaps).astype(np.int32),
         "operator": pedigree["operator"].copy(),
         "unchanged": pedigree["unchanged"].copy(),
     }
@@ -68,7 +71,9 @@ def pedigree_to_arrays(pedigree: np.ndarray) -> Arrays:
 
 def _read_pedigree(pedigree: np.ndarray, arrays: Arrays) -> None:
     pedigree["operator"], pedigree["unchanged"] = arrays["operator"], arrays["unchanged"]
-    pedigree["primary"], pedigree["secondary"] = arrays["parents"].reshape(-1, 2).T
+    pedigree["primary"], pedigree["secondary"] = (
+        arrays["parents"].reshape(-1, 2) + GAP * np.int64(arrays.get("parent_gaps", 0))
+    ).T
 
 
 def to_arrays(snapshot: Snapshot) -> Arrays:

@@ -48,6 +48,6 @@ def set_aside(run: Run, first: int, cause: str) -> None:
 
 def _move(path: Path, target: Path) -> None:
     files.make_folder(target.parent)
-    path.rename(target)
+    files.patiently(path.rename, target)
     files.flush(target.parent)
     files.flush(path.parent)

@@ -61,7 +61,8 @@ def series(folder: Folder, match: Match, starts: _Number) -> dict[str, Any]:
         raise JaxgeneError("these fights are long. Ask for fewer starts, or use `jaxgene fight`.")
     with _turn:
         score = fighting.fight(*pair, starts=starts, any_bearing=match.any_bearing, **match.changes)
-    game = {"solo": settings.rules.game.solo, "roles": settings.rules.game.roles}
+    roles = sorted(settings.rules.game.roles, key=lambda role: role != score.role)
+    game = {"solo": settings.rules.game.solo, "roles": roles}
     return dataclasses.asdict(score) | game | {"names": [creature.name for creature in pair]}
 
 

@@ -1,9 +1,9 @@
 """What the page Start asks for, worked out as the settings of a run and a command for it."""
 
 import json
-import shlex
 from typing import Annotated, Any, NamedTuple
 
+import oslex
 import pydantic
 
 from jaxgene.core import checksums
@@ -44,7 +44,7 @@ def plan(folder: Folder, order: Order) -> dict[str, Any]:
         words, settings, seal = planned(folder, order)
     except JaxgeneError as error:
         return shown | {"problem": str(error).replace(f"{folder.path}/", "")}
-    command = shlex.join(["jaxgene", *words])
+    command = oslex.join(["jaxgene", *words])
     return shown | {"command": command, "settings": described(settings), "seal": seal}
 
 
@@ -61,7 +61,7 @@ def planned(folder: Folder, order: Order) -> Plan:
     settings = resolve_settings(own, out, False, changes | named)
     sources = {role: list(map(folder.source, named[role])) for role in _ROLES}
     job = Job(out, settings.changed(**sources))
-    validation.check_folder(job, {}, False)
+    validation.check_folder(job, {}, {}, False)
     founders, opponents = validation.founders_of(job), validation.opponents_of(job, None)
     sealed = [settings.to_toml(), contents.of_founders(founders), contents.of_opponents(opponents)]
 

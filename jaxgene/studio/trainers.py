@@ -2,16 +2,16 @@
 
 import json
 import os
-import shlex
 import subprocess
 import sys
 import threading
 from pathlib import Path
 
+import oslex
 import pydantic
 
 from jaxgene.core import files
-from jaxgene.core.children import import_variables
+from jaxgene.core.children import DETACHED, import_variables, kill_tree
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout
 from jaxgene.store import names
@@ -82,9 +82,10 @@ def stop(folder: Folder, name: str) -> None:
     if is_alive(layout.path):
         with folder.inside(layout.path / LOG).open("a") as log:
             log.write(f"\n{_STOPPED}\n")
-        _started[layout.path].terminate()
     if is_locked(layout):
         files.write(layout.stop, b"")
+    elif is_alive(layout.path):  # it has nothing to save yet
+        kill_tree(_started[layout.path].pid)
 
 
 def _launch(folder: Folder, out: Path, words: list[str]) -> None:
@@ -95,7 +96,7 @@ def _launch(folder: Folder, out: Path, words: list[str]) -> None:
             raise JaxgeneError(f"this studio has {_MOST} runs going. Stop one, or wait.")
         files.make_folder(out)
         with folder.inside(out / LOG).open("ab", buffering=0) as log:
-            log.write(os.fsencode("\n" * bool(log.tell()) + shlex.join(["jaxgene", *words]) + "\n"))
+            log.write(os.fsencode("\n" * bool(log.tell()) + oslex.join(["jaxgene", *words]) + "\n"))
             _started[out] = subprocess.Popen(
                 [sys.executable, "-P", "-m", "jaxgene", *words],  # -P: nothing here is imported
                 cwd=folder.path,
@@ -103,5 +104,5 @@ def _launch(folder: Folder, out: Path, words: list[str]) -> None:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                **DETACHED,
             )

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene.evolution import cohorts
 from jaxgene.evolution.breeder import Breeder
+from jaxgene.evolution.cohorts import Cohorts
 from jaxgene.evolution.generation import Result, RunState, play
 from jaxgene.evolution.metrics import measure
 from jaxgene.games.unplaced import Unplaced
@@ -21,31 +21,11 @@ from jaxgene.training.writer import Writer
 Row = dict[str, Any]
 
 
-class Runner:
-    """One run, whose cohorts end each generation in their order."""
-
+class Runner(Cohorts):
     def __init__(self, state: RunState, writer: Writer | None) -> None:
-        self.state = state  # as far as it has been played
+        super().__init__(state)
         self.writer = writer  # host 0 alone has one
         self.written = state  # as far as it is on the disk
-        self.cohorts, self._ended = cohorts.split(state), list[Result]()
-
-    def goes_on(self, k: int) -> bool:
-        """Under a budget of fights, a cohort may begin a generation that the run will not need."""
-        ahead = self.cohorts[k].snapshot.generation
-        return not self.state.complete and ahead < self.state.settings.generations
-
-    def take(self, k: int, result: Result) -> Result | None:
-        """Cohort k's result. Gives the run's, if that ends a generation."""
-        if several := len(self.cohorts) > 1:
-            self._ended.append(result := cohorts.numbered(result, self.cohorts, k, self._ended))
-        self.cohorts[k] = self.cohorts[k]._replace(snapshot=result.snapshot)
-        if k + 1 < len(self.cohorts):
-            return None
-        result, self._ended = cohorts.merged(self._ended) if several else result, []
-        spent = self.state.simulated + result.simulated
-        self.state = self.state._replace(snapshot=result.snapshot, simulated=spent)
-        return result
 
 
 class RunGroup:
@@ -66,12 +46,12 @@ class RunGroup:
     def turns(self) -> list[Generator[None, None, None]]:
         """For each cohort, a generator that yields whenever the device has its batch, so that
         another may use the host."""
-        return list(map(self._turns, range(len(self._runners[0].cohorts))))
+        return list(map(self._turns, range(len(self._runners[0].parts))))
 
     def _turns(self, k: int) -> Generator[None, None, None]:
         while going := [runner for runner in self._runners if runner.goes_on(k)]:
             results = yield from self._generation(
-                {r: play(r.cohorts[k], self._breeder) for r in going}
+                {r: play(r.parts[k], self._breeder) for r in going}
             )
             with undisturbed():
                 ended = {r: r.take(k, results[r]) for r in going if not r.state.complete}

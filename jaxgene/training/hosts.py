@@ -5,8 +5,10 @@ the rest of the outcomes from the others.
 """
 
 import contextlib
+import importlib.util
 import inspect
 import itertools
+import os
 import socket
 import ssl
 import threading
@@ -31,6 +33,8 @@ def join(place: Place) -> None:
     """Join the job, unless this process already has."""
     if jax.distributed.is_initialized():
         return
+    if os.name != "posix":
+        raise JaxgeneError("a job of several hosts needs Linux or macOS. Train in one process.")
     proof = _credentials(place)
     devices.share_gpus()
     jax.config.update("jax_cpu_collectives_implementation", None)  # nothing here needs them
@@ -46,8 +50,21 @@ def join(place: Place) -> None:
         heartbeat_timeout_seconds=round(4 * PATIENCE),
         **proof,
     )
-    threading.Thread(target=_pulse, daemon=True).start()
-    jax.local_devices()  # hosts start their devices together, or time out
+    threading.Thread(target=_pulse, args=(_job().client, place.number), daemon=True).start()
+    _start_devices()
+
+
+def _start_devices() -> None:
+    """Each host by itself. Together they would wait for one another's GPUs, which some may lack,
+    and for nothing, since no array is shared. Only a TPU pod must start as one."""
+    job = _job()
+    joined = {name: getattr(job, name) for name in ("client", "process_id", "num_processes")}
+    if not importlib.util.find_spec("libtpu"):
+        vars(job).update(client=None, process_id=0, num_processes=1)
+    try:
+        devices.default()
+    finally:
+        vars(job).update(joined)
 
 
 def bind_address(place: Place) -> str | None:
@@ -164,8 +181,8 @@ def _get(key: str) -> bytes | None:
         return None
 
 
-def _pulse() -> None:
-    client, key = _job().client, f"jaxgene/pulse/{rank()[0]}"
+def _pulse(client: Any, host: int) -> None:
+    key = f"jaxgene/pulse/{host}"
     with contextlib.suppress(jax.errors.JaxRuntimeError):  # the coordinator has gone
         for beat in itertools.count():
             client.key_value_set_bytes(key, b"beat %d" % beat, allow_overwrite=True)

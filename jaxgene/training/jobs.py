@@ -1,12 +1,11 @@
 """Working out which runs a command means, and their settings."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.core.layout import Layout
+from jaxgene.core.layout import SEED, Layout
 from jaxgene.core.schema import spelling
 from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.genome.creature import Creature
@@ -33,12 +32,13 @@ def resolve_settings(
     settings: SettingsLike, out: Path, resume: bool, changes: dict[str, Any]
 ) -> Settings:
     """Those given, or else those of the run being resumed, or else the paper's; then `changes`."""
-    if settings is None and resume and Layout(out).holds_run:
-        settings = info.read(Layout(out))[1]
+    stored = info.read(Layout(out))[1] if resume and Layout(out).holds_run else None
+    settings = stored if settings is None else settings
     if settings is None or isinstance(settings, Settings):
         chosen = (settings or Settings()).changed(**changes)
     else:
         chosen = names.load_experiment(settings, changes)
+    chosen = chosen.in_place_of(stored) if stored else chosen
     try:  # not a check of `Settings`, since any experiment's arena can be fought in
         chosen.selection.check_game(chosen.rules.game, chosen.population)
     except ValueError as error:
@@ -47,7 +47,7 @@ def resolve_settings(
 
 
 def started_seeds(out: Path) -> list[int]:
-    numbers = (re.fullmatch(r"seed-(0|[1-9][0-9]*)", path.name) for path in out.glob("seed-*"))
+    numbers = (SEED.fullmatch(path.name) for path in out.glob("seed-*"))
     return sorted(int(n[1]) for n in numbers if n and Layout(out / n[0]).holds_run)
 
 

@@ -75,6 +75,10 @@ class Training:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
+    def asked_to_stop(self) -> bool:
+        """Takes the requests that have been left in its folders."""
+        return any([writer.asked_to_stop() for writer in self._writers])
+
     def run(
         self,
         report: Callable[[Step], None],
@@ -96,6 +100,7 @@ class Training:
         }
         for writer, own_rules in zip(self._writers, rules, strict=False):
             arenas[own_rules].admit([*writer.founders, *writer.opponents])
+            writer.check_own_code()
         started = {}
         with undisturbed():
             for i, writer in enumerate(self._writers):
@@ -117,7 +122,7 @@ class Training:
             watched = {w.layout.path: w.monitor.checks for w in self._writers if w.monitor}
             checks = {path: made[-1] for path, made in watched.items() if made}
             report(Step(rows, max(state.last for state in begun), checks, game))
-            if sum(writer.asked_to_stop() for writer in self._writers):
+            if self.asked_to_stop():
                 raise KeyboardInterrupt
 
         creatures = sum(runner.state.settings.population for runner in runners)
@@ -176,8 +181,8 @@ def _run_groups(runners: list[Runner]) -> list[tuple[Rules, list[Runner]]]:
     there can be, so that one fights while the other breeds."""
     groups: dict[tuple[Rules, int], list[Runner]] = {}
     for runner in runners:
-        groups.setdefault((runner.state.settings.rules, len(runner.cohorts)), []).append(runner)
-    ways = 2 if len(groups) == 1 < len(runners) and len(runners[0].cohorts) == 1 else 1
+        groups.setdefault((runner.state.settings.rules, len(runner.parts)), []).append(runner)
+    ways = 2 if len(groups) == 1 < len(runners) and len(runners[0].parts) == 1 else 1
     return [(rules, own[k::ways]) for (rules, _), own in groups.items() for k in range(ways)]
 
 

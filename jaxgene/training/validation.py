@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import logging
 from collections.abc import Sequence
+from typing import Any
 
 from jaxgene.core import checksums, files
 from jaxgene.core.errors import DamageError, JaxgeneError
@@ -22,8 +23,10 @@ log = logging.getLogger(__name__)
 _MAY_CHANGE = {"generations", "fights", *OutputSettings.model_fields}
 
 
-def check_folder(job: Job, custom: dict[str, str], resume: bool) -> Run | None:
-    """The run that it goes on with, or None for a new one. `custom` names its Python functions."""
+def check_folder(
+    job: Job, custom: dict[str, str], made_with: dict[str, dict[str, Any]], resume: bool
+) -> Run | None:
+    """The run that it goes on with, or None for a new one. The other two are as in `run.json`."""
     path, layout = job.out, Layout(job.out)
     if not layout.holds_run:
         with files.writing(path):
@@ -51,7 +54,20 @@ def check_folder(job: Job, custom: dict[str, str], resume: bool) -> Run | None:
             "as flags."
         )
     changes = run.settings.differences(job.settings).items()
-    differences = [f"{k} is {a!r}, not {b!r}" for k, (a, b) in changes if k not in _MAY_CHANGE]
+    differences = [
+        f"the game {run.settings.arena.game} has other rules or gives other results"
+        if name == "game_id"
+        else f"{name} is {then!r}, not {now!r}"
+        for name, (then, now) in changes
+        if name not in _MAY_CHANGE
+    ]
+    for role, record in run.info.get("made_with", {}).items():
+        given = made_with.get(role, {}).get("values", {})
+        differences += [
+            f"the {role}'s {name} is {then!r}, not {given[name]!r}"
+            for name, then in record["values"].items()
+            if given.get(name, then) != then
+        ]
     stored = run.info["custom"]
     if scheme := stored.get("scheme"):  # a function of the user's, whose place a strategy takes
         if custom != {"strategy": scheme}:

@@ -13,17 +13,18 @@ from typing import Any
 
 from jaxgene.analysis import integrity
 from jaxgene.analysis.live import Monitor
-from jaxgene.core import checksums, files
-from jaxgene.core.errors import JaxgeneError, one_line
+from jaxgene.core import checksums, files, own_code
+from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout
+from jaxgene.core.own_code import name_of
 from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.generation import Result, RunState, begin
 from jaxgene.evolution.hall import Hall
-from jaxgene.evolution.own_mutation import name_of
 from jaxgene.evolution.snapshot import Snapshot
 from jaxgene.evolution.strategies.built_in import strategy_for
 from jaxgene.evolution.strategies.paper import Paper, has_hall
 from jaxgene.evolution.strategy import Strategy
+from jaxgene.games import identity
 from jaxgene.genome.creature import FORMAT_VERSION as CREATURE_VERSION
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
@@ -33,7 +34,7 @@ from jaxgene.store.checkpoints import Checkpoints
 from jaxgene.store.history import Row, simulated
 from jaxgene.store.lock import lock
 from jaxgene.store.run import Run
-from jaxgene.training import validation
+from jaxgene.training import repeating, validation
 from jaxgene.training.jobs import Job
 from jaxgene.training.timing import TIMINGS
 
@@ -53,8 +54,9 @@ class Writer:
         self._strategy = strategy_for(strategy, job.settings)
         given = vars(strategy) if isinstance(strategy, Paper) else {"strategy": strategy}
         given = given | {"mutate": job.mutation}
-        self._name = one_line(job.out.name)
+        self._name = self.layout.run_name
         self._custom = {role: name_of(thing) for role, thing in given.items() if thing is not None}
+        self._made_with = _made_with(given, job.settings)
         self._checkpoints = Checkpoints(self.layout.checkpoints)
         self._saved, self._next_save = -1, 0.0
         self._time_share = _CHECKPOINT_TIME_SHARE / runs
@@ -65,13 +67,13 @@ class Writer:
         # whose history is damaged.
         self._earlier: Run | None = None
         self._unsound: set[int] = set()
-        run = validation.check_folder(job, self._custom, resume)
+        run = validation.check_folder(job, self._custom, self._made_with, resume)
         # Founders are found before the folder is made, so that a bad one leaves nothing behind.
         self.opponents = validation.opponents_of(job, run)
         self.founders: list[Creature] = []  # those that were named, if it makes generation 0
         self._first = None if run else self._begin()
-        with lock(self.layout) as held:
-            self._run = validation.check_folder(job, self._custom, resume)  # now that it is locked
+        with lock(self.layout) as held:  # and checked again, now that nobody else can begin
+            self._run = validation.check_folder(job, self._custom, self._made_with, resume)
             self.asked_to_stop()  # which was meant for an earlier trainer
             self._lock = held.pop_all()
 
@@ -87,10 +89,30 @@ class Writer:
         given = self.founders = validation.founders_of(self._job)
         self._origin = {"founders": contents.of_founders(given)} if given else {}
         with contextlib.closing(Breeder(self._workers, self._job.mutation)) as breeder:
-            founders = breeder.founders(self.settings, [creature.genotype for creature in given])
+            founders = breeder.founders(self.settings, given)
             return begin(
                 self.settings, self._strategy, founders, self.opponents, breeder, self._name
             )
+
+    def check_own_code(self) -> None:
+        """That the user's code goes on as it began. It writes nothing."""
+        if not (run := self._run) or not run.own_code:
+            return
+
+        def state_at(generation: int) -> RunState:
+            snapshot = self._with_hall(run, self._checkpoints.snapshot(generation, run.settings))
+            return RunState(run.settings, self._strategy, snapshot, self.opponents, 0, self._name)
+
+        with contextlib.closing(Breeder(self._workers, self._job.mutation)) as breeder:
+            repeating.check_results(run, state_at, breeder)
+
+    def _with_hall(self, run: Run, snapshot: Snapshot) -> Snapshot:
+        if not has_hall(self._strategy, self.settings):
+            return snapshot
+        hall = Hall()
+        for generation in range(snapshot.generation):
+            hall.keep(generation, run.champion(generation))
+        return snapshot._replace(hall=hall)
 
     def start(self, machine: dict[str, str]) -> RunState | None:
         """The generation to fight next, or None if the run has all that were asked for. `machine`
@@ -99,7 +121,7 @@ class Writer:
         self._remove_drafts()
         rows = run.metrics if run else []
         new = {"version": info.FORMAT_VERSION, "custom": self._custom, "history": []}
-        new["creature_version"] = CREATURE_VERSION
+        new |= {"creature_version": CREATURE_VERSION, "made_with": self._made_with}
         known = run.info if run else new
         if run and _ends(settings, rows):
             if _ends(settings, rows[:-1]):
@@ -112,8 +134,7 @@ class Writer:
         if run:
             self._step_back(run, snapshot.generation)
             self._tidy(run)
-            if has_hall(self._strategy, settings):
-                snapshot = snapshot._replace(hall=_hall_of(run, snapshot.generation))
+            snapshot = self._with_hall(run, snapshot)
         self._known, self._machine = known, machine
         self._take_over(len(rows))
         self.checkpoint(snapshot)
@@ -269,11 +290,17 @@ class Writer:
                 self._board.close()
 
 
-def _hall_of(run: Run, generations: int) -> Hall:
-    hall = Hall()
-    for generation in range(generations):
-        hall.keep(generation, run.champion(generation))
-    return hall
+def _made_with(given: dict[str, Any], settings: Settings) -> dict[str, dict[str, Any]]:
+    """For each role that the user's own code takes: its plain `values`, and its `code`'s checksum.
+    A game's ID stands for that."""
+    found: dict[str, dict[str, Any]] = {
+        role: {"values": own_code.values_of(thing), "code": own_code.code_checksum(thing)}
+        for role, thing in given.items()
+        if thing is not None
+    }
+    if game_id := settings.arena.game_id:
+        found["game"] = {"values": identity.values_of(settings.rules.game), "code": game_id[:6]}
+    return found
 
 
 def _ends(settings: Settings, rows: list[Row]) -> bool:

@@ -1,10 +1,10 @@
 """The report: one page on a run, or on how several compare."""
 
-import shlex
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import oslex
 from matplotlib.colors import to_hex
 
 from jaxgene.analysis import family, matches
@@ -68,7 +68,7 @@ def _one(run: Run, found: dict[str, Any], backend: Choice) -> str:
         ],
         game=run.settings.rules.game,
         family=line,
-        example=shlex.quote("{}@{generation}:{member}".format(run.label, **line[-1]))
+        example=oslex.quote("{}@{generation}:{member}".format(run.label, **line[-1]))
         if line
         else "",
     )
@@ -134,7 +134,7 @@ def _several(runs: Sequence[Run], found: dict[str, Any], backend: Choice) -> str
         curves=charts.groups(runs, found),
         legend=[(name, to_hex(f"C{k}")) for k, name in enumerate(versus["names"].values())],
         sentences=found["verdict"],
-        arena=ArenaUsed(**found["arena"]),
+        arena=ArenaUsed(**found["arena"]) if found["arena"] else "They met in the arenas of both.",
         versus=versus,
         duels=duels,
         wins=[[n, *row] for n, row in enumerate(wins.tolist(), 1)],

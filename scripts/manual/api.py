@@ -48,6 +48,7 @@ ENTRIES = {
         "Settings": "load changed flat save",
         "Run": "generations fights_so_far species opponents champion population cells fighters "
         "table export",
+        "Runs": "table export",
         "verify": "",
         "Verification": "sound",
     },

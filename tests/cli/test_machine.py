@@ -14,7 +14,7 @@ from jaxgene.cli.main import COMMANDS
 from jaxgene.sim.engines import Attempt
 from jaxgene.sim.kernel import check
 from jaxgene.sim.machine import nvidia
-from tests.support import run_module
+from tests.support import ROOT, run_module
 
 
 @pytest.fixture(autouse=True)
@@ -155,3 +155,14 @@ def test_the_gpu_check_leaves_one_file_and_replaces_no_other(cli, tmp_path, monk
         assert json.loads(out).items() <= json.loads(path.read_text()).items()
     path.write_text("mine")
     assert cli("doctor", "--gpu-check")[0] == 2 and path.read_text() == "mine"
+
+
+def test_a_cuda_plugin_of_another_release_is_not_loaded(tmp_path):
+    plugin = tmp_path / "jax_plugins" / "xla_cuda13"
+    plugin.mkdir(parents=True)
+    (plugin / "__init__.py").write_text("import os; os.abort()")
+    (about := tmp_path / "jax_cuda13_plugin-0.1.0.dist-info").mkdir()
+    (about / "METADATA").write_text("Name: jax-cuda13-plugin\nVersion: 0.1.0")
+    with_it = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT)])}
+    done = run_module("jaxgene", "fight", "dummy", "dummy", "--starts", 1, env=with_it)
+    assert done.returncode == 0 and "-m pip install 'jax[cuda13]==" in done.stderr

@@ -8,6 +8,7 @@ import gymnasium
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import supersuit
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
@@ -171,3 +172,50 @@ many.reset(seed=0)
 print(many.step(many.action_space.sample())[0].shape)
 many.close()"""
     assert subprocess.check_output([sys.executable, "-c", program], timeout=200) == b"(2, 63)\n"
+
+
+def test_a_vector_takes_what_gymnasiums_own_does():
+    how = NEAR | {"max_episode_steps": 2, "disable_env_checker": True}
+    ours, theirs = (
+        gymnasium.make_vec(ID, 3, mode, **how) for mode in ("vector_entry_point", "sync")
+    )
+    mask, seen = np.array([True, False, True]), []
+    for env in (ours, theirs):
+        first = env.reset(seed=[4, 5, 6])[0]
+        env.step(np.ones((3, 6)))
+        _, info = env.reset(options={"reset_mask": mask, "start": 0, "other": 1})
+        seen.append([first, info["_won"], *(env.step(np.ones((3, 6)))[3] for _ in range(4))])
+    assert all(np.array_equal(a, b) for a, b in zip(*seen, strict=True)) and seen[0][2][1]
+    with pytest.raises(JaxgeneError, match="a flag for each"):
+        ours.reset(options={"reset_mask": np.array([0, 2])})
+
+
+def test_the_usual_wrappers_run():
+    single, many = gymnasium.wrappers, gymnasium.wrappers.vector
+    env = single.FrameStackObservation(single.NormalizeObservation(gymnasium.make(ID, **NEAR)), 2)
+    envs = many.NormalizeReward(many.NormalizeObservation(gymnasium.make_vec(ID, 2, **NEAR)))
+    for wrapped in (single.RecordEpisodeStatistics(env), many.RecordEpisodeStatistics(envs)):
+        wrapped.reset(seed=0)
+        steps = (wrapped.step(0 * wrapped.action_space.sample()) for _ in range(100))
+        assert np.all([*steps][-1][4]["episode"]["l"] == 100)
+
+
+def test_supersuits_copies_draw_their_own_starts_in_a_game_of_ones_own():
+    game = jaxgene.Game("low", lambda end: -end.root[..., 2])
+    env = jaxgene.envs.parallel_env("buggy", "worm", game=game, **NEAR)
+    padded = supersuit.pad_action_space_v0(supersuit.pad_observations_v0(env))
+    stacked = supersuit.pettingzoo_env_to_vec_env_v1(supersuit.frame_stack_v1(padded, 2))
+    envs = supersuit.concat_vec_envs_v1(stacked, 2, num_cpus=0, base_class="gymnasium")
+    first, _ = envs.reset()
+    assert not np.array_equal(first[0], first[2])
+    ends = [np.logical_or(*envs.step(np.zeros((4, 6), np.float32))[2:4]) for _ in range(101)]
+    assert np.flatnonzero(np.any(ends, axis=1)).tolist() == [99]
+    assert np.array_equal(envs.reset(seed=1)[0], envs.reset(seed=1)[0])
+
+
+def test_a_prey_is_the_prey_in_an_environment():
+    hare, hound = (jaxgene.anatomy(name).spheres - 1 for name in ("hare", "hound"))
+    env = jaxgene.envs.parallel_env("hare", "hound")
+    assert [env.action_space(role).shape for role in ("prey", "predator")] == [(hare,), (hound,)]
+    seen = gymnasium.make(ID, body="hare", opponent="hound").reset(options={"start": 3})[0]
+    assert np.array_equal(seen, env.reset(options={"start": 3})[0]["prey"])

@@ -119,7 +119,7 @@ def test_founders_are_valid_and_share_only_the_roots_id():
 
 def test_given_founders_come_first_and_their_mutants_fill_the_rest():
     genotype = chain(3).genotype
-    members = Breeder().founders(Settings(population=6), [genotype])
+    members = Breeder().founders(Settings(population=6), [chain(3)])
     assert members[0].genotype == genotype and len({m.genotype for m in members}) > 3
 
 
@@ -171,7 +171,7 @@ def test_garbage_collection_keeps_just_what_the_root_reaches_in_any_order_of_lin
 
 
 def test_workers_make_the_same_founders_and_pass_on_what_stops_them():
-    settings, dummy = Settings(population=140, max_spheres=3), [load("dummy").genotype]
+    settings, dummy = Settings(population=140, max_spheres=3), [load("dummy")]
     with contextlib.closing(Breeder(2)) as breeder:
         for founders in ((), dummy):
             alone, shared = (n.founders(settings, founders) for n in (Breeder(), breeder))

@@ -167,7 +167,7 @@ def test_a_strategy_sets_the_physics_of_each_fight(tmp_path):
     assert jaxgene.replay(f"{run.path}@1", fight=0).fitness[0] == table["fitness_a"][2]
     for friction, message in (([1, 1, 1], "2 with one for each pair"), (-1, "friction")):
         with pytest.raises(JaxgeneError, match=f"Skating cannot go on.*{message}"):
-            evolve(out=tmp_path / "run", generations=3, resume=True, strategy=Skating(friction))
+            evolve(out=tmp_path / message, generations=3, strategy=Skating(friction), **settings)
 
 
 @pytest.mark.parametrize(

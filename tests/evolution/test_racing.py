@@ -56,7 +56,7 @@ def test_one_that_breaks_the_physics_ranks_last():
     assert 7 not in [result.champion, *result.snapshot.pedigree["primary"]]
 
 
-@pytest.mark.parametrize("other", [{"islands": 2}, {"hall_of_fame": 1}, {"opponents": ["worm"]}])
+@pytest.mark.parametrize("other", [{"islands": 2}, {"hall_of_fame": 1}])
 def test_what_racing_cannot_use_is_refused(other):
     with pytest.raises(JaxgeneError, match="Leave out"):
         Settings(scheme="racing", **other)
@@ -88,3 +88,13 @@ def test_founders_are_as_large_as_asked_within_the_cap():
 def test_an_estimate_of_the_end_leaves_out_runs_that_have_not_begun(cli, tmp_path):
     words = ("train", *TINY_FLAGS, "--fights", 30, "--seeds", 0, 1, "--out", tmp_path)
     assert max(map(int, re.findall(r"generation \d+/(\d+)", cli(*words)[2]))) < 10
+
+
+@pytest.mark.parametrize("experiment", ["sumo", "chase"])
+def test_a_race_can_be_against_fixed_opponents(tmp_path, experiment):
+    how = TINY | {"population": 16, "elite": 1, "tournament_size": 2, "fight_seconds": 0.2}
+    run = evolve(experiment, out=tmp_path, opponents=["buggy"], generations=2, **how)
+    fights, members = run.table("fights", 1), run.table("creatures", 1)
+    assert ((fights["a"] < 0) != (fights["b"] < 0)).all() and np.isfinite(members["fitness"]).all()
+    counts = np.bincount(np.maximum(fights["a"], fights["b"]))
+    assert counts[run.metrics[1]["champion"]] == counts.max() > counts.min()

@@ -178,7 +178,7 @@ def test_what_is_no_strategy_is_refused_before_a_folder_is_made(tmp_path):
         ({"strategy": Ladder(), "fitness": len}, "Leave out scheme and fitness"),
         ({"scheme": lambda turn: None}, "scheme"),
         ({"opponents": ["wrom"]}, "worm"),
-        ({"opponents": ["worm"], "scheme": "champion"}, "take the place"),
+        ({"opponents": ["worm"], "scheme": "champion"}, "chooses its own opponents"),
     ):
         with pytest.raises(JaxgeneError, match=message):
             jaxgene.evolve(out=tmp_path / "run", **given)

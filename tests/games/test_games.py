@@ -13,7 +13,6 @@ import jaxgene
 from jaxgene import Game, JaxgeneError, Settings, Trajectory
 from jaxgene.analysis import panels
 from jaxgene.analysis.audit import audit, describe
-from jaxgene.analysis.roles import seat_of
 from jaxgene.games import BUILT_IN, outcomes
 from jaxgene.games.starts import series
 from jaxgene.games.unplaced import Unplaced
@@ -350,14 +349,46 @@ def test_the_example_defines_a_game_and_evolves_in_it(tmp_path, monkeypatch, cap
     run = runpy.run_path(str(script))["run"]
     assert len(script.read_text().splitlines()) < 40 and "Score(" in capsys.readouterr().out
     assert run.settings.arena.game == "custom:race" and jaxgene.verify(run, fights=10).sound
-    monkeypatch.delitem(jaxgene.games._known, "custom:race")  # as in a new process
+    monkeypatch.setattr(
+        jaxgene.games, "_known", {("combat", ""): BUILT_IN["combat"]}
+    )  # as in a new process
     checked = jaxgene.verify(run, fights=10)
     assert checked.sound and not checked.fights_repeated and "custom:race" in checked.unchecked[0]
 
 
-def test_a_creature_in_the_role_that_it_did_not_evolve_for_gets_a_warning(caplog):
-    hare = carrying(BACKWARD, "hare", rules={"game": "chase", "fight_seconds": 0.1}, species="prey")
-    jaxgene.fight(FORWARD, hare, starts=1)
-    assert not caplog.text and seat_of(hare, BUILT_IN["chase"]) == 1
-    jaxgene.fight(hare, FORWARD, starts=1)
+def test_a_creature_takes_the_role_that_it_evolved_for(caplog, tmp_path):
+    how = {"game": "chase", "fight_seconds": 0.5}
+    hare = carrying(BACKWARD, "hare", rules=how, species="prey")
+    hound = carrying(FORWARD, "hound", rules=how, species="predator")
+    listed = jaxgene.fight(FORWARD, BACKWARD, starts=2, **how)
+    for pair in ((hare, FORWARD), (BACKWARD, hound)):
+        score = jaxgene.fight(*pair, starts=2)
+        assert (score.role, score.wins) == ("prey", listed.losses)
+        assert score.mean_fitness == listed.opponent_mean_fitness != listed.mean_fitness
+        assert jaxgene.replay(*pair).fitness[0] == jaxgene.fight_many([pair])["fitness_a"][0] > 50
+    assert jaxgene.fight(hare, FORWARD, starts=1, role="predator").losses == 1 and not caplog.text
+    jaxgene.fight(hare, hare, starts=1)
     assert "hare evolved as the prey, but plays the predator" in caplog.text
+    run = jaxgene.evolve(out=tmp_path, founders=[hare, hound], population=8, generations=1, **how)
+    assert [c.genotype for c in run.population()[::4]] == [hound.genotype, hare.genotype]
+
+
+@pytest.mark.parametrize("relax_seconds", [0, 6])
+def test_roots_are_scored_where_they_were_when_the_physics_broke(relax_seconds):
+    pair, how = [("buggy", "dummy")], {"speed_limit": 1.3 if relax_seconds else 1e-3}
+    table = jaxgene.fight_many(pair, game="sumo", relax_seconds=relax_seconds, **how)
+    assert table["broken_a"].all() and table["x_a"] < -0.5 and table["x_b"] > 1
+    assert table["fitness_b"] == pytest.approx(0, abs=1e-3)
+
+
+def test_two_that_lie_still_draw_at_walking_and_share_a_rank():
+    assert jaxgene.fight("worm", "hedgehog", game="walk", starts=2).draws == 2
+    held = jaxgene.tournament(["worm", "hedgehog", "strider"], 2, game="walk")
+    assert [row["rank"] for row in held.standings] == [1, 2, 2]
+
+
+def test_those_that_break_the_physics_do_not_raise_a_runs_mean(tmp_path):
+    low = jaxgene.Game("low", lambda end: -1 - 0 * end.path, solo=True)
+    how = {"game": low, "speed_limit": 1.3, "population": 4, "fight_seconds": 1}
+    run = jaxgene.evolve(out=tmp_path, founders=["buggy", "dummy"] * 2, generations=1, **how)
+    assert run.metrics[0]["invalid"] and run.metrics[0]["mean_fitness"] == -1

@@ -1,5 +1,6 @@
 """Machines with NVIDIA cards, by way of a stand-in driver."""
 
+import ctypes
 import functools
 import json
 import os
@@ -12,6 +13,7 @@ import pytest
 import jaxgene
 from jaxgene import JaxgeneError, Settings, sim
 from jaxgene.api import doctor, gpu_parts
+from jaxgene.envs.gymnasium import VectorFightEnv
 from jaxgene.games.starts import series
 from jaxgene.sim import engines, run, stepping
 from jaxgene.sim.engines import open_arena
@@ -328,6 +330,24 @@ def test_where_jax_has_no_cpu_the_card_does_all_or_says_why_not(machine, bouts, 
 
 
 @pytest.mark.usefixtures("checking")
+@pytest.mark.parametrize(("device", "count"), [("cpu", 4096), ("auto", 1)])
+def test_an_environment_follows_the_device_that_is_asked_for(machine, monkeypatch, device, count):
+    monkeypatch.setenv("JAXGENE_DEVICE", device)
+    envs = VectorFightEnv(count)
+    envs.reset(seed=0)
+    assert envs.step(np.ones((count, 6)))[1].any() and not machine.launches
+
+
+def test_the_handler_claims_no_newer_interface_than_its_caller_has():
+    """Structs of XLA's C interface, as 64-bit words. A plugin crashes at a newer one."""
+    api, metadata = np.zeros((2, 16), np.uint64)
+    api[4] = 2 << 32  # version 0.2
+    extension = np.array([32, 1, 0, metadata.ctypes.data], np.uint64)
+    call = np.array([0, extension.ctypes.data, api.ctypes.data], np.uint64)
+    engines.find_kernel().library.code.handler(ctypes.c_void_p(call.ctypes.data))
+    assert metadata[3] == api[4]
+
+
 def test_a_users_jax_program_runs_on_the_card(machine, monkeypatch):
     def ended():
         stepping._advance.clear_cache()

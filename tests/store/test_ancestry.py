@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from alifedata_phyloinformatics_convert import alife_dataframe_to_dendropy_trees
 
-from jaxgene import JaxgeneError, evolve
+from jaxgene import Fights, Generation, JaxgeneError, evolve
+from jaxgene.analysis.family import family_line
 from jaxgene.cli.main import run as command
 from jaxgene.store import ancestry
 from tests.support import TINY
@@ -65,8 +66,41 @@ def test_the_table_is_in_the_alife_standard(run, tmp_path):
     assert set(run.table("ancestry", 1)["origin_time"]) == {0, 1}
 
 
-def test_a_line_may_be_longer_than_recursion_allows():
-    born = np.arange(5000)
-    line = {"origin_time": born, "member": 0 * born, "ancestor_id": np.maximum(born - 1, 0)}
-    text = ancestry.newick(line)
-    assert text.startswith("(" * 5000 + "g4999m0:1)g4998m0:1)") and text.endswith("g0m0:0)root;\n")
+class FromTheArchive:
+    """Every offspring is of a founder, which only generation 0 holds."""
+
+    def init(self, turn):
+        return {"archive": turn.founders(), "now": None}
+
+    def ask(self, state, turn):
+        if turn.generation % 2:  # bred as it is needed, and otherwise a generation ahead
+            state["now"] = list(map(turn.mutate, state["archive"]))
+        return Fights(state["now"] or state["archive"], [(0, 1)])
+
+    def tell(self, state, results, turn):
+        following = list(map(turn.mutate, state["archive"]))
+        return Generation(state | {"now": following}, turn.asked.creatures)
+
+
+def test_a_parent_from_an_archive_is_the_real_one_also_after_a_resume(tmp_path):
+    for generations in (3, 5):
+        how = TINY | {"fight_seconds": 0.1, "strategy": FromTheArchive(), "resume": True}
+        run = evolve(out=tmp_path, generations=generations, **how)
+    assert run.table("ancestry")["ancestor_id"].tolist() == list(range(8)) * 5
+    last = run.table("creatures", -1)
+    assert last["primary"].tolist() == list(range(8)) and not last["primary_generation"].any()
+    assert family_line(run)[0] == (0, run.metrics[-1]["champion"])
+
+
+def test_dendropy_opens_the_tree_of_a_long_run():
+    generations = np.arange(1020).repeat(2)  # of which the second of each dies childless
+    table = {
+        "id": np.arange(2040),
+        "ancestor_id": np.r_[0, 1, 2 * generations[:-2]],
+        "origin_time": generations,
+        "destruction_time": np.where(generations < 1019, generations + 1, np.nan),
+        "member": np.arange(2040) % 2,
+    }
+    tree = dendropy.Tree.get(data=ancestry.newick(table), schema="newick")
+    leaves = {leaf.taxon.label: leaf.distance_from_root() for leaf in tree.leaf_nodes()}
+    assert leaves == {"g1019m0": 1019, "g1019m1": 1019}

@@ -136,7 +136,7 @@ def test_a_run_of_format_2_resumes_just_as_its_release_did(name, tmp_path, caplo
     assert [digests(run, 2), digests(run, 3)] == RESUMED[name]
     assert jaxgene.verify(out).sound
     [notice] = caplog.messages
-    assert "last ran with referee version 1, and now with 2. It" in notice
+    assert "last ran with referee version 1, and now with 3. It" in notice
 
 
 def test_a_run_with_a_scheme_function_says_how_to_resume_it(tmp_path, cli):
@@ -173,7 +173,7 @@ def test_a_run_of_format_3_verifies_and_resumes_just_as_its_release_did(name, tm
     run = jaxgene.evolve(out=out, resume=True, generations=4)
     then = json.loads((FORMAT_3 / "resumed.json").read_text())
     assert [digests(run, 2), digests(run, 3)] == then[name]
-    assert jaxgene.verify(out).sound and not caplog.records
+    assert jaxgene.verify(out).sound and ("referee version 2" in caplog.text) == (name != "paper")
 
 
 def test_a_creature_an_agent_and_a_trajectory_of_format_3_open_whole():

@@ -20,7 +20,7 @@ import numpy as np
 from jaxgene.sim import engines
 from jaxgene.sim.kernel import cards, compiler, driver, nvrtc
 from jaxgene.sim.kernel.nvrtc import Compiled
-from jaxgene.sim.machine import devices
+from jaxgene.sim.machine import devices, placement
 from tests.support import ptx
 
 ERRORS = {"OUT_OF_MEMORY": 2, "NO_DEVICE": 100, "NO_BINARY_FOR_GPU": 209, "LAUNCH_TIMEOUT": 702}
@@ -86,7 +86,9 @@ class Machine:
         for ordinal, card in enumerate(self.cards):
             self._handler.code.install(ordinal, ctypes.byref(driver.Loaded()))
             card.finish = functools.partial(self._on, turn, ordinal, card.finish)
-        self._monkeypatch.setattr(cards, "among", lambda found: self.cards)
+        self._monkeypatch.setattr(
+            cards, "among", lambda found: self.cards * (placement.wanted() != "cpu")
+        )
 
     def _on(self, turn, ordinal, work, *arguments):
         with turn:

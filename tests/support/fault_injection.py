@@ -23,7 +23,7 @@ from unittest import mock
 
 import numpy as np
 
-from jaxgene import Run, verify
+from jaxgene import Run, load, verify
 from jaxgene.cli import main as cli
 from jaxgene.store.names import is_run, run_folders
 from jaxgene.training.timing import TIMINGS
@@ -103,6 +103,44 @@ def kill(kind: str, count: int, rng: Random) -> Iterator[list[str]]:
         yield differences(out, whole) + wrong
 
 
+def _steps_learned(out: Path) -> int:
+    return int(load(out).about.split()[-2].replace(",", "")) if (out / "agent.json").exists() else 0
+
+
+def kill_learning(count: int, rng: Random) -> list[str]:
+    """Kills `learn` as it saves again and again, and then loses or damages its checkpoints."""
+    out, wrong = Path("learned"), []
+    words = (
+        f"learn buggy --opponents dummy --environments 16 --hidden 16 --steps {10**9} --out {out}"
+    )
+    for kill in range(count):
+        before = _steps_learned(out)
+        process = multiprocessing.get_context("fork").Process(target=_learn, args=(words,))
+        process.start()
+        published = out / "agent.json"
+        stamp = published.exists() and published.stat().st_mtime_ns
+        while process.is_alive() and stamp == (published.exists() and published.stat().st_mtime_ns):
+            time.sleep(0.001)
+        while kill % 4 != 3 and process.is_alive() and _steps_learned(out) == before:
+            time.sleep(0.01)
+        time.sleep(rng.uniform(0, 0.5))
+        seen = _steps_learned(out)
+        process.kill()
+        process.join()
+        if process.exitcode != -9 or _steps_learned(out) < max(before, seen):
+            wrong.append(f"kill {kill}: exit code {process.exitcode}, {_steps_learned(out)} steps")
+        if (harm := rng.randrange(3)) == 0:
+            shutil.rmtree(out / "checkpoints", ignore_errors=True)
+        for path in out.glob("checkpoints/*/checksums.json") if harm == 1 else ():
+            path.write_text("damaged")
+    return wrong
+
+
+def _learn(words: str) -> None:
+    with mock.patch("jaxgene.learning.loop._CHECKPOINT_SECONDS", 0):
+        os._exit(_quietly([*words.split(), "--resume"]))
+
+
 @contextlib.contextmanager
 def _failing(number: int) -> Iterator[Iterator[int]]:
     """That write, rename or sync fails, as on a full disk. Gives the counter of them."""
@@ -154,6 +192,7 @@ def main() -> None:
         prog="python -m tests.support.fault_injection", description=__doc__
     )
     parser.add_argument("--kills", type=int, default=200, help="Of each kind. Default: 200")
+    parser.add_argument("--learning", type=int, default=50, help="Kills of learn. Default: 50")
     parser.add_argument("--failures", type=int, help="A sample of each kind's. Default: all")
     parser.add_argument("--only", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--seed", type=int, default=0)
@@ -167,6 +206,11 @@ def main() -> None:
         contextlib.chdir(folder),
     ):
         assert _in_a_process(f"train {_SMALL} --generations 2 --out source".split()) == 0
+        if options.learning:
+            importlib.import_module("jaxgene.learning.loop")
+            faults = kill_learning(options.learning, Random(options.seed))
+            print(f"kill learn: {options.learning} kills, {len(faults)} wrong", *faults, sep="\n")
+            wrong += len(faults)
         for inject, count in ((kill, options.kills), (fail, options.failures)):
             for kind in options.only if count != 0 else ():
                 results = list(inject(kind, count, Random(f"{options.seed} {kind}")))

@@ -9,6 +9,7 @@ import ssl
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import jax
 import psutil
@@ -46,6 +47,7 @@ main()
 
 STRANGER = """
 import sys
+from types import SimpleNamespace
 import jax
 jax.distributed.initialize(
     sys.argv[1], 2, 1, cluster_detection_method="deactivate", initialization_timeout=2
@@ -188,6 +190,14 @@ def test_a_slurm_job_on_one_node_stays_on_loopback_and_lets_no_stranger_in(
         finally:
             first.kill()
     assert results_of(out) == results_of(tiny_run.path)
+
+
+def test_a_host_starts_its_devices_without_waiting_for_the_others(monkeypatch):
+    job, seen = SimpleNamespace(client="joined", process_id=1, num_processes=2), []
+    monkeypatch.setattr(hosts, "_job", lambda: job)
+    monkeypatch.setattr(hosts.devices, "default", lambda: seen.append(job.client))
+    hosts._start_devices()
+    assert seen == [None] and (job.client, *hosts.rank()) == ("joined", 1, 2)
 
 
 def test_the_secret_is_its_owners_alone_and_cannot_be_guessed(monkeypatch):

@@ -57,6 +57,12 @@ class Racing(Paper):
         fields = race.fields
         if settings.rules.game.solo:  # as many walks as two by two would have fights
             return Fights(members, fields[0], _FINAL_WALKS if final else max(rounds // 2, 1))
+        if turn.opponents:
+            rivals = len(members) + np.arange(len(turn.opponents))
+            seated = [(own, rivals)[:: -1 if seat else 1] for seat, own in enumerate(fields)]
+            against = [pair for sides in seated for pair in itertools.product(*sides)]
+            starts = -(-_FINAL_WALKS // len(rivals)) if final else rounds
+            return Fights([*members, *turn.opponents], against, starts)
         if final:
             pairs = itertools.product(*fields) if paired else itertools.combinations(fields[0], 2)
             return Fights(members, list(pairs), _FINAL_STARTS)

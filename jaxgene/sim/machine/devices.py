@@ -5,11 +5,14 @@ import hashlib
 import logging
 import os
 import platform
+import sys
+import types
 from pathlib import Path
 from typing import Any
 
 import jax
 import jaxlib
+import oslex
 import platformdirs
 
 from jaxgene.core import files
@@ -55,6 +58,7 @@ def default() -> list[Any]:
             'which uses every core. Give Gymnasium\'s make_vec vector_kwargs={"context": "spawn"}.'
         )
     share_gpus()
+    _hide_mismatched_plugins()
     narrator = logging.getLogger("jax._src.xla_bridge")
     narrator.addFilter(_shorten)
     try:
@@ -67,6 +71,25 @@ def default() -> list[Any]:
         ) from None
     finally:
         narrator.removeFilter(_shorten)
+
+
+@functools.cache
+def _hide_mismatched_plugins() -> None:
+    """JAX says that it will not use a CUDA plugin of another release. It then loads that anyway,
+    and may crash in it. `pip install --upgrade jax` leaves one behind."""
+    for cuda, version in nvidia.plugins().items():
+        module = f"jax_plugins.xla_cuda{cuda}"
+        if (
+            version.split(".")[:3] != jaxlib.__version__.split(".")[:3]
+            and module not in sys.modules
+        ):
+            sys.modules[module] = stand_in = types.ModuleType(module)
+            vars(stand_in)["initialize"] = lambda: None
+            mend = [sys.executable, "-m", "pip", "install", f"jax[cuda{cuda}]=={jax.__version__}"]
+            log.warning(
+                "No GPU is used, since JAX's CUDA plugin is %s and jaxlib is %s. Run: %s",
+                *(version, jaxlib.__version__, oslex.join(mend)),
+            )
 
 
 def _shorten(record: logging.LogRecord) -> bool:

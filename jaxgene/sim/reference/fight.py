@@ -59,11 +59,14 @@ def begin(model: Model) -> Data:
     physics, tree, blank = _physics(model), trees(model), blank_data(model)
     state = jax.vmap(physics.wake)(tree, model.start, blank.state)
     view, forfeit = jax.vmap(physics.view)(tree, state), model.start.unsettled
+    root = model.start.position
     stats = jax.tree.map(jnp.nan_to_num, referee.first_stats(tree, view, blank.stats))
     data = blank.replace(
         done=forfeit.any(),
         state=state,
-        stats=choose(forfeit.any(), blank.stats.replace(broken=forfeit), stats),
+        stats=choose(
+            forfeit.any(), blank.stats.replace(broken=forfeit, root=root, first_root=root), stats
+        ),
         solver=blank.solver.replace(substeps=jnp.int32(1), last_step=model.world.time_step),
     )
     sensors = _sensors(tree, view, model.game, data.steps, jnp.arange(2) ^ model.game.swapped)

@@ -40,9 +40,7 @@ def judge(tree: Tree, view: View, data: Data, game: Game, dt: Array) -> Data:
     broken |= game.ends_on_sinking & (deepest(tree, jnp.zeros((2, 3)), view.position) > SUNK)
     steps = data.steps + 1
     counted = data.replace(steps=steps, seconds=steps / (1 / dt))
-    void = counted.replace(
-        done=True, stats=data.stats.replace(broken=broken, root=jnp.zeros((2, 3)))
-    )
+    void = counted.replace(done=True, stats=data.stats.replace(broken=broken))
 
     gaps, centre, last = _gaps(tree, view), _centres(tree, view), data.stats
     reach = gaps[:, :, 0].min(axis=1)

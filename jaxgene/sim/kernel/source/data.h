@@ -164,6 +164,7 @@ FN void load(Referee& referee, int k, const row::Stats& from) {
         .work = where(is_lane(0), from.work),
         .first_centre = load_vector(from.first_centre),
         .centre = load_vector(from.centre),
+        .root = load_vector(from.root),
         .first_reach = from.first_reach,
         .path = from.path,
         .height_sum = from.height_sum,
@@ -182,8 +183,7 @@ STAGE void save(const row::Stats& to, const Referee& referee, int k, const Side&
     u32 good_steps = referee.steps - broken;
     to.hit = own.hit, to.broken = own.broken, to.overflow = referee.overflow[k];
     to.out = own.out, to.arrived = own.arrived;
-    Vec root = lane(side.posture.offset, 0) + side.state.centre;
-    save(to.root, broken ? Vec{} : root);
+    save(to.root, own.root);
     to.reach = finite(smallest(own.reach, body.real));
     to.apart = finite(length(own.centre - other));
     to.first_reach = finite(own.first_reach);

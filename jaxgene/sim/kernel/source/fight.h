@@ -112,7 +112,8 @@ FN void save_state(const Batch& batch, u64 index, Fight& fight, Scene& scene) {
     }
 }
 
-// A body that broke the physics while it relaxed never wakes, and its fight has no statistics.
+// A body that broke the physics while it relaxed never wakes, and its fight has no statistics
+// but where the roots were.
 FN void save_results(const Batch& batch, u64 index, const Fight& fight, const Scene& scene,
                      bool fresh, bool over, bool forfeit, float dt) {
     const Referee& referee = fight.referee;
@@ -123,12 +124,12 @@ FN void save_results(const Batch& batch, u64 index, const Fight& fight, const Sc
     for (int k = 0; k < SIDES_A_THREAD; k++) {
         u64 at = fight.rows[k];
         row::Stats stats(batch, at);
-        if (forfeit) {
-            stats.broken = row::Start(batch, at).unsettled != 0;
-        } else {
+        row::Start start(batch, at);
+        if (fresh) save(stats.first_root, load_vector(start.position));
+        if (forfeit)
+            stats.broken = start.unsettled != 0, save(stats.root, load_vector(start.position));
+        else
             save(stats, referee, k, scene.sides[k], dt);
-            if (fresh) save(stats.first_root, load_vector(row::Start(batch, at).position));
-        }
     }
 }
 

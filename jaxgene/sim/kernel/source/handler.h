@@ -26,13 +26,16 @@ inline void discard(const XLA_FFI_CallFrame* call, XLA_FFI_Error* error) {
     call->api->XLA_FFI_Error_Destroy(&spent);
 }
 
-// XLA first calls a handler to ask which version of the interface it was built for.
+// XLA first calls a handler to ask which version of the interface it was built for. A CUDA plugin
+// may be older than jaxlib's header, and crashes at a version beyond its own. Nothing newer than
+// the first versions' fields is used here.
 inline bool answer_metadata(XLA_FFI_CallFrame* call) {
     auto* extension = call->extension_start;
     if (!extension || extension->type != XLA_FFI_Extension_Metadata) return false;
     XLA_FFI_Metadata* metadata = ((XLA_FFI_Metadata_Extension*)extension)->metadata;
+    int minor = call->api->api_version.minor_version;
     metadata->api_version = {XLA_FFI_Api_Version_STRUCT_SIZE, nullptr, XLA_FFI_API_MAJOR,
-                             XLA_FFI_API_MINOR};
+                             minor < XLA_FFI_API_MINOR ? minor : XLA_FFI_API_MINOR};
     metadata->traits = 0;
     return true;
 }

@@ -9,7 +9,7 @@ struct FighterStats {
     Real reach;    // m, from each sphere's surface to that of the enemy's root
     Real closest;  // the least of that so far
     Real work;
-    Vec first_centre, centre;
+    Vec first_centre, centre, root;
     float first_reach, path, height_sum;
     u32 airborne_steps;
 };
@@ -34,6 +34,8 @@ FN Real reach_of(const Scene& scene, int held) {
     return length(side.posture.offset - root) - side.body.radius - enemy.radius;
 }
 
+FN Vec root_of(const Side& side) { return lane(side.posture.offset, 0) + side.state.centre; }
+
 FN void start_referee(Referee& referee, const Scene& scene) {
     referee = {};
     for (int k = 0; k < SIDES_A_THREAD; k++) {
@@ -42,6 +44,7 @@ FN void start_referee(Referee& referee, const Scene& scene) {
         stats.closest = stats.reach = reach_of(scene, k);
         stats.first_reach = smallest(stats.reach, side.body.real);
         stats.first_centre = stats.centre = side.state.centre;
+        stats.root = root_of(side);
     }
 }
 
@@ -89,8 +92,10 @@ STAGE bool judge(Referee& referee, const Scene& scene, const row::Game& game, fl
         Real height = side.state.centre.z + side.posture.offset.z - side.body.radius;
         bool touches = vote(side.body.real & (reach < target));
         bool grounded = vote(side.body.real & (height < TOUCH));
+        Vec root = root_of(side);
         if (!plays(scene, k)) continue;
         FighterStats& stats = referee.fighters[k];
+        stats.root = root;
         measure(stats, side.state, reach, !grounded);
         stats.hit = touches && game.ends_on_hit && !(seat_of(k) && game.first_attacks);
         stats.out = game.ring > 0 && from_centre[k] > ring * ring;
