@@ -1,6 +1,6 @@
-"""Working complexity: the spheres and neurons without which a creature does worse."""
+"""Working complexity: the spheres, neurons and reflexes without which a creature does worse."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import stats
 from jaxgene.analysis import matches, panels
 from jaxgene.games import COMBAT, Game
 from jaxgene.genome.creature import Creature, dummy
+from jaxgene.genome.reflexes import NAMES
 from jaxgene.phenotype.circuit import Address, grow_circuit
 from jaxgene.phenotype.develop import Sphere, grow
 from jaxgene.phenotype.pack import pack, packed
@@ -37,6 +38,10 @@ class Knockouts(NamedTuple):
     conclusive: bool  # False if no fight was decided and no part was seen to work
     starts: int  # how many different fights each knockout had against each opponent
     arena: ArenaUsed | None = None  # which settings were used
+    reflexes: Mapping[
+        str, float
+    ] = {}  # the worth of each signal that it weighs, in all its spheres
+    working_reflexes: Sequence[str] = ()  # those whose worth is beyond chance
 
 
 def usual_opponents(arena: Arena) -> list[Creature]:
@@ -47,8 +52,8 @@ def usual_opponents(arena: Arena) -> list[Creature]:
 def knock_out(
     arena: Arena, creature: Creature, opponents: Sequence[Creature], starts: int, seat: int = 0
 ) -> Knockouts:
-    """Each sphere but the root, and each live neuron, in turn. In a game with roles, it has that
-    of `seat`."""
+    """Each sphere but the root, each live neuron and each reflex signal, in turn. In a game with
+    roles, it has that of `seat`."""
     game = arena.rules.game
     opponents = [dummy()] if game.solo else opponents
     # With no panel to meet, it takes more starts to tell a loss from chance.
@@ -61,6 +66,8 @@ def knock_out(
         return Knockouts({}, {}, [], [], True, starts)
     maimed = [pack(_without(body, i)) for i in spheres]
     maimed += [whole.silenced(k) for k in range(len(neurons))]
+    signals = np.flatnonzero(whole.reflexes.any(axis=0)).tolist()
+    maimed += map(whole.without_reflexes, signals)
     met = matches.meet(arena, [whole], others, _WHOLE * starts, seat)[0]
     before, after = (
         _points(met, game),
@@ -68,13 +75,16 @@ def knock_out(
     )
     worth = (before.mean() - after.mean(axis=(1, 2))).round(2).tolist()
     works = (chance_of_fall(before, after) < _SIGNIFICANCE).tolist()
+    places = list(enumerate(signals, len(spheres) + len(neurons)))
     return Knockouts(
         dict(zip(spheres, worth, strict=False)),
-        dict(zip(neurons, worth[len(spheres) :], strict=True)),
+        dict(zip(neurons, worth[len(spheres) :], strict=False)),
         [i for i, yes in zip(spheres, works, strict=False) if yes],
-        [a for a, yes in zip(neurons, works[len(spheres) :], strict=True) if yes],
+        [a for a, yes in zip(neurons, works[len(spheres) :], strict=False) if yes],
         conclusive=any(works) or bool(matches.won(met).any()),
         starts=after.shape[-1],
+        reflexes={NAMES[k]: worth[at] for at, k in places},
+        working_reflexes=[NAMES[k] for at, k in places if works[at]],
     )
 
 

@@ -1,7 +1,6 @@
 """Making and measuring single creatures. None of it starts JAX."""
 
 import dataclasses
-import math
 from collections.abc import Callable
 from random import Random
 from typing import Any
@@ -11,13 +10,21 @@ from jaxgene.evolution import breed
 from jaxgene.evolution.births import Birth
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.origin import descent
-from jaxgene.phenotype.develop import grow, root_exposure
+from jaxgene.phenotype.develop import grow, root_exposure, span
 from jaxgene.phenotype.limits import mass
-from jaxgene.phenotype.pack import packed
+from jaxgene.phenotype.pack import body_checksum, packed
 from jaxgene.store.match_setup import ArenaUsed, resolve_match
 from jaxgene.store.names import Named, SettingsLike
 
-_BREEDING = ("body", "mutation", "breeding_tries", "clean_variation", "neuron_types", "density")
+_BREEDING: tuple[str, ...] = (
+    "body",
+    "mutation",
+    "breeding_tries",
+    "clean_variation",
+    "neuron_types",
+    "density",
+)
+_BREEDING += ("brain", "freeze")
 _TRIES = 10  # for an offspring that differs from its parent, each with `breeding_tries` of its own
 
 
@@ -35,6 +42,7 @@ class Anatomy:
     neurons: int  # how many it has, not counting sensors and motors
     live_neurons: int  # those that reach a motor
     exposure: float  # the share of directions from which a smallest sphere could touch its root
+    body_id: str  # equal for creatures whose grown bodies are equal, whatever their brains
     arena: ArenaUsed = dataclasses.field(compare=False, repr=False)  # whose density gave the mass
 
 
@@ -52,12 +60,11 @@ def anatomy(creature: Named, *, settings: SettingsLike = None, **changes: Any) -
     return Anatomy(
         spheres=len(body),
         mass=mass(body, chosen.world.density),
-        span=max(
-            math.dist(a.position, b.position) + a.radius + b.radius for a in body for b in body
-        ),
+        span=span(body),
         neurons=sum(len(sphere.node.neurons) for sphere in body),
         live_neurons=len(packed(creature).neurons),
         exposure=root_exposure(body, creature.body),
+        body_id=body_checksum(creature)[:12],
         arena=arena,
     )
 
@@ -72,7 +79,7 @@ def random_creature(seed: int, *, settings: SettingsLike = None, **changes: Any)
         settings, changes: An experiment, and single settings such as `founder_spheres=9`.
     """
     chosen = resolve_match(
-        [], settings, changes, ("body", "founder_spheres", "neuron_types", "density")
+        [], settings, changes, ("body", "founder_spheres", "brain", "neuron_types", "density")
     ).settings
     return breed.random_founder(chosen, _stream(seed, "random")).child.copy(name=f"random {seed}")
 

@@ -127,8 +127,8 @@ def knockouts(
     backend: Choice = "auto",
     **changes: Any,
 ) -> "Knockouts":
-    """Remove each sphere and each live neuron in turn, and measure how many points that costs. The
-    parts whose loss is beyond chance are the creature's working complexity.
+    """Remove each sphere, live neuron and reflex in turn, and measure how many points that costs.
+    The parts whose loss is beyond chance are the creature's working complexity.
 
         found = jaxgene.knockouts("hedgehog")
         print(len(found.working_spheres), len(found.working_neurons))

@@ -34,7 +34,8 @@ class Genes(GeneVector):
     Args:
         creature: A built-in name, a file, a run or a `Creature`.
         parts: Which numbers to take. "weights" and "parameters" are those of the neurons that reach
-            a motor. "shape" is the sizes, in metres, and angles, in radians, of links that grow.
+            a motor, and "weights" are also those of reflexes. "shape" is the sizes, in metres, and
+            angles, in radians, of links that grow.
     """
 
     def __init__(self, creature: Named, parts: str | Sequence[str] = PARTS) -> None:
@@ -59,6 +60,11 @@ class Genes(GeneVector):
             name: jnp.asarray(getattr(fights, name)).at[:, side, *at].set(values[genes])
             for name, (at, genes) in slots.items()
         }
+        if (sums := self.reflex_sums).any():
+            weights = (values[:, None, None] * sums).sum(axis=0)
+            changed["reflexes"] = (
+                jnp.asarray(fights.reflexes).at[:, side, :, : sums.shape[-1]].set(weights)
+            )
         return fights._replace(**changed)
 
 
@@ -69,8 +75,9 @@ def _is_traced(array: Any) -> bool:
 
 
 def unpack(creature: Named, fights: "PackedFights", row: int = 0, side: int = 0) -> Creature:
-    """`creature`, with the `weights`, `parameters` and `motor_weight` that it has on `side` of one
-    `row` of `fights`, a `PackedFights`. Numbers beyond a gene's bounds are clipped, with a warning.
+    """`creature`, with the `weights`, `parameters`, `motor_weight` and `reflexes` that it has on
+    `side` of one `row` of `fights`, a `PackedFights`. Numbers beyond a gene's bounds are clipped,
+    with a warning.
 
     Spheres that grow from one node share its numbers. If theirs now differ, the result has a node
     for each sphere.
@@ -95,13 +102,20 @@ def unpack(creature: Named, fights: "PackedFights", row: int = 0, side: int = 0)
         arrays[name] = values[row, side, : len(own)]
         if not np.isfinite(arrays[name]).all():
             raise JaxgeneError(f"{name} holds NaN or infinity. Give finite numbers.")
-    genes = GeneVector(old, ("weights", "parameters"))
-    vector = np.zeros(len(genes))
+    genes, had = GeneVector(old, ("weights", "parameters")), pack.packed(old).reflexes
+    vector = genes.vector.copy()
+    weights = had if fights.reflexes is None else np.asarray(fights.reflexes)[row, side].T
+    if weights.ndim != 2 or not np.isfinite(weights).all():
+        raise JaxgeneError("reflexes must hold finite numbers, of one candidate.")
+    weights = weights[: len(had)]
     for name, (at, numbers) in genes.slots.items():
         vector[numbers] = arrays[name][at]
-    if all((vector[k] == arrays[name][at]).all() for name, (at, k) in genes.slots.items()):
+    shared = all((vector[k] == arrays[name][at]).all() for name, (at, k) in genes.slots.items())
+    if shared and np.array_equal(weights[1:], had[1:]):
         return genes.creature(vector)
-    genotype = unrolled(old.genotype, grow(old), **_within_bounds(old, arrays))
+    genotype = unrolled(
+        old.genotype, grow(old), **_within_bounds(old, arrays | {"reflexes": weights})
+    )
     return dataclasses.replace(old, genotype=genotype, origin=descent([old.name], [old.origin]))
 
 

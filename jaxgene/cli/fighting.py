@@ -153,6 +153,9 @@ def define_knockouts(parser: flags.Parser) -> None:
 def run_knockouts(arguments: Namespace) -> None:
     from jaxgene.api.fighting import knockouts
     from jaxgene.genome.creature import short
+    from jaxgene.genome.reflexes import SIGNALS, by_name
+    from jaxgene.phenotype.pack import packed
+    from jaxgene.store.names import load
 
     options = flags.keywords(arguments, "starts", "role")
     found = knockouts(arguments.a, arguments.opponents or None, **options)
@@ -164,9 +167,17 @@ def run_knockouts(arguments: Namespace) -> None:
         {"sphere": at[0], "neuron": at[1], "worth": worth, "works": at in found.working_neurons}
         for at, worth in found.neurons.items()
     ]
+    weights = (
+        by_name(packed(load(arguments.a)).reflexes.sum(axis=0).tolist()) if found.reflexes else {}
+    )
+    reflexes: list[dict[str, Any]] = [
+        {"reflex": name, "does": SIGNALS[name].words(weights.get(name, 0)), "worth": worth}
+        | {"works": name in found.working_reflexes}
+        for name, worth in found.reflexes.items()
+    ]
     if arguments.json:
         about = {"conclusive": found.conclusive, "starts": found.starts, "arena": found.arena}
-        flags.print_json({"spheres": spheres, "neurons": neurons} | about)
+        flags.print_json({"spheres": spheres, "neurons": neurons, "reflexes": reflexes} | about)
         return
     _say(found.arena, note_on_repeats(arguments.starts, found.starts))
     unit = "Metres" if found.arena and found.arena.rules.get("game") == "walk" else "Points"
@@ -174,6 +185,12 @@ def run_knockouts(arguments: Namespace) -> None:
     for row in (*spheres, *neurons):
         neuron = f", neuron {short(row['neuron'])}" if "neuron" in row else ""
         print(f"{row['worth']:7.1f} {' *'[row['works']]} sphere {row['sphere']}{neuron}")
+    for row in reflexes:
+        print(f"{row['worth']:7.1f} {' *'[row['works']]} reflex {row['reflex']}: {row['does']}")
+    brain = [f"{len(found.working_neurons)} of {len(neurons)} live neurons"] * bool(
+        neurons or not reflexes
+    )
+    brain += [f"{len(found.working_reflexes)} of {len(reflexes)} reflexes"] * bool(reflexes)
     if not found.conclusive:
         print(
             "These fights cannot tell which parts work: none was decided, and no knockout lowered "
@@ -183,7 +200,7 @@ def run_knockouts(arguments: Namespace) -> None:
         return
     print(
         f"Working: {len(found.working_spheres)} of {len(spheres)} spheres besides the root, and "
-        f"{len(found.working_neurons)} of {len(neurons)} live neurons."
+        f"{' and '.join(brain)}."
     )
 
 

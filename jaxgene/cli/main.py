@@ -28,7 +28,7 @@ COMMANDS = {
     "fight": ("fighting", "Play a series of fights between two creatures."),
     "replay": ("fighting", "Save a fight as a web page, a video, a picture or arrays."),
     "audit": ("fighting", "Check whether a creature depends on a fault of the physics."),
-    "knockouts": ("fighting", "Find the spheres and neurons that a creature needs."),
+    "knockouts": ("fighting", "Find the spheres, neurons and reflexes that a creature needs."),
     "tournament": ("fighting", "Have every creature fight every other, and rank them."),
     "show": ("reading", "Show a creature's body, genotype and brain."),
     "export": ("reading", "Save a creature, or a run's tables, for other programs."),

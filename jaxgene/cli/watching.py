@@ -38,7 +38,8 @@ def _describe(status: Status) -> str:
         + f", {left} left" * (status.state != "complete")
         + f".{describe_invalid(status.invalid_share)}"
         + "".join(
-            "\n  Champion {name}: spheres {spheres}, live neurons {live_neurons}".format(**champion)
+            "\n  Champion {name}: spheres {spheres}".format(**champion)
+            + f", live neurons {champion['live_neurons']}" * bool(champion["live_neurons"])
             for champion in status.species.values() or [status.champion]
         )
         + f"\n  {one_line(str(status.progress['sentence'])) if status.progress else NONE_YET}"

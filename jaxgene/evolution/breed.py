@@ -8,15 +8,17 @@ from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution import own_mutation
 from jaxgene.evolution.births import COPY, CROSSOVER, MUTATION, OWN_MUTATION, Birth
 from jaxgene.evolution.own_mutation import Mutation
+from jaxgene.genome import reflexes
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.crossover import crossover
-from jaxgene.genome.genotype import Genotype
+from jaxgene.genome.genotype import Genotype, brain_genes
 from jaxgene.genome.mutate import mutate
+from jaxgene.genome.reflex_genes import has_reflexes
 from jaxgene.genome.repertoire import PAPER, Repertoire
 from jaxgene.phenotype.develop import InvalidBodyError, Sphere, develop
 from jaxgene.phenotype.limits import too_heavy
-from jaxgene.phenotype.pack import grown, pack, packed
+from jaxgene.phenotype.pack import Phenotype, grown, pack, packed
 from jaxgene.phenotype.silent import without_silent_genes
 from jaxgene.settings import Settings
 
@@ -28,8 +30,12 @@ Mating = tuple[Creature, ...]
 _FOUNDING_TRIES = 2000
 
 
-def repertoire(settings: Settings) -> Repertoire:
-    return Repertoire(settings.selection.neuron_types or PAPER.types, settings.arena.sensors)
+def repertoire(settings: Settings, parent: Creature | None = None) -> Repertoire:
+    """A parent that has reflexes breeds them, whatever founders are born with."""
+    selection, sensors = settings.selection, settings.arena.sensors
+    reflexive = selection.brain == "reflex" or (parent and has_reflexes(parent.genotype))
+    signals = reflexes.offered(sensors) if reflexive else ()
+    return Repertoire(selection.neuron_types or PAPER.types, sensors, signals, selection.freeze)
 
 
 def random_founder(settings: Settings, rng: Random) -> Birth:
@@ -43,7 +49,8 @@ def random_founder(settings: Settings, rng: Random) -> Birth:
             return Birth(grown(genotype, pack(body), settings.body))
     raise JaxgeneError(
         f"none of {tries:,} random genotypes grew a valid body. Raise max_spheres, max_neurons "
-        "or max_mass, lower founder_spheres or min_exposure, or widen the range of radii."
+        "or max_mass, lower founder_spheres or min_exposure, raise max_span, or widen the range "
+        "of radii."
     )
 
 
@@ -74,7 +81,7 @@ def offspring(
 
 
 def mutant(parent: Creature, settings: Settings, rng: Random, own: Mutation | None = None) -> Birth:
-    parts = repertoire(settings)
+    parts = repertoire(settings, parent)
 
     def make() -> tuple[Genotype, int]:
         if own and (genotype := own_mutation.apply(own, parent, rng, parts)):
@@ -112,16 +119,31 @@ def _valid_children(
     """Those among `breeding_tries` of them, made as they are asked for. `make` gives a genotype,
     and the operator that made it."""
     parent, known = sources[0], packed(sources[0])
+    freeze = settings.selection.freeze
     for _ in range(settings.selection.breeding_tries):
         (genotype, operator), phenotype = make(), known
         if genotype != parent.genotype:
             if not (body := _valid_body(genotype, settings)):
                 continue
             phenotype = pack(body)
-            if settings.selection.clean_variation:
+            if not _keeps_frozen(freeze, parent, genotype, phenotype):
+                continue
+            if settings.selection.clean_variation and freeze == "none":
                 genotype = without_silent_genes(genotype, body, rng, repertoire(settings))
         unchanged = phenotype.digest == known.digest
         yield Birth(grown(genotype, phenotype, settings.body), operator, unchanged, sources)
+
+
+def _keeps_frozen(freeze: str, parent: Creature, genotype: Genotype, phenotype: Phenotype) -> bool:
+    """A change of body can cut a wire or strand a node, and a user's mutation can do anything."""
+    if freeze == "body":
+        return phenotype.body_key == packed(parent).body_key
+    return freeze == "none" or _brain_of(genotype) == _brain_of(parent.genotype)
+
+
+def _brain_of(genotype: Genotype) -> list[tuple]:
+    genes = [*genotype.nodes, *(link for link in genotype.links if link.reflexes)]
+    return [(gene.id, brain_genes(gene)) for gene in genes]
 
 
 def copy_of(parent: Creature) -> Birth:

@@ -22,6 +22,9 @@ SIZE = 16  # offspring from one stream
 _REMEMBERED_GENES = 8192  # of each kind, in a worker
 
 
+_KNOWN = attrgetter("digest", "body_key")
+
+
 def breed_chunks(
     matings: Iterable[Mating], seed: int, settings: Settings, own: Mutation | None = None
 ) -> Iterator[Birth]:
@@ -32,8 +35,8 @@ def breed_chunks(
 
 
 def encode_matings(matings: Sequence[Mating]) -> list[list[tuple]]:
-    """Each parent's genes and digest, without its arrays."""
-    return [[(*parent.encoded, packed(parent).digest) for parent in mating] for mating in matings]
+    """Each parent's genes, digest and body, without its arrays."""
+    return [[(*parent.encoded, *_KNOWN(packed(parent))) for parent in mating] for mating in matings]
 
 
 def decode(rows: list[Any], matings: Sequence[Mating], body: BodySettings) -> Iterator[Birth]:
@@ -65,10 +68,10 @@ def breed_encoded(values: str, seed: int, encoded: list[list[tuple]]) -> list[An
 
     @functools.cache
     def parent(row: tuple) -> Creature:
-        radius, nodes, links, digest = row
+        radius, nodes, links, digest, body_key = row
         genes = tuple(map(_node, nodes.split(b"\n"))), tuple(map(_link, links.splitlines()))
         return grown(
-            Genotype(radius, *genes), Phenotype(b"", b"", digest, 0, 0, b""), settings.body
+            Genotype(radius, *genes), Phenotype(b"", b"", digest, 0, 0, body_key), settings.body
         )
 
     matings = (tuple(map(parent, rows)) for rows in encoded)

@@ -24,12 +24,13 @@ class Hall:
     def keep(self, generation: int, champion: Creature) -> None:
         """Its phenotype is kept too, since growing it again would cost more than its fights."""
         own = packed(champion)
-        head = b"%.17g\0%b\0%b\0%d\0" % (*champion.encoded, len(own.sphere_bytes))
-        self.put(generation, head + own.sphere_bytes + own.neuron_bytes)
+        graph = own.sphere_bytes + own.neuron_bytes
+        head = b"%.17g\0%b\0%b\0%d\0%d\0" % (*champion.encoded, len(own.sphere_bytes), len(graph))
+        self.put(generation, head + graph + own.reflex_bytes)
 
     def champion(self, generation: int, body: BodySettings) -> Creature:
-        radius, nodes, links, cut, arrays = self.record(generation).split(b"\0", 4)
-        phenotype = from_bytes(arrays[: int(cut)], arrays[int(cut) :])
+        radius, nodes, links, cut, end, arrays = self.record(generation).split(b"\0", 5)
+        phenotype = from_bytes(arrays[: int(cut)], arrays[int(cut) : int(end)], arrays[int(end) :])
         return grown(EncodedGenotype(float(radius), nodes, links), phenotype, body)
 
     def put(self, generation: int, record: bytes) -> None:

@@ -6,6 +6,7 @@ from random import Random
 
 from jaxgene.genome.genotype import ROOT_ID, Genotype, Input, Link, Neuron, Node
 from jaxgene.genome.neurons import NEURON_TYPES, SPINAL_CHANNELS
+from jaxgene.genome.reflex_genes import with_random_reflexes
 from jaxgene.genome.repertoire import PAPER, Repertoire
 from jaxgene.genome.settings import BodySettings
 from jaxgene.genome.wiring import collect_garbage
@@ -41,6 +42,8 @@ def random_neuron(rng: Random, kinds: Sequence[str]) -> Neuron:
 
 
 def random_node(rng: Random, parts: Repertoire, node_id: str | None = None) -> Node:
+    if parts.reflexes:
+        return Node(node_id or new_id(rng), rng.randint(1, 3))
     return Node(
         node_id or new_id(rng),
         limit=rng.randint(1, 3),
@@ -75,4 +78,5 @@ def random_genotype(rng: Random, body: BodySettings, parts: Repertoire = PAPER) 
     for _ in range(rng.randint(0, 2)):
         links.append(random_link(rng, rng.choice(nodes).id, rng.choice(nodes).id, body))
     radius = tidy(rng.uniform(body.min_radius, body.max_radius))
-    return collect_garbage(Genotype(radius, tuple(nodes), tuple(links)), rng, parts)
+    genotype = collect_garbage(Genotype(radius, tuple(nodes), tuple(links)), rng, parts)
+    return with_random_reflexes(genotype, rng, parts.reflexes) if parts.reflexes else genotype

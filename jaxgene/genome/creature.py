@@ -16,17 +16,19 @@ from jaxgene.core import files, outputs
 from jaxgene.core.display import Displayed
 from jaxgene.core.errors import DamageError, JaxgeneError, one_line, suggest
 from jaxgene.core.schema import Number, Schema, spelling
+from jaxgene.genome import reflexes
 from jaxgene.genome import settings as limits
 from jaxgene.genome.encode import EncodedGenotype
 from jaxgene.genome.genotype import BUILT_IN_SIGNALS, Genotype, Input, Link, Neuron, Node
 from jaxgene.genome.neurons import NEURON_TYPES, SPINAL_CHANNELS, WEIGHT_LIMIT
 from jaxgene.genome.origin import Origin
 from jaxgene.genome.policy import Policy
+from jaxgene.genome.reflex_genes import has_reflexes
 from jaxgene.genome.settings import BodySettings
 from jaxgene.genome.wiring import Wiring
 
 log = logging.getLogger(__name__)
-FORMAT_VERSION = 2  # version 1 has no origin and no checksum
+FORMAT_VERSION = 3  # version 1 has no origin and no checksum, and version 2 no reflexes
 _MAX_NAME, _MAX_ABOUT = 1000, 10_000
 _SIGNALS = {spelling(name): name for name in BUILT_IN_SIGNALS}
 _Id = Annotated[str, pydantic.Field(pattern=r"^[A-Za-z0-9_-]{1,32}$", coerce_numbers_to_str=True)]
@@ -77,8 +79,7 @@ class Creature(Displayed):
 
     def with_policy(self, policy: Policy, name: str) -> "Creature":
         """The same body, in which that takes the place of the neurons."""
-        nodes = tuple(Node(node.id, node.limit) for node in self.genotype.nodes)
-        bare = self.genotype._replace(nodes=nodes)
+        bare = self.genotype.without_brain()
         return dataclasses.replace(self, genotype=bare, name=name, policy=policy)
 
     def with_genes(self, purpose: str) -> "Creature":
@@ -103,10 +104,14 @@ class Creature(Displayed):
             version = next((v for k, v in data.items() if spelling(str(k)) == "version"), 0)
             files.check_version(version, FORMAT_VERSION, label)
         record = _File.parse(data, label)
+        root, *rest = map(_node, record.nodes)
         genotype = Genotype(
             record.root_radius,
-            tuple(map(_node, record.nodes)),
-            tuple(Link(**vars(link)) for link in record.links),
+            (root._replace(body_reflexes=reflexes.from_names(record.reflexes)), *rest),
+            tuple(
+                Link(**vars(link) | {"reflexes": reflexes.from_names(link.reflexes)})
+                for link in record.links
+            ),
         )
         if problem := _first_problem(genotype):
             raise DamageError(f"{label}: {problem}")
@@ -122,17 +127,20 @@ class Creature(Displayed):
             return self.policy.to_dict(self.creature.to_dict())
         return {
             "format": "jaxgene-creature",
-            # Runs keep checksums of files of version 1, which must come out the same again.
-            "version": FORMAT_VERSION if self.origin else 1,
+            # The oldest that holds it: runs keep checksums of files, which must come out the same.
+            "version": 3 if has_reflexes(self.genotype) else 2 if self.origin else 1,
             "name": self.name,
             **({"about": self.about} if self.about else {}),
             **({"origin": self.origin.to_dict()} if self.origin else {}),
             "body": self.body.model_dump(
-                exclude={n for n in ("min_exposure", "max_mass") if not getattr(self.body, n)}
+                exclude={
+                    n for n in ("min_exposure", "max_mass", "max_span") if not getattr(self.body, n)
+                }
             ),
             "root_radius": self.genotype.root_radius,
+            **_layer_dict(self.genotype.nodes[0].body_reflexes),
             "nodes": [_node_dict(node) for node in self.genotype.nodes],
-            "links": [link._asdict() for link in self.genotype.links],
+            "links": list(map(_link_dict, self.genotype.links)),
         }
 
     def to_json(self) -> str:
@@ -157,8 +165,9 @@ class Creature(Displayed):
                 f"the policy of {self.name} is a Python function, which no file can hold. Save its "
                 "weights yourself, and its body with agent.creature.save(path)."
             )
-        newest = {} if self.policy else {"version": FORMAT_VERSION}
-        outputs.write(path, self._json(self.to_dict() | newest), ".json", overwrite)
+        contents = self.to_dict()
+        sealable = {} if self.policy else {"version": max(contents["version"], 2)}
+        outputs.write(path, self._json(contents | sealable), ".json", overwrite)
 
 
 def read_creature(path: Path) -> Creature:
@@ -220,12 +229,28 @@ class _Neuron(Schema):
         return self
 
 
+def _known_signals(weights: dict[str, float]) -> dict[str, float]:
+    names = {spelling(name): name for name in reflexes.NAMES}
+    for given in weights:
+        if spelling(given) not in names:
+            advice = suggest(given.lower(), reflexes.NAMES)
+            raise ValueError(f"there is no reflex signal {given[:100]!r}. {advice}")
+    if len(set(map(spelling, weights))) < len(weights):
+        raise ValueError("a signal is given twice, in two spellings. Keep one.")
+    return {names[spelling(given)]: weight for given, weight in weights.items()}
+
+
+_Weight = Annotated[Number, pydantic.Field(ge=-WEIGHT_LIMIT, le=WEIGHT_LIMIT)]
+_Reflexes = Annotated[dict[str, _Weight], pydantic.AfterValidator(_known_signals)]
+
+
 class _Node(Schema):
     id: _Id
     limit: int = pydantic.Field(ge=0, le=limits.MAX_RECURSION)
     neurons: list[_Neuron] = pydantic.Field([], max_length=limits.MAX_NODE_NEURONS)
     motor: _Input | None = None
     spinal: list[_Input] = pydantic.Field([], max_length=SPINAL_CHANNELS)
+    reflexes: _Reflexes = pydantic.Field({})
 
 
 class _Link(Schema):
@@ -238,6 +263,7 @@ class _Link(Schema):
     azimuth: _Angle = 0.0
     twist: _Angle = 0.0
     extremity: bool = False
+    reflexes: _Reflexes = pydantic.Field({})
 
 
 class _File(Schema):
@@ -248,6 +274,7 @@ class _File(Schema):
     origin: Origin | None = None
     body: BodySettings = pydantic.Field(default_factory=BodySettings)
     root_radius: _Radius
+    reflexes: _Reflexes = pydantic.Field({})
     nodes: list[_Node] = pydantic.Field(min_length=1, max_length=limits.MAX_NODES)
     links: list[_Link] = pydantic.Field([], max_length=limits.MAX_LINKS)
     checksum: Any = None  # of a saved file; it only guards an edited one from being replaced
@@ -276,6 +303,7 @@ def _node(record: _Node) -> Node:
         tuple(neuron.build() for neuron in record.neurons),
         record.motor.build() if record.motor else None,
         tuple(source.build() for source in record.spinal),
+        reflexes.from_names(record.reflexes),
     )
 
 
@@ -338,7 +366,16 @@ def _node_dict(node: Node) -> dict[str, Any]:
         "neurons": list(map(cell, node.neurons)),
         "motor": wire(node.motor) if node.motor else None,
         "spinal": list(map(wire, node.spinal)),
+        **_layer_dict(node.reflexes),
     }
+
+
+def _link_dict(link: Link) -> dict[str, Any]:
+    return dict(zip(Link._fields[:-1], link, strict=False)) | _layer_dict(link.reflexes)
+
+
+def _layer_dict(weights: reflexes.Weights) -> dict[str, Any]:
+    return {"reflexes": reflexes.by_name(weights)} if any(weights) else {}
 
 
 def _layout(value: Any, indent: str) -> str:

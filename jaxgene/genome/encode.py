@@ -1,7 +1,8 @@
 """Whole populations as compact bytes, for checkpoints and history.
 
 The bytes are JSON: a table of the distinct nodes, one of the distinct links, and each genotype as
-indices into them. Genes are lists in the field order of `genotype`'s tuples.
+indices into them. Genes are lists in the field order of `genotype`'s tuples, less any
+reflexes that are empty.
 """
 
 import itertools
@@ -46,7 +47,7 @@ def read_node(text: bytes) -> Node:
 
 
 def read_link(text: bytes) -> Link:
-    link = Link(*from_json(text))
+    link = _link(from_json(text))
     vars(link)["text"] = text
     return link
 
@@ -64,7 +65,7 @@ def encode(genotypes: Iterable[tuple[float, bytes, bytes]]) -> bytes:
 
 def decode(data: bytes) -> list[Genotype]:
     tables = from_json(data)
-    nodes, links = list(map(_node, tables["nodes"])), [Link(*link) for link in tables["links"]]
+    nodes, links = list(map(_node, tables["nodes"])), list(map(_link, tables["links"]))
     return [
         Genotype(radius, tuple(nodes[i] for i in own_nodes), tuple(links[i] for i in own_links))
         for radius, own_nodes, own_links in tables["genotypes"]
@@ -72,8 +73,13 @@ def decode(data: bytes) -> list[Genotype]:
 
 
 def _node(fields: list) -> Node:
-    name, limit, neurons, motor, spinal = fields
-    return Node(name, limit, tuple(map(_neuron, neurons)), motor and Input(*motor), _inputs(spinal))
+    name, limit, neurons, motor, spinal, *layers = fields
+    graph = tuple(map(_neuron, neurons)), motor and Input(*motor), _inputs(spinal)
+    return Node(name, limit, *graph, *map(tuple, layers))
+
+
+def _link(fields: list) -> Link:
+    return Link(*fields[:9], *map(tuple, fields[9:]))  # type: ignore[call-arg]
 
 
 def _neuron(fields: list) -> Neuron:

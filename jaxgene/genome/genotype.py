@@ -4,12 +4,13 @@ All of it is immutable, so relatives share the parts that they have in common.
 """
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
 from jaxgene.core import exact
 from jaxgene.genome.neurons import MOTOR
+from jaxgene.genome.reflexes import Weights
 from jaxgene.genome.sensors import ALL_SENSORS
 
 BUILT_IN_SIGNALS = (*ALL_SENSORS, MOTOR)
@@ -39,6 +40,8 @@ class _NodeGenes(NamedTuple):
     neurons: tuple[Neuron, ...] = ()
     motor: Input | None = None  # what feeds the motor neuron
     spinal: tuple[Input, ...] = ()  # what it sends down each channel
+    reflexes: Weights = ()  # of its spheres
+    body_reflexes: Weights = ()  # of every sphere; only the first node's count
 
 
 class Node(_NodeGenes):
@@ -70,7 +73,7 @@ class Node(_NodeGenes):
 
     @cached_property
     def text(self) -> bytes:
-        return to_json(self)
+        return to_json(self if self.reflexes or self.body_reflexes else self[:-2])
 
 
 class _LinkGenes(NamedTuple):
@@ -83,12 +86,13 @@ class _LinkGenes(NamedTuple):
     azimuth: float = 0.0  # rad about the parent's z axis, from its x axis
     twist: float = 0.0  # rad about the new axle
     extremity: bool = False
+    reflexes: Weights = ()  # of the spheres that it leads to
 
 
 class Link(_LinkGenes):
     @cached_property
     def text(self) -> bytes:
-        return to_json(self)
+        return to_json(self if self.reflexes else self[:-1])
 
     @cached_property
     def mount(self) -> tuple[float, float, float, float]:
@@ -110,3 +114,12 @@ class Genotype(NamedTuple):
     root_radius: float  # m
     nodes: tuple[Node, ...]
     links: tuple[Link, ...] = ()
+
+    def without_brain(self) -> "Genotype":
+        nodes = tuple(Node(node.id, node.limit) for node in self.nodes)
+        return Genotype(self.root_radius, nodes, tuple(k._replace(reflexes=()) for k in self.links))
+
+
+def brain_genes(gene: Node | Link) -> dict[str, Any]:
+    """Those of its fields that shape no body."""
+    return {name: getattr(gene, name) for name in gene._fields if name in Node._fields[2:]}

@@ -5,10 +5,12 @@ from random import Random
 from jaxgene.genome.create import new_id
 from jaxgene.genome.genotype import Input, Link, Node
 from jaxgene.genome.neurons import MOTOR
+from jaxgene.genome.reflexes import SIGNALS, Weights
 from jaxgene.genome.sensors import ALL_SENSORS
 
 # The signals that change sign in a mirror.
 _HANDED = {name for name in ALL_SENSORS if "azimuth" in name or "joint" in name} | {MOTOR}
+_HANDED_DRIVES = ("turn", "circle")
 
 
 def copy_limb(
@@ -29,9 +31,15 @@ def copy_limb(
     node_ids = {name: new_id(rng) for name in reached}
     link_ids = {link.id: new_id(rng) for link in inner}
 
+    def copy_layer(weights: Weights) -> Weights:
+        signals = zip(weights, SIGNALS.values(), strict=False)
+        return tuple(w * (sign if own.drive in _HANDED_DRIVES else 1) + 0.0 for w, own in signals)
+
     def copy_link(link: Link, name: str, parent: str) -> Link:
         turned = link._replace(azimuth=sign * link.azimuth + 0.0, twist=sign * link.twist + 0.0)
-        return turned._replace(id=name, parent=parent, child=node_ids[link.child])
+        return turned._replace(
+            id=name, parent=parent, child=node_ids[link.child], reflexes=copy_layer(link.reflexes)
+        )
 
     def copy_input(source: Input, factor: int = 1) -> Input:
         weight = source.weight * factor * (sign if source.signal in _HANDED else 1) + 0.0
@@ -40,7 +48,9 @@ def copy_limb(
     def copy_node(node: Node) -> Node:
         neurons = tuple(n._replace(inputs=tuple(map(copy_input, n.inputs))) for n in node.neurons)
         motor, spinal = node.motor and copy_input(node.motor, sign), map(copy_input, node.spinal)
-        return Node(node_ids[node.id], node.limit, neurons, motor, tuple(spinal))
+        return Node(
+            node_ids[node.id], node.limit, neurons, motor, tuple(spinal), copy_layer(node.reflexes)
+        )
 
     return [copy_node(known[name]) for name in reached], [
         copy_link(stem, new_id(rng), stem.parent),

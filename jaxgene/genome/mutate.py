@@ -16,6 +16,7 @@ from jaxgene.genome.create import tidy
 from jaxgene.genome.genotype import Genotype, Input, Link, Neuron, Node
 from jaxgene.genome.limbs import copy_limb
 from jaxgene.genome.neurons import NEURON_TYPES, WEIGHT_LIMIT
+from jaxgene.genome.reflex_genes import has_reflexes, with_changed_reflexes
 from jaxgene.genome.repertoire import PAPER, Repertoire
 from jaxgene.genome.settings import MAX_LINKS, MAX_NODES, SCALE_RANGE, BodySettings
 from jaxgene.genome.wiring import collect_garbage, with_input
@@ -222,6 +223,11 @@ class _Draft:
         return tidy(math.remainder(angle + self._rng.gauss(0, self._step * math.pi), math.tau))
 
 
+_OF_GRAPH = {
+    *("add_neuron", "remove_neuron", "change_neuron", "rewire_input", "change_weight", "add_state")
+}
+_OF_BOTH = {"add_node", "remove_node", "duplicate_limb", "mirror_limb"}  # as nodes hold the brain
+
 _fields: dict[str, Any] = {
     name: (float, setting(each.rate, each.help, ge=0, le=10)) for name, each in OPERATORS.items()
 }
@@ -235,6 +241,12 @@ class MutationSettings(_Rates):
     step_size: float = setting(
         0.15, "Spread of a parameter's change, as a share of its range.", gt=0, le=1
     )
+    reflex_share: float = setting(
+        0.5,
+        "With reflexes: the share of mutations that change those, and nothing else.",
+        ge=0,
+        le=1,
+    )
 
 
 def mutate(
@@ -245,8 +257,12 @@ def mutate(
     parts: Repertoire = PAPER,
 ) -> Genotype:
     """Apply a Poisson number of changes, one at least, then collect the garbage."""
+    has_graph = not parts.reflexes or any(node.motor for node in genotype.nodes)
+    mean, cumulative = _totals(_rates_of(rates), parts.freeze, has_graph)
+    reflexive = parts.reflexes and parts.freeze != "brain"
+    if reflexive and (not (mean and has_reflexes(genotype)) or rng.random() < rates.reflex_share):
+        return with_changed_reflexes(genotype, rng, parts.reflexes)
     draft = _Draft(genotype, rng, body, rates.step_size, parts)
-    mean, cumulative = _totals(_rates_of(rates))
     if mean > 0:
         count, waited = 0, rng.expovariate(1)
         while waited < mean:
@@ -258,5 +274,9 @@ def mutate(
 
 
 @functools.lru_cache(64)
-def _totals(rates: tuple[float, ...]) -> tuple[float, list[float]]:
-    return sum(rates), list(itertools.accumulate(rates))
+def _totals(rates: tuple[float, ...], freeze: str, has_graph: bool) -> tuple[float, list[float]]:
+    """Of the operators that may be used."""
+    barred = {"body": {*OPERATORS} - _OF_GRAPH, "brain": _OF_GRAPH | _OF_BOTH}.get(freeze, set())
+    barred = barred if has_graph else barred | _OF_GRAPH
+    allowed = [rate * (name not in barred) for name, rate in zip(OPERATORS, rates, strict=True)]
+    return sum(allowed), list(itertools.accumulate(allowed))

@@ -11,6 +11,8 @@ class Repertoire(NamedTuple):
 
     types: tuple[str, ...] = tuple(NEURON_TYPES)
     sensors: tuple[str, ...] = PAPER_SENSORS
+    reflexes: tuple[int, ...] = ()  # signals. With these, new nodes have no neurons
+    freeze: str = "none"  # "body" or "brain" stays as it is
 
     @property
     def signals(self) -> tuple[str, ...]:

@@ -33,6 +33,12 @@ class BodySettings(Schema):
     max_mass: float = setting(
         0.0, "Heaviest creature, kg; 0 is no limit (not in the paper).", ge=0, le=1e7
     )
+    max_span: float = setting(
+        0.0,
+        "The longest body, between its two farthest points, m; 0 is no limit (not in the paper).",
+        ge=0,
+        le=100,
+    )
     min_exposure: float = setting(
         0.0,
         "Least share of directions from which a smallest sphere can touch the root (not in the "

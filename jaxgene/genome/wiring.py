@@ -10,15 +10,15 @@ _LOCAL_SHARE = 0.7  # of random inputs; the rest go to the root and the children
 
 def with_input(node: Node, index: int, new: Input) -> Node:
     """The node with `node.inputs[index]` replaced."""
-    name, limit, neurons, motor, spinal = node
+    name, limit, neurons, motor, spinal, *layers = node
     for i, (neuron_id, kind, inputs, parameters, channel) in enumerate(neurons):
         if index < len(inputs):
             neuron = Neuron(neuron_id, kind, _put(inputs, index, new), parameters, channel)
-            return Node(name, limit, _put(neurons, i, neuron), motor, spinal)
+            return Node(name, limit, _put(neurons, i, neuron), motor, spinal, *layers)
         index -= len(inputs)
     if motor and index == 0:
-        return Node(name, limit, neurons, new, spinal)
-    return Node(name, limit, neurons, motor, _put(spinal, index - bool(motor), new))
+        return Node(name, limit, neurons, new, spinal, *layers)
+    return Node(name, limit, neurons, motor, _put(spinal, index - bool(motor), new), *layers)
 
 
 def _put(genes: tuple, index: int, gene: object) -> tuple:

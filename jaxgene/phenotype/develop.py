@@ -41,6 +41,7 @@ class Sphere(NamedTuple):
     mount: Quaternion  # its frame in its parent's; z is the axle, pointing away from the parent
     position: Vector
     orientation: Quaternion
+    link: Link | None = None  # that led to it
 
 
 def develop(genotype: Genotype, settings: BodySettings) -> tuple[Sphere, ...]:
@@ -60,7 +61,18 @@ def develop(genotype: Genotype, settings: BodySettings) -> tuple[Sphere, ...]:
             f"the root is open from {share:g} of all directions, under min_exposure = "
             f"{settings.min_exposure:g}. Move or shrink the spheres around it, or lower that."
         )
+    if settings.max_span and (length := span(spheres)) > settings.max_span:
+        raise InvalidBodyError(
+            f"the body spans {length:.4g} m, over max_span = {settings.max_span:g}. Shorten a "
+            "limb, or raise that."
+        )
     return spheres
+
+
+def span(body: tuple[Sphere, ...]) -> float:
+    """Metres between its two farthest points."""
+    pairs = itertools.combinations_with_replacement(body, 2)
+    return max([math.dist(a.position, b.position) + a.radius + b.radius for a, b in pairs])
 
 
 def root_exposure(body: tuple[Sphere, ...], settings: BodySettings) -> float:
@@ -81,9 +93,9 @@ def _grow_body(
     radius = min(max(genotype.root_radius, least), most)
     body = [Sphere(root, -1, (), root.limit, radius, _IDENTITY, (0, 0, 0), _IDENTITY)]
     for index, parent in enumerate(body):  # the list grows as it is read
-        node, _, path, left, reach, _, (px, py, pz), frame = parent
+        node, _, path, left, reach, _, (px, py, pz), frame, _ = parent
         for link in outgoing[node.id]:
-            name, _, child, radius, scale, _, _, _, extremity = link
+            name, _, child, radius, scale, _, _, _, extremity, _ = link
             if (left != 0 or name in path) if extremity else left <= 0:
                 continue
             if len(body) == max_spheres and not checked:
@@ -106,7 +118,17 @@ def _grow_body(
             if checked:
                 _check_room(body, own, position, radius)
             budget = nodes[child].limit if extremity else min(nodes[child].limit, left - 1)
-            fields = nodes[child], index, own, budget, radius, link.mount, position, orientation
+            fields = (
+                nodes[child],
+                index,
+                own,
+                budget,
+                radius,
+                link.mount,
+                position,
+                orientation,
+                link,
+            )
             body.append(tuple.__new__(Sphere, fields))
     return body
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from jaxgene.core.errors import one_line
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.settings import BodySettings
-from jaxgene.phenotype.develop import InvalidBodyError, Sphere, grow, root_exposure
+from jaxgene.phenotype.develop import InvalidBodyError, Sphere, grow, root_exposure, span
 
 
 def mass(body: Iterable[Sphere], density: float) -> float:
@@ -38,13 +38,14 @@ def excesses(creature: Creature, bounds: BodySettings) -> dict[str, float]:
         "max_radius": max(radii),
         "min_radius": min(radii),
         "min_exposure": root_exposure(body, bounds) if bounds.min_exposure else 0.0,
+        "max_span": span(body) if bounds.max_span else 0.0,
     }
     return {name: value for name, value in needs.items() if _breaks(name, value, bounds)}
 
 
 def _breaks(name: str, value: float, bounds: BodySettings) -> bool:
     limit = getattr(bounds, name)
-    return value < limit if name.startswith("min") else value > limit
+    return value < limit if name.startswith("min") else 0 < limit < value
 
 
 def mismatches(creatures: Iterable[Creature], rivals: Collection[BodySettings]) -> list[str]:

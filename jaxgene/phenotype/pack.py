@@ -4,11 +4,13 @@ import hashlib
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from jaxgene.core import checksums
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.genome import reflexes
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.encode import EncodedGenotype
 from jaxgene.genome.genotype import Genotype
@@ -52,6 +54,7 @@ class Phenotype:
     size: int  # spheres
     neuron_count: int
     body_key: bytes  # equal for creatures that differ only in their brains
+    reflex_bytes: bytes = b""  # none, if it has no reflexes
     policy: Policy | None = None  # which drives the motors, in place of neurons
 
     @property
@@ -61,6 +64,12 @@ class Phenotype:
     @property
     def neurons(self) -> np.ndarray:
         return np.ndarray((self.neuron_count, NEURON_COLUMNS), np.float32, self.neuron_bytes)
+
+    @property
+    def reflexes(self) -> np.ndarray:
+        """[spheres, signals] weights."""
+        shape = self.size, len(reflexes.SIGNALS)
+        return np.ndarray(shape, np.float32, self.reflex_bytes or bytes(4 * shape[0] * shape[1]))
 
     @property
     def radius(self) -> np.ndarray:
@@ -73,7 +82,15 @@ class Phenotype:
 
     def blinded(self) -> "Phenotype":
         """The same creature with its six sensors of the enemy reading 0."""
-        return self._deaf_to(ADDRESSES["enemy_root_distance"], ADDRESSES["joint_angle"])
+        seeing = ["enemy" in signal.needs for signal in reflexes.SIGNALS.values()]
+        graph = self._deaf_to(ADDRESSES["enemy_root_distance"], ADDRESSES["joint_angle"])
+        return graph.without_reflexes(seeing)
+
+    def without_reflexes(self, signals: Any) -> "Phenotype":
+        """`signals` index the table of those."""
+        weights = self.reflexes.copy()
+        weights[:, signals] = 0
+        return from_arrays(self.spheres, self.neurons, weights)
 
     def motionless(self) -> "Phenotype":
         """The same body, whose motors all hold still."""
@@ -89,7 +106,7 @@ class Phenotype:
         spheres, neurons = self.spheres.copy(), self.neurons.copy()
         for sources in (spheres[:, MOTOR_SOURCE], neurons[:, SOURCES]):
             sources[(sources >= first) & (sources < end)] = 0
-        return from_arrays(spheres, neurons)
+        return from_arrays(spheres, neurons, self.reflexes)
 
 
 def pack(spheres: tuple[Sphere, ...], *, live_only: bool = True) -> Phenotype:
@@ -112,7 +129,31 @@ def pack(spheres: tuple[Sphere, ...], *, live_only: bool = True) -> Phenotype:
                 row[1 + k], row[4 + k] = own.get(source) or _NUMBERS[source], inputs[k].weight
             brain += row
             brain += _SPARE[len(neuron.parameters)]
-    return from_bytes(struct.pack(f"{len(body)}f", *body), struct.pack(f"{len(brain)}f", *brain))
+    arrays = struct.pack(f"{len(body)}f", *body), struct.pack(f"{len(brain)}f", *brain)
+    return from_bytes(*arrays, _reflex_bytes(spheres))
+
+
+def reflex_weights(spheres: tuple[Sphere, ...]) -> np.ndarray:
+    """[spheres, signals] the sums of the three layers. The root has no motor, and so none."""
+    layers = [
+        reflexes.filled(layer)
+        for s in spheres
+        for layer in (
+            (spheres[0].node.body_reflexes, s.node.reflexes, s.link.reflexes)
+            if s.link
+            else [()] * 3
+        )
+    ]
+    body, node, link = np.array(layers).reshape(len(spheres), 3, -1).swapaxes(0, 1)
+    return (body + node + link).astype(np.float32) + 0
+
+
+def _reflex_bytes(spheres: tuple[Sphere, ...]) -> bytes:
+    if spheres[0].node.body_reflexes or any(
+        [s.node.reflexes or (s.link and s.link.reflexes) for s in spheres]
+    ):
+        return reflex_weights(spheres).tobytes()
+    return b""
 
 
 def packed(creature: Creature) -> Phenotype:
@@ -157,8 +198,14 @@ def neuron_table(creatures: Sequence[Phenotype]) -> np.ndarray:
     return _table([creature.neuron_bytes for creature in creatures], NEURON_COLUMNS)
 
 
-def _table(rows: list[bytes], columns: int) -> np.ndarray:
-    padded = np.array(rows, f"S{max(4 * columns, *map(len, rows))}")
+def reflex_table(creatures: Sequence[Phenotype], spheres: int) -> np.ndarray:
+    """[creatures, signals, spheres]."""
+    rows = [creature.reflex_bytes for creature in creatures]
+    return _table(rows, len(reflexes.SIGNALS), spheres).swapaxes(1, 2)
+
+
+def _table(rows: list[bytes], columns: int, least: int = 1) -> np.ndarray:
+    padded = np.array(rows, f"S{max(4 * columns * least, *map(len, rows))}")
     return padded.view(np.float32).reshape(len(rows), -1, columns)
 
 
@@ -168,15 +215,20 @@ def joined_parents(first: Phenotype, second: Phenotype) -> np.ndarray:
     return np.concatenate([first.parent, moved])
 
 
-def from_arrays(spheres: np.ndarray, neurons: np.ndarray) -> Phenotype:
-    return from_bytes(spheres.astype(np.float32).tobytes(), neurons.astype(np.float32).tobytes())
+def from_arrays(*arrays: np.ndarray) -> Phenotype:
+    """The spheres, the neurons, and any reflexes."""
+    return from_bytes(*(array.astype(np.float32).tobytes() for array in arrays))
 
 
-def from_bytes(spheres: bytes, neurons: bytes) -> Phenotype:
+def from_bytes(spheres: bytes, neurons: bytes, weights: bytes = b"") -> Phenotype:
     rows = range(0, len(spheres), 4 * SPHERE_COLUMNS)
     body = b"".join([spheres[at : at + 4 * MOTOR_SOURCE] for at in rows])
-    digest, count = _digest(spheres + b"|" + neurons), len(neurons) // (4 * NEURON_COLUMNS)
-    return Phenotype(spheres, neurons, digest, len(rows), count, body)
+    whole, count = spheres + b"|" + neurons, len(neurons) // (4 * NEURON_COLUMNS)
+    if weights := weights if weights.strip(b"\0") else b"":
+        # Signal by signal, and without the last zeros, so that a longer table changes no digest.
+        table = np.frombuffer(weights, np.float32).reshape(len(rows), -1)
+        whole += b"|" + table.T.tobytes().rstrip(b"\0")
+    return Phenotype(spheres, neurons, _digest(whole), len(rows), count, body, weights)
 
 
 def _digest(data: bytes) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 
 from jaxgene.genome.genotype import ROOT_ID, Genotype, Input, Node
 from jaxgene.genome.neurons import MOTOR, SPINAL_CHANNELS
+from jaxgene.genome.reflexes import trimmed
 from jaxgene.genome.sensors import PAPER_SENSORS
 from jaxgene.phenotype.circuit import Address, Cell, grow_circuit
 from jaxgene.phenotype.develop import Sphere
@@ -22,8 +23,10 @@ def unrolled(
     weights: np.ndarray,
     parameters: np.ndarray,
     motor_weight: np.ndarray,
+    reflexes: np.ndarray,
 ) -> Genotype:
-    """It grows the same `body`, with these numbers in its live neurons, [N, 3], and motors, [S]."""
+    """It grows the same `body`, with these numbers in its live neurons, [N, 3], its motors, [S],
+    and its reflexes, [S, signals]."""
     cells = grow_circuit(body)
     computing = [address for address, cell in cells.items() if cell.neuron]
     own = dict(zip(computing, weights.tolist(), strict=False))
@@ -51,7 +54,14 @@ def unrolled(
     depth, links = max(len(sphere.path) for sphere in body), {k.id: k for k in genotype.links}
     motors = {i: inputs((i, signal))[0] for i, signal in cells if signal == MOTOR}
     nodes = [
-        Node(_id(i), depth, tuple(neurons[i]), motors.get(i), tuple(sent.get(i, ())))
+        Node(
+            _id(i),
+            depth,
+            tuple(neurons[i]),
+            motors.get(i),
+            tuple(sent.get(i, ())),
+            trimmed(reflexes[i].tolist() * bool(i)),
+        )
         for i in range(len(body))
     ]
     joints = [
@@ -62,6 +72,7 @@ def unrolled(
             radius=sphere.radius,
             scale=1.0,
             extremity=False,
+            reflexes=(),
         )
         for i, sphere in enumerate(body)
         if i

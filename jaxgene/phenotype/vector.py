@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxgene.core.errors import JaxgeneError, suggest
+from jaxgene.genome import reflexes
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.neurons import NEURON_TYPES, WEIGHT_LIMIT
 from jaxgene.genome.origin import descent
@@ -20,6 +21,7 @@ from jaxgene.phenotype.pack import MOTOR_WEIGHT, PARAMETERS, WEIGHTS, Phenotype,
 log = logging.getLogger(__name__)
 PARTS = ("weights", "parameters", "shape")
 _MARK = 1 << 20  # above any gene's bound, and what follows it is still exact in float32
+_LAYERS = (("reflexes",), ("body_reflexes",))
 _Path = tuple[str | int, ...]  # fields and indices, from the genotype down
 
 
@@ -40,7 +42,8 @@ class GeneVector:
             if part not in PARTS:
                 raise JaxgeneError(f"genes have no part {part!r}. {suggest(str(part), PARTS)}")
         self._creature, self._clipped = creature, False
-        genes = [g for g in (*_brain(creature), *_shape(creature)) if g.part in parts]
+        genes = [*_brain(creature), *_reflexes(creature), *_shape(creature)]
+        genes = [gene for gene in genes if gene.part in parts]
         self._paths, self.names = [g.path for g in genes], tuple(g.name for g in genes)
         self.vector = np.array([_read(creature.genotype, g.path) for g in genes], float)
         # A file may hold a radius or an angle beyond the usual range.
@@ -55,6 +58,8 @@ class GeneVector:
         """For each array of `tunable`: the places that genes fill, and the gene of each place."""
         genotype = self._creature.genotype
         for number, path in enumerate(self._paths):
+            if path[-2:-1] in _LAYERS:
+                continue
             if path[0] != "nodes":
                 raise JaxgeneError(
                     "a body has to settle anew when its shape changes, so that cannot be packed. "
@@ -66,6 +71,16 @@ class GeneVector:
             name: (at := np.nonzero(values >= _MARK), values[at].astype(int) - _MARK)
             for name, values in marked.items()
         }
+
+    @functools.cached_property
+    def reflex_sums(self) -> np.ndarray:
+        """[genes, signals, spheres] how much of each gene is in each packed reflex weight."""
+        bare, body = self._creature.genotype.without_brain(), self._creature.body
+        sums = np.zeros((len(self), *packed(self._creature).reflexes.T.shape), np.float32)
+        for number, path in enumerate(self._paths):
+            if path[-2:-1] in _LAYERS:
+                sums[number] = packed(Creature(_with(bare, path, 1.0), body=body)).reflexes.T
+        return sums
 
     def creature(self, vector: Sequence[float] | np.ndarray) -> Creature:
         """The creature with the numbers of `vector`, each clipped to its bounds. Raises
@@ -132,6 +147,23 @@ def _brain(creature: Creature) -> Iterator[_Gene]:
                 yield weight(f"node {node.id}, spinal {k}", "nodes", n, "spinal", k)
 
 
+def _reflexes(creature: Creature) -> Iterator[_Gene]:
+    """For each signal that it weighs anywhere: the body's weight, and that of each node and link
+    that leads to a motor."""
+    genotype, motors = creature.genotype, grow(creature)[1:]
+    used = {id(gene) for sphere in motors for gene in (sphere.node, sphere.link)}
+    layers: dict[str, _Path] = {"body": ("nodes", 0, "body_reflexes")} if motors else {}
+    for kind in ("node", "link"):
+        for k, gene in enumerate(getattr(genotype, f"{kind}s")):
+            if id(gene) in used:
+                layers[f"{kind} {gene.id}"] = (f"{kind}s", k, "reflexes")
+    signals = {k for path in layers.values() for k, w in enumerate(_read(genotype, path)) if w}
+    for name, path in layers.items():
+        for k in sorted(signals):
+            label = f"{name}, reflex {reflexes.NAMES[k]}"
+            yield _Gene("weights", label, (*path, k), -WEIGHT_LIMIT, WEIGHT_LIMIT)
+
+
 def _shape(creature: Creature) -> Iterator[_Gene]:
     radii, paths = (
         (creature.body.min_radius, creature.body.max_radius),
@@ -147,14 +179,18 @@ def _shape(creature: Creature) -> Iterator[_Gene]:
             yield _Gene("shape", f"link {link.id}, {field}", ("links", k, field), low, high)
 
 
-def _read(genes: Any, path: _Path) -> float:
+def _read(genes: Any, path: _Path) -> Any:
     for step in path:
-        genes = genes[step] if isinstance(step, int) else getattr(genes, step)
+        genes = (*genes[step:], 0.0)[0] if isinstance(step, int) else getattr(genes, step)
     return genes
 
 
 def _with(genes: Any, path: _Path, value: float) -> Any:
     step, *rest = path
+    if path[:1] in _LAYERS:
+        weights = reflexes.filled(getattr(genes, str(step)))
+        weights[int(rest[0])] = value
+        return genes._replace(**{step: reflexes.trimmed(weights)})
     new = _with(_read(genes, (step,)), tuple(rest), value) if rest else value
     if isinstance(step, int):
         return (*genes[:step], new, *genes[step + 1 :])

@@ -14,7 +14,7 @@ from jaxgene.settings.rules import Rules
 RULE_NAMES = ("physics", *(name for name, part in SECTION_OF.items() if part in Rules._fields))
 _BREEDING_NAMES = (
     *(name for name, part in SECTION_OF.items() if part == "mutation"),
-    *("breeding_tries", "clean_variation", "neuron_types"),
+    *("breeding_tries", "clean_variation", "neuron_types", "brain"),
 )
 paper = functools.cache(Settings)
 

@@ -32,6 +32,14 @@ class SelectionSettings(Schema):
         " combat leans to whoever came closer. Under attack, a draw is no better than a loss, and"
         " a quick win counts more.",
     )
+    brain: Literal["graph", "reflex"] = setting(
+        "graph",
+        "What founders are born with: the paper's graph of neurons, or reflexes, which evolve far "
+        "faster. Given founders that have no reflexes gain them by mutation.",
+    )
+    freeze: Literal["none", "body", "brain"] = setting(
+        "none", "What breeding may not change. A frozen body is that of the founders."
+    )
     founder_spheres: int = setting(
         5,
         "The fewest spheres of a random creature in generation 0, if max_spheres allows.",
@@ -87,6 +95,7 @@ class SelectionSettings(Schema):
     heat_rounds: int = setting(
         2, "Under racing: how often creatures are paired at random in a heat.", ge=1, le=64
     )
+    dummy_heat: bool = setting(False, "Under racing: a heat against dummy comes before the others.")
     rivals: int = setting(
         4, "Under zoo: how many opponents decide which creature keeps a cell.", ge=1, le=20
     )

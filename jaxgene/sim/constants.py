@@ -42,3 +42,10 @@ ROUGH_BEND = 0.12  # a sphere strays this far from a straight path within one su
 CALM_BEND = ROUGH_BEND / 6  # a substep twice as long bends four times as far
 SHALLOW = 0.1  # penetration up to this is calm
 ROUGH_SINKING = 0.005  # the most that a step may add to that, or to the deepest before it
+
+# Reflexes. A direction is v / sqrt(v . v + softness), so that it fades where v is short.
+SWING_SOFTNESS = 0.003  # m^2
+AHEAD_SOFTNESS = 0.003  # m^2, or m^2/s^2 for a heading
+GROUNDED = 0.01  # m above the floor
+SPIN_SCALE = 0.05  # s/rad
+FIRST_REFLEX_NOISE = 32  # their streams of noise follow those of the sensors

@@ -52,6 +52,8 @@ class Batch(NamedTuple):
             parameters=neurons[..., pack.PARAMETERS],
             motor_source=spheres[..., pack.MOTOR_SOURCE].astype(INT),
             motor_weight=spheres[..., pack.MOTOR_WEIGHT],
+            has_reflexes=np.array([bool(creature.reflex_bytes) for creature in creatures]),
+            reflexes=pack.reflex_table(creatures, spheres.shape[1]),
         )
         start = Start.of(np.asarray(poses, FLOAT), np.zeros(roster.shape, bool) | unsettled)
         start = start.map(np.ascontiguousarray)  # whose rows are then far faster to pick

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxgene.genome.reflexes import SIGNALS
 from jaxgene.settings.rules import ArenaSettings
 from jaxgene.sim.machine.options import jax_defaults
 from jaxgene.sim.stepping import advance, results
@@ -38,6 +39,7 @@ class PackedFights(NamedTuple):
     swapped: Any  # [F] bool; the first of the pair takes seat 1
     seed: Any = None  # [F] int32, of the sensors' noise, if there is any
     physics: Any = None  # [F] for each setting that `randomise` drew, by name
+    reflexes: Any = None  # [F, 2, R, S] each sphere's weight for each of R reflex signals
 
 
 Columns = dict[str, Array]
@@ -53,6 +55,7 @@ def as_function(
     arrays, start = vars(model.body) | vars(model.brain), model.start
     fights = PackedFights(
         **{name: arrays[name] for name in _OF_BODY + _OF_BRAIN},
+        reflexes=model.brain.reflexes,
         neuron_count=model.brain.size,
         pose=jnp.concatenate([start.position, start.orientation, start.angle], axis=-1),
         unsettled=start.unsettled,
@@ -67,9 +70,12 @@ def as_function(
 @jax_defaults()
 @jax.jit
 def _fight(rules: Model, f: PackedFights) -> Columns:
+    none = jnp.zeros((*f.radius.shape[:-1], len(SIGNALS), f.radius.shape[-1]))
+    reflexes = none if f.reflexes is None else f.reflexes
+    brain = {name: getattr(f, name) for name in _OF_BRAIN} | {"reflexes": reflexes}
     model = rules.replace(
         body=Body((f.radius > 0).sum(axis=-1), *(getattr(f, name) for name in _OF_BODY)),
-        brain=Brain(f.neuron_count, **{name: getattr(f, name) for name in _OF_BRAIN}),
+        brain=Brain(f.neuron_count, has_reflexes=reflexes.any(axis=(-2, -1)), **brain),
         start=Start.of(f.pose, f.unsettled),
         world=rules.world.replace(**f.physics or {}),
         game=rules.game.replace(swapped=f.swapped, seed=0 if f.seed is None else f.seed),

@@ -19,6 +19,7 @@ from jaxgene import games
 from jaxgene.core.trees import BOOL, FLOAT, INT, Arrays, array
 from jaxgene.games.measures import Stats
 from jaxgene.games.poses import ANGLES, ORIENTATION, POSITION
+from jaxgene.genome.reflexes import SIGNALS
 from jaxgene.genome.sensors import ALL_SENSORS
 from jaxgene.sim.constants import SLOTS
 
@@ -74,6 +75,8 @@ class Brain(Arrays):
     parameters: Any = array(FLOAT, "N", 3)
     motor_source: Any = array(INT, "S")
     motor_weight: Any = array(FLOAT, "S")
+    has_reflexes: Any = array(BOOL)  # without this, the next is not read
+    reflexes: Any = array(FLOAT, len(SIGNALS), "S")  # each sphere's weight for each reflex signal
 
 
 class Start(Arrays):

@@ -39,6 +39,10 @@ def resolve_settings(
     else:
         chosen = names.load_experiment(settings, changes)
     chosen = chosen.in_place_of(stored) if stored else chosen
+    if chosen.selection.freeze == "body" and not chosen.founders:
+        raise JaxgeneError(
+            "a frozen body is that of the founders, and there are none. Name --founders."
+        )
     try:  # not a check of `Settings`, since any experiment's arena can be fought in
         chosen.selection.check_game(chosen.rules.game, chosen.population)
     except ValueError as error:

@@ -99,10 +99,10 @@ def neural_graph(node: Node, live: set[str], sent: set[int]) -> Graph:
 
 
 def _neural_graphs(body: tuple[Sphere, ...]) -> dict[str, Graph]:
-    """Of the nodes that are grown."""
+    """Of the nodes that are grown, and have any wiring."""
     cells = grow_circuit(body)
     graphs = {}
-    for node in dict.fromkeys(sphere.node for sphere in body):
+    for node in dict.fromkeys(sphere.node for sphere in body if sphere.node.inputs):
         live = {signal for sphere, signal in cells if body[sphere].node is node}
         sent = {
             cell.neuron.channel

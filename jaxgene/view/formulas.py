@@ -4,11 +4,13 @@ from collections import Counter
 from typing import Any
 
 from jaxgene.core.errors import one_line, printable
+from jaxgene.genome import reflexes
 from jaxgene.genome.creature import Creature, short
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
 from jaxgene.genome.origin import Origin
 from jaxgene.phenotype.circuit import Address, Cell, Wire, grow_circuit
 from jaxgene.phenotype.develop import InvalidBodyError, develop, overlaps, sketch
+from jaxgene.phenotype.pack import reflex_weights
 
 _DEEPEST = 6  # neurons nested in one formula
 
@@ -70,7 +72,13 @@ def problem(creature: Creature) -> str:
 
 def summarise(creature: Creature) -> dict[str, Any]:
     body = sketch(creature)
-    cells = grow_circuit(body)
+    cells, weights = grow_circuit(body), reflex_weights(body).astype(float).round(4).tolist()
+
+    def motor(i: int) -> str:
+        graph = [motor_formula(cells, i)] * bool(body[i].node.motor or not any(weights[i]))
+        acts = [f"{words} ({size:g})" for words, size in reflexes.in_words(weights[i])]
+        return _driver(creature) or ", ".join(graph + acts)
+
     return {
         "name": creature.name,
         "about": creature.about,
@@ -85,7 +93,8 @@ def summarise(creature: Creature) -> dict[str, Any]:
                 "parent": sphere.parent,
                 "radius": round(sphere.radius, 4),
                 "position": [round(x, 4) + 0.0 for x in sphere.position],
-                "motor": (_driver(creature) or motor_formula(cells, i)) if i else None,
+                "motor": motor(i) if i else None,
+                "reflexes": reflexes.by_name(weights[i]),
             }
             for i, sphere in enumerate(body)
         ],
@@ -108,9 +117,14 @@ def motor_lines(summary: dict[str, Any]) -> list[str]:
 
 
 def headline(summary: dict[str, Any]) -> str:
+    signals = len({name for sphere in summary["spheres"] for name in sphere["reflexes"]})
+    graph = [f"live neurons {summary['live_neurons']} of {summary['neurons']}"]
+    brain = graph * bool(summary["neurons"] or not signals) + [f"reflexes {signals}"] * bool(
+        signals
+    )
     return (
         f"spheres {len(summary['spheres'])}, nodes {summary['nodes']}, links {summary['links']}, "
-        f"live neurons {summary['live_neurons']} of {summary['neurons']}"
+        + ", ".join(brain)
     )
 
 

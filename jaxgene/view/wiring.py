@@ -6,11 +6,13 @@ from typing import Any
 
 import pydantic
 
+from jaxgene.genome import reflexes
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.neurons import MOTOR, NEURON_TYPES
 from jaxgene.genome.sensors import ALL_SENSORS
 from jaxgene.phenotype.circuit import Cell, grow_circuit
 from jaxgene.phenotype.develop import grow
+from jaxgene.phenotype.pack import reflex_weights
 from jaxgene.sim.recording import Recording
 from jaxgene.view.glossary import POLICY
 
@@ -21,6 +23,7 @@ class _Cell(pydantic.BaseModel, allow_inf_nan=False):
     kind: str  # a neuron's type, or that of a motor
     inputs: list[tuple[str | None, float]] = pydantic.Field(max_length=3)  # None reads 0
     parameters: dict[str, float] = {}
+    reflexes: list[tuple[str, float]] = []  # of a motor: what each does, and its strength
 
 
 _STORED = pydantic.TypeAdapter(dict[str, _Cell])
@@ -35,6 +38,11 @@ def wiring_of(pair: Sequence[Creature], fight: Recording) -> Wiring:
             wiring[f"{first + sphere}.{name}"] = (
                 {"kind": POLICY, "inputs": []} if creature.policy else _described(cell, first)
             )
+        for sphere, weights in enumerate(reflex_weights(body).tolist()):
+            if any(weights):
+                motor = wiring[f"{first + sphere}.{MOTOR}"]
+                motor["inputs"] = [wire for wire in motor["inputs"] if wire[0]]
+                motor["reflexes"] = reflexes.in_words(weights)
         first += len(body)
     return wiring
 

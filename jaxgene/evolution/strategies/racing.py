@@ -11,6 +11,7 @@ from jaxgene.evolution.strategies import schemes
 from jaxgene.evolution.strategies.paper import Paper, State, conclude
 from jaxgene.evolution.strategy import Fights, Generation, Turn
 from jaxgene.games.outcomes import Table, both
+from jaxgene.genome.creature import dummy
 
 # The play-off has about 30 fights in every game.
 _FINALISTS, _FINAL_STARTS = 6, 2
@@ -50,19 +51,19 @@ class Racing(Paper):
             groups = species.groups(settings)
             turn.notes["race"] = _Race(groups, list(map(len, groups)), *np.zeros((3, len(members))))
         race, rounds = turn.notes["race"], settings.selection.heat_rounds
-        final = turn.round == settings.selection.heats
+        final = _heat(turn) == settings.selection.heats
         if final:
             paired = len(race.ranks) == 2
             race.running = [_FINALISTS_A_SPECIES if paired else _FINALISTS] * len(race.ranks)
         fields = race.fields
         if settings.rules.game.solo:  # as many walks as two by two would have fights
             return Fights(members, fields[0], _FINAL_WALKS if final else max(rounds // 2, 1))
-        if turn.opponents:
-            rivals = len(members) + np.arange(len(turn.opponents))
+        if opponents := [dummy()] if _heat(turn) < 0 else turn.opponents:
+            rivals = len(members) + np.arange(len(opponents))
             seated = [(own, rivals)[:: -1 if seat else 1] for seat, own in enumerate(fields)]
             against = [pair for sides in seated for pair in itertools.product(*sides)]
             starts = -(-_FINAL_WALKS // len(rivals)) if final else rounds
-            return Fights([*members, *turn.opponents], against, starts)
+            return Fights([*members, *opponents], against, 1 if _heat(turn) < 0 else starts)
         if final:
             pairs = itertools.product(*fields) if paired else itertools.combinations(fields[0], 2)
             return Fights(members, list(pairs), _FINAL_STARTS)
@@ -76,7 +77,7 @@ class Racing(Paper):
             for values in (turn.scores, np.ones_like(turn.scores), both(results, "broken"))
         )
         race.broken += broken
-        if turn.round < selection.heats:
+        if _heat(turn) < selection.heats:
             race.points += points
             race.fights += fights
             race.sort(race.mean, turn.rng)
@@ -90,6 +91,11 @@ class Racing(Paper):
             following += [members[i] for i in rank[: selection.elite]]
             following += turn.breed([members[i] for i in rank[places]], role)
         return conclude(members, following, [rank[0] for rank in race.ranks], race.mean, turn)
+
+
+def _heat(turn: Turn) -> int:
+    """-1 for that against `dummy`."""
+    return turn.round - (turn.settings.selection.dummy_heat and not turn.settings.rules.game.solo)
 
 
 def _pairing(fields: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:

@@ -6,12 +6,13 @@ numbers are unsigned there, so that one comparison checks both of an index's bou
 
 import itertools
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import jax
 
 from jaxgene.core.trees import BOOL, FLOAT, INT
-from jaxgene.genome import neurons
+from jaxgene.genome import neurons, reflexes
 from jaxgene.genome.sensors import PAPER_SENSORS, SENSORS
 from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
 from jaxgene.phenotype import pack
@@ -24,6 +25,9 @@ SCRATCH_WORDS = 256
 _TYPES = {FLOAT: "float", INT: "u32", BOOL: "u8"}
 _ENUMS = {
     "Drive": {drive.name: drive.value for drive in Drive},
+    "Urge": {name: k for k, name in enumerate(reflexes.DRIVES)},
+    "Target": {name: k for k, name in enumerate(reflexes.TARGETS)},
+    "Gate": {name: k for k, name in enumerate(reflexes.GATES)},
     "Opcode": neurons.OPCODES,
     "Sensor": {name: row for row, name in enumerate(SENSORS)},
 }
@@ -107,6 +111,8 @@ def text() -> str:
         "FIRST_ADDED": pack.FIRST_ADDED,
         "PAPER_SENSORS": len(PAPER_SENSORS),
         "SENSOR_COUNT": len(SENSORS),
+        "REFLEX_COUNT": len(reflexes.SIGNALS),
+        "TARGET_COUNT": len(reflexes.TARGETS),
         "OPCODE_COUNT": len(neurons.OPCODES),
         "SIGNAL_LIMIT": neurons.SIGNAL_LIMIT,
         "TINY": neurons.TINY,
@@ -121,12 +127,42 @@ def text() -> str:
         lines.append(f"enum class {name} : u32 {{ {listed} }};")
     ranges = "".join(f"k == {k} ? {s.span!r}f : " for k, s in enumerate(SENSORS.values()))
     lines.append(f"VIEW float sensor_range(int k) {{ return {ranges}0.f; }}")
+    lines += _reflex_functions()
     sizes = [f"{a.rows} * {a.length} * {a.spec.dtype.itemsize}" for a in arrays]
     lines += [_BATCH, "inline u64 array_bytes(const Batch& batch, int number) {"]
     lines += ["    switch (number) {", *(f"    case {k}: return {n};" for k, n in enumerate(sizes))]
     lines += ["    }", "    return 0;", "}", "namespace row {"]
     lines += [_view(k, list(own)) for k, own in itertools.groupby(arrays, lambda a: a.group)]
     return "\n".join([*lines, "}", _fight_bytes(data), ""])
+
+
+def _reflex_functions() -> list[str]:
+    """Masks have a bit for each signal. A table in memory would need code of its own for a GPU."""
+    signals, needed = list(reflexes.SIGNALS.values()), reflexes.needed_sensors()
+
+    def mask(flags: Iterable[object]) -> str:
+        return f"{sum(bool(flag) << k for k, flag in enumerate(flags))}u"
+
+    def number(part: str, enum: str) -> str:
+        numbers = [_ENUMS[enum][getattr(signal, part)] for signal in signals]
+        bits = (f"({mask(n >> bit & 1 for n in numbers)} >> k & 1) << {bit}" for bit in range(3))
+        return f"VIEW u32 {part}_of(int k) {{ return {' | '.join(bits)}; }}"
+
+    aimed = (
+        f"k == {k} ? {mask(s.target == name for s in signals)} : "
+        for name, k in _ENUMS["Target"].items()
+    )
+    had = (
+        f"((senses & {own}) == {own} ? {mask(n == own for n in needed)} : 0)"
+        for own in sorted({*needed})
+    )
+    return [
+        'static_assert(REFLEX_COUNT <= 32, "masks have a bit for each signal");',
+        number("drive", "Urge"),
+        number("gate", "Gate"),
+        f"VIEW u32 signals_of(u32 k) {{ return {''.join(aimed)}0; }}",
+        f"VIEW u32 reflexes_with(u32 senses) {{ return {' | '.join(had)}; }}",
+    ]
 
 
 def _fight_bytes(data: list[_Array]) -> str:

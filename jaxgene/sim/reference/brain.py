@@ -1,5 +1,7 @@
 """Stepping a brain, with its wiring as data."""
 
+from typing import Any
+
 import jax.numpy as jnp
 from jax import Array
 
@@ -9,8 +11,11 @@ from jaxgene.phenotype.pack import ADDRESSES, FIRST_NEURON, SIGNAL_COUNT
 from jaxgene.sim.types import Brain, Signals
 
 
-def think(brain: Brain, last: Signals, sensors: Array, time: Array, dt: Array) -> Signals:
-    """Every neuron reads the fresh `sensors` [S, K], and the other neurons' previous outputs."""
+def think(
+    brain: Brain, last: Signals, sensors: Array, time: Array, dt: Array, reflex: Any = 0
+) -> Signals:
+    """Every neuron reads the fresh `sensors` [S, K], and the other neurons' previous outputs. A
+    motor adds its `reflex` [S] to its input."""
     spheres, outputs = jnp.arange(len(sensors)), last.outputs[:MAX_NEURONS]
     numbers = jnp.array(list(ADDRESSES.values())) + spheres[:, None]
     signals = jnp.zeros(SIGNAL_COUNT).at[numbers].set(jnp.column_stack([sensors, last.motors]))
@@ -19,7 +24,7 @@ def think(brain: Brain, last: Signals, sensors: Array, time: Array, dt: Array) -
     operands = Operands(a, b, c, brain.parameters.T, last.outputs, last.last_inputs, time, dt)
     real = jnp.arange(len(a)) < brain.size
     return Signals(
-        motors=jnp.clip(signals[brain.motor_source] * brain.motor_weight, -1, 1),
+        motors=jnp.clip(signals[brain.motor_source] * brain.motor_weight + reflex, -1, 1),
         outputs=jnp.where(real, compute(brain.opcode, operands), 0),
         last_inputs=jnp.where(real, a, 0),
     )

@@ -14,7 +14,7 @@ from jaxgene.phenotype.pack import FIRST_ADDED, FIRST_NEURON, FIRST_SENSOR, SIGN
 from jaxgene.settings.world import MAX_STEPS, MAX_SWEEPS
 from jaxgene.sim.blocks import specs
 from jaxgene.sim.constants import MAX_SUBSTEPS
-from jaxgene.sim.reference import referee, spheres
+from jaxgene.sim.reference import referee, reflexes, spheres
 from jaxgene.sim.reference.algebra import FIGHTS, choose, opposite, while_any
 from jaxgene.sim.reference.body import Command, Tree, View, build_tree
 from jaxgene.sim.reference.brain import think
@@ -140,8 +140,13 @@ def brains(model: Model, tree: Tree, view: View, data: Data) -> Signals:
     """Reads the sensors, and steps both brains."""
     time = data.steps * model.world.time_step
     sensors = _sensors(tree, view, model.game, data.steps, jnp.arange(2))
-    signals = jax.vmap(think, (0, 0, 0, None, None))(
-        model.brain, data.signals, sensors, time, model.game.tick_seconds
+    exact = jax.vmap(reflexes.signals)(tree, view, *opposite((tree, view)))
+    weights = model.brain.reflexes * (model.brain.has_reflexes[:, None] & tree.jointed)[:, None]
+    reflex = jax.vmap(reflexes.react, (0, 0, None, None, 0))(
+        weights, exact, model.game, data.steps, jnp.arange(2)
+    )
+    signals = jax.vmap(think, (0, 0, 0, None, None, 0))(
+        model.brain, data.signals, sensors, time, model.game.tick_seconds, reflex
     )
     return signals.replace(motors=jnp.where(tree.real, signals.motors, 0))
 

@@ -31,13 +31,17 @@ def sense(tree: Tree, own: View, enemy_tree: Tree, enemy: View) -> Array:
 def as_sensed(readings: Array, game: Game, steps: Array, seat: Array) -> Array:
     """A seat's `readings` [S, K] with the game's noise, and 0 for the sensors that it lacks."""
     sphere, sensor = jnp.indices(readings.shape, jnp.uint32)
-    key = _scramble(game.seed.astype(jnp.uint32) ^ _scramble((2 * steps + seat).astype(jnp.uint32)))
-    uniform = (_scramble(key + sensor * MAX_SPHERES + sphere) >> 9) / 2**22 - 1
-    noisy = readings + uniform * (
+    noisy = readings + noise(game, steps, seat, sensor, sphere) * (
         game.sensor_noise * jnp.array([sensor.span for sensor in SENSORS.values()])
     )
     present = (game.senses.astype(jnp.uint32) >> sensor & 1 == 1) & ~(game.solo & (seat == 1))
     return jnp.where(present, jnp.where(game.sensor_noise > 0, noisy, readings), 0)
+
+
+def noise(game: Game, steps: Array, seat: Array, stream: Array, sphere: Array) -> Array:
+    """From -1 to 1."""
+    key = _scramble(game.seed.astype(jnp.uint32) ^ _scramble((2 * steps + seat).astype(jnp.uint32)))
+    return (_scramble(key + stream * MAX_SPHERES + sphere) >> 9) / 2**22 - 1
 
 
 def _scramble(x: Array) -> Array:

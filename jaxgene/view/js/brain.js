@@ -16,7 +16,8 @@ const rounded = (value) => +value.toPrecision(3);
 
 /**
  * As `wiring.py` makes it. A key is "SPHERE.SIGNAL".
- * @typedef {{kind: string, inputs: [string | null, number][], parameters?: Record<string, number>}} Cell
+ * @typedef {{kind: string, inputs: [string | null, number][], parameters?: Record<string, number>,
+ *   reflexes?: [string, number][]}} Cell
  */
 
 /** @type {(key: string) => [number, string]} */
@@ -119,6 +120,8 @@ export class Brain {
       ),
       html("small", {}, meaning, settings.length > 0 && ` Here: ${settings.join(", ")}.`),
       inputs,
+      cell?.reflexes && html("p", { class: "note" }, "Its reflexes add up to this command, each by its strength:"),
+      (cell?.reflexes ?? []).map(([words, strength]) => html("p", { class: "input" }, `${strength.toFixed(2)} ${words}`)),
     );
     return { element, values, reading, cursor, inputs, unit: isNeuron ? "" : (UNITS[name.split("_").at(-1)] ?? "") };
   }

@@ -143,8 +143,9 @@ FN Real read(const Brain& brain, const Wires& wires) {
     return look_up(&brain.signals[0], wires.index) * wires.weight;
 }
 
-// Every neuron reads the fresh sensors, and the other neurons' previous outputs.
-STAGE void think(Brain& brain, float time, float dt) {
+// Every neuron reads the fresh sensors, and the other neurons' previous outputs. A motor adds
+// its `reflex` to its input.
+STAGE void think(Brain& brain, float time, float dt, Real reflex) {
     barrier();
     LOOP (int k = 0; k < brain.block_count; k++) {
         NeuronBlock& block = brain.blocks[k];
@@ -158,7 +159,7 @@ STAGE void think(Brain& brain, float time, float dt) {
         }
         block.next = clamp(value, SIGNAL_LIMIT), block.last_input = a;
     }
-    Real motors = clamp(read(brain, brain.motors), 1.f);
+    Real motors = clamp(read(brain, brain.motors) + reflex, 1.f);
     barrier();
     brain.signals[MOTOR_ROW] = motors;
     LOOP (int k = 0; k < brain.block_count; k++)

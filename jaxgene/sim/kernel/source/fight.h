@@ -2,11 +2,13 @@
 #pragma once
 #include "batch.h"
 #include "data.h"
+#include "reflexes.h"
 
 // What a fight holds besides its `Scene`, for each held side. A GPU keeps the scene in registers,
 // and this, which it needs far less often, in the thread's memory.
 struct Fight {
     Brain brains[SIDES_A_THREAD];  // of use only to a side that follows its brain
+    Reflexes reflexes[SIDES_A_THREAD];
     Details details[SIDES_A_THREAD];
     Referee referee;
     Command commands[SIDES_A_THREAD];
@@ -37,6 +39,8 @@ FN void seat(Fight& fight, Body& body, int k, const Batch& batch, u64 index, con
     fight.commands[k] = {0.f, drive != Drive::limp};
     if (must_execute(drive == Drive::brain)) {
         build_brain(fight.brains[k], row::Brain(batch, creature), body.size);
+        build_reflexes(fight.reflexes[k], row::Brain(batch, creature), batch.spheres, body,
+                       row::Game(batch, index).senses);
         if (!batch.fresh) load(fight.brains[k], row::Signals(batch, fight.rows[k]), body.size);
     }
     if (drive != Drive::brain && drive != Drive::limp) {
@@ -80,7 +84,12 @@ FN bool tick(Fight& fight, Scene& scene, const World& world, const row::Game& ga
         if (!either(thinks)) continue;
         Brain& brain = fight.brains[k];
         sense(scene, k, game, fight.referee.steps, brain.sensors_read, &brain.signals[SENSOR_ROW]);
-        think(brain, float(fight.referee.steps) * world.time_step, game.tick_seconds);
+        Real reflex = -0.f;  // which changes no sum
+        if (either(fight.reflexes[k].used)) {
+            Real command = react(scene, k, fight.reflexes[k], game, fight.referee.steps);
+            if (fight.reflexes[k].used) reflex = command;
+        }
+        think(brain, float(fight.referee.steps) * world.time_step, game.tick_seconds, reflex);
         if (thinks) fight.commands[k].speed = own(brain.signals[MOTOR_ROW]);
     }
     LOOP (u32 taken = 0; taken < game.steps_per_tick && !cancelled(); taken++) {

@@ -60,14 +60,21 @@ FN T scramble(T x) {
 }
 
 // Noise is a hash of the seed, the step, the seat, the sensor and the sphere, so it needs no state.
+FN u32 noise_key(const row::Game& game, u32 steps, u32 seat) {
+    return scramble(game.seed ^ scramble(2 * steps + seat));
+}
+
+// From -1 to 1.
+FN Real noise(u32 key, int stream) {
+    return real_of(scramble(lane_number() + (key + stream * MAX_SPHERES)) >> 9u | 0x40000000u) -
+           3.f;
+}
+
 STAGE void add_noise(const row::Game& game, u32 steps, u32 seat, u32 wanted, Readings readings) {
-    u32 key = scramble(game.seed ^ scramble(2 * steps + seat));
-    LOOP (int k = 0; k < SENSOR_COUNT; k++) {
-        if (!(wanted >> k & 1)) continue;
-        Bits bits = scramble(lane_number() + (key + k * MAX_SPHERES));
-        Real uniform = real_of(bits >> 9u | 0x40000000u) - 3.f;  // from -1 to 1
-        readings[k] = mad(uniform, game.sensor_noise * sensor_range(k), own(readings[k]));
-    }
+    u32 key = noise_key(game, steps, seat);
+    LOOP (int k = 0; k < SENSOR_COUNT; k++)
+        if (wanted >> k & 1)
+            readings[k] = mad(noise(key, k), game.sensor_noise * sensor_range(k), own(readings[k]));
 }
 
 // Those that are `wanted` and that the game has. The others keep their values.
