@@ -28,6 +28,7 @@ from .evolution.strategy import Fights as Fights
 from .evolution.strategy import Generation as Generation
 from .evolution.strategy import Strategy as Strategy
 from .evolution.strategy import Turn as Turn
+from .games.ball import Ball as Ball
 from .games.game import End as End
 from .games.game import Game as Game
 from .games.game import Setup as Setup

@@ -64,6 +64,8 @@ def audit(
     }
     if creature.policy:  # fights in MuJoCo run only brains
         peers = [name for name in peers if name != "mujoco"]
+    if game.ball:  # which Brax's physics lacks
+        peers = [name for name in peers if name != "brax"]
     results = {"default": outcomes[:starts]} | {name: elsewhere[name]() for name in peers}
     findings = {
         "creature": creature.name,

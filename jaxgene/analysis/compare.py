@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from jaxgene.analysis import matches, ratings
+from jaxgene.analysis import effects, matches, ratings, strength
 from jaxgene.analysis.matches import distinct_starts
 from jaxgene.analysis.progress import cached, win_table
+from jaxgene.analysis.runs import factors
+from jaxgene.analysis.strength import CHAMPIONS, Cost
 from jaxgene.settings import OutputSettings, Settings
 from jaxgene.settings.rules import Rules
 from jaxgene.sim.engines import Choice
 from jaxgene.store import contents
 from jaxgene.store.run import Run
 
-_IGNORED = {"seed", "game_id", "generations", "fights", *OutputSettings.model_fields}
-_CHAMPIONS = 3  # of each run, since one generation's champion may be a lucky one
+IGNORED = {"seed", "game_id", "generations", "fights", *OutputSettings.model_fields}
 
 
 def group_runs(runs: Sequence[Run]) -> dict[str, list[int]]:
@@ -49,7 +50,7 @@ def _changes(runs: Sequence[Run]) -> Iterator[dict[str, str]]:
     for run, creatures in zip(runs, contents.labels(runs), strict=True):
         changes = {k: new for k, (_, new) in Settings().differences(run.settings).items()}
         changes |= creatures | ({"own code": "unknown"} if run.info["custom"] is None else {})
-        yield {k: str(v) for k, v in changes.items() if k not in _IGNORED}
+        yield {k: str(v) for k, v in changes.items() if k not in IGNORED}
 
 
 def _label(changes: dict[str, str]) -> str:
@@ -62,33 +63,30 @@ def compare(
     most_fights: float = math.inf,
     backend: Choice = "auto",
     rules: Rules | None = None,
+    equal: Cost = "fights",
 ) -> dict[str, Any]:
-    """Each run is taken as it stood after as many simulated fights as the shortest has had, or
+    """Each run is taken as it stood when it had spent as much as the shortest, or
     `most_fights`. Each two meet in the arenas of both, unless all are to meet under `rules`."""
-    fights = [run.fights_so_far for run in runs]
-    budget = int(min(most_fights, *(total[-1] for total in fights)))
-    last = [max(int(np.searchsorted(total, budget, "right")) - 1, 0) for total in fights]
+    budget, last = strength.at_equal(runs, equal, most_fights)
     champions = [
-        matches.champions(run, max(generation - back, 0))
-        for run, generation in zip(runs, last, strict=True)
-        for back in range(_CHAMPIONS)
+        team for run in zip(runs, last, strict=True) for team in strength.last_champions(*run)
     ]
     pairs = ratings.all_pairs(len(champions))
     # One that reigned for several of a run's last generations fights once.
-    by_run = (champions[k : k + _CHAMPIONS] for k in range(0, len(champions), _CHAMPIONS))
-    new = np.array(list(map(matches.firsts, by_run))) == np.arange(_CHAMPIONS)
-    rivals = pairs[:, 0] // _CHAMPIONS != pairs[:, 1] // _CHAMPIONS
+    by_run = (champions[k : k + CHAMPIONS] for k in range(0, len(champions), CHAMPIONS))
+    new = np.array(list(map(matches.firsts, by_run))) == np.arange(CHAMPIONS)
+    rivals = pairs[:, 0] // CHAMPIONS != pairs[:, 1] // CHAMPIONS
     pairs = pairs[rivals & new.ravel()[pairs].all(axis=1)]
     homes, groups = [rules or run.settings.rules for run in runs], group_runs(runs)
     arenas = {}  # the wins and the fights in each
     for own in dict.fromkeys(homes):
         at_home = np.array([home == own for home in homes])
-        met = pairs[at_home[pairs // _CHAMPIONS].any(axis=1)]
+        met = pairs[at_home[pairs // CHAMPIONS].any(axis=1)]
         each = distinct_starts(starts, own.arena.spread)
         compute = functools.partial(_run_table, own, champions, met, each, backend)
         key = (each, backend, own, at_home.tolist())
         table = np.zeros((len(runs), len(runs)), int)
-        np.add.at(table, tuple(met.T // _CHAMPIONS), each)
+        np.add.at(table, tuple(met.T // CHAMPIONS), each)
         arenas[own] = np.array(cached(runs[0], "rivals", champions, key, compute)), table + table.T
     wins, fought = np.sum(list(arenas.values()), axis=0)
 
@@ -100,10 +98,17 @@ def compare(
                 found[name] = duel(arenas[home][0], a, b, arenas[home][1])
         return found
 
+    strengths = strength.strengths(runs, last, starts, backend, rules)["strength"]
+    varied = {name: own for name, own in factors(runs).items() if name not in IGNORED}
+    spent = (run.fights_so_far[g] for run, g in zip(runs, last, strict=True))
     return {
         "groups": groups,
         "names": name_groups(runs),
-        "fights_each": budget,
+        "fights_each": int(budget if equal == "fights" else min(spent)),
+        "equal": equal,
+        "budget": round(budget, 1),
+        "strength": strengths.tolist(),
+        "effects": effects.effects(effects.merged(varied), strengths.tolist()),
         "generations": last,
         "fights_a_pair": int(fought.max()),
         "fights": fought.tolist(),
@@ -118,7 +123,7 @@ def _run_table(
 ) -> list[list[int]]:
     """[i, j] the wins of run i's champions against run j's."""
     table = win_table(rules, champions, pairs, starts, backend)
-    return table.reshape([len(table) // _CHAMPIONS, _CHAMPIONS] * 2).sum(axis=(1, 3)).tolist()
+    return table.reshape([len(table) // CHAMPIONS, CHAMPIONS] * 2).sum(axis=(1, 3)).tolist()
 
 
 def duel(

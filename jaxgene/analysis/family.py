@@ -7,6 +7,7 @@ from jaxgene.analysis import matches, panels
 from jaxgene.analysis.knockouts import chance_of_fall
 from jaxgene.analysis.progress import cached, spread
 from jaxgene.genome.creature import Creature, dummy
+from jaxgene.genome.reflexes import in_words
 from jaxgene.genome.sensors import ALL_SENSORS
 from jaxgene.phenotype.circuit import grow_circuit
 from jaxgene.phenotype.develop import grow
@@ -16,6 +17,13 @@ from jaxgene.store.run import Run
 
 _SHOWN = 12
 _SIGNIFICANCE = 0.01  # of each step, so that about one line in ten has a false star
+
+
+class Ancestor(NamedTuple):
+    generation: int
+    member: int
+    creature: Creature
+    changes: list[str]  # since the one before
 
 
 class Milestone(NamedTuple):
@@ -48,11 +56,20 @@ def family_line(run: Run) -> list[tuple[int, int]]:
     return sorted({*line, *oldest})
 
 
-def milestones(run: Run, starts: int, backend: Choice = "auto") -> list[Milestone]:
-    """Evenly along the line."""
+def ancestors(run: Run, most: int) -> list[Ancestor]:
+    """Evenly along the line, and ending with the champion."""
     line = family_line(run)
-    line = [line[k] for k in spread(len(line), _SHOWN)] if line else []
+    line = [line[k] for k in spread(len(line), most)] if line else []
     creatures = [run.population(generation)[member] for generation, member in line]
+    return [
+        Ancestor(*line[k], creature, changes(creatures[k - 1], creature) if k else [])
+        for k, creature in enumerate(creatures)
+    ]
+
+
+def milestones(run: Run, starts: int, backend: Choice = "auto") -> list[Milestone]:
+    line = ancestors(run, _SHOWN)
+    creatures = [step.creature for step in line]
     arena = open_arena(run.settings.rules, backend)
     # Alone, it would do the very same before each judge.
     judges = [dummy(), *(() if arena.rules.game.solo else panels.judges(1, arena))]
@@ -70,10 +87,7 @@ def milestones(run: Run, starts: int, backend: Choice = "auto") -> list[Mileston
     results = (
         cached(run, "family", [*creatures, *judges], (starts, backend), compute) if line else []
     )
-    return [
-        Milestone(*line[k], creature, changes(creatures[k - 1], creature) if k else [], *results[k])
-        for k, creature in enumerate(creatures)
-    ]
+    return [Milestone(*step, *result) for step, result in zip(line, results, strict=True)]
 
 
 def changes(parent: Creature, child: Creature) -> list[str]:
@@ -85,6 +99,9 @@ def changes(parent: Creature, child: Creature) -> list[str]:
     found += _counted(len(new.neurons) - len(old.neurons), "neuron")
     found += [f"now senses {name}" for name in sorted(felt - was_felt)]
     found += [f"no longer senses {name}" for name in sorted(was_felt - felt)]
+    if new.reflexes.any() and not found:
+        change = new.reflexes.sum(axis=0) - old.reflexes.sum(axis=0)
+        found = [f"more: {words}" for words, _ in in_words(change.tolist())[:1]]
     return found or ["brain retuned" if old.digest != new.digest else "the same"]
 
 
@@ -104,6 +121,8 @@ def _senses(creature: Creature) -> set[str]:
         "enemy": "the enemy's body",
         "joint": "its joints",
         "centre": "the centre",
+        "ball": "the ball",
+        "goal": "the goal",
     }
     return {
         next((words for key, words in kinds.items() if key in name), name)

@@ -130,7 +130,8 @@ class RoundRobin:
 
     def typical_fights(self, pairs: Sequence[tuple[int, int]]) -> Iterator[Recording]:
         """For each two places in the standings: the first win of whichever took more points, under
-        sudden death if it has no other, or else their first fight. Brains are not labelled."""
+        sudden death if it has no other, or else their first fight. In a game for one it is the
+        first's attempt. Brains are not labelled."""
         seats, arena = np.array(pairs), self.simulator
         rows = [self._typical_row(i, j) for i, j in pairs]
         own = {name: column[rows] for name, column in self.fights.items()}
@@ -139,8 +140,7 @@ class RoundRobin:
         starts = np.column_stack([turns, own["offset"]])
         swapped = own["swapped"] == (own["a"] == seats[:, 0])
         if arena.rules.game.solo:
-            better = np.where(own["fitness_a"] >= own["fitness_b"], own["a"], own["b"])
-            seats = np.column_stack([better, better])
+            seats = seats[:, [0, 0]]
         from_seconds = np.where(own["tie_break"] >= 0, _sudden_death_from(arena), np.inf)
         bodies = [packed(entry.creature) for entry in self.entries]
         seen = arena.changed(sudden_death=from_seconds).recordings(bodies, seats, starts, swapped)

@@ -10,7 +10,7 @@ from jaxgene.core.errors import JaxgeneError
 from jaxgene.games.outcomes import Table
 from jaxgene.settings import OutputSettings
 from jaxgene.store import contents, names, tables
-from jaxgene.store.run import NEWICK, Run
+from jaxgene.store.run import NEWICK, STRENGTH, Run
 
 _NO_FACTORS = {"seed", "game_id", *OutputSettings.model_fields}
 
@@ -38,7 +38,11 @@ class Runs(Sequence[Run]):
 
     def table(self, name: str) -> Table:
         """The table of that `name` of every run, as in `Run.table`, with columns for the `run`,
-        its `seed`, and each setting in which the runs differ."""
+        its `seed`, and each setting in which the runs differ.
+
+        The table "strength" has a row for each run: how its champions do against a common panel,
+        after equal fights. See docs/study.md#strength.
+        """
         return tables.joined(list(self._parts(name)))
 
     def export(self, name: str, path: str | Path, *, overwrite: bool = False) -> None:
@@ -49,8 +53,16 @@ class Runs(Sequence[Run]):
 
     def _parts(self, name: str) -> Iterator[Table]:
         differing = factors(self._runs)
+        if name == STRENGTH:
+            from jaxgene.analysis.strength import at_equal, strengths
+
+            found = strengths(self._runs, at_equal(self._runs, "fights")[1])
         for k, run in enumerate(self._runs):
-            own = run.table(name)
+            own = (
+                {key: v[k : k + 1] for key, v in found.items()}
+                if name == STRENGTH
+                else run.table(name)
+            )
             about = {"run": run.label, "seed": run.settings.seed}
             # A setting such as `fights` has the name of a column.
             about |= {f"{key}_setting" if key in own else key: v[k] for key, v in differing.items()}

@@ -7,7 +7,7 @@ import numpy as np
 from jaxgene.analysis import ratings, trend
 from jaxgene.analysis.trend import Evidence, Trend
 
-_FEWEST = 8  # champions, which make two to a quarter
+FEWEST = 8  # champions, which make two to a quarter
 
 
 class _Quarter(NamedTuple):
@@ -19,10 +19,10 @@ class _Quarter(NamedTuple):
 def of_one(progress: dict[str, Any]) -> list[str]:
     """It holds the last quarter of the sampled champions against the first, and the third."""
     generations = np.array(progress["generations"])
-    if len(generations) < _FEWEST:
+    if len(generations) < FEWEST:
         return [
             "It is too early to say whether this run improved.",
-            f"That takes {_FEWEST} champions to compare, and this report has {len(generations)}.",
+            f"That takes {FEWEST} champions to compare, and this report has {len(generations)}.",
         ]
     places = np.searchsorted(generations, progress["same_as"])
     parts = np.array_split(range(len(generations)), 4)

@@ -6,10 +6,8 @@ from typing import Any
 
 from jaxgene.core.errors import JaxgeneError, one_line
 from jaxgene.core.layout import outside_records
-from jaxgene.core.own_code import name_of
 from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.evolution.scores import Fitness
-from jaxgene.evolution.strategies.paper import Paper
 from jaxgene.evolution.strategy import Strategy
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.genotype import Genotype
@@ -17,7 +15,7 @@ from jaxgene.sim.engines import Choice
 from jaxgene.store import names
 from jaxgene.store.names import Named, SettingsLike
 from jaxgene.store.run import Run
-from jaxgene.training.jobs import Job, resolve_settings
+from jaxgene.training.jobs import Job, own_strategy, resolve_settings
 from jaxgene.training.loop import Training
 
 
@@ -51,35 +49,18 @@ def evolve(
         changes: Single settings, such as `generations=60`. `founders` and `opponents` take
             creatures as well as names.
     """
-    functions = {"fitness": fitness, "mutate": mutate, "on_generation": on_generation}
-    for name, function in functions.items():
-        if function is not None and not callable(function):
-            raise JaxgeneError(f"{name} must be a function, not {function!r:.60}.")
-    if strategy is not None:
-        _check(strategy, changes.get("scheme"), fitness)
+    if on_generation is not None and not callable(on_generation):
+        raise JaxgeneError(f"on_generation must be a function, not {on_generation!r:.60}.")
+    chosen = own_strategy(strategy, fitness, mutate, changes.get("scheme"))
     founders, opponents = (_take_creatures(changes, name) for name in ("founders", "opponents"))
     label, out = out, outside_records(out)
     settings = resolve_settings(settings, out, resume, changes)
-    job = Job(out, settings, founders, opponents, mutation=mutate)
-    chosen = Paper(fitness) if strategy is None else strategy
-    with Training([job], resume, chosen, backend=backend) as training:
+    job = Job(out, settings, founders, opponents)
+    with Training([job], resume, chosen, backend=backend, mutation=mutate) as training:
         training.run(lambda step: on_generation(step.rows[0]) if on_generation else None)
     run = Run(out)
     run.label = str(label)
     return run
-
-
-def _check(strategy: object, scheme: object, fitness: object) -> None:
-    if scheme or fitness:
-        raise JaxgeneError("a strategy scores and selects by itself. Leave out scheme and fitness.")
-    if isinstance(strategy, type):
-        raise JaxgeneError(f"give an instance of the strategy, as {name_of(strategy)}().")
-    for method in ("init", "ask", "tell"):
-        if not callable(getattr(strategy, method, None)):
-            raise JaxgeneError(
-                f"the strategy {name_of(strategy)} has no method {method}. It needs init, ask and "
-                "tell."
-            )
 
 
 def _take_creatures(changes: dict[str, Any], setting: str) -> list[Creature] | None:

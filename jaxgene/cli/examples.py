@@ -12,6 +12,7 @@ EXAMPLES = {
     "replay": (
         "jaxgene replay runs/demo dummy --out fight.html",
         "jaxgene replay runs/demo@25 --fight 3 --out fight.npz",
+        "jaxgene replay runs/demo --lineage --out ancestors.html",
         "jaxgene replay fight.npz --out fight.png",
     ),
     "audit": ("jaxgene audit runs/demo",),

@@ -81,9 +81,11 @@ def define_replay(parser: flags.Parser) -> None:
     add_flag(
         parser, "--fight", "Replay fight K of the generation that A names.", type=int, metavar="K"
     )
+    add_flag(parser, "--lineage", "Show the ancestors of the run A, against B or dummy.", False)
     add_flag(parser, "--start", "Which fight of the series of `jaxgene fight`.", 0)
     add_flag(parser, "--size", "Pixels of a video or a frame. Default: 640x360")
     add_flag(parser, "--follow", "The camera stays with that creature.", metavar="a|b")
+    add_flag(parser, "--no-captions", "Leave the words out of a video or a picture.", False)
     _add_start_flags(parser)
     _add_role(parser)
     flags.add_backend(parser)
@@ -99,15 +101,46 @@ def run_replay(arguments: Namespace) -> None:
     outputs.check(arguments.out, arguments.overwrite, ENDINGS)
     size = view.parse_size(arguments.size) if arguments.size is not None else DEFAULT_SIZE
     names = ("start", "any_bearing", "seed", "fight", "role", "settings", "backend")
+    if arguments.lineage:
+        _replay_lineage(arguments, size)
+        return
     if arguments.b is None and arguments.a.lower().endswith(".npz"):
         flags.warn_of_unused(arguments, names, "on a fight that is already recorded")
         trajectory = Trajectory.load(arguments.a)
     else:
         trajectory = replay(arguments.a, arguments.b, **flags.keywords(arguments, *names))
     trajectory.save(
-        arguments.out, size=size, follow=arguments.follow, overwrite=arguments.overwrite
+        arguments.out,
+        size=size,
+        follow=arguments.follow,
+        captions=not arguments.no_captions,
+        overwrite=arguments.overwrite,
     )
     _say(f"{trajectory.summary}. Wrote {arguments.out}", trajectory.arena)
+
+
+def _replay_lineage(arguments: Namespace, size: tuple[int, int]) -> None:
+    from jaxgene.core import files, outputs
+    from jaxgene.sim.engines import open_arena
+    from jaxgene.store import names
+    from jaxgene.store.match_setup import resolve_match
+    from jaxgene.view import lineage
+
+    unused = ("start", "any_bearing", "seed", "fight", "role", "follow", "no_captions")
+    flags.warn_of_unused(arguments, unused, "with --lineage")
+    ending, (run, generation) = (
+        files.ending(arguments.out, lineage.ENDINGS),
+        names.find_generation(arguments.a),
+    )
+    del run.metrics[run.index(generation) + 1 :]
+    pair = [run.champion(), arguments.b or "dummy"]
+    (_, opponent), settings, used = resolve_match(
+        pair, arguments.settings, flags.changes(arguments)
+    )
+    arena = open_arena(settings.rules, arguments.backend)
+    with outputs.creating(arguments.out, ending, arguments.overwrite) as draft:
+        count = lineage.write_lineage(run, arena, opponent, draft, ending, size)
+    _say(f"Wrote {count} ancestors to {arguments.out}", used)
 
 
 def define_audit(parser: flags.Parser) -> None:

@@ -20,6 +20,7 @@ from jaxgene.sim.machine.placement import DEVICES
 
 log = logging.getLogger(__name__)
 _PREFIX = "setting:"
+GAME = f"{_PREFIX}game"
 _CREATURE = (
     "A creature: a name from `jaxgene list`, a .json file, a learned folder, RUN (its latest "
     "champion), RUN@25 (that of generation 25) or RUN@25:17 (member 17 of it)."
@@ -93,7 +94,7 @@ def add_settings(parser: Parser, parts: Iterable[str] = ALL) -> None:
                     "nargs": "+",
                 }
             elif field.examples:
-                options = {"metavar": "|".join(field.examples)}
+                options = {"metavar": "|".join(field.examples) + "|FILE.py:NAME" * (name == "game")}
             default = "none" if field.default_factory else json.dumps(field.default)
             group.add_argument(
                 f"--{name.replace('_', '-')}",

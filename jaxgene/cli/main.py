@@ -111,10 +111,12 @@ def _dispatch(words: list[str]) -> int | None:
     elif name not in COMMANDS:
         raise JaxgeneError(f"there is no command {name!r}. {suggest(name, COMMANDS)}")
     else:
+        from jaxgene.cli.own_code import take_games
         from jaxgene.sim.machine import placement
 
         arguments = parser_of(name).parse(words[1:])
         arguments.words = words
         with placement.chosen(getattr(arguments, "device", None)):
+            take_games(arguments)
             return _function("run", name)(arguments)
     return None

@@ -1,15 +1,17 @@
 """`jaxgene show`, `export`, `report` and `list`."""
 
 import dataclasses
+import itertools
 from argparse import Namespace
 from pathlib import Path
 
-from jaxgene.cli import flags
+from jaxgene import games
+from jaxgene.cli import flags, own_code
 from jaxgene.cli.flags import add_flag
 from jaxgene.core import files, outputs
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import destination
-from jaxgene.store.run import NEWICK, TABLES
+from jaxgene.store.run import NEWICK, STRENGTH, TABLES
 
 
 def define_show(parser: flags.Parser) -> None:
@@ -55,13 +57,13 @@ def define_export(parser: flags.Parser) -> None:
         "--table",
         "The table for a .csv. Default: the one that FILE is named after, or metrics.",
         type=str.lower,
-        choices=TABLES,
+        choices=(*TABLES, STRENGTH),
     )
     flags.add_rules(parser)
 
 
 def run_export(arguments: Namespace) -> None:
-    from jaxgene.phenotype.develop import grow
+    from jaxgene.phenotype.develop import grow, span
     from jaxgene.phenotype.pack import pack
     from jaxgene.sim.mujoco.mjcf import to_mjcf
     from jaxgene.store.match_setup import resolve_match
@@ -72,7 +74,7 @@ def run_export(arguments: Namespace) -> None:
         return
     if arguments.table:
         raise JaxgeneError("--table is written as CSV. End the name of --out in .csv.")
-    used = ["body"] if ending == ".json" else ["body", "world"]
+    used = ["body"] if ending == ".json" else ["body", "world", "game"]
     [creature], settings, arena = resolve_match(
         [arguments.a], arguments.settings, flags.changes(arguments), used
     )
@@ -81,7 +83,10 @@ def run_export(arguments: Namespace) -> None:
     else:
         body = grow(creature)
         height = max(sphere.radius - sphere.position[2] for sphere in body)
-        model = to_mjcf([pack(body)], settings.world, [height], creature.name)
+        known = games.is_known(settings.arena.game, settings.arena.game_id)
+        ball = settings.rules.game.ball if known else None
+        aside = -(span(body) + ball.radius + abs(ball.x)) if ball else 0
+        model = to_mjcf([pack(body)], settings.world, [(aside, 0, height)], creature.name, ball)
         outputs.write(arguments.out, model, ending, arguments.overwrite)
     flags.say(f"Wrote {arguments.out}" + f"\n{arena}" * (ending == ".xml"))
 
@@ -90,11 +95,13 @@ def _export_table(arguments: Namespace) -> None:
     from jaxgene.analysis.runs import Runs
     from jaxgene.store import names
 
-    if arguments.settings or flags.changes(arguments):
+    if game := getattr(arguments, "own_game", None):
+        games.register(own_code.own_game(game))
+    if arguments.settings or flags.changes(arguments).keys() - {"game" if game else ""}:
         raise JaxgeneError("a run's tables are as they were logged. Leave out the settings.")
     stem = "ancestry" if arguments.out.suffix.lower() in NEWICK else arguments.out.stem.lower()
-    table = arguments.table or (stem if stem in TABLES else "metrics")
-    if names.exists(arguments.a) and not names.is_run(arguments.a):
+    table = arguments.table or (stem if stem in (*TABLES, STRENGTH) else "metrics")
+    if table == STRENGTH or (names.exists(arguments.a) and not names.is_run(arguments.a)):
         Runs(arguments.a).export(table, arguments.out, overwrite=arguments.overwrite)
     else:
         run, generation = names.find_generation(arguments.a)
@@ -120,6 +127,18 @@ def define_report(parser: flags.Parser) -> None:
         "Several runs meet in this experiment's arena, and not in their own.",
         metavar="FILE",
     )
+    add_flag(
+        parser,
+        "--equal",
+        "Several runs are compared when they had spent the same of this. Default: fights",
+        "fights",
+        type=str.lower,
+        choices=("fights", "generations", "seconds"),
+    )
+    add_flag(
+        parser, "--figures", "Also save each chart there, as PDF.", type=Path, metavar="FOLDER"
+    )
+    own_code.add_games(parser)
     add_flag(parser, "--json", "Print the findings; write a page only with --out.", False)
     flags.add_backend(parser)
 
@@ -141,8 +160,20 @@ def run_report(arguments: Namespace) -> None:
     from jaxgene.analysis.findings import study
 
     found = study(
-        runs, arguments.champions, arguments.starts, arguments.backend, arguments.settings
+        runs,
+        arguments.champions,
+        arguments.starts,
+        arguments.backend,
+        arguments.settings,
+        arguments.equal,
     )
+    if arguments.figures:
+        from jaxgene.view import charts
+
+        for chart in itertools.chain(*charts.of_report(runs, found).values()):
+            path = arguments.figures / f"{chart.file_name}.pdf"
+            outputs.write(path, chart.pdf(), ".pdf", arguments.overwrite)
+        flags.say(f"Wrote the figures to {arguments.figures}", aside=arguments.json)
     if with_page:
         from jaxgene.view.report import report_page
 
@@ -162,6 +193,7 @@ def define_verify(parser: flags.Parser) -> None:
     add_flag(parser, "runs", "A run, or a folder of runs.", nargs="+", metavar="RUN")
     add_flag(parser, "--fights", "How many logged fights to repeat.", 200)
     add_flag(parser, "--seed", "Chooses those fights.", 0)
+    own_code.add_games(parser)
     flags.add_device(parser)
     flags.add_json(parser)
 

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import logging
 import math
+import re
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,12 +12,13 @@ from typing import Any
 
 import oslex
 
-from jaxgene.cli import flags
+from jaxgene.cli import flags, own_code
 from jaxgene.cli.flags import add_flag
 from jaxgene.cli.stopping import stopping_if
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.files import resolved
 from jaxgene.core.layout import outside_records
+from jaxgene.core.own_code import flags_for
 from jaxgene.core.schema import spelling
 from jaxgene.settings import Settings
 
@@ -80,6 +82,7 @@ def _add_common(parser: flags.Parser) -> None:
         metavar="N",
     )
     flags.add_settings(parser)
+    own_code.add_methods(parser)
     group = parser.add_argument_group("hardware (only the backend alters results, by rounding)")
     flags.add_backend(group)
     add_flag(group, "--threads", "The most cores, and GPUs, to use.", type=flags.count(4096))
@@ -115,11 +118,10 @@ def run_branch(arguments: Namespace) -> None:
         _train(arguments, {out: (begun, changes)})
         return
     run, generation = names.find_generation(arguments.source)
-    if custom := run.info["custom"]:
+    if lacking := flags_for(run.info["custom"] or {}, own_code.methods(arguments)):
         log.warning(
-            "%s ran with Python of its own (%s), which this branch does not. To keep it, call "
-            "jaxgene.evolve with it and founders=%r.",
-            *(run.label, ", ".join(custom.values()), f"{run.label}@{generation}:all"),
+            "%s ran with Python of its own, which this branch does not. To keep it, add %s.",
+            *(run.label, lacking),
         )
     changes["founders"] = [f"{Path(run.label)}@{generation}:all"]
     opponents = None if "opponents" in changes else run.opponents
@@ -146,18 +148,20 @@ def run_sweep(arguments: Namespace) -> None:
     axes, given = [], set(map(spelling, flags.changes(arguments)))
     for text in arguments.vary:
         name, _, values = text.partition("=")
-        if not values or "/" in text or "\\" in text:
+        read = own_code.game_or_name if spelling(name) == "game" else str
+        axis = [(name, read(value.strip())) for value in values.split(",")]
+        if not values or re.search(r"[/\\]", "".join(map(_folder_word, axis))):
             raise JaxgeneError(f"--vary takes NAME=A,B, not {text!r}.")
         if spelling(name) in given:
             raise JaxgeneError(f"{name} is given twice. Put all its values in one --vary.")
         given.add(spelling(name))
-        axes.append([(name, value.strip()) for value in values.split(",")])
+        axes.append(axis)
     if len(arguments.experiments) * math.prod(map(len, axes)) > MAX_SWEEP:
         raise JaxgeneError(f"a sweep has at most {MAX_SWEEP:,} combinations. Split it up.")
     arguments.resume = True
     plans: dict[Path, tuple[Settings, dict[str, Any]]] = {}
     for experiment, choice in itertools.product(arguments.experiments, itertools.product(*axes)):
-        out = _out(arguments) / ",".join([Path(experiment).stem, *map("=".join, choice)])
+        out = _out(arguments) / ",".join([Path(experiment).stem, *map(_folder_word, choice)])
         if out in plans:
             raise JaxgeneError(f"two runs would share {out}. Give each its own name or value.")
         # Read now, so that a bad one is refused at once, and a later edit changes nothing.
@@ -171,6 +175,11 @@ def run_sweep(arguments: Namespace) -> None:
         _train(arguments, pair, relatives=run_folders([whole]) if naming else ())
 
 
+def _folder_word(choice: tuple[str, Any]) -> str:
+    name, value = choice
+    return f"{name}={getattr(value, 'name', value)}"
+
+
 def _train(
     arguments: Namespace,
     plans: dict[Path, tuple[Any, Any]],
@@ -180,9 +189,11 @@ def _train(
     """`plans` are the settings and the changes to them, by folder."""
     from jaxgene.cli.progress import Progress
     from jaxgene.training import cluster
-    from jaxgene.training.jobs import jobs_for
+    from jaxgene.training.jobs import jobs_for, own_strategy
     from jaxgene.training.loop import Training
 
+    own = own_code.methods(arguments)
+    strategy = own_strategy(**own, scheme=flags.changes(arguments).get("scheme"))
     place = cluster.find(arguments.slurm, arguments.coordinator, arguments.hosts, arguments.host_id)
     leader = place is None or place.number == 0
     plans = plans if leader else {}
@@ -195,7 +206,13 @@ def _train(
     ]
     progress = Progress()
     with Training(
-        jobs, arguments.resume, None, leader, arguments.backend, arguments.threads
+        jobs,
+        arguments.resume,
+        strategy,
+        leader,
+        arguments.backend,
+        arguments.threads,
+        own.get("mutate"),
     ) as training:
         if place:
             from jaxgene.training import hosts
@@ -213,7 +230,8 @@ def _train(
                 flags.say(said, aside=True)
             raise
     for out in plans:
-        _announce_end(out, [job.out for job in jobs if job.out.is_relative_to(resolved(out))])
+        runs = [job.out for job in jobs if job.out.is_relative_to(resolved(out))]
+        _announce_end(out, runs, getattr(arguments, "own_game", None))
 
 
 def _resuming(words: list[str]) -> str:
@@ -222,11 +240,12 @@ def _resuming(words: list[str]) -> str:
     return oslex.join(["jaxgene", *before, "--resume", *words[end:]])
 
 
-def _announce_end(out: Path, runs: list[Path]) -> None:
+def _announce_end(out: Path, runs: list[Path], game: str | None) -> None:
     from jaxgene.store.run import Run
     from jaxgene.store.status import describe_invalid, invalid_share
 
     invalid = describe_invalid(invalid_share([row for run in runs for row in Run(run).metrics]))
     folder = oslex.quote("./" * str(out).startswith("-") + str(out))
     said = f"{out} is complete.{invalid} See what evolved:\n  jaxgene report {folder}"
+    said += f" --game {oslex.quote(game)}" if game else ""
     flags.say(said, aside=True)

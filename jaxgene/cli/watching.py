@@ -3,9 +3,10 @@
 import datetime
 from argparse import Namespace
 
-from jaxgene.cli import flags
+from jaxgene.cli import flags, own_code
 from jaxgene.cli.flags import add_flag
 from jaxgene.core.errors import one_line
+from jaxgene.games import name_for
 from jaxgene.store.checks import NONE_YET
 from jaxgene.store.names import is_run, run_folders
 from jaxgene.store.run import Run
@@ -42,7 +43,7 @@ def _describe(status: Status) -> str:
             + f", live neurons {champion['live_neurons']}" * bool(champion["live_neurons"])
             for champion in status.species.values() or [status.champion]
         )
-        + f"\n  {one_line(str(status.progress['sentence'])) if status.progress else NONE_YET}"
+        + f"\n  {one_line(status.verdict[0]) if status.verdict else NONE_YET}"
     )
 
 
@@ -57,9 +58,13 @@ def define_studio(parser: flags.Parser) -> None:
         metavar="URL",
     )
     flags.add_device(parser)
+    own_code.add_games(parser)
 
 
 def run_studio(arguments: Namespace) -> None:
     from jaxgene.studio.server import serve
 
-    serve(arguments.folder, arguments.port, not arguments.no_browser, arguments.proxy_url)
+    own = {
+        name_for(own_code.own_game(text)): own_code.in_full(text) for text in arguments.own_games
+    }
+    serve(arguments.folder, arguments.port, not arguments.no_browser, arguments.proxy_url, own)

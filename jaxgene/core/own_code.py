@@ -6,7 +6,7 @@ import functools
 import inspect
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
@@ -23,6 +23,12 @@ _CHANGING = {"append", "extend", "insert", "pop", "clear", "update", "add", "set
 
 def name_of(thing: object) -> str:
     return getattr(thing, "__name__", type(thing).__name__)
+
+
+def flags_for(needed: dict[str, str], given: Container[str]) -> str:
+    """The flags that would name the code in `needed`, by role, which is not among the `given`."""
+    lacking = ((role, name) for role, name in needed.items() if role not in given)
+    return " ".join(f"--{role} FILE.py:{name}" for role, name in lacking)
 
 
 def values_of(thing: object) -> dict[str, Any]:
@@ -72,7 +78,7 @@ def _parts(thing: Any, depth: int = _DEEPEST) -> Iterator[Any]:
     """It, its methods, and the functions that it uses from its own file."""
     yield thing
     if isinstance(thing, functools.partial):
-        inner = [thing.func]
+        inner: list[Any] = [thing.func]
     elif inspect.ismethod(thing):
         inner = [thing.__self__]
     elif isinstance(thing, FunctionType):
@@ -93,7 +99,7 @@ def _given(part: Any) -> dict[str, Any]:
     if isinstance(part, functools.partial):
         return {f"argument {k + 1}": value for k, value in enumerate(part.args)} | part.keywords
     if isinstance(part, FunctionType):
-        names = part.__code__.co_varnames[: part.__code__.co_argcount]
+        names = list(part.__code__.co_varnames[: part.__code__.co_argcount])
         defaults = dict(zip(names[::-1], (part.__defaults__ or ())[::-1], strict=False))
         # A list or a table out there is more often a log than a setting.
         outer = {k: v for k, v in _outer(part).items() if not isinstance(v, list | dict)}

@@ -9,8 +9,8 @@ import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.envs.pairings import Episode, Pairings
-from jaxgene.sim.recording import SPOT, Frames, from_frames
-from jaxgene.view.render import Camera, Spheres
+from jaxgene.sim.recording import SPOT, Frames, from_frames, pitch_of
+from jaxgene.view.render import Camera, Floor, Spheres
 from jaxgene.view.trajectory import Trajectory
 
 
@@ -57,6 +57,8 @@ def _frames(states: Episode, sensors: int) -> Frames:
         sensors=seen.sensors[:count, ..., :sensors],
         motors=data.signals.motors[np.minimum(np.arange(count) + 1, count - 1)],
         neurons=np.zeros((count, 2, 0), np.float32),
+        damage=data.stats.damage[:count],
+        ball=np.hstack([data.ball.position, data.ball.orientation])[:count],
         stats=data.stats.map(lambda x: x[count - 1]),
     ).with_finite_end()
 
@@ -64,7 +66,9 @@ def _frames(states: Episode, sensors: int) -> Frames:
 def pictures(pairings: Pairings, states: Episode, size: tuple[int, int]) -> list[np.ndarray]:
     """One for each of `states`, which are NumPy arrays with one leading axis."""
     camera, seen, drawn = Camera(size), states.data.spheres, []
-    rules, game = pairings.settings.rules, pairings.game
+    rules, game, ball = pairings.settings.rules, pairings.game, states.data.ball
+    ball_radius, *pitch = pitch_of(game)
+    floor = Floor(rules.ring, rules.arena.ring_shrink, game.goal or SPOT * game.spot, tuple(pitch))
     for k, pairing in enumerate(states.pairing.tolist()):
         pair = [pairings.phenotypes[i] for i in pairings.pairs[pairing]]
         pair = pair[: 2 - game.solo]
@@ -72,11 +76,11 @@ def pictures(pairings: Pairings, states: Episode, size: tuple[int, int]) -> list
         real[1] &= not game.solo
         position, orientation = np.nan_to_num(seen.position[k][real]), seen.orientation[k][real]
         radius, (side, number) = np.concatenate([c.radius for c in pair]), np.nonzero(real)
-        target = (position.min(axis=0) + position.max(axis=0)) / 2
-        distance = max(float(camera.distance_to_fit(position, radius, target)), 3.0)
         spheres = Spheres(position, orientation, radius, side, number == 0)
-        ring = max(rules.ring - rules.arena.ring_shrink * float(states.data.seconds[k]), 0)
-        drawn.append(
-            np.array(camera.draw(spheres, target, distance, ring, game.goal or SPOT * game.spot))
-        )
+        spheres = spheres.with_ball(np.append(ball.position[k], ball.orientation[k]), ball_radius)
+        target = (spheres.position.min(axis=0) + spheres.position.max(axis=0)) / 2
+        distance = max(float(camera.distance_to_fit(spheres.position, spheres.radius, target)), 3.0)
+        now = floor._replace(left=int(states.data.stats.first_root[k, :, 0].argmin()))
+        now = now.at(float(states.data.seconds[k]))
+        drawn.append(np.array(camera.draw(spheres, target, distance, now)))
     return drawn

@@ -102,12 +102,13 @@ class VectorFightEnv(VectorEnv):
             given = {"start": self._seed_each(list(seed))} | given
         else:
             super().reset(seed=seed)
-        seen = self._episodes.begin(*self._episodes.draw_both(self.np_random, given), mask)
+        start, pairing = self._episodes.draw_both(self.np_random, given)
+        seen = self._episodes.begin(start, pairing, mask)
         self._over &= ~mask
         self._steps *= ~mask
         return seen[self._side], self._info(None, mask)
 
-    def _seed_each(self, seeds: list[Any]) -> list[int]:
+    def _seed_each(self, seeds: list[Any]) -> list[Any]:
         """Gives their first starts."""
         if len(seeds) != self.num_envs:
             raise JaxgeneError(f"give one seed, or one for each of {self.num_envs} environments.")

@@ -18,7 +18,7 @@ def system_of(pair: Sequence[Phenotype], world: WorldSettings) -> base.System:
     """The agent's body and motors. Its `mj_model` is for drawing, and holds both creatures."""
     with jax.core.eval_context(), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that Brax's physics is no longer maintained
-        system = mjcf.loads(to_mjcf(pair[:1], world, [1.0]))
+        system = mjcf.loads(to_mjcf(pair[:1], world, [(0, 0, 1)]))
     return system.replace(mj_model=_puppets(pair))
 
 

@@ -12,7 +12,7 @@ from jaxgene.genome import reflexes
 from jaxgene.genome.create import random_genotype
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.crossover import crossover
-from jaxgene.genome.genotype import Genotype, brain_genes
+from jaxgene.genome.genotype import Genotype, Link, Node, brain_genes
 from jaxgene.genome.mutate import mutate
 from jaxgene.genome.reflex_genes import has_reflexes
 from jaxgene.genome.repertoire import PAPER, Repertoire
@@ -142,7 +142,10 @@ def _keeps_frozen(freeze: str, parent: Creature, genotype: Genotype, phenotype: 
 
 
 def _brain_of(genotype: Genotype) -> list[tuple]:
-    genes = [*genotype.nodes, *(link for link in genotype.links if link.reflexes)]
+    genes: list[Node | Link] = [
+        *genotype.nodes,
+        *(link for link in genotype.links if link.reflexes),
+    ]
     return [(gene.id, brain_genes(gene)) for gene in genes]
 
 

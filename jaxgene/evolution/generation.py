@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -70,6 +70,8 @@ class Result(NamedTuple):
     cells: Sequence[str] | None = None  # [P] the place that each holds in an archive
     species: Sequence[str] | None = None  # [P] each one's role, in a game that has roles
     champions: Mapping[str, int] = {}  # by role; the first is `champion`
+    columns: Mapping[str, Any] = {}  # the strategy's own, [P] each
+    metrics: Mapping[str, Any] = {}
 
 
 def begin(
@@ -220,6 +222,8 @@ def _conclude(
         cells=ended.cells,
         species=species,
         champions=champions,
+        columns=ended.columns or {},
+        metrics=ended.metrics or {},
     )
 
 

@@ -45,7 +45,11 @@ def measure(result: Result) -> dict[str, Any]:
         ours = np.isin(outcomes["creatures"][:, seat], members_of)  # and not a fixed opponent's
         own["won_share"] = _mean(outcomes["winner"][ours] == seat)
         row |= {f"{role}_{name}": value for name, value in own.items()}
-    return {name: v if isinstance(v, int) else round(float(v), 5) for name, v in row.items()}
+    row = {name: v if isinstance(v, int) else round(float(v), 5) for name, v in row.items()}
+    for name, values in result.columns.items():
+        best = values[[result.champion]]
+        row |= {f"mean_{name}": _mean(values), f"champion_{name}": _mean(best)}
+    return row | {name: value.item() for name, value in result.metrics.items()}
 
 
 def _of_group(

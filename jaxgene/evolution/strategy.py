@@ -52,6 +52,9 @@ class Generation(NamedTuple):
         fitness: One number for each creature. The default is its mean over its fights.
         cells: The place that each holds in an archive, such as "c7", or "" for none.
         species: In a game with roles, each one's role. The default is the one that it played most.
+        columns: Your own numbers for the `creatures` table, one for each creature, by name. Each
+            also gives the metrics `mean_NAME` and `champion_NAME`.
+        metrics: Your own numbers for this generation's row of metrics, by name.
     """
 
     state: Any
@@ -60,6 +63,8 @@ class Generation(NamedTuple):
     fitness: Sequence[float] | np.ndarray | None = None
     cells: Sequence[str] | None = None
     species: Sequence[str] | None = None
+    columns: Mapping[str, ArrayLike] | None = None
+    metrics: Mapping[str, float] | None = None
 
 
 class Turn:

@@ -1,11 +1,12 @@
 """Checking what a strategy gives. A check raises `ValueError` with the mend."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from jaxgene.evolution import logged
 from jaxgene.evolution.births import identity
 from jaxgene.evolution.snapshot import AGENT
 from jaxgene.evolution.strategy import CELL, Fights, Generation
@@ -94,7 +95,30 @@ def generation(ended: Generation, settings: Settings, weighed: Container[int]) -
             raise ValueError(f"fitness must be {len(population)} finite numbers, or NaN for none")
         fitness = fitness.astype(float)
     cells = None if ended.cells is None else _cells(list(ended.cells), len(population))
-    return Generation(ended.state, population, champions, fitness, cells, species)  # type: ignore[arg-type]
+    columns = _logged(ended.columns, "columns", (len(population),), roles)
+    metrics = _logged(ended.metrics, "metrics", (), roles)
+    for name in {f"{kind}_{own}" for own in columns for kind in ("mean", "champion")} & {*metrics}:
+        raise ValueError(f"the metric {name} is made from a column. Leave it out")
+    return Generation(ended.state, population, champions, fitness, cells, species, columns, metrics)  # type: ignore[arg-type]
+
+
+def _logged(
+    given: Any, what: str, shape: tuple[int, ...], roles: tuple[str, ...]
+) -> dict[str, Any]:
+    if not isinstance(given, Mapping | None) or len(given or ()) > 100:
+        raise ValueError(f"{what} must be a dict of up to 100 names")
+    found = {name: np.array(value) for name, value in (given or {}).items()}
+    for name, value in found.items():
+        if not (isinstance(name, str) and logged.is_own(name, roles)):
+            raise ValueError(
+                f"{what} cannot have the name {name!r:.60}. Choose one of letters, digits and _ "
+                "that is not built in"
+            )
+        sound = value.shape == shape and value.dtype.kind in "biuf" and not np.isinf(value).any()
+        if not sound or (not shape and np.isnan(value)):
+            wanted = f"{shape[0]} numbers, or NaN for none" if shape else "a finite number"
+            raise ValueError(f"{name} in {what} must be {wanted}")
+    return found
 
 
 def _cells(given: list[Any], size: int) -> list[str]:

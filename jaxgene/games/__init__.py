@@ -10,8 +10,10 @@ from typing import Any
 from jaxgene.core.errors import JaxgeneError, suggest
 from jaxgene.core.schema import spelling
 from jaxgene.games import identity
+from jaxgene.games.boxing import BOXING
 from jaxgene.games.chase import CHASE
 from jaxgene.games.combat import COMBAT
+from jaxgene.games.football import FOOTBALL
 from jaxgene.games.game import NAME, Game
 from jaxgene.games.hill import HILL
 from jaxgene.games.sumo import SUMO
@@ -19,7 +21,7 @@ from jaxgene.games.walk import WALK
 
 __all__ = ["BUILT_IN", "COMBAT", "Game", "find", "is_known", "name_for", "register"]
 
-BUILT_IN = {game.name: game for game in (COMBAT, SUMO, HILL, CHASE, WALK)}
+BUILT_IN = {game.name: game for game in (COMBAT, SUMO, HILL, CHASE, WALK, BOXING, FOOTBALL)}
 _CUSTOM = "custom:"
 # By name and ID. Each is also the latest under the first part of its ID, and under none.
 _known = {(name, ""): game for name, game in BUILT_IN.items()}
@@ -61,10 +63,10 @@ def find(name: str, game_id: str = "") -> Game:
     if is_known(name):
         raise JaxgeneError(
             f"the game {name} that was given is not the one that was played: its rules or its "
-            "results differ. Give that one, or pass this one as game= to play it instead."
+            "results differ. Give that one, or name this one as the game to play."
         )
     raise JaxgeneError(
-        f"the game {name} is defined in Python, and files hold only its name. Pass the "
-        "jaxgene.Game as game= in Python, or fight its creatures in a built-in game. See "
-        "docs/own-game.md."
+        f"the game {name} is defined in Python, and files hold only its name. Add --game "
+        "FILE.py:NAME, or pass the jaxgene.Game as game= in Python. Its creatures can also fight "
+        "in a built-in game."
     )

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.games.ball import Ball
 from jaxgene.games.measures import Measures
 from jaxgene.games.starts import uniform
 from jaxgene.genome.sensors import ALL_SENSORS, sensors_of
@@ -106,6 +107,10 @@ class Game:
             creature's touch does, which needs `roles`.
         ring: A root farther than this from the centre ends the fight. In metres; 0 for none.
         goal: A root nearer than this to the centre ends the fight. In metres; 0 for none.
+        knockout: Dealing so much damage by blows ends the fight. In joules; 0 for none.
+        scoreboard: Whether creatures sense their lead in damage and the time left, and replays
+            show the damage.
+        ball: A free `Ball`, if there is one.
         solo: There is no opponent. The second column of every array is then ignored.
         roles: Two names, if the sides differ. The first of a pair then always has the first.
         centre: Whether creatures sense the centre.
@@ -122,6 +127,9 @@ class Game:
     touch: bool | Literal["first"] = False
     ring: float = 0.0
     goal: float = 0.0
+    knockout: float = 0.0
+    scoreboard: bool = False
+    ball: Ball | None = None
     solo: bool = False
     roles: tuple[str, ...] = ()
     centre: bool = True
@@ -138,8 +146,8 @@ class Game:
                     f"a game's {name} must be {wanted}, not {getattr(self, name)!r:.60}."
                 )
         conflicts = {
-            "a solo game has no opponent, so leave out touch, roles and winner": self.solo
-            and (self.touch or self.roles or self.winner),
+            "a solo game has no opponent, so leave out touch, knockout, roles and winner": self.solo
+            and (self.touch or self.knockout or self.roles or self.winner),
             'with touch="first" the sides differ, so give them roles': self.touch == "first"
             and not self.roles,
             "a goal that fills the ring ends every fight at once. Make it smaller": 0
@@ -157,9 +165,9 @@ class Game:
         def is_name(value: Any) -> bool:
             return isinstance(value, str) and bool(re.fullmatch(NAME, value))
 
-        def is_radius(value: Any) -> bool:
+        def is_amount(value: Any, most: float = _FARTHEST) -> bool:
             real = isinstance(value, numbers.Real) and not isinstance(value, bool)
-            return real and 0 <= value <= _FARTHEST
+            return real and 0 <= value <= most
 
         def each(names: str, test: Callable[[Any], Any], wanted: str) -> dict[str, tuple[Any, str]]:
             return {name: (test(getattr(self, name)), wanted) for name in names.split()}
@@ -173,8 +181,10 @@ class Game:
             **each("score", callable, "a function"),
             **each("winner start", lambda f: f is None or callable(f), "a function"),
             **each("touch", lambda v: isinstance(v, bool) or v == "first", 'a flag, or "first"'),
-            **each("ring goal", is_radius, f"a radius from 0 to {_FARTHEST} m"),
-            **each("solo centre spot", lambda v: isinstance(v, bool), "True or False"),
+            **each("ring goal", is_amount, f"a radius from 0 to {_FARTHEST} m"),
+            **each("solo centre spot scoreboard", lambda v: isinstance(v, bool), "True or False"),
+            **each("knockout", lambda v: is_amount(v, 1e9), "a number of joules, or 0"),
+            **each("ball", lambda v: isinstance(v, Ball | None), "a jaxgene.Ball"),
             **each("roles", are_roles, "two different names"),
             **each("wins unit", lambda v: isinstance(v, str) and len(v) < 1000, "a short text"),
         }
@@ -193,7 +203,18 @@ class Game:
     @property
     def sensors(self) -> tuple[str, ...]:
         """Those that it has. The others read 0."""
-        return sensors_of("body", *["enemy"] * (not self.solo), *["centre"] * self.centre)
+        groups = "body", *["enemy"] * (not self.solo), *["centre"] * self.centre
+        return sensors_of(*groups, *self.added_senses)
+
+    @property
+    def added_senses(self) -> tuple[str, ...]:
+        """The groups of sensors that only some games of one's own have."""
+        had = {
+            "score": self.scoreboard,
+            "ball": self.ball,
+            "goal": self.ball and self.ball.goal_width,
+        }
+        return tuple(group for group, has in had.items() if has)
 
     @property
     def observed(self) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from jaxgene.core import checksums, own_code
 from jaxgene.core.errors import JaxgeneError
+from jaxgene.games.ball import Ball
 from jaxgene.games.game import End, Game
 from jaxgene.games.measures import Measures
 from jaxgene.games.starts import uniform
@@ -22,7 +23,7 @@ _STARTS = np.arange(3 * _FIGHTS, dtype=np.float32).reshape(-1, 3) / (30 * _FIGHT
 def values_of(game: Game) -> dict[str, Any]:
     """Its arguments that bear on results and are not at their defaults, and those of its
     functions."""
-    found = {}
+    found: dict[str, Any] = {}
     for field in dataclasses.fields(game):
         value = getattr(game, field.name)
         if field.name in _FUNCTIONS:
@@ -33,17 +34,22 @@ def values_of(game: Game) -> dict[str, Any]:
 
 
 def _as_json(value: Any) -> Any:
+    if isinstance(value, Ball):
+        return dataclasses.asdict(value)
     if isinstance(value, tuple):
         return list(value)
     return value if isinstance(value, bool | str) else float(value)
 
 
 def id_of(game: Game) -> str:
-    """A checksum of its rules and results, a hyphen, and one of its functions' values."""
+    """A checksum of its rules and results, a hyphen, and one of its functions' values. Its
+    `added_senses` follow, for the processes that breed, which have only the ID."""
     values = values_of(game)
     rules = {name: value for name, value in values.items() if hasattr(game, name)}
     results = checksums.of(repr([rules, *_results(game)]).encode())
-    return f"{results[:8]}-{checksums.of(repr(values).encode())[:4]}"
+    return "+".join(
+        [f"{results[:8]}-{checksums.of(repr(values).encode())[:4]}", *game.added_senses]
+    )
 
 
 def agree(one: str, other: str) -> bool:

@@ -33,6 +33,10 @@ class Measures(Arrays):
     # seconds for which no sphere of it touched the floor
     airborne_seconds: Any = array(FLOAT, column=True)
     mean_height: Any = array(FLOAT, column=True)  # m, of its centre of mass
+    damage: Any = array(FLOAT, column=True)  # J, that it dealt by blows
+    ball: Any = array(FLOAT, 3)  # [F, 2, 3] m, where the ball ended, alike for both; 0 if none
+    ball_closest: Any = array(FLOAT)  # m, the nearest that its surface came to the ball's
+    scored: Any = array(BOOL)  # whether the ball went into the goal that it attacks
 
 
 class Stats(Measures):

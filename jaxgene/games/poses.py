@@ -73,6 +73,16 @@ def _centres(
     return radius, centres
 
 
+def gaps_to(
+    point: Sequence[float], creatures: Sequence[Phenotype], poses: np.ndarray
+) -> np.ndarray:
+    """[C] from a point to the nearest surface of each creature, in its pose [C, 7 + S]."""
+    size = max(creature.size for creature in creatures)
+    radius, centres = _centres(creatures, poses[:, ORIENTATION], poses[:, ANGLES][:, :size])
+    distance = np.linalg.norm(centres + poses[:, None, POSITION] - point, axis=-1)
+    return np.where(radius > 0, distance - radius, np.inf).min(axis=1)
+
+
 def _facing_x(root: np.ndarray) -> np.ndarray:
     """Orientations [C, 4], turned about z until their own x axis points along the world's."""
     w, x, y, z = root.T

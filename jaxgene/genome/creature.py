@@ -109,7 +109,7 @@ class Creature(Displayed):
             record.root_radius,
             (root._replace(body_reflexes=reflexes.from_names(record.reflexes)), *rest),
             tuple(
-                Link(**vars(link) | {"reflexes": reflexes.from_names(link.reflexes)})
+                Link(**vars(link))._replace(reflexes=reflexes.from_names(link.reflexes))
                 for link in record.links
             ),
         )

@@ -32,8 +32,8 @@ def copy_limb(
     link_ids = {link.id: new_id(rng) for link in inner}
 
     def copy_layer(weights: Weights) -> Weights:
-        signals = zip(weights, SIGNALS.values(), strict=False)
-        return tuple(w * (sign if own.drive in _HANDED_DRIVES else 1) + 0.0 for w, own in signals)
+        handed = ((s.drive in _HANDED_DRIVES) != (s.gate == "aside") for s in SIGNALS.values())
+        return tuple(w * sign**flips + 0.0 for w, flips in zip(weights, handed, strict=False))
 
     def copy_link(link: Link, name: str, parent: str) -> Link:
         turned = link._replace(azimuth=sign * link.azimuth + 0.0, twist=sign * link.twist + 0.0)

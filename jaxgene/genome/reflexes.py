@@ -31,12 +31,19 @@ TARGETS = {
     "enemy": ("enemy", "the enemy"),
     "threat": ("enemy", "the enemy's nearest threat"),
     "centre": ("centre", "the centre"),
+    "ball": ("ball", "the ball"),
+    "behind_ball": ("goal", "a place behind the ball"),
+    "goal": ("goal", "the goal"),
 }
 GATES = {
     "always": ("body", ""),
     "grounded": ("body", " while on the floor"),
     "near": ("body", " when near it"),
     "threatened": ("enemy", " when its root is in danger"),
+    "leading": ("score", " when ahead on points, and the reverse when behind"),
+    "late": ("score", " as time runs out"),
+    "lined_up": ("goal", " when the goal lies beyond it"),
+    "aside": ("goal", " when the goal lies to its left, and the reverse when to its right"),
 }
 
 
@@ -74,6 +81,16 @@ SIGNALS = {
     "centre_circle": Signal("circle", "centre"),
     "centre_reach": Signal("reach", "centre"),
     "sweep_onward": Signal("sweep"),
+    "roll_leading": Signal("roll", "enemy", "leading"),
+    "roll_late": Signal("roll", "enemy", "late"),
+    "ball_roll": Signal("roll", "ball"),
+    "ball_circle": Signal("circle", "ball"),
+    "ball_reach_near": Signal("reach", "ball", "near"),
+    "ball_roll_lined_up": Signal("roll", "ball", "lined_up"),
+    "ball_circle_aside": Signal("circle", "ball", "aside"),
+    "behind_ball_roll": Signal("roll", "behind_ball"),
+    "behind_ball_circle": Signal("circle", "behind_ball"),
+    "goal_roll": Signal("roll", "goal"),
 }
 NAMES = tuple(SIGNALS)
 

@@ -41,6 +41,10 @@ SENSORS = {
     "joint_angle": Sensor("body", math.tau, -math.pi, math.pi, _ANGLE),
     "joint_velocity": Sensor("body", 20.0, -math.inf, math.inf, _VELOCITY),  # the default motor's
     **_bearing("centre", "centre", "the centre of the arena"),
+    "lead": Sensor("score", 2.0, -1, 1, "Its lead in damage, from -1 far behind to 1 far ahead."),
+    "time_left": Sensor("score", 1.0, 0, 1, "The share of the fight's time that is left."),
+    **_bearing("ball", "ball", "the ball"),
+    **_bearing("goal", "goal", "the goal that it attacks"),
 }
 ALL_SENSORS = tuple(SENSORS)
 PAPER_SENSORS = ALL_SENSORS[:9]

@@ -190,7 +190,7 @@ def _with(genes: Any, path: _Path, value: float) -> Any:
     if path[:1] in _LAYERS:
         weights = reflexes.filled(getattr(genes, str(step)))
         weights[int(rest[0])] = value
-        return genes._replace(**{step: reflexes.trimmed(weights)})
+        return genes._replace(**{str(step): reflexes.trimmed(weights)})
     new = _with(_read(genes, (step,)), tuple(rest), value) if rest else value
     if isinstance(step, int):
         return (*genes[:step], new, *genes[step + 1 :])

@@ -29,7 +29,7 @@ class ArenaSettings(Schema):
     game_id: str = setting(
         "",
         "Tells your own games of one name apart. It is filled in when you give the game.",
-        pattern="^([0-9a-f]{8}-[0-9a-f]{4})?$",
+        pattern="^([0-9a-f]{8}-[0-9a-f]{4}(\\+(score|ball|goal))*)?$",
     )
     fight_seconds: float = setting(
         20.0, "The time limit of a fight, in simulated seconds.", ge=0.02, le=600
@@ -117,9 +117,9 @@ class ArenaSettings(Schema):
 
     @property
     def sensors(self) -> tuple[str, ...]:
-        """Those that mutation offers. For a user's game they are all that one can have, since the
-        processes that breed know only its name."""
-        return _offered(self.game, self.blind)
+        """Those that mutation offers. For a user's game they include the enemy's and the centre's,
+        since the processes that breed know only its name and ID."""
+        return _offered(self.game, self.game_id, self.blind)
 
     @property
     def spread(self) -> float:
@@ -130,9 +130,9 @@ class ArenaSettings(Schema):
 
 
 @functools.cache  # every mutation asks
-def _offered(name: str, blind: bool) -> tuple[str, ...]:
+def _offered(name: str, game_id: str, blind: bool) -> tuple[str, ...]:
     game = games.BUILT_IN.get(name)
-    own = game.sensors if game else sensors_of("body", "enemy", "centre")
+    own = game.sensors if game else sensors_of("body", "enemy", "centre", *game_id.split("+"))
     return tuple(sensor for sensor in own if sensor not in sensors_of("enemy") * blind)
 
 
@@ -142,7 +142,7 @@ def unusable(game: games.Game) -> dict[str, str]:
     reasons = {
         "has no ring": ("ring_radius", "ring_shrink") * (not game.ring),
         "has no opponent": ("blind", "start_gap")[: 1 + own] * game.solo,
-        "scores every fight alike": ("consolation",) * (own and not (game.touch or game.ring)),
+        "scores every fight alike": ("consolation",) * (own and game.name in ("hill", "walk")),
     }
     return {name: reason for reason, names in reasons.items() for name in names}
 
@@ -198,6 +198,9 @@ class Rules(NamedTuple):
             ranges.check(self.world, self.arena.randomise.given)
         except ValueError as error:
             raise ValueError(f"randomise: {error}") from None
+        known = games.is_known(self.arena.game, self.arena.game_id)
+        if self.physics == "brax" and known and self.game.ball:
+            raise ValueError("Brax's physics has no ball. Use the physics spheres.")
         step, rate = self.world.time_step, self.arena.brain_rate
         if abs(self.steps_per_tick * step * rate - 1) > 1e-3:
             raise ValueError(

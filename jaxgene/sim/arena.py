@@ -219,6 +219,21 @@ class Arena:
         places = game.places(np.array(extents)[who], starts, self.rules.arena.start_gap)
         placed = poses.placed(poses.padded(at_rest)[who], places, starts[:, :2].astype(float))
         unsettled = np.array(broken)[who]
+        if ball := game.ball:
+            near = (
+                np.array(extents)[who] + ball.radius
+                > np.hypot(*(places[..., :2] - (ball.x, ball.y)).T).T
+            )
+            near[:, 1] &= not game.solo
+            bodies, centre = (
+                [creatures[i] for i in who[near]],
+                (ball.x, ball.y, ball.drop + ball.radius),
+            )
+            if bodies and poses.gaps_to(centre, bodies, placed[near]).min() < ball.radius:
+                raise JaxgeneError(
+                    f"the ball of the game {game.name} overlaps a creature at the start. Move the "
+                    "ball, raise start_gap, or give the game a start that leaves it room."
+                )
         if game.solo:
             placed[:, 1], unsettled[:, 1] = np.pad(_FAR_AWAY, (0, placed.shape[-1] - 7)), False
             who[:, 1], creatures = len(creatures), [*creatures, PLACEHOLDER]

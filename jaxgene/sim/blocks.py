@@ -28,7 +28,7 @@ for _kind in KINDS:
 _LOOSE = tuple(f.name for f in dataclasses.fields(Data) if "dtype" in f.metadata)  # type: ignore[arg-type]
 DATA = (_LOOSE, *((name,) for name in Data.__match_args__[len(_LOOSE) :]))  # type: ignore[attr-defined]
 RESULTS = DATA[:2]  # a call that ends its fights may leave out the others
-CREATURES, FIGHTS = ("body", "brain"), ("start", "world", "game")  # the blocks of `Model`
+CREATURES, FIGHTS = ("body", "brain"), ("start", "world", "game", "pitch")  # the blocks of `Model`
 _ALIGNMENT = 64  # bytes; JAX gives such a block to the CPU without copying it
 
 

@@ -49,3 +49,12 @@ AHEAD_SOFTNESS = 0.003  # m^2, or m^2/s^2 for a heading
 GROUNDED = 0.01  # m above the floor
 SPIN_SCALE = 0.05  # s/rad
 FIRST_REFLEX_NOISE = 32  # their streams of noise follow those of the sensors
+BEHIND_BALL = 0.8  # m from the ball, away from the goal
+
+SOFTEST_BLOW = 1.0  # m/s; spheres that close more slowly do no damage
+ROOT_BLOW = 5.0  # times the damage, on a root
+EVEN_SCORE = 50.0  # J; the sensor `lead` is the lead over this and all the damage so far
+
+BOUNCE_SPEED = 0.5  # m/s; the ball does not bounce off a sphere that closes more slowly
+BALL_SWEEPS = 8
+BALL_STILL = 1e-4  # m/s, below which it stops

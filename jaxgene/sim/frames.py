@@ -58,6 +58,8 @@ def _record(launch: Launch, fights: np.ndarray) -> Iterator[Frames]:
         each = seen.position, seen.orientation, seen.sensors[..., :columns]
         own = [data.steps[:-1, :count], *(x[spheres][:-1] for x in each)]
         own += [signals.motors[spheres][1:], signals.outputs[neurons][1:]]
+        ball = np.concatenate([data.ball.position, data.ball.orientation], axis=-1)
+        own += [data.stats.damage[:-1, :count], ball[:-1, :count]]
         parts.append([x.copy() for x in own])
         return data.done[-1].all()
 
@@ -66,14 +68,15 @@ def _record(launch: Launch, fights: np.ndarray) -> Iterator[Frames]:
     # One tick past the end shows what the brains make of the last frame.
     launch.write((last := checked(launch).replace()).replace(done=last.refused))
     watch(1)
-    steps, *of_spheres, outputs = (
+    steps, *of_spheres, outputs, damage, ball = (
         np.concatenate(x).swapaxes(0, 1) for x in zip(*parts, strict=True)
     )
     for k, (size, brain) in enumerate(zip(sizes, brains, strict=True)):
         shown = np.append(np.flatnonzero(steps[k] < steps[k, -1]), -1)
         own = [field[k, shown, :, :size] for field in of_spheres]
         stats = last.stats.map(lambda x: x[k].copy())  # noqa: B023
-        yield Frames._make([steps[k, shown], *own, outputs[k, shown, :, :brain], stats])
+        own += [outputs[k, shown, :, :brain], damage[k, shown], ball[k, shown]]
+        yield Frames._make([steps[k, shown], *own, stats])
 
 
 def probe(

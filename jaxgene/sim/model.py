@@ -13,7 +13,9 @@ from jaxgene.genome.sensors import PAPER_SENSORS, as_bits
 from jaxgene.phenotype import pack
 from jaxgene.phenotype.pack import Phenotype
 from jaxgene.settings.rules import Rules
-from jaxgene.sim.types import Body, Brain, Game, Model, Shape, Start, World
+from jaxgene.sim.types import Body, Brain, Game, Model, Pitch, Shape, Start, World
+
+_CONSTANTS = ("world", "game", "pitch")
 
 
 class Batch(NamedTuple):
@@ -57,7 +59,7 @@ class Batch(NamedTuple):
         )
         start = Start.of(np.asarray(poses, FLOAT), np.zeros(roster.shape, bool) | unsettled)
         start = start.map(np.ascontiguousarray)  # whose rows are then far faster to pick
-        model, arena = Model(body, brain, start, _zeros(World), _zeros(Game)), rules.arena
+        model, arena = Model(body, brain, start, *map(_zeros, (World, Game, Pitch))), rules.arena
         policies = {i: c.policy for i, c in enumerate(creatures) if c.policy}
         return cls(creatures, roster, model, policies, {}).changed(
             **dict(rules.world),
@@ -81,6 +83,8 @@ class Batch(NamedTuple):
             ring=rules.ring,
             ring_shrink=arena.ring_shrink,
             goal=game.goal,
+            knockout=game.knockout,
+            **dataclasses.asdict(game.ball) if game.ball else {},
             solo=game.solo,
             senses=as_bits(name for name in game.sensors if name in arena.sensors),
             sensor_noise=arena.sensor_noise,
@@ -88,18 +92,18 @@ class Batch(NamedTuple):
         )
 
     def changed(self, **constants: Any) -> Self:
-        """Each field of `World` or `Game` is one value for all the fights, or one a fight."""
+        """Each field of `World`, `Game` or `Pitch` is one value for all fights, or one each."""
 
         def with_them(group: Any) -> Any:
             own = {name: old for name, old in vars(group).items() if name in constants}
             return group.replace(**{k: np.asarray(constants[k], own[k].dtype) for k in own})
 
-        world, game = with_them(self.model.world), with_them(self.model.game)
-        return self._replace(model=self.model.replace(world=world, game=game))
+        groups = {name: with_them(getattr(self.model, name)) for name in _CONSTANTS}
+        return self._replace(model=self.model.replace(**groups))
 
     def only(self, fights: Any) -> Self:
         """It also works on JAX's arrays, with one traced index."""
-        groups = {name: getattr(self.model, name) for name in ("start", "world", "game")}
+        groups = {name: getattr(self.model, name) for name in ("start", *_CONSTANTS)}
         own = {k: group.map(lambda x: x[fights] if x.ndim else x) for k, group in groups.items()}
         return self._replace(roster=self.roster[fights], model=self.model.replace(**own))
 

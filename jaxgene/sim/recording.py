@@ -10,7 +10,7 @@ import numpy as np
 from jaxgene.core import files
 from jaxgene.core.arrays import read_arrays, to_npz
 from jaxgene.core.errors import DamageError, one_line
-from jaxgene.games import COMBAT
+from jaxgene.games import COMBAT, Game
 from jaxgene.games.measures import Stats
 from jaxgene.genome.sensors import ALL_SENSORS, PAPER_SENSORS
 from jaxgene.genome.settings import MAX_NEURONS, MAX_SPHERES
@@ -30,9 +30,11 @@ class Frames(NamedTuple):
     steps: np.ndarray  # [T] physics steps taken
     position: np.ndarray  # [T, 2, S, 3]
     orientation: np.ndarray  # [T, 2, S, 4]
-    sensors: np.ndarray  # [T, 2, S, 9], or 12 with those of the centre
+    sensors: np.ndarray  # [T, 2, S, K], up to the last that the game has
     motors: np.ndarray  # [T, 2, S]
     neurons: np.ndarray  # [T, 2, N]
+    damage: np.ndarray  # [T, 2] dealt so far
+    ball: np.ndarray  # [T, 7] its position and orientation
     stats: Stats  # at the end, [2] each
 
     def with_finite_end(self) -> "Frames":
@@ -59,7 +61,7 @@ class Recording:
     orientation: np.ndarray = _array("f", "T", "S", 4)  # [T, S, 4] quaternions, w first
     # [T, S] share of top speed, in force from this frame on
     motor_command: np.ndarray = _array("f", "T", "S")
-    # [T, S, 9], or 12 in a game with the sensors of the centre
+    # [T, S, K] the paper's 9, and up to the last that the game has
     sensors: np.ndarray = _array("f", "T", "S", "K")
     neurons: np.ndarray = _array("f", "T", "N")  # [T, N] outputs
     radius: np.ndarray = _array("f", "S")  # [S] m
@@ -82,6 +84,12 @@ class Recording:
     ring: float = _array("f", default=0.0)  # m, the ring's radius at waking; 0 for none
     ring_shrink: float = _array("f", default=0.0)  # m/s
     spot: float = _array("f", default=0.0)  # m, the radius of a mark at the origin; 0 for none
+    # [T, 2] J dealt so far, in a game with a scoreboard; otherwise it has no rows
+    damage: np.ndarray = _array("f", "D", 2, default_factory=lambda: np.zeros((0, 2)))
+    # [T, 7] its position and orientation; no rows if there is none
+    ball: np.ndarray = _array("f", "B", 7, default_factory=lambda: np.zeros((0, 7)))
+    # m: the ball's radius, the pitch's length and width, and the goals' width
+    pitch: tuple[float, ...] = _array("f", 4, default=(0.0,) * 4)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.summary}>"
@@ -103,7 +111,8 @@ class Recording:
         return f"{ending} after {self.time[-1]:.2f} s"
 
     def to_npz(self) -> bytes:
-        left_out = _OF_GAME if self.game == COMBAT.name else ()
+        left_out = _OF_GAME * (self.game == COMBAT.name) + ["damage"] * (not self.damage.size)
+        left_out += ["ball", "pitch"] * (not self.ball.size)
         arrays = {name: value for name, value in vars(self).items() if name not in left_out}
         return to_npz({"version": FORMAT_VERSION, **arrays})
 
@@ -111,7 +120,9 @@ class Recording:
     def load(cls, path: str | Path) -> Self:
         path = files.resolved(path)
         arrays = read_arrays(path, FORMAT_VERSION, list(_ARRAYS), foreign=True)
-        arrays = {name: np.array(getattr(cls, name)) for name in _OF_GAME} | arrays
+        for name in _OF_GAME:
+            make: Any = cls.__dataclass_fields__[name].default_factory
+            arrays.setdefault(name, make() if callable(make) else np.array(getattr(cls, name)))
         if problem := _misshapen(arrays) or _senseless(arrays):
             raise DamageError(f"{path} is not a trajectory: {problem}. Record the fight again.")
         values: dict[str, Any] = {}
@@ -128,7 +139,7 @@ _FRAMED = [name for name, array in _ARRAYS.items() if array["shape"][:2] == ("T"
 
 
 def _misshapen(arrays: dict[str, np.ndarray]) -> str:
-    sizes: dict[str | int, int] = {2: 2, 3: 3, 4: 4}
+    sizes: dict[str | int, int] = {2: 2, 3: 3, 4: 4, 7: 7}
     for name, wanted in _ARRAYS.items():
         kinds, shape = wanted.values()
         if name not in arrays:
@@ -142,6 +153,8 @@ def _misshapen(arrays: dict[str, np.ndarray]) -> str:
         return "it has no frames, or a number of spheres or neurons that no two creatures have"
     if not len(PAPER_SENSORS) <= sizes["K"] <= len(ALL_SENSORS) or sizes["R"] not in (0, 2):
         return "it has a number of sensors or of roles that no game has"
+    if {sizes["D"], sizes["B"]} - {0, sizes["T"]}:
+        return "its damage or its ball has another number of frames"
     longest = max(arrays[name].itemsize for name in ("names", "game", "wins", "unit", "roles"))
     if sizes["L"] not in (0, sizes["N"]) or longest > 4 * _MAX_NAME:
         return "its names are too long, or those of its neurons too few or many"
@@ -164,9 +177,13 @@ def _senseless(arrays: dict[str, np.ndarray]) -> str:
         ),
         "radius": ((arrays["radius"] >= 0.001) & (arrays["radius"] <= 10)).all(),
         "neuron_sphere": np.isin(arrays["neuron_sphere"], range(len(side))).all(),
-        **{name: 0 <= arrays[name] <= 1000 for name in ("ring", "ring_shrink", "spot")},
+        **{
+            name: np.all((arrays[name] >= 0) & (arrays[name] <= 1000))
+            for name in ("ring", "ring_shrink", "spot", "pitch")
+        },
+        "ball's radius": not arrays["ball"].size or 0.001 <= arrays["pitch"][0] <= 10,
     }
-    for name in (*_FRAMED, "neurons", "mass", "fitness"):
+    for name in (*_FRAMED, "neurons", "mass", "fitness", "damage", "ball"):
         values = arrays[name][shown] if "T" in _ARRAYS[name]["shape"] else arrays[name]
         holds[name] = not values.size or abs(values.astype(float)).max() < _MAX_VALUE
     return next((f"its {name} is impossible" for name, sound in holds.items() if not sound), "")
@@ -185,9 +202,17 @@ def other_way_round(fight: Recording) -> Recording:
         side=1 - fight.side[order],
         winner=fight.winner if fight.winner < 0 else 1 - fight.winner,
         fitness=fight.fitness[::-1],
+        damage=fight.damage[:, ::-1],
         names=fight.names[::-1],
         roles=fight.roles[::-1],
         neuron_sphere=tuple(place[list(fight.neuron_sphere)].tolist()),
+    )
+
+
+def pitch_of(game: Game) -> tuple[float, ...]:
+    ball = game.ball
+    return (
+        (ball.radius, ball.pitch_length, ball.pitch_width, ball.goal_width) if ball else (0.0,) * 4
     )
 
 
@@ -233,4 +258,7 @@ def from_frames(
         ring=float(rules.ring),
         ring_shrink=rules.arena.ring_shrink,
         spot=float(game.goal or SPOT * game.spot),
+        damage=frames.damage[: None if game.scoreboard or game.knockout else 0],
+        ball=frames.ball[: None if game.ball else 0],
+        pitch=pitch_of(game),
     )

@@ -121,6 +121,7 @@ class Game(Arrays):
     ends_at_rest: Any = array(BOOL)  # or when nothing has moved for a while
     ring: Any = array(FLOAT)  # or when a root is farther from the centre, if this is above 0,
     goal: Any = array(FLOAT)  # or when a root is nearer to the centre than this
+    knockout: Any = array(FLOAT)  # or when a side has dealt this much damage, if it is above 0
     ring_shrink: Any = array(FLOAT)  # m/s, that the ring's radius loses
     first_attacks: Any = array(BOOL)  # only a touch by seat 0 is a hit
     solo: Any = array(BOOL)  # seat 1 is a placeholder of one sphere, far away, that never moves
@@ -136,6 +137,21 @@ class Game(Arrays):
     swapped: Any = array(BOOL)
 
 
+class Pitch(Arrays):
+    """The fields of the game's `jaxgene.Ball`. There is none if the radius is 0."""
+
+    radius: Any = array(FLOAT)
+    mass: Any = array(FLOAT)
+    bounce: Any = array(FLOAT)
+    resistance: Any = array(FLOAT)
+    x: Any = array(FLOAT)
+    y: Any = array(FLOAT)
+    drop: Any = array(FLOAT)
+    pitch_length: Any = array(FLOAT)
+    pitch_width: Any = array(FLOAT)
+    goal_width: Any = array(FLOAT)
+
+
 class Model(Arrays):
     """What F fights never change, as a JAX tree of arrays with a row for each fight.
 
@@ -147,8 +163,9 @@ class Model(Arrays):
     start: Start = sides()  # the poses in which they wake
     world: World = shared()  # the physical constants
     game: Game = shared()  # what ends a fight, and what its creatures sense
+    pitch: Pitch = shared()  # the ball, if there is one, and the walls around it
     engine: Engine = dataclasses.field(default="kernel", metadata={"static": True})  # what runs it
-    # the `Game` that scores the fights; the engines do not read it
+    # the `Game` that scores the fights; the JAX engine reads only whether it has a ball
     definition: games.Game = dataclasses.field(default=games.COMBAT, metadata={"static": True})
     # Whose arena `make` used. It is no part of the tree, so a model made from this one has None.
     arena: ClassVar[Any] = None
@@ -219,6 +236,15 @@ class Signals(Arrays):
     last_inputs: Any = array(FLOAT, "N")  # each neuron's first input
 
 
+class Ball(Arrays):
+    """All 0 in a game without one."""
+
+    position: Any = array(FLOAT, 3)
+    orientation: Any = array(FLOAT, 4)
+    velocity: Any = array(FLOAT, 3)
+    spin: Any = array(FLOAT, 3)
+
+
 class Data(Arrays):
     """All that F fights change, as a JAX tree of arrays with a row for each fight.
 
@@ -236,6 +262,7 @@ class Data(Arrays):
     state: State | BraxState = sides()  # what the physics goes on from
     signals: Signals = sides()  # the motors' last commands, and the neurons' outputs
     solver: Solver = shared()  # the last contacts, from which the next step's solving starts
+    ball: Ball = shared()  # its position, orientation, velocity and spin
 
 
 class Drive(enum.IntEnum):

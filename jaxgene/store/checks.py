@@ -11,6 +11,7 @@ from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout
 
 NONE_YET = "Its progress has not been checked yet."
+_VERDICT = "analysis/verdict.json"
 
 
 class Check(NamedTuple):
@@ -55,3 +56,23 @@ def read(layout: Layout, generations: int) -> list[Check]:
 
 def write(layout: Layout, checks: list[Check]) -> None:
     files.write(layout.progress, b"".join(checksums.sealed(check._asdict()) for check in checks))
+
+
+def read_verdict(layout: Layout, generations: int) -> list[str]:
+    """The report's, if it was made of just these generations."""
+    with contextlib.suppress(JaxgeneError):
+        stored = checksums.unsealed(files.read_bytes(layout.path / _VERDICT)) or {}
+        if stored.get("of") == _last(layout, generations):
+            return stored["sentences"]
+    return []
+
+
+def write_verdict(layout: Layout, generations: int, sentences: list[str]) -> None:
+    """A folder that cannot be written just keeps none."""
+    with contextlib.suppress(JaxgeneError):
+        record = {"of": _last(layout, generations), "sentences": sentences}
+        files.write(layout.path / _VERDICT, checksums.sealed(record))
+
+
+def _last(layout: Layout, generations: int) -> list[Any]:
+    return [generations, checksums.of(files.read_bytes(layout.champion(generations - 1)))]

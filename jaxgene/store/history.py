@@ -41,6 +41,7 @@ def to_bytes(result: Result, row: Row, beside: dict[str, bytes], genotypes: byte
         arrays["cells"] = np.array(result.cells, "S")
     if result.species is not None:
         arrays["species"] = np.array(result.species, "S")
+    arrays |= {f"column_{name}": values for name, values in result.columns.items()}
     if result.guests:
         arrays["guest_genotypes"] = storage.genotypes_of(result.guests)
         arrays["guest_labels"] = storage.labels_of(result.guests)

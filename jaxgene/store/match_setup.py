@@ -42,10 +42,11 @@ class ArenaUsed:
     def __str__(self) -> str:
         whose = f"that of {one_line(self.name) or 'the given settings'}"
         whose = "the paper's" if self.source == "paper" else whose
-        whose += ", changed as asked" * bool(self.changed)
-        listed = ", ".join(f"{name} {value}" for name, value in self.rules.items())
-        listed = listed or "the paper's rules" * (self.source != "paper")
-        return " ".join([f"Arena: {whose}{f' ({listed})' * bool(listed)}.", *self.notes])
+        values = {name: f"{name} {value}" for name, value in self.rules.items()}
+        asked = ", ".join(values.pop(name, f"the paper's {name}") for name in self.changed)
+        own = ", ".join(values.values()) or "the paper's rules" * (self.source != "paper")
+        whose += f" ({own})" * bool(own) + f", changed as asked ({asked})" * bool(asked)
+        return " ".join([f"Arena: {whose}.", *self.notes])
 
 
 _GIVEN = ArenaUsed("settings", "", {})

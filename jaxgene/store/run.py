@@ -15,6 +15,7 @@ from jaxgene.core.display import Displayed
 from jaxgene.core.errors import DamageError, JaxgeneError, one_line, suggest, whole_number
 from jaxgene.core.layout import Layout
 from jaxgene.core.schema import spelling
+from jaxgene.evolution import logged
 from jaxgene.evolution.births import OPERATORS
 from jaxgene.games.outcomes import Table, columns, physics_of
 from jaxgene.genome.creature import Creature, read_creature
@@ -24,6 +25,7 @@ from jaxgene.store import agents, ancestry, history, info, storage, tables
 
 log = logging.getLogger(__name__)
 TABLES = ("metrics", "creatures", "fights", "ancestry")
+STRENGTH = "strength"  # a table that only `Runs` has
 NEWICK = (".nwk", ".newick")
 
 
@@ -72,6 +74,12 @@ class Run(Displayed):
         row = self.metrics[0] if self.metrics else {}
         roles = [name.removesuffix("_champion") for name in row if name.endswith("_champion")]
         return tuple(sorted(roles, key=lambda role: row[f"{role}_champion"] != row["champion"]))
+
+    @property
+    def logged(self) -> tuple[list[str], list[str]]:
+        """The names of its strategy's own columns, and of its own metrics."""
+        rows = list(self.metrics) if "strategy" in (self.info["custom"] or ()) else ()
+        return logged.own_names((key for row in rows for key in row), self.species)
 
     def champion(self, generation: int = -1, species: str | None = None) -> Creature:
         """A generation's best. Of two `species` it is the first's, unless one is named:
@@ -169,7 +177,8 @@ class Run(Displayed):
             return
         varied = self._varied(last) if name == "fights" and generation is None else []
         fights = functools.partial(self._fights, varied=varied)
-        part = fights if name == "fights" else self._creatures
+        creatures = functools.partial(self._creatures, own=self.logged[0])
+        part = fights if name == "fights" else creatures
         yield from self._up_to(last, part) if generation is None else [part(last)]
 
     def _up_to(self, last: int, part: Callable[[int], Table]) -> Iterator[Table]:
@@ -238,10 +247,14 @@ class Run(Displayed):
                 self._named.add(str(error))
                 log.warning("%s. %s", str(error).rpartition(". ")[0], outcome)
 
-    def _creatures(self, generation: int) -> Table:
+    def _creatures(self, generation: int, own: Sequence[str] = ()) -> Table:
         names = ("parents", "operator", "unchanged", "fitness", "spheres", "live_neurons")
-        stored = self.read(generation, *names, optional="cells parent_gaps")
+        keys = {name: f"column_{name}" for name in own}
+        stored = self.read(
+            generation, *names, optional=" ".join(["cells parent_gaps", *keys.values()])
+        )
         parents = stored.pop("parents")
+        added = {name: stored.pop(key, np.full(len(parents), np.nan)) for name, key in keys.items()}
         born = np.where(parents < 0, -1, generation - 1 - stored.pop("parent_gaps", 0))
         if self.species:
             stored["species"] = self._roles(generation)
@@ -256,7 +269,7 @@ class Run(Displayed):
             "operator": np.array(OPERATORS)[stored["operator"]],
             "primary_generation": born[:, 0],
             "secondary_generation": born[:, 1],
-        }
+        } | added
 
     def _varied(self, last: int) -> list[str]:
         """The settings of the world that a strategy has set in any generation, which need not be

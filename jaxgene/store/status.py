@@ -25,6 +25,8 @@ class Status:
     progress: dict[str, str | float] | None = None  # the latest check's fields
     # In a game with roles, the champion of each. `champion` is the first of them.
     species: dict[str, dict[str, str | float]] = dataclasses.field(default_factory=dict)
+    # The report's sentences, if it has judged these generations, or else that of the latest check.
+    verdict: list[str] = dataclasses.field(default_factory=list)
 
 
 def invalid_share(rows: list[Row]) -> float:
@@ -52,6 +54,10 @@ def status_of(run: Run) -> Status:
         return {"name": name, **sizes}
 
     made = checks.read(run.layout, run.generations)
+    judged = checks.read_verdict(run.layout, run.generations)
+    as_of, said = (
+        (latest, judged) if judged or not made else (made[-1].generation, [made[-1].sentence])
+    )
     return Status(
         run.label,
         state,
@@ -64,4 +70,5 @@ def status_of(run: Run) -> Status:
         species={role: champion(role) for role in run.species},
         invalid_share=invalid_share(run.metrics),
         progress=made[-1]._asdict() if made else None,
+        verdict=[f"Generations 0 to {as_of}. {first}" for first in said[:1]] + said[1:],
     )

@@ -17,10 +17,13 @@ log = logging.getLogger(__name__)
 
 
 def is_as_stored(run: Run, result: Result) -> bool:
-    """Whether it has the creatures and the outcomes of that generation's history."""
-    now = {"genotypes": storage.genotypes_of(result.members), "outcomes": result.outcomes}
-    stored = run.read(result.generation, *now)
-    return all(stored[name].tobytes() == array.tobytes() for name, array in now.items())
+    """Whether it has the creatures and the outcomes of that generation's history, in which
+    an earlier release kept fewer measures."""
+    genotypes, outcomes = run.read(result.generation, "genotypes", "outcomes").values()
+    fields = {*(outcomes.dtype.names or ())} & {*(result.outcomes.dtype.names or ())}
+    return genotypes.tobytes() == storage.genotypes_of(result.members).tobytes() and all(
+        outcomes[name].tobytes() == result.outcomes[name].tobytes() for name in fields
+    )
 
 
 def histories(layout: Layout) -> list[int]:

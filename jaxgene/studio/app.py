@@ -14,11 +14,11 @@ from markupsafe import Markup
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.studio import fights, plans, runs, trainers, workshop
+from jaxgene.studio import advice, brains, fights, judging, plans, runs, trainers, workshop
 from jaxgene.studio.folder import Folder
 from jaxgene.studio.guard import Guard
 from jaxgene.view import page
@@ -28,7 +28,8 @@ _ROUTES: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
         *(runs.catalogue, runs.runs, runs.run, runs.population),
-        *(fights.series, fights.fight, fights.champion, fights.export),
+        *(fights.series, fights.fight, fights.champion, fights.export, fights.stamp),
+        *(brains.brain, judging.differences, judging.stronger),
         *(workshop.creature, workshop.check, workshop.mutants, workshop.save),
         *(plans.plan, trainers.start, trainers.stop, trainers.resume),
     )
@@ -39,28 +40,48 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+# A report has no origin, so its scripts can reach neither the routes nor the browser's storage.
+_SANDBOX = (
+    "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline' data:; "
+    "style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+)
 _CHECKED = pydantic.ConfigDict(arbitrary_types_allowed=True, str_max_length=4096)
 
 
 def application(folder: Folder, token: str) -> Starlette:
-    routes = {name: pydantic.validate_call(config=_CHECKED)(f) for name, f in _ROUTES.items()}
+    checked = pydantic.validate_call(config=_CHECKED)
+    routes = {name: checked(f) for name, f in _ROUTES.items()}
     room = threading.BoundedSemaphore(_AT_ONCE)
 
     async def call(request: Request) -> Response:
         if not (function := routes.get(request.path_params["name"])):
             return _json({"error": "There is no such route."}, 404)
+        return await answer(function, await request.body())
+
+    async def answer(function: Callable[..., Any], body: bytes) -> Response:
         if not room.acquire(blocking=False):
             return _json({"error": "The studio is busy. Try again in a moment."}, 429)
         try:
-            body = await request.body()
             return await to_thread.run_sync(_answer, function, folder, body, abandon_on_cancel=True)
         except asyncio.CancelledError:  # by the server, which has waited long enough to end
             return _json({"error": "The studio has ended."}, 503)
         finally:
             room.release()
 
+    async def report(request: Request) -> Response:
+        body = json.dumps({"names": request.query_params.getlist("runs")}).encode()
+        made = await answer(checked(judging.report), body)
+        if made.media_type == "application/json":
+            text = json.loads(bytes(made.body))["error"]
+            return PlainTextResponse(text, max(made.status_code, 400), _HEADERS)
+        return HTMLResponse(made.body, headers=_HEADERS | {"Content-Security-Policy": _SANDBOX})
+
     return Starlette(
-        routes=[Route("/", _page), Route("/api/{name}", call, methods=["POST"])],
+        routes=[
+            Route("/", _page),
+            Route("/report", report),
+            Route("/api/{name}", call, methods=["POST"]),
+        ],
         middleware=[Middleware(Guard, token=token)],
     )
 
@@ -75,6 +96,7 @@ def _answer(function: Callable[..., Any], folder: Folder, body: bytes) -> Respon
         return _json({"error": f"{'.'.join(map(str, place)) or 'The request'}: {cause}."}, 400)
     except (JaxgeneError, OSError) as error:  # an answer to a sound request, so not an HTTP error
         text = str(error).replace(f"{folder.path}/", "")
+        text = advice.on_screen(text, function.__name__)
         return _json({"error": text, "exists": isinstance(error, workshop.ExistsError)})
     if isinstance(result, bytes):
         return Response(result, headers=_HEADERS, media_type="application/octet-stream")

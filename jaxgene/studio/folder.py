@@ -26,8 +26,9 @@ class Contents(NamedTuple):
 
 
 class Folder:
-    def __init__(self, path: str | Path) -> None:
-        self.path = files.resolved(path)
+    def __init__(self, path: str | Path, games: dict[str, str] | None = None) -> None:
+        """`games` are the user's own that the studio was started with: each one's flag, by name."""
+        self.path, self.games = files.resolved(path), games or {}
         if not names.exists(self.path) or not self.path.is_dir():
             raise JaxgeneError(f"{path} is not a folder. Make it, or name another.")
 
@@ -39,6 +40,13 @@ class Folder:
                 f"{name} is outside the studio's folder. Copy it there, or start the studio in a "
                 "folder above both."
             )
+        return path
+
+    def listed(self, name: str) -> Path:
+        """A place for something new, where `contents` will find it."""
+        path = self.inside(name)
+        for part in filter(_is_hidden, path.relative_to(self.path).parts):
+            raise JaxgeneError(f"the studio would not list {part}, as it is hidden. Rename it.")
         return path
 
     def name_of(self, path: Path) -> str:
@@ -84,7 +92,7 @@ class Folder:
         return found
 
     def ending_in(self, paths: list[Path], ending: str) -> list[str]:
-        return [self.name_of(path) for path in paths if path.suffix == ending][:_MOST_FILES]
+        return [self.name_of(path) for path in paths if path.suffix.lower() == ending][:_MOST_FILES]
 
 
 def _entries(path: Path) -> list[os.DirEntry[str]]:
@@ -92,4 +100,8 @@ def _entries(path: Path) -> list[os.DirEntry[str]]:
         entries = sorted(os.scandir(path), key=lambda entry: entry.name)
     except OSError:
         return []
-    return [entry for entry in entries if entry.name[0] != "." and entry.name != "node_modules"]
+    return [entry for entry in entries if not _is_hidden(entry.name)]
+
+
+def _is_hidden(name: str) -> bool:
+    return name[0] == "." or name == "node_modules"

@@ -12,6 +12,7 @@ from jaxgene.core.layout import Layout, outside_records
 from jaxgene.settings import MAX_GENERATIONS, Settings
 from jaxgene.settings.origins import paper
 from jaxgene.store import contents, names
+from jaxgene.studio.advice import on_screen
 from jaxgene.studio.folder import Folder
 from jaxgene.training import validation
 from jaxgene.training.jobs import Job, resolve_settings
@@ -43,7 +44,7 @@ def plan(folder: Folder, order: Order) -> dict[str, Any]:
     try:
         words, settings, seal = planned(folder, order)
     except JaxgeneError as error:
-        return shown | {"problem": str(error).replace(f"{folder.path}/", "")}
+        return shown | {"problem": on_screen(str(error).replace(f"{folder.path}/", ""), "plan")}
     command = oslex.join(["jaxgene", *words])
     return shown | {"command": command, "settings": described(settings), "seal": seal}
 
@@ -51,7 +52,7 @@ def plan(folder: Folder, order: Order) -> dict[str, Any]:
 def planned(folder: Folder, order: Order) -> Plan:
     if unknown := order.changes.keys() - set(_OFFERED):
         raise JaxgeneError(f"{min(unknown)} is set in an experiment file.")
-    out, own = outside_records(folder.inside(order.name)), folder.experiment(order.experiment)
+    out, own = outside_records(folder.listed(order.name)), folder.experiment(order.experiment)
     if out == folder.path or Layout(out).holds_run or (names.exists(out) and out.is_file()):
         raise JaxgeneError(f"the folder's name, {order.name}, is taken. Choose another.")
     # A budget of fights would otherwise lift the limit on generations that the page shows.
@@ -67,8 +68,9 @@ def planned(folder: Folder, order: Order) -> Plan:
 
     words = ["train", folder.word(order.experiment, names.built_in_experiments())]
     words += ["--out", folder.word(folder.name_of(out), {})]
-    for name in changes:
-        words += [f"--{name}", str(settings.flat()[name])]
+    for name in changes | ({"game": ""} if settings.arena.game in folder.games else {}):
+        value = str(settings.flat()[name])
+        words += [f"--{name}", folder.games.get(value, value)]
     for role in filter(named.get, named):
         words += [f"--{role}", *(folder.word(n, names.built_in_creatures()) for n in named[role])]
     return Plan(words, settings, checksums.of(json.dumps(sealed).encode()))

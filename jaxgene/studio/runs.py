@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import itertools
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,17 @@ from typing import Any
 import numpy as np
 
 from jaxgene import games
+from jaxgene.analysis.compare import IGNORED
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout
 from jaxgene.evolution.strategies import cells
 from jaxgene.genome.creature import Creature
 from jaxgene.genome.origin import Origin
+from jaxgene.settings import Settings
 from jaxgene.store import checks, info, names
 from jaxgene.store.status import status_of
-from jaxgene.studio import trainers
+from jaxgene.studio import advice, judging, trainers
 from jaxgene.studio.folder import Folder
 from jaxgene.studio.following import opened
 from jaxgene.studio.plans import described
@@ -39,7 +42,7 @@ def catalogue(folder: Folder) -> dict[str, Any]:
         "built_in": list(names.built_in_creatures()),
         "runs": [offer for name in found if (offer := _champions(folder, name))],
         "learned": learned,
-        "games": list(games.BUILT_IN),
+        "games": [*games.BUILT_IN, *folder.games],
         "files": [name for name in creatures if _holds(folder, name, b"radius")],
         "experiments": {n: names.about(path) for n, path in names.built_in_experiments().items()},
         "experiment_files": [n for n in experiments if Path(n).name != "pyproject.toml"],
@@ -64,24 +67,43 @@ def _holds(folder: Folder, name: str, word: bytes) -> bool:
 
 
 def runs(folder: Folder) -> list[dict[str, Any]]:
-    return [_status(folder, name) for name in folder.contents().runs]
+    return [_status(folder, name, True) for name in folder.contents().runs]
 
 
-def _status(folder: Folder, name: str) -> dict[str, Any]:
-    """Its state may also be "starting", "stopping", "failed" or "damaged"."""
+def _status(folder: Folder, name: str, listing: bool = False) -> dict[str, Any]:
+    """Its state may also be "starting", "stopping", "failed" or "damaged". One that has ended is
+    judged; in a `listing`, only if it ended while the studio was open."""
     layout = Layout(folder.inside(name))
     begun = trainers.is_alive(layout.path)
     if not layout.holds_run and (log := trainers.log_of(folder, name)):
         return {"run": name, "state": "starting" if begun else log["ended"]}
     try:
-        status = dataclasses.asdict(status_of(opened(folder, name)))
+        status = dataclasses.asdict(status_of(found := opened(folder, name)))
     except JaxgeneError as error:
         if not layout.holds_run:
             raise
         return {"run": name, "state": "damaged", "problem": str(error)}
+    status |= {"game": found.settings.arena.game, "experiment": _experiment(found.settings)}
+    if status["state"] == "complete" and found.generations:
+        status["judging"] = advice.on_screen(judging.judge_soon(found, listing), "run")
     if status["state"] == "running" and layout.stop.exists():
         return status | {"state": "stopping"}
     return status | {"state": "starting"} if begun and status["state"] == "stopped" else status
+
+
+def _experiment(settings: Settings) -> str:
+    """The built-in one that it is, but for its seed and its length. A run records no name."""
+    return _experiments().get(_method(settings), "settings of its own")
+
+
+def _method(settings: Settings) -> str:
+    return repr([value for key, value in settings.flat().items() if key not in IGNORED])
+
+
+@functools.cache
+def _experiments() -> dict[str, str]:
+    paths = names.built_in_experiments()
+    return {_method(names.load_experiment(paths[name], {})): name for name in reversed(paths)}
 
 
 def run(folder: Folder, name: str) -> dict[str, Any]:
@@ -89,8 +111,8 @@ def run(folder: Folder, name: str) -> dict[str, Any]:
     if "fights" not in status:  # it has not begun, or is damaged
         return status
     found = opened(folder, name)
-    unchecked = f"{checks.NONE_YET} The command jaxgene report can judge it at any time."
-    verdict = status["progress"]["sentence"] if status["progress"] else unchecked
+    unchecked = f"{checks.NONE_YET} Its report can judge it at any time."
+    verdict = status["verdict"] or [unchecked] * (not status.get("judging"))
     shown = {"settings": described(found.settings), "verdict": verdict, "charts": curves_of(found)}
     return status | shown
 
@@ -108,7 +130,8 @@ def population(folder: Folder, name: str, generation: int, page: int = 1) -> dic
         shown = {"champion": origin.member in best, "species": origin.species}
         return shown | {"name": source, "spheres": spheres_of(creature)}
 
-    if kept := found.cells(generation):
+    if "cells" in row:
+        kept = found.cells(generation)
         cards = {cell: card(creature, cell) for cell, creature in kept.items()}
         drawn = axes() if set(kept) <= set(cells.NAMES) else None
         return {"generation": generation, "cards": cards, "map": drawn, "page": 1, "pages": 1}

@@ -19,9 +19,11 @@ from jaxgene.studio.proxy import BehindProxy, public_address
 _HOST = "127.0.0.1"
 
 
-def serve(path: str, port: int, browser: bool, proxy_url: str | None = None) -> None:
+def serve(
+    path: str, port: int, browser: bool, proxy_url: str | None, games: dict[str, str]
+) -> None:
     """Until Ctrl-C, which is raised, so that the program ends without waiting for any fight."""
-    folder, token = Folder(path), secrets.token_urlsafe(24)
+    folder, token = Folder(path, games), secrets.token_urlsafe(24)
     try:
         listener = socket.create_server((_HOST, whole_number("--port", port, 0, 65_535)))
     except OSError as error:

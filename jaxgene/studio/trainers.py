@@ -14,8 +14,9 @@ from jaxgene.core import files
 from jaxgene.core.children import DETACHED, import_variables, kill_tree
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import Layout
-from jaxgene.store import names
+from jaxgene.store import info, names
 from jaxgene.store.lock import is_locked
+from jaxgene.studio.advice import on_screen
 from jaxgene.studio.folder import LOG, Folder
 from jaxgene.studio.plans import Order, planned
 
@@ -48,7 +49,11 @@ def log_of(folder: Folder, name: str) -> dict[str, str]:
         file.seek(max(0, path.stat().st_size - _LOG_BYTES))
         end = file.read(_LOG_BYTES).decode(errors="replace")
     lines = end.rpartition("\njaxgene train ")[2].splitlines()
-    said = [line for line in lines if line.startswith("warning: ") or "rror: " in line]
+    said = [
+        on_screen(line, "resume")
+        for line in lines
+        if line.startswith("warning: ") or "rror: " in line
+    ]
     ended = "stopped" if _STOPPED in lines else "failed"
     return {"command": command, "said": "\n".join(said[-5:]), "ended": ended}
 
@@ -69,7 +74,9 @@ def start(folder: Folder, order: Order, seal: str) -> str:
 def resume(folder: Folder, name: str) -> None:
     out = folder.inside(name)
     if names.is_run(out):
-        _launch(folder, out, ["train", "--out", folder.word(folder.name_of(out), {}), "--resume"])
+        words = ["train", "--out", folder.word(folder.name_of(out), {}), "--resume"]
+        game = folder.games.get(info.read(Layout(out))[1].arena.game)
+        _launch(folder, out, words + (["--game", game] if game else []))
     elif (path := folder.inside(out / _ORDER)).is_file():
         begun = _Begun.model_validate(files.read_json(path))
         start(folder, begun.order.model_copy(update={"name": name}), begun.seal)

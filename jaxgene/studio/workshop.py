@@ -10,7 +10,7 @@ from jaxgene.api.breeding import mutate
 from jaxgene.core import files
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import destination
-from jaxgene.genome import neurons
+from jaxgene.genome import neurons, reflexes
 from jaxgene.genome import settings as limits
 from jaxgene.genome.creature import Creature, dummy
 from jaxgene.genome.sensors import ALL_SENSORS
@@ -52,6 +52,11 @@ def rules() -> dict[str, Any]:
         "neurons": types,
         "sensors": ALL_SENSORS,
         "glossary": {name: _about(name) for name in (*ALL_SENSORS, neurons.MOTOR)},
+        "games": dict.fromkeys(games.BUILT_IN, True),
+        "reflexes": {
+            name: {"words": signal.words(1).capitalize(), "games": _games_with(k)}
+            for k, (name, signal) in enumerate(reflexes.SIGNALS.items())
+        },
         "channels": neurons.SPINAL_CHANNELS,
         "weight": neurons.WEIGHT_LIMIT,
         "scale": limits.SCALE_RANGE,
@@ -63,9 +68,13 @@ def rules() -> dict[str, Any]:
     }
 
 
+def _games_with(signal: int) -> list[str]:
+    return [name for name, own in games.BUILT_IN.items() if signal in reflexes.offered(own.sensors)]
+
+
 def _about(signal: str) -> str:
     lacking = [name for name, game in games.BUILT_IN.items() if signal not in game.sensors]
-    absent = f" It reads 0 in {' and '.join(lacking)}." * bool(lacking and signal != neurons.MOTOR)
+    absent = f" It reads 0 in {', '.join(lacking)}." * bool(lacking and signal != neurons.MOTOR)
     return glossary.sensor(signal) + absent
 
 
@@ -119,7 +128,7 @@ def _mutant_name(parent: str, number: int) -> str:
 
 
 def save(folder: Folder, draft: dict[str, Any], name: str, replace: bool = False) -> str:
-    path = folder.inside(name if name.lower().endswith(".json") else f"{name}.json")
+    path = folder.listed(name if name.lower().endswith(".json") else f"{name}.json")
     made = folder.creature(draft)
     if problem := _problem(made):
         raise JaxgeneError(f"Not saved, since it could not fight. The draft is kept. {problem}")

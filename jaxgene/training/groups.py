@@ -55,8 +55,8 @@ class RunGroup:
             )
             with undisturbed():
                 ended = {r: r.take(k, results[r]) for r in going if not r.state.complete}
-                timings = self._watch.lap() if any(ended.values()) else {}
-                for runner, own in ended.items():
+                laps = self._watch.lap(ended) if any(ended.values()) else []
+                for (runner, own), timings in zip(ended.items(), laps, strict=False):
                     if own and runner.writer:
                         columns = zip(*[member.encoded for member in own.members], strict=True)
                         genotypes = self._breeder.meanwhile(storage.archive_of, *columns)
@@ -82,7 +82,9 @@ class RunGroup:
             ends = np.cumsum([len(fights.seats) for fights in asked.values()])
             with self._watch.timing("breed_seconds"):
                 for runner, part in zip(list(asked), np.split(outcomes, ends[:-1]), strict=True):
-                    part["creatures"] = asked.pop(runner).seats
+                    part["creatures"] = (fights := asked.pop(runner)).seats
+                    spheres = np.array([body.size for body in fights.creatures])[fights.seats]
+                    self._watch.work[runner] += 1 + int(part["seconds"] @ spheres.sum(axis=1))
                     try:
                         asked[runner] = games[runner].send(part)
                     except StopIteration as ended:

@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.layout import SEED, Layout
+from jaxgene.core.own_code import name_of
 from jaxgene.core.schema import spelling
 from jaxgene.evolution.own_mutation import Mutation
+from jaxgene.evolution.strategies.paper import Paper
+from jaxgene.evolution.strategy import Strategy
 from jaxgene.genome.creature import Creature
 from jaxgene.settings import Settings
 from jaxgene.store import info, names
@@ -25,7 +28,29 @@ class Job(NamedTuple):
     seeds: Sequence[int] = ()  # of all the runs that were asked for together
     # The other runs of its seeds or its sweep. A name must mean one creature in all of them.
     relatives: Sequence[Path] = ()
-    mutation: Mutation | None = None  # the user's own, which runs that train together share
+    mutation: Mutation | None = None  # the user's own, which `Training` fills in
+
+
+def own_strategy(
+    strategy: Any = None, fitness: Any = None, mutate: Any = None, scheme: object = None
+) -> Strategy:
+    """Checks the user's code. Without a strategy it gives the paper's, with any `fitness`."""
+    for name, function in {"fitness": fitness, "mutate": mutate}.items():
+        if function is not None and not callable(function):
+            raise JaxgeneError(f"{name} must be a function, not {function!r:.60}.")
+    if strategy is None:
+        return Paper(fitness)
+    if scheme or fitness:
+        raise JaxgeneError("a strategy scores and selects by itself. Leave out scheme and fitness.")
+    if isinstance(strategy, type):
+        raise JaxgeneError(f"give an instance of the strategy, as {name_of(strategy)}().")
+    for method in ("init", "ask", "tell"):
+        if not callable(getattr(strategy, method, None)):
+            raise JaxgeneError(
+                f"the strategy {name_of(strategy)} has no method {method}. It needs init, ask and "
+                "tell."
+            )
+    return strategy
 
 
 def resolve_settings(

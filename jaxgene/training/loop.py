@@ -3,18 +3,20 @@
 import contextlib
 import gc
 import json
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxgene.analysis.live import Monitor
+from jaxgene.core import own_code
 from jaxgene.core.cores import core_count
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.generation import RunState
 from jaxgene.evolution.hall import Hall
+from jaxgene.evolution.own_mutation import Mutation
 from jaxgene.evolution.strategies.built_in import strategy_for
 from jaxgene.evolution.strategies.paper import Paper, has_hall
 from jaxgene.evolution.strategy import Strategy
@@ -57,7 +59,9 @@ class Training:
         leader: bool = True,
         backend: Choice = "auto",
         threads: int | None = None,
+        mutation: Mutation | None = None,
     ) -> None:
+        jobs, self._mutation = [job._replace(mutation=mutation) for job in jobs], mutation
         self._jobs, self._strategy, self._backend = jobs, strategy or Paper(), backend
         self._threads, self._workers = threads, min(threads or core_count(), core_count())
         for job in jobs:
@@ -92,6 +96,7 @@ class Training:
         sharing = Hosts(*hosts.rank(), hosts.exchange)
         rules = [job.settings.rules for job in self._jobs]
         if sharing.total > 1:
+            self._check_alike(sharing)
             asked = _from_leader(sharing, [job.settings.model_dump() for job in self._jobs])
             rules = [Settings(**values).rules for values in asked]
         arenas = {
@@ -125,20 +130,31 @@ class Training:
             if self.asked_to_stop():
                 raise KeyboardInterrupt
 
+        work = Counter[object]()
         creatures = sum(runner.state.settings.population for runner in runners)
-        breeder = Breeder(self._workers, self._jobs[0].mutation if self._jobs else None)
+        breeder = Breeder(self._workers, self._mutation)
         with contextlib.closing(breeder), _collecting_less(creatures):
             groups = [
                 RunGroup(
                     group,
                     arenas[shared],
                     breeder,
-                    Stopwatch(arenas.values()),
+                    Stopwatch(arenas.values(), work),
                     partial(tell, shared.game),
                 )
                 for shared, group in _run_groups(runners)
             ]
             _take_turns(groups)
+
+    def _check_alike(self, hosts: Hosts) -> None:
+        """Every host breeds for itself, so with other code they would part ways unseen."""
+        code = self._strategy, getattr(self._strategy, "fitness", None), self._mutation
+        mine = [(own_code.name_of(each), own_code.values_of(each)) for each in code]
+        if len(set(hosts.exchange(json.dumps(mine).encode()))) > 1:
+            raise JaxgeneError(
+                "the hosts were given different code. Give each the same --strategy, --fitness and "
+                "--mutate."
+            )
 
     def _share(self, hosts: Hosts, mine: dict[int, RunState]) -> dict[int, RunState]:
         """Host 0's runs, on every host: the others may not see its disk."""

@@ -10,6 +10,7 @@ from typing import Any
 from jaxgene.core import checksums, files
 from jaxgene.core.errors import DamageError, JaxgeneError
 from jaxgene.core.layout import Layout
+from jaxgene.core.own_code import flags_for
 from jaxgene.genome.creature import Creature
 from jaxgene.phenotype.develop import grow, warn_of_clamping
 from jaxgene.phenotype.limits import mismatches, weigh_in
@@ -72,9 +73,14 @@ def check_folder(
     if scheme := stored.get("scheme"):  # a function of the user's, whose place a strategy takes
         if custom != {"strategy": scheme}:
             raise JaxgeneError(
-                f"{path} was started with the scheme function {scheme}. Resume it from Python, "
-                "with a strategy of that name. CHANGELOG.md has the upgrade."
+                f"{path} was started with the scheme function {scheme}. Resume it with a "
+                "strategy of that name. CHANGELOG.md has the upgrade."
             )
+    elif lacking := flags_for(stored, custom):
+        raise JaxgeneError(
+            f"{path} was started with code of your own, which it needs again. Add {lacking}, or "
+            "pass it to jaxgene.evolve."
+        )
     elif stored != custom:
         differences.append(f"the Python functions are {stored}, not {custom}")
     if differences:

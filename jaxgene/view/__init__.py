@@ -26,7 +26,12 @@ def _checked(size: tuple[int, int]) -> tuple[int, int]:
 
 
 def write_fight(
-    trajectory: "Recording", path: Path, ending: str, size: tuple[int, int], follow: int | None
+    trajectory: "Recording",
+    path: Path,
+    ending: str,
+    size: tuple[int, int],
+    follow: int | None,
+    captions: bool = True,
 ) -> None:
     if ending == ".npz":
         path.write_bytes(trajectory.to_npz())
@@ -37,4 +42,4 @@ def write_fight(
     else:
         from jaxgene.view import film, video
 
-        video.WRITERS[ending](film.Film(trajectory, _checked(size), follow), path)
+        video.WRITERS[ending](film.Film(trajectory, _checked(size), follow, captions), path)

@@ -2,16 +2,23 @@
 caption that explains its terms."""
 
 import contextlib
+import io
+import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from jaxgene.analysis.behaviour import ROUTES
+from jaxgene.analysis.strength import spent
 from jaxgene.store.run import Run
-from jaxgene.view import plots
-from jaxgene.view.curves import CURVES, metric_curves, score_title
+from jaxgene.view import fonts, plots
+from jaxgene.view.curves import CURVES, ZOO_CURVES, metric_curves, own_curves, score_title
 from jaxgene.view.plots import Findings
 
 _PANEL = {
@@ -46,20 +53,54 @@ _COMPARED = {
 class Chart(NamedTuple):
     title: str
     caption: str
-    picture: bytes
+    figure: Figure
+    legend: bool = False  # whether it needs one, when it stands alone
+
+    @property
+    def picture(self) -> bytes:
+        return plots.png(self.figure, 160)
+
+    @property
+    def file_name(self) -> str:
+        return re.sub(r"\W+", "-", self.title.lower())
+
+    def pdf(self) -> bytes:
+        """With no date, and with fonts of the kind that publishers ask for."""
+        if self.legend:
+            self.figure.legend(
+                loc="upper center", bbox_to_anchor=(0.5, 0), frameon=False, fontsize=8
+            )
+        with matplotlib.rc_context({"pdf.fonttype": 42}), io.BytesIO() as file:
+            self.figure.savefig(
+                file, format="pdf", bbox_inches="tight", metadata={"CreationDate": None}
+            )
+            return file.getvalue()
 
 
 class _Charts(list[Chart]):
     @contextlib.contextmanager
-    def drawing(self, title: str, caption: str) -> Iterator[Axes]:
+    def drawing(self, title: str, caption: str, legend: bool = False) -> Iterator[Axes]:
         figure, [axes] = plots.grid(1, 1, 2.7, 3.6)
         axes.set_title(title, size=11, pad=20)
         yield axes
-        self.append(Chart(title, caption, plots.png(figure, 160)))
+        self.append(Chart(title, caption, figure, legend))
 
     def lines(self, title: str, caption: str, x: list, series: dict, share: bool = True) -> None:
         with self.drawing(title, caption) as axes:
             plots.lines(axes, x, series, share)
+
+
+def of_report(runs: Sequence[Run], found: Findings) -> dict[str, list[Chart]]:
+    """By the part of the page."""
+    if len(runs) > 1:
+        return {"curves": groups(runs, found), "strength": strength(found["progress"])}
+    drawn = curves(runs[0])
+    return {
+        "cells": [chart for chart in drawn if chart.title in ZOO_CURVES],
+        "curves": [chart for chart in drawn if chart.title not in ZOO_CURVES],
+        "progress": progress(found["progress"]),
+        "behaviour": behaviour(found["behaviour"], runs[0].species),
+    }
 
 
 def curves(run: Run) -> list[Chart]:
@@ -92,7 +133,9 @@ def progress(found: Findings) -> list[Chart]:
         with charts.drawing(f"Against panel {record['version']}", caption) as axes:
             plots.lines(axes, x, {name: record[name] for name in results}, True)
             for k, name in enumerate(results):
-                axes.plot(x, record["motionless"][name], "--", color=f"C{k}", lw=0.8, alpha=0.6)
+                axes.plot(
+                    x, record["motionless"][name], "--", color=plots.colour(k), lw=0.8, alpha=0.6
+                )
     caption = (
         "A CIAO plot, for current individual against ancestral opponents. Blue is a win for the "
         "later one. Steady progress fills it with blue, and cycling shows as bands."
@@ -106,7 +149,7 @@ def progress(found: Findings) -> list[Chart]:
     with charts.drawing("Against all the other champions", caption) as axes:
         plots.lines(axes, x, {"": found["master"]}, True)
         dominant = [found["master"][x.index(g)] for g in found["dominance"]]
-        axes.plot(found["dominance"], dominant, "*", color="C1", ms=12, zorder=10)
+        axes.plot(found["dominance"], dominant, "*", color="C0", ms=12, zorder=10)
     caption = (
         "From those fights, as in chess, with 95% intervals. A lead of 200 scores three to one."
     )
@@ -159,27 +202,69 @@ def _hunting(charts: _Charts, best: Findings, everyone: Findings) -> None:
 def groups(runs: Sequence[Run], found: Findings) -> list[Chart]:
     """A line a run, coloured by its group."""
     tables, own = [run.table("metrics") for run in runs], found["runs"]
-    sampled = [np.array(one["progress"]["fights_so_far"]) for one in own]
+    versus = found["progress"]
+    unit, label = (
+        (1000, "thousand simulated fights") if versus["equal"] == "fights" else (1, versus["equal"])
+    )
+    costs = [spent(run, versus["equal"]) / unit for run in runs]
+    sampled = [cost[one["progress"]["generations"]] for cost, one in zip(costs, own, strict=True)]
     series = {}
     for labels, (section, part, name) in _COMPARED.items():
         lines = [one[section].get(part, {}).get(name) for one in own]
         if all(lines):  # runs of different games lack each other's measures
             series[labels] = list(zip(sampled, lines, strict=True))
-    for title in ("Share of fights decided", "Spheres", "Live neurons"):
-        caption, [name, *_] = CURVES[title]
-        series[title, caption] = [
-            (plots.binned(run.fights_so_far), plots.binned(table[name]))
-            for run, table in zip(runs, tables, strict=True)
-        ]
-    series["Diversity of bodies, m", "How much two members differ in shape."] = [
-        (plots.binned(run.fights_so_far), plots.binned(table["body_diversity"]))
-        for run, table in zip(runs, tables, strict=True)
-    ]
+    curves = {
+        title: CURVES[title] for title in ("Share of fights decided", "Spheres", "Live neurons")
+    }
+    curves["Diversity of bodies, m"] = (
+        "How much two members differ in shape.",
+        {"body_diversity": ""},
+    )
+    for title, (caption, [name, *_]) in (curves | own_curves(runs[0])).items():
+        if all(name in table for table in tables):
+            series[title, caption] = [
+                (plots.binned(cost), plots.binned(table[name]))
+                for cost, table in zip(costs, tables, strict=True)
+            ]
     charts = _Charts()
     for (title, caption), lines in series.items():
-        with charts.drawing(title, caption) as axes:
-            axes.set_xlabel("thousand simulated fights")
-            for k, members in enumerate(found["progress"]["groups"].values()):
+        with charts.drawing(title, caption, legend=True) as axes:
+            axes.set_xlabel(label)
+            for k, (group, members) in enumerate(versus["groups"].items()):
                 for x, y in (lines[i] for i in members):
-                    axes.plot(x / 1000, y, f"C{k % 10}{'o' * (len(x) == 1)}-", lw=1, alpha=0.8)
+                    [line] = axes.plot(x, y, f"C{k % 10}{'o' * (len(x) == 1)}-", lw=1, alpha=0.8)
+                line.set_label(_plain(versus["names"][group]))
     return charts
+
+
+def strength(versus: Findings) -> list[Chart]:
+    charts, strengths = _Charts(), np.array(versus["strength"])
+    caption = (
+        "A dot for each run: its score against one panel of these runs, with a draw as a half."
+    )
+    with charts.drawing("Strength", caption) as axes:
+        for k, members in enumerate(versus["groups"].values()):
+            axes.plot(strengths[members], [k] * len(members), f"C{k % 10}o", alpha=0.7)
+        _rows(axes, list(versus["names"].values()), "score against the panel")
+    if effects := versus["effects"]:
+        caption = "With 95% intervals. A setting may do nothing if its interval crosses the line."
+        with charts.drawing("Effects on strength", caption) as axes:
+            axes.axvline(0, color="0.6", lw=1)
+            for k, own in enumerate(effects):
+                half = 0 if own["high"] is None else own["high"] - own["effect"]
+                axes.errorbar(own["effect"], k, xerr=half, fmt="ko", ms=4)
+            _rows(axes, [" with ".join(own["of"]) for own in effects], "change in strength")
+    return charts
+
+
+def _rows(axes: Axes, names: Sequence[str], label: str) -> None:
+    lines = [textwrap.fill(_plain(name), 20, max_lines=3) for name in names]
+    axes.set_yticks(range(len(names)), lines, size=8)
+    axes.set(xlabel=label, ylim=(len(names) - 0.5, -0.5))
+    axes.xaxis.set_major_locator(MaxNLocator(4))
+    axes.figure.set_figheight(max(2.7, 0.4 * len(names) + 1))  # type: ignore[union-attr]
+
+
+def _plain(text: str) -> str:
+    """A user's words are no formula."""
+    return fonts.legible(text).replace("$", r"\$")

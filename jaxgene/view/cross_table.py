@@ -27,7 +27,9 @@ def tournament_page(held: RoundRobin) -> str:
         wins=(held.wins + held.tie_breaks).tolist(),
         portraits=[portrait(standing(grow(entry.creature)), (72, 52)) for entry in shown],
         fights=[fights[pair] for pair in pairs],
-        numbers={order: k for k, pair in enumerate(pairs) for order in (pair, pair[::-1])},
+        numbers={pair[::-1]: k for k, pair in enumerate(pairs)}
+        | {p: k for k, p in enumerate(pairs)},
+        sources=[one_line(e.source) * (e.source not in e.name) for e in held.entries],
         skipped=[(entry["name"], entry["reason"]) for entry in held.skipped],
     )
 
@@ -36,6 +38,8 @@ def _fights(held: RoundRobin, count: int) -> dict[tuple[int, int], dict[str, Any
     """As many as there is room for: first each entry's against the winner, so that everyone can be
     watched, and then those among the best."""
     pairs = sorted(itertools.combinations(range(count), 2), key=lambda p: (p[0] > 0, p[1], p[0]))
+    if held.simulator.rules.game.solo:  # where each plays alone
+        pairs = [order for pair in pairs for order in (pair[::-1], pair)]
     fights: dict[tuple[int, int], dict[str, Any]] = {}
     room = FIGHT_BYTES
     for pair, fight in zip(pairs, held.typical_fights(pairs[:_MOST_FIGHTS]), strict=False):

@@ -76,7 +76,11 @@ def _table(run: Run) -> dict[str, tuple[str, dict[str, str]]]:
     """`CURVES`, as they suit the run's game."""
     table, game = ZOO_CURVES | CURVES, run.settings.arena.game
     if game != COMBAT.name:
-        table[_FITNESS] = (f"The game's score. {_RELATIVE}", table[_FITNESS][1])
+        score = "The game's points" + ", from 0 to 100" * (game in BUILT_IN)
+        selection = run.settings.selection
+        spiteful = selection.scheme in ("racing", "zoo") and selection.scoring != "attack"
+        less = ", less half the opponent's" * spiteful
+        table[_FITNESS] = (f"{score}{less}. {_RELATIVE}", table[_FITNESS][1])
     if game in BUILT_IN and BUILT_IN[game].solo:
         table[_FITNESS] = (
             f"In {BUILT_IN[game].unit}, on the run's own starts.",
@@ -88,7 +92,13 @@ def _table(run: Run) -> dict[str, tuple[str, dict[str, str]]]:
         for title, name in _OF_SPECIES.items():
             lines = {f"{role}_champion_{name}": role for role in species}
             table[title] = (f"Of each species' champion. {table[title][0]}", lines)
-    return table
+    return table | own_curves(run)
+
+
+def own_curves(run: Run) -> dict[str, tuple[str, dict[str, str]]]:
+    caption, (columns, metrics) = "Logged by the run's own strategy.", run.logged
+    of_columns = {n: {f"mean_{n}": "mean", f"champion_{n}": "champion"} for n in columns}
+    return {n: (caption, lines) for n, lines in ({n: {n: n} for n in metrics} | of_columns).items()}
 
 
 def metric_curves(run: Run, points: int) -> list[Curve]:

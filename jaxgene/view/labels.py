@@ -11,7 +11,7 @@ from jaxgene.core.errors import printable
 from jaxgene.view import fonts
 from jaxgene.view.render import COLOURS, Spheres, sitting
 
-INK, ALARM = (30, 34, 40), (179, 38, 30)
+INK, ALARM, SPOT = (30, 34, 40), (179, 38, 30), (20, 110, 55)
 
 
 _face = functools.cache(ImageFont.truetype)
@@ -44,6 +44,17 @@ def spark(pen: ImageDraw.ImageDraw, discs: np.ndarray, size: float) -> None:
     turns, reach = np.arange(16) * np.pi / 8, np.resize([size, 0.4 * size], 16)
     corners = point + reach[:, None] * np.column_stack([np.cos(turns), np.sin(turns)])
     pen.polygon(corners.ravel().tolist(), "white", INK)
+
+
+def blow(
+    pen: ImageDraw.ImageDraw, discs: np.ndarray, size: int, age: float, text: str, side: int
+) -> None:
+    """A star that shrinks as its `age` goes from 0 to 1, and a number that rises."""
+    spark(pen, discs, size * (1 - age))
+    place, colour = discs[:, :2].mean(axis=0) - (0, size * (1 + age)), COLOURS[side, 1].astype(int)
+    pen.text(
+        tuple(place), text, tuple(colour), font(size), "mm", stroke_width=2, stroke_fill="white"
+    )
 
 
 def caption(picture: Image.Image, text: str, size: int) -> None:

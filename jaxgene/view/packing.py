@@ -16,7 +16,7 @@ from jaxgene.genome.neurons import MOTOR
 from jaxgene.genome.sensors import ALL_SENSORS
 from jaxgene.phenotype.quaternions import multiply
 from jaxgene.sim.recording import Recording
-from jaxgene.view import scene
+from jaxgene.view import scene, tally
 from jaxgene.view.wiring import wiring_of
 
 _INVERSE = np.array([1, -1, -1, -1])
@@ -35,7 +35,7 @@ def pack_fight(
     it can show the brains, whose wiring is that of `pair`, or else the trajectory's own."""
     packed = _description(fight)
     spheres, labelled = len(fight.radius), len(fight.neuron_id)
-    frame = 2 * (spheres + 12)
+    frame = 2 * (spheres + 14 + 7 * bool(fight.ball.size))
     if signals:
         wiring = wiring_of(pair, fight) if pair else getattr(fight, "wiring", {})
         packed |= {
@@ -71,15 +71,20 @@ def _every(stride: int, count: int) -> list[int]:
 
 
 def _description(fight: Recording) -> dict[str, Any]:
-    names, finish = scene.names_of(fight), scene.Finish.of(fight)
+    names, finish, floor = scene.names_of(fight), scene.Finish.of(fight), scene.floor_of(fight)
     return {
         "names": names,
         "labels": scene.shortened(names, 24),
         "rule": scene.rule(fight),
         "ending": scene.ending(fight),
         "arena": getattr(fight, "arena", ""),  # a page of many fights says it once, itself
-        "floor": scene.Floor.of(fight)._asdict(),
+        "floor": floor._asdict(),
+        "patches": [[colour.tolist(), *box] for colour, box in floor.patches()],
+        "landmarks": scene.landmarks(fight),
+        "flip": scene.flip(fight),
+        "blows": tally.blows(fight),
         "finish": finish._asdict(),
+        "ballRadius": fight.pitch[0],
         "radius": _short(fight.radius),
         "side": fight.side.tolist(),
         "parent": fight.parent.tolist(),
@@ -96,7 +101,10 @@ def _motion(fight: Recording, frames: list[int], kind: str) -> dict[str, Any]:
     arm = np.pad(position[0] - position[0, parent], ((0, 0), (1, 0)))
     arm = multiply(multiply(back[0], arm), back[0] * _INVERSE)[:, 1:]
     poses = np.concatenate([position[:, roots], turn[:, roots]], axis=-1)
+    score = tally.Tally.of(fight)
     return {
+        "tally": score._asdict() | {"values": _rounded(score.values[frames], "<u2")},
+        "ball": _rounded(fight.ball[frames], "<u2") if fight.ball.size else None,
         "time": fight.time[frames].astype(float).round(4).tolist(),
         # For each sphere, in its parent's frame: where it is, and how it is turned at waking.
         "mounts": _rounded(np.hstack([arm, relative[0]]), "<u2"),

@@ -30,9 +30,16 @@ def grid(
     return figure, panels
 
 
+def colour(k: int) -> str:
+    """Orange and then blue, as the two sides and roles are in a replay."""
+    return f"C{k ^ 1 if k < 2 else k}"
+
+
 def lines(axes: Axes, x: Sequence[float], series: dict[str, Any], share: bool) -> None:
     for k, (label, y) in enumerate(series.items()):
-        axes.plot(x, y, label=label, marker="o" * (len(x) < 30), ms=3, lw=1.2, zorder=9 - k)
+        axes.plot(
+            x, y, c=colour(k), label=label, marker="o" * (len(x) < 30), ms=3, lw=1.2, zorder=9 - k
+        )
     least = min(0.0, *(min(y, default=0) for y in series.values()))
     axes.set_ylim(*((least - 0.03, 1.03) if share else (1.05 * least, 1.05 * axes.get_ylim()[1])))
     if len(series) > 1:  # above the plot, where it hides nothing

@@ -6,8 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-# By side: the limbs, then the root.
-COLOURS = np.array([[(250, 190, 120), (220, 60, 20)], [(150, 200, 245), (20, 80, 205)]], np.float32)
+# By side: the limbs, then the root. A ball is a third side.
+COLOURS = np.array(
+    [[(250, 190, 120), (220, 60, 20)], [(150, 200, 245), (20, 80, 205)], [(255, 255, 255)] * 2],
+    np.float32,
+)
+_GRASS, _GOAL_DEPTH = np.array((150, 200, 150), np.float32), 0.5
 GOLD = np.array((255, 215, 0), np.float32)
 _SKY, _FLOOR, _LINE = np.array([(238, 241, 245), (222, 225, 228), (175, 180, 188)], np.float32)
 _LIGHT = np.array((-0.3, -0.35, 0.887), np.float32)
@@ -26,6 +30,37 @@ class Spheres(NamedTuple):
     marked: tuple[int, ...] = ()
     glowing: bool = False  # the marked ones are
     faded: float = 0.0  # from 0 to 1, the others are
+
+    def with_ball(self, pose: np.ndarray, radius: float) -> "Spheres":
+        """As the last of them, if it has a radius."""
+        if not radius:
+            return self
+        added = zip(self, (pose[:3], pose[3:], radius, 2, False), strict=False)
+        return Spheres._make([*(np.concatenate([x, [new]]) for x, new in added), *self[5:]])
+
+
+class Floor(NamedTuple):
+    """What is marked about the origin. Sizes are in metres, and 0 for none."""
+
+    ring: float = 0.0  # its radius at waking
+    shrink: float = 0.0  # m/s
+    spot: float = 0.0
+    pitch: tuple[float, ...] = (0.0, 0.0, 0.0)  # its length and width, and the goals' width
+    left: int = 0  # the side whose goal is at -x
+
+    def at(self, time: float) -> "Floor":
+        return self._replace(ring=max(self.ring - self.shrink * time, 0.0))
+
+    def patches(self) -> list[tuple[np.ndarray, list[float]]]:
+        """The pitch and the goals: a colour, and the middle's x, half-length and half-width."""
+        length, width, goal = self.pitch
+        grass = [(_GRASS, [0, length / 2 or 1e3, width / 2 or 1e3])] * bool(length or width)
+        middle = (length + _GOAL_DEPTH) / 2
+        ends = [(COLOURS[k ^ self.left, 1], middle * (2 * k - 1)) for k in (0, 1) if goal]
+        return grass + [(colour, [x, _GOAL_DEPTH / 2, goal / 2]) for colour, x in ends]
+
+
+_BARE = Floor()
 
 
 class Camera:
@@ -63,12 +98,10 @@ class Camera:
         spheres: Spheres,
         target: np.ndarray,
         distance: float,
-        ring: float = 0,
-        spot: float = 0,
+        floor: Floor = _BARE,
     ) -> Image.Image:
-        """`ring` and `spot` are the radii of marks on the floor, about the origin."""
         eye = (target - self._axes[2] * distance).astype(np.float32)
-        picture = self._floor(eye, spheres, distance, ring, spot)
+        picture = self._floor(eye, spheres, distance, floor)
         # Spheres that do not overlap hide each other in the order of their tangent lengths.
         order = ((spheres.position - eye) ** 2).sum(axis=1) - spheres.radius**2
         if spheres.faded > 0.5:
@@ -78,7 +111,7 @@ class Camera:
         return Image.fromarray(picture.clip(0, 255).astype(np.uint8))
 
     def _floor(
-        self, eye: np.ndarray, spheres: Spheres, distance: float, ring: float, spot: float
+        self, eye: np.ndarray, spheres: Spheres, distance: float, marked: Floor
     ) -> np.ndarray:
         reach = self._depth * eye[2]
         x, y = (eye[k] + reach * self._rays[..., k] for k in range(2))
@@ -94,7 +127,10 @@ class Camera:
                 shade[box] = np.minimum(
                     shade[box], 0.68 + 0.32 * (apart / radius * 3 - 2.5).clip(0, 1)
                 )
-        floor = _FLOOR + line[..., None] * (_LINE - _FLOOR)
+        floor, ring, spot = _FLOOR + line[..., None] * (_LINE - _FLOOR), marked.ring, marked.spot
+        for colour, (middle, length, width) in marked.patches():
+            within = np.minimum((length - abs(x - middle)) / spans[0], (width - abs(y)) / spans[1])
+            floor += 0.7 * (within + 0.5).clip(0, 1)[..., None] * (colour - floor)
         if ring or spot:
             out = np.hypot(x, y)
             soft = np.maximum(np.hypot(*np.gradient(out)), 1e-6)  # metres outwards, in a pixel

@@ -16,7 +16,6 @@ from jaxgene.sim.engines import Choice, open_arena
 from jaxgene.store.match_setup import ArenaUsed
 from jaxgene.store.run import Run
 from jaxgene.view import charts, formulas, page
-from jaxgene.view.curves import ZOO_CURVES
 from jaxgene.view.packing import pack_fight
 from jaxgene.view.render import portrait
 from jaxgene.view.scene import standing
@@ -41,13 +40,6 @@ def _one(run: Run, found: dict[str, Any], backend: Choice) -> str:
     zoo, fights = zoo_map(run, backend) if run.settings.selection.scheme == "zoo" else (None, [])
     shown = [(run, g, f"Generation {g}") for g in spread(run.generations, _GALLERY)]
     line = _family(run, progress["starts"], fights, backend)
-    curves = charts.curves(run)
-    figures = {
-        "cells": [chart for chart in curves if chart.title in ZOO_CURVES],
-        "curves": [chart for chart in curves if chart.title not in ZOO_CURVES],
-        "progress": charts.progress(progress),
-        "behaviour": charts.behaviour(found["behaviour"], run.species),
-    }
     return page.render(
         "run",
         **_gallery(shown, fights, backend),
@@ -55,7 +47,7 @@ def _one(run: Run, found: dict[str, Any], backend: Choice) -> str:
         metrics=run.table("metrics"),
         zoo=zoo,
         progress=progress,
-        figures=figures,
+        figures=charts.of_report([run], found),
         sentences=found["verdict"],
         arena=ArenaUsed(**found["arena"]),
         cycling=[
@@ -131,7 +123,8 @@ def _several(runs: Sequence[Run], found: dict[str, Any], backend: Choice) -> str
         "runs",
         **_gallery(shown, [], backend),
         rows=rows,
-        curves=charts.groups(runs, found),
+        figures=charts.of_report(runs, found),
+        effects=list(map(_effect, versus["effects"])),
         legend=[(name, to_hex(f"C{k}")) for k, name in enumerate(versus["names"].values())],
         sentences=found["verdict"],
         arena=ArenaUsed(**found["arena"]) if found["arena"] else "They met in the arenas of both.",
@@ -139,6 +132,13 @@ def _several(runs: Sequence[Run], found: dict[str, Any], backend: Choice) -> str
         duels=duels,
         wins=[[n, *row] for n, row in enumerate(wins.tolist(), 1)],
     )
+
+
+def _effect(found: dict[str, Any]) -> list[str]:
+    interval = "needs two seeds" if found["low"] is None else "{low:+.3f} to {high:+.3f}"
+    names = (" with ".join(found[key]) for key in ("of", "against"))
+    kind = "interaction" if found["of"][1:] else "effect"
+    return [kind, *names, f"{found['effect']:+.3f}", interval.format(**found)]
 
 
 def _gallery(

@@ -7,11 +7,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from jaxgene import games
 from jaxgene.core.errors import one_line
 from jaxgene.games import BUILT_IN, COMBAT
 from jaxgene.phenotype.develop import Sphere
 from jaxgene.sim.recording import Recording
-from jaxgene.view.render import YAW, Spheres
+from jaxgene.view.render import YAW, Floor, Spheres
 
 _TOUCHING = 0.003  # m: the referee's 2 mm, and room for rounding
 _SIDE_ON = math.radians(35)  # how far from side-on a winning touch may be seen
@@ -20,23 +21,22 @@ _TIME_UP = {
     "sumo": "both are still in the ring",
     "hill": "both are as near to the spot",
     "chase": "the time ran out before it was caught",
+    "football": "there was no goal",
 }
 _COLOURS = ("orange", "blue")
 
 
-class Floor(NamedTuple):
-    """What is marked about the origin. Radii are in metres, and 0 for none."""
+def floor_of(fight: Recording) -> Floor:
+    left = int(fight.position[0, fight.parent < 0, 0].argmin())
+    return Floor(fight.ring, fight.ring_shrink, fight.spot, fight.pitch[1:], left ^ flip(fight))
 
-    ring: float = 0.0  # at waking
-    shrink: float = 0.0  # m/s
-    spot: float = 0.0
 
-    @classmethod
-    def of(cls, fight: Recording) -> Self:
-        return cls(fight.ring, fight.ring_shrink, fight.spot)
-
-    def at(self, time: float) -> "Floor":
-        return self._replace(ring=max(self.ring - self.shrink * time, 0.0))
+def landmarks(fight: Recording) -> list[list[float]]:
+    """The x, y and radius of each fixed thing that a camera keeps in view."""
+    _, length, _, goal = fight.pitch
+    start = [[*fight.position[0, 0, :2].round(2).tolist(), 0.1]] * (fight.unit == "m")
+    goals = [[x * length / 2, y * goal / 2, 0.3] for x in (-1, 1) for y in (-1, 1) if goal]
+    return [[0, 0, fight.spot]] * bool(fight.spot) + start + goals
 
 
 class Finish(NamedTuple):
@@ -54,6 +54,12 @@ class Finish(NamedTuple):
         x, y, _ = fight.position[-1, sphere] - fight.position[-1, root]
         off = math.remainder(math.atan2(y, x) + math.pi / 2 - YAW, math.pi)
         return cls((sphere, root), round(off - min(max(off, -_SIDE_ON), _SIDE_ON), 3))
+
+
+def flip(fight: Recording) -> int:
+    """1 if the first creature is blue, since a role has one colour wherever it is listed."""
+    game = games.find(fight.game) if games.is_known(fight.game) else COMBAT
+    return int(getattr(fight, "blue", bool(game.roles) and fight.roles == game.roles[::-1]))
 
 
 def frames_of(fight: Recording) -> int:
@@ -85,7 +91,7 @@ def _out_of_ring(fight: Recording) -> list[int]:
     """The sides that are."""
     if not fight.ring or fight.invalid:
         return []
-    edge = Floor.of(fight).at(fight.time[-1]).ring - 1e-4
+    edge = floor_of(fight).at(fight.time[-1]).ring - 1e-4
     return np.flatnonzero(_from_centre(fight) > edge).tolist()
 
 
@@ -124,6 +130,7 @@ def shortened(names: Sequence[str], most: int) -> list[str]:
 def rule(fight: Recording) -> str:
     """What wins, and what the marks on the floor are."""
     marks = ["The ring is red."] * bool(fight.ring) + ["The spot is green."] * bool(fight.spot)
+    marks += ["Each defends the goal of its own colour."] * bool(fight.pitch[3])
     if fight.solo and not marks:
         marks = ["The lines are a metre apart."]
     return " ".join([one_line(fight.wins), *marks])
@@ -158,6 +165,12 @@ def _cause(fight: Recording, names: list[str]) -> str:
             f"its root (in gold) is {away.min():.2f} m from the middle of the spot, and the "
             f"other's {away.max():.2f} m"
         )
+    if fight.pitch[3] and abs(fight.ball[-1, 0]) > fight.pitch[1] / 2:
+        return "a goal"
+    if fight.damage.size:
+        game, dealt = BUILT_IN.get(fight.game), sorted(fight.damage[-1], reverse=True)
+        how = "a knockout, with " * bool(game and dealt[0] >= game.knockout)
+        return how + "{:.0f} J of damage to {:.0f} J".format(*dealt)
     scores = "the scores are {:.0f} and {:.0f}".format(*fight.fitness)
     return _TIME_UP.get(fight.game, scores)
 

@@ -58,6 +58,7 @@ class Trajectory(Recording, Displayed):
         *,
         size: tuple[int, int] = DEFAULT_SIZE,
         follow: str | None = None,
+        captions: bool = True,
         overwrite: bool = False,
     ) -> None:
         """Write `.npz`, `.html`, `.mp4`, `.gif` or `.png`, as the name's ending says.
@@ -69,6 +70,7 @@ class Trajectory(Recording, Displayed):
             size: The width and height in pixels of a video, or of each frame of a picture.
             follow: The creature that the camera stays with: "a" for the first, "b" for the second,
                 or its name. Without it, the camera keeps both in view.
+            captions: Whether a video or a picture has words at its top and its foot.
             overwrite: Whether to replace a file that jaxgene did not make.
         """
         ending = files.ending(path, ENDINGS)
@@ -78,7 +80,7 @@ class Trajectory(Recording, Displayed):
         if ending == ".npz" and follow is not None:
             log.warning("A .npz file has no camera, so follow has no effect.")
         with outputs.creating(path, ending, overwrite) as draft:
-            write_fight(self, draft, ending, size, side)
+            write_fight(self, draft, ending, size, side, captions)
 
     def _side_of(self, name: str) -> int:
         sides = sorted(set(self.side.tolist()))

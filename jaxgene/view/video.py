@@ -3,16 +3,36 @@
 import contextlib
 import shutil
 import subprocess
+import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Protocol
 
 import imageio_ffmpeg
 import numpy as np
 from PIL import Image
+from rich.console import Console
+from rich.progress import track
 
 from jaxgene.core.errors import JaxgeneError
-from jaxgene.view.film import Film
 
 _HOLD = 1.2  # seconds on the last frame
+
+
+class Film(Protocol):
+    size: tuple[int, int]
+    time: np.ndarray  # whose last is its end
+
+    def frame(self, time: float) -> Image.Image: ...
+
+
+def _frames(film: Film, rate: int) -> Iterator[Image.Image]:
+    """Up to and including the last instant."""
+    times = [*np.arange(0, film.time[-1], 1 / rate), film.time[-1]]
+    if not sys.stderr.isatty():
+        print(f"Drawing {len(times)} frames...", file=sys.stderr)
+    bar = track(times, "Drawing", console=Console(stderr=True), disable=not sys.stderr.isatty())
+    return map(film.frame, bar)
 
 
 def _ffmpeg() -> str:
@@ -31,7 +51,7 @@ def write_mp4(film: Film, path: Path) -> None:
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as ffmpeg:
         assert ffmpeg.stdin
         with contextlib.suppress(BrokenPipeError):  # its own message says more
-            for picture in film.frames(rate):
+            for picture in _frames(film, rate):
                 ffmpeg.stdin.write(picture.tobytes())
             ffmpeg.stdin.write(picture.tobytes() * round(_HOLD * rate))
         message = ffmpeg.communicate()[1]
@@ -44,7 +64,7 @@ def write_gif(film: Film, path: Path) -> None:
     # One palette for all frames, or flat colours would flicker.
     palette = _sheet(film).quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=2)
     first, *rest = (
-        p.quantize(palette=palette, dither=Image.Dither.NONE) for p in film.frames(rate)
+        p.quantize(palette=palette, dither=Image.Dither.NONE) for p in _frames(film, rate)
     )
     delays = [1000 // rate] * len(rest) + [round(1000 * _HOLD)]
     first.save(path, "GIF", save_all=True, append_images=rest, duration=delays, loop=0)

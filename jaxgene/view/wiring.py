@@ -40,7 +40,7 @@ def wiring_of(pair: Sequence[Creature], fight: Recording) -> Wiring:
             )
         for sphere, weights in enumerate(reflex_weights(body).tolist()):
             if any(weights):
-                motor = wiring[f"{first + sphere}.{MOTOR}"]
+                motor: dict[str, Any] = wiring[f"{first + sphere}.{MOTOR}"]
                 motor["inputs"] = [wire for wire in motor["inputs"] if wire[0]]
                 motor["reflexes"] = reflexes.in_words(weights)
         first += len(body)

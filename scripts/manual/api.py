@@ -58,7 +58,12 @@ ENTRIES = {
         "Fights": "",
         "Generation": "",
     },
-    "Your own game": {"Game": "", "End": "from_centre other over_floor closed", "Setup": "uniform"},
+    "Your own game": {
+        "Game": "",
+        "End": "from_centre other over_floor closed",
+        "Setup": "uniform",
+        "Ball": "",
+    },
     "Inside JAX": {
         "fight_function": "",
         "PackedFights": "",

@@ -45,8 +45,8 @@ def test_a_frozen_body_needs_a_founder(tmp_path):
 
 
 def test_a_bare_body_gets_a_brain_that_hunts(tmp_path):
-    bare = jaxgene.load("buggy").genotype.without_brain()
+    bare = jaxgene.load("flail").genotype.without_brain()
     how = {"founders": [bare], "opponents": ["dummy"], "freeze": "body", "any_bearing_share": 1}
     run = evolve("reflex", out=tmp_path, fights=500, **how)
     assert jaxgene.fight(run, "dummy", any_bearing=True).wins >= 14
-    assert anatomy(run).body_id == anatomy("buggy").body_id != anatomy("worm").body_id
+    assert anatomy(run).body_id == anatomy("flail").body_id != anatomy("worm").body_id

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import platform
+import re
 
 import numpy as np
 import pytest
@@ -40,8 +41,10 @@ def assert_golden(folder):
     fights = run.table("fights")
     for seat in "ab":
         assert (fights.pop(f"score_{seat}") == fights[f"fitness_{seat}"]).all()
+        del fights[f"damage_{seat}"]
     columns = [*fights.values(), run.table("creatures")["fitness"]]
-    data = b"".join(column.tobytes() for column in columns) + repr(run.champion().genotype).encode()
+    genes = re.sub(r", \w*reflexes=\(\)", "", repr(run.champion().genotype))
+    data = b"".join(column.tobytes() for column in columns) + genes.encode()
     assert hashlib.sha256(data).hexdigest()[:16] == RUN_DIGESTS[PHYSICS_VERSION]
 
 
@@ -61,6 +64,8 @@ def test_the_stored_fights_use_every_width_neuron_type_and_sensor_and_split_step
         batch, lambda data: (data.steps, data.solver.substeps_taken, data.stats)
     ).result()
     assert (substeps > steps).any() and stats.hit.any() and stats.contact_seconds.any()
+    *_, boxing, football = check.game_fights(arena.backend)
+    assert boxing.damage.any() and football.ball[-1, :2].any()
 
 
 def test_the_hosts_sine_and_cosine_are_accurate_and_alike_for_numbers_and_arrays():

@@ -89,7 +89,7 @@ def test_sensors_equal_values_worked_out_by_hand():
     limb = [1, math.sqrt(26), -math.atan2(4, 3), -math.atan2(1, 5), 1, 0, 0, 0.3, -0.6]
     np.testing.assert_allclose(sense(*own, *enemy)[:2, :9], [root, limb], atol=1e-5)
     to_centre = [math.sqrt(25.25), math.atan2(4, -3), -math.atan2(0.5, 5)]
-    np.testing.assert_allclose(sense(*enemy, *own)[0, 9:], to_centre, atol=1e-5)
+    np.testing.assert_allclose(sense(*enemy, *own)[0, 9:12], to_centre, atol=1e-5)
     assert (
         sense(*enemy, *own)[0, 0] == 1
     )  # the enemy's root is on the floor; ours touches only its own limb

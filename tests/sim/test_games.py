@@ -46,7 +46,7 @@ def test_the_games_keep_their_bits_through_any_cuts_and_from_release_to_release(
     records = np.concatenate(
         [x.view("<i4") if x.dtype.kind == "f" else x for x in words], -1, dtype="<i4"
     )
-    seen = records, whole.spheres.position, whole.spheres.sensors, whole.signals.outputs
+    seen = records, whole.spheres.position, whole.spheres.sensors[..., :12], whole.signals.outputs
     digest = hashlib.sha256(b"".join(np.asarray(x).tobytes() for x in seen)).hexdigest()
     assert digest[:16] == DIGESTS[PHYSICS_VERSION]
 
@@ -92,10 +92,10 @@ def test_the_centres_sensors_point_at_the_origin_and_reach_the_brain():
 )
 def test_a_sensor_that_is_absent_reads_zero_even_under_noise(changes, absent):
     seen = recorded(**changes, sensor_noise=0.1)
-    there = [not any(word in name for word in absent.split()) for name in ALL_SENSORS]
+    there = [not any(word in name for word in absent.split()) for name in ALL_SENSORS[:12]]
     assert seen.neurons[:, -12:].any(axis=0).tolist() == there
     assert seen.sensors.any(axis=(0, 1)).tolist() == there[: seen.sensors.shape[-1]]
-    assert Settings(**changes).arena.sensors == tuple(np.array(ALL_SENSORS)[there])
+    assert Settings(**changes).arena.sensors == tuple(np.array(ALL_SENSORS[:12])[there])
 
 
 def test_noise_is_uniform_over_its_share_of_each_range_and_independent():
@@ -107,7 +107,7 @@ def test_noise_is_uniform_over_its_share_of_each_range_and_independent():
         data = sim.advance(model, data)
         errors.append(sim.observe(model, data) - sim.observe(exact, sim.advance(exact, data, 0)))
     shares = np.array(errors) / (
-        0.1 * np.array([sensor.span for sensor in SENSORS.values()])
+        0.1 * np.array([sensor.span for sensor in SENSORS.values()])[:12]
     )  # [tick, fight, side, sphere, 12]
     for sensor in range(12):
         assert stats.kstest(shares[..., sensor].ravel(), stats.uniform(-1, 2).cdf).pvalue > 1e-3

@@ -64,7 +64,7 @@ def test_it_builds_with_no_spills(built, lanes):
 
 def test_the_small_class_keeps_within_its_budget_on_an_h100(built):
     limits = {"stack_bytes": 2048, "shared_bytes": 11_776, "registers": 128}
-    limits |= {"spilled_bytes": 0, "code_bytes": 160 << 10, "divergence_checks": 0}
+    limits |= {"spilled_bytes": 0, "code_bytes": 200 << 10, "divergence_checks": 0}
     found = ptx.demands(built[16])
     assert all(found[name] <= limit for name, limit in limits.items()), found
     assert found["code_bytes"] > 0.8 * len(built[16].cubin)

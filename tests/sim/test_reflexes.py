@@ -13,7 +13,6 @@ from jaxgene.phenotype.quaternions import z_axis
 from tests.support import cart
 
 NEAR = {"start_gap": 0.2, "fight_seconds": 0.3}
-STEER = 1
 
 
 def with_reflexes(body, **weights):
@@ -70,8 +69,8 @@ def test_a_command_is_the_weighted_sum_of_its_spheres_signals(backend):
         assert np.ptp(sums) > 0.2
 
 
-def test_one_reflex_makes_any_cart_hunt_unless_it_is_blind():
-    hunter = with_reflexes("buggy", roll=2, circle=STEER)
+def test_one_reflex_makes_a_body_hunt_unless_it_is_blind():
+    hunter = with_reflexes("rake", roll=3)
     assert jaxgene.fight(hunter, "dummy", any_bearing=True).wins >= 14
     assert not jaxgene.replay(hunter, "dummy", blind=True, **NEAR).motor_command.any()
     assert packed(hunter).blinded().digest == packed(hunter).motionless().digest
@@ -114,10 +113,10 @@ def test_genes_tune_reflexes_on_the_host_and_in_packed_fights():
 
 
 def test_reflexes_are_explained_in_words(cli, tmp_path):
-    with_reflexes("buggy", roll=2, circle=STEER, centre_reach=-0.5).save(path := tmp_path / "hunter.json")
-    assert (
-        "(1), keeps its limb from the centre (0.5)" in cli("show", path)[1]
+    with_reflexes("wrestler", roll=2, circle=1, centre_reach=-0.5).save(
+        path := tmp_path / "hunter.json"
     )
+    assert "(1), keeps its limb from the centre (0.5)" in cli("show", path)[1]
     said = cli("knockouts", path, "dummy", "--starts", 2)[1]
     assert "* reflex roll: rolls towards the enemy" in said and "2 of 3 reflexes" in said
     jaxgene.replay(path, "dummy", **NEAR).save(tmp_path / "fight.npz")

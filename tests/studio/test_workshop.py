@@ -409,7 +409,7 @@ def test_no_edit_is_lost_with_the_connection_or_the_studio(browser, tmp_path):
             tab.context.set_offline(False)
             expect(tab.locator(".score")).to_be_visible()
         press(tab, "Add a part to it")
-        with studio_of(tmp_path, studio.port) as again:
+        with studio_of(tmp_path, port=studio.port) as again:
             expect(problem(tab)).to_contain_text("token is missing or old")
             tab.goto(f"{again.address}#workshop")
             expect(spheres(tab)).to_have_count(3)

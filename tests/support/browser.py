@@ -40,8 +40,9 @@ class Studio:
 
 
 @contextlib.contextmanager
-def studio_of(folder: Path, port: int = 0) -> Iterator[Studio]:
+def studio_of(folder: Path, *flags: str, port: int = 0) -> Iterator[Studio]:
     words = [sys.executable, "-m", "jaxgene", "studio", folder, "--no-browser", "--port", port]
+    words += flags
     with subprocess.Popen(list(map(str, words)), stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
         try:

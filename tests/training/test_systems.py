@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import platformdirs
 import pytest
 
 import jaxgene
@@ -32,6 +33,7 @@ def test_on_this_system(tmp_path):
     reason="Windows is not tried, since wine or micromamba is not installed",
 )
 def test_under_wine(tmp_path):
-    folder = ROOT / "build" / "wine"
+    # Not in the checkout: Wine links to the whole disk, and tools that search the checkout follow.
+    folder = platformdirs.user_cache_path("jaxgene-wine")
     subprocess.run([ROOT / "tests" / "support" / "wine.sh", folder], cwd=ROOT, check=True)
     assert_lives_as_an_unbroken_run(folder / "python", tmp_path)

@@ -61,7 +61,7 @@ class Racing(Paper):
         if opponents := [dummy()] if _heat(turn) < 0 else turn.opponents:
             rivals = len(members) + np.arange(len(opponents))
             seated = [(own, rivals)[:: -1 if seat else 1] for seat, own in enumerate(fields)]
-            against = [pair for sides in seated for pair in itertools.product(*sides)]
+            against = np.array([pair for sides in seated for pair in itertools.product(*sides)])
             starts = -(-_FINAL_WALKS // len(rivals)) if final else rounds
             return Fights([*members, *opponents], against, 1 if _heat(turn) < 0 else starts)
         if final:

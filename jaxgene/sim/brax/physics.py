@@ -10,9 +10,11 @@ from jaxgene.settings.world import MAX_BRAX_SUBSTEPS
 from jaxgene.sim.brax import contacts
 from jaxgene.sim.brax.quiet import State, base, collisions, integrator, joints, kinematics
 from jaxgene.sim.brax.system import Links, build_system
-from jaxgene.sim.reference.algebra import choose, wrap, z_axis
+from jaxgene.sim.reference import blows
+from jaxgene.sim.reference.algebra import choose, dot, wrap, z_axis
 from jaxgene.sim.reference.body import Command, Tree, View, motor_torque, place_spheres
-from jaxgene.sim.types import BraxState, Solver, Start, World
+from jaxgene.sim.reference.spheres import with_dropped
+from jaxgene.sim.types import BraxState, Data, Model, Start
 
 # Brax has no rotor inertia, and its velocity actuators chatter. So each rotor is a state of our
 # own, tied to its joint by a damper and a spring. These are their gains, as shares of the joint's
@@ -39,8 +41,10 @@ def motion(tree: Tree, state: BraxState, last_step: Array) -> tuple[Array, Array
 
 
 def step(
-    tree: Tree, state: BraxState, solver: Solver, command: Command, world: World, active: Array
-) -> tuple[BraxState, Solver, Array]:
+    tree: Tree, data: Data, command: Command, model: Model, active: Array
+) -> tuple[Data, Array]:
+    state: Any = data.state
+    world = model.world
     substeps = jnp.clip(world.brax_substeps, 1, MAX_BRAX_SUBSTEPS)
     dt, links, reduced = world.time_step / substeps, _links(tree), jax.vmap(_reduced_inertia)(tree)
     system = build_system(links, dt, world.gravity, world.damping)
@@ -49,7 +53,7 @@ def step(
     pairs, dropped = contacts.nearest_pairs(links, x.pos)
 
     def substep(_: Array, carry: tuple) -> tuple:
-        x, xd, rotor_speed, spring, work = carry
+        x, xd, rotor_speed, spring, work, damage = carry
         joint = kinematics.world_to_joint(system, x, xd)
         slip = (rotor_speed - _split(joint[1].ang[:, 2])) * reduced / dt
         spring = jnp.clip(spring + _SPRING * slip, -4 * tree.torque_limit, 4 * tree.torque_limit)
@@ -59,11 +63,11 @@ def step(
         work += dt * jnp.maximum(driving * rotor_speed, 0)
         before = State(None, None, x, xd, None, x, xd, *joint, links.mass)
         forces = jnp.pad(torque[:, 1:], ((0, 0), (6, 0))).ravel()  # none on a root's six freedoms
-        x, xd = _brax_step(system, before, forces, links, pairs, world.friction)
-        return x, xd, rotor_speed / (1 + dt * world.damping), spring, work
+        x, xd, dealt = _brax_step(system, before, forces, links, pairs, world.friction)
+        return x, xd, rotor_speed / (1 + dt * world.damping), spring, work, damage + dealt
 
-    start = (x, xd, state.rotor_speed, state.spring, state.work)
-    x, xd, rotor_speed, spring, work = jax.lax.fori_loop(0, substeps, substep, start)
+    start = (x, xd, state.rotor_speed, state.spring, state.work, jnp.zeros(2))
+    x, xd, rotor_speed, spring, work, damage = jax.lax.fori_loop(0, substeps, substep, start)
     j, jd, _, _ = kinematics.world_to_joint(system, x, xd)
     angle = wrap(2 * jnp.arctan2(j.rot[:, 3], j.rot[:, 0]))
     moved = BraxState(
@@ -77,7 +81,7 @@ def step(
         spring=spring,
         work=work,
     )
-    return moved, solver, dropped
+    return with_dropped(data, dropped).replace(state=moved), damage
 
 
 def _brax_step(
@@ -87,7 +91,7 @@ def _brax_step(
     links: Links,
     pairs: contacts.Pairs,
     friction: Array,
-) -> tuple[base.Transform, base.Motion]:
+) -> tuple[base.Transform, base.Motion, Array]:
     """Brax's stages in the order of its own step, which takes no contacts but its own. A sphere's
     frame is at its centre of mass, so Brax's two frames for a link are one."""
 
@@ -107,7 +111,17 @@ def _brax_step(
     x, impulses = collisions.resolve_position(system, at(x, free), slipped_from, touching)
     xd = integrator.project_xd(system, x, state.x)
     change = collisions.resolve_velocity(system, at(x, xd), free, touching, impulses)
-    return x, integrator.integrate_xdv(system, xd, change)
+    xd = integrator.integrate_xdv(system, xd, change)
+    return x, xd, _damage(links, touching, free.vel, xd.vel)
+
+
+def _damage(links: Links, touching: contacts.Contacts, before: Array, after: Array) -> Array:
+    """Within a substep, each sphere is a free body. So an impulse follows from a pair's speeds."""
+    pair, size = jnp.stack(touching.link_idx, axis=1), len(links.mass) // 2
+    approach, later = (dot(v[pair], touching.frame) * jnp.array([1, -1]) for v in (before, after))
+    shared = (pair // size == jnp.arange(2)).all(axis=1) & (touching.dist < 0)
+    impulse = shared * (approach - later).sum(axis=1) / (1 / links.mass[pair]).sum(axis=1)
+    return blows.damage(impulse, approach, later.sum(axis=1), pair[:, ::-1] % size == 0, jnp)
 
 
 def _reduced_inertia(tree: Tree) -> Array:

@@ -21,7 +21,7 @@ from jaxgene.sim import constants
 from jaxgene.sim.blocks import specs
 from jaxgene.sim.types import Control, Data, Drive, Model, Spec
 
-SCRATCH_WORDS = 256
+SCRATCH_WORDS = 320
 _TYPES = {FLOAT: "float", INT: "u32", BOOL: "u8"}
 _ENUMS = {
     "Drive": {drive.name: drive.value for drive in Drive},
@@ -171,5 +171,8 @@ def _fight_bytes(data: list[_Array]) -> str:
     masks: Counter[str] = Counter()
     for bit, array in enumerate(data):
         masks[f"{(1 + array.sided) * array.spec.dtype.itemsize} * {array.length}"] += 1 << bit
-    terms = [f"({mask}ull >> (number - FIRST_DATA) & 1) * {size}" for size, mask in masks.items()]
-    return f"VIEW u32 fight_bytes(const Batch& batch, int number) {{ return {' + '.join(terms)}; }}"
+    terms = " + ".join(
+        f"((k < 64 ? {mask % 2**64}ull : {mask >> 64}ull) >> k % 64 & 1) * {size}"
+        for size, mask in masks.items()
+    )
+    return f"VIEW u32 fight_bytes(const Batch& batch, u32 k) {{ k -= FIRST_DATA; return {terms}; }}"

@@ -1,20 +1,32 @@
 """Bodies as MJCF, with the masses, joints and motors that they fight with. Imports no JAX."""
 
+import itertools
 import re
 from collections.abc import Sequence
+from typing import Any
 from xml.etree import ElementTree as xml
 
+import numpy as np
+
+from jaxgene.games.ball import Ball
 from jaxgene.phenotype import pack
 from jaxgene.phenotype.pack import Phenotype
 from jaxgene.phenotype.quaternions import z_axis
 from jaxgene.settings.world import WorldSettings
 from jaxgene.sim.motion import motor_constants
 
+_FAR = 100.0  # m
+_BALL_STIFFNESS = 0.5  # radians of its spring's swing in a step
+
 
 def to_mjcf(
-    creatures: Sequence[Phenotype], world: WorldSettings, heights: Sequence[float], name: str = ""
+    creatures: Sequence[Phenotype],
+    world: WorldSettings,
+    places: Sequence[tuple[float, float, float]],
+    name: str = "",
+    ball: Ball | None = None,
 ) -> str:
-    """One or two creatures on a floor, with their roots at `heights`.
+    """One or two creatures on a floor, with their roots at `places`, and any `ball`.
 
     Bodies, joints and actuators are named `a0`, `a1`... and `b0`..., by sphere. A control is a
     share of the top speed.
@@ -34,12 +46,49 @@ def to_mjcf(
     scene, actuators = xml.SubElement(document, "worldbody"), xml.Element("actuator")
     xml.SubElement(scene, "light", pos="0 0 10", directional="true")
     xml.SubElement(scene, "geom", name="floor", type="plane", size="0 0 1")
-    for side, (creature, height) in enumerate(zip(creatures, heights, strict=True)):
-        _add_creature(scene, actuators, "ab"[side], creature, world, (20.0 * side, 0, height))
+    for side, (creature, place) in enumerate(zip(creatures, places, strict=True)):
+        _add_creature(scene, actuators, "ab"[side], creature, world, place)
+    if ball:
+        _add_ball(document, scene, ball, world)
     if len(actuators):
         document.append(actuators)
     xml.indent(document)
     return xml.tostring(document, encoding="unicode") + "\n"
+
+
+def _add_ball(document: xml.Element, scene: xml.Element, ball: Ball, world: WorldSettings) -> None:
+    """Its contacts are listed as pairs, since only the floor has friction, and the walls stop
+    nothing else. MuJoCo has no coefficient of restitution, so a damped spring gives the bounce."""
+    others = [str(geom.get("name")) for geom in scene.iter("geom")]
+    apart: dict[str, Any] = {"contype": "0", "conaffinity": "0"}
+    body = xml.SubElement(
+        scene, "body", name="ball", pos=_numbers(ball.x, ball.y, ball.radius + ball.drop)
+    )
+    xml.SubElement(body, "freejoint", name="ball")
+    xml.SubElement(
+        body, "geom", name="ball", size=_numbers(ball.radius), mass=_numbers(ball.mass), **apart
+    )
+    length, width, post = (
+        size / 2 or _FAR for size in (ball.pitch_length, ball.pitch_width, ball.goal_width)
+    )
+    post *= bool(ball.goal_width)
+    walls: list[Any] = [((0, way * (width + 1)), (_FAR, 1)) for way in (1, -1) if ball.pitch_width]
+    for x, y in itertools.product((1, -1), repeat=2) if ball.pitch_length else ():
+        walls.append(((x * (length + 1), y * (post + _FAR)), (1, _FAR)))
+    for k, (place, size) in enumerate(walls):
+        shape = {"type": "box", "pos": _numbers(*place, 0), "size": _numbers(*size, _FAR)}
+        xml.SubElement(scene, "geom", shape | apart, name=f"wall{k}", rgba="0 0 0 0")
+        others.append(f"wall{k}")
+    ratios, rate = np.linspace(0.999, 0, 100), _BALL_STIFFNESS / world.time_step
+    # The bounce of a spring with each damping ratio, which lets go when it would begin to pull.
+    bounces = np.exp(-2 * ratios * np.arccos(ratios) / np.sqrt(1 - ratios**2))
+    spring = _numbers(-rate * rate, -2 * rate * float(np.interp(ball.bounce, bounces, ratios)))
+    rolling = 1.4 * ball.resistance * ball.radius
+    grip = {"condim": "6", "friction": _numbers(*[world.friction] * 2, *[rolling] * 3)}
+    pairs = xml.SubElement(document, "contact")
+    for name in others:
+        pair = {"geom1": name, "geom2": "ball", "solref": spring, "solimp": "0.99 0.99 0.001"}
+        xml.SubElement(pairs, "pair", pair | (grip if name == "floor" else {"condim": "1"}))
 
 
 def _add_creature(

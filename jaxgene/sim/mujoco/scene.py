@@ -5,18 +5,26 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
+from jaxgene.games.ball import Ball
 from jaxgene.phenotype.pack import Phenotype
 from jaxgene.settings.world import WorldSettings
 from jaxgene.sim.motion import Motion, motor_constants
 from jaxgene.sim.mujoco.mjcf import to_mjcf
+from jaxgene.sim.reference import blows
 
 
 class Scene:
     """One or two creatures. Arrays in and out are [sides, S, ...], padded to `size` spheres."""
 
-    def __init__(self, creatures: Sequence[Phenotype], world: WorldSettings, size: int) -> None:
+    def __init__(
+        self,
+        creatures: Sequence[Phenotype],
+        world: WorldSettings,
+        size: int,
+        ball: Ball | None = None,
+    ) -> None:
         self.model = model = mujoco.MjModel.from_xml_string(
-            to_mjcf(creatures, world, [1.0] * len(creatures))
+            to_mjcf(creatures, world, [(20.0 * k, 0, 1) for k in range(len(creatures))], ball=ball)
         )
         self.data = mujoco.MjData(model)
         self.real = np.arange(size) < np.array([[creature.size] for creature in creatures])
@@ -27,6 +35,8 @@ class Scene:
         self._body[self.real] = [model.body(name).id for name in names]
         self._qpos[self.real] = [model.joint(name).qposadr[0] for name in names]
         self._dof[self.real] = [model.joint(name).dofadr[0] for name in names]
+        self._sphere = np.full((model.nbody, 2), -1)  # each body's side and number
+        self._sphere[self._body[self.real]] = np.argwhere(self.real)
         self.constants = np.zeros((*self.real.shape, 5))
         self.constants[self.real] = np.vstack([motor_constants(c, world) for c in creatures])
 
@@ -44,6 +54,32 @@ class Scene:
         self.data.ctrl[:] = commands[self.jointed]
         mujoco.mj_step(self.model, self.data)
         mujoco.mj_kinematics(self.model, self.data)
+
+    def spar(self, commands: np.ndarray) -> np.ndarray:
+        """As `step`. Gives the damage [2] that each side dealt."""
+        before = self.velocities()[0]
+        self.step(commands)
+        contacts, force, found = self.data.contact, np.zeros(6), []
+        spheres = self._sphere[self.model.geom_bodyid[contacts.geom]]  # [contacts, 2, 2]
+        for k in np.flatnonzero(
+            (spheres[..., 0] >= 0).all(axis=1) & (spheres[..., 0].sum(axis=1) == 1)
+        ):
+            mujoco.mj_contactForce(self.model, self.data, k, force)
+            flipped = spheres[k, 0, 0]
+            numbers, normal = (
+                spheres[k, :: 1 - 2 * flipped, 1],
+                contacts.frame[k, :3] * (1 - 2 * flipped),
+            )
+            approach, later = (
+                v[(0, 1), numbers] @ normal * (1, -1) for v in (before, self.velocities()[0])
+            )
+            found.append(
+                (force[0] * self.model.opt.timestep, approach, later.sum(), numbers[::-1] == 0)
+            )
+        if not found:
+            return np.zeros(2)
+        impulse, approach, after, on_root = map(np.array, zip(*found, strict=True))
+        return blows.damage(impulse, approach, after, on_root, np)
 
     def pose(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Positions, orientations, joint angles and joint speeds."""

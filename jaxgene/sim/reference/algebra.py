@@ -74,3 +74,11 @@ def while_any(condition: Callable[[T], Array], body: Callable[[T], T], start: T)
     return jax.lax.while_loop(
         lambda carry: jax.lax.pmax(condition(carry).astype(jnp.int32), FIGHTS) > 0, body, start
     )
+
+
+def turned(orientation: Array, rotation: Array) -> Array:
+    """By a rotation vector in world axes. tan(a / 2) / a is taken to fourth order in the angle."""
+    square = dot(rotation, rotation)
+    half = rotation * (1 / 2 + square / 24 + square**2 / 240)
+    product = multiply(jnp.concatenate([jnp.ones(1), half]), orientation)
+    return product / length(product)

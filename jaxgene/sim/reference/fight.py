@@ -13,13 +13,14 @@ from jaxgene.genome.settings import MAX_SPHERES
 from jaxgene.phenotype.pack import FIRST_ADDED, FIRST_NEURON, FIRST_SENSOR, SIGNAL_COUNT
 from jaxgene.settings.world import MAX_STEPS, MAX_SWEEPS
 from jaxgene.sim.blocks import specs
-from jaxgene.sim.constants import MAX_SUBSTEPS
+from jaxgene.sim.constants import EVEN_SCORE, MAX_SUBSTEPS
 from jaxgene.sim.reference import referee, reflexes, spheres
 from jaxgene.sim.reference.algebra import FIGHTS, choose, opposite, while_any
+from jaxgene.sim.reference.ball import at_start
 from jaxgene.sim.reference.body import Command, Tree, View, build_tree
 from jaxgene.sim.reference.brain import think
-from jaxgene.sim.reference.sensors import as_sensed, sense
-from jaxgene.sim.types import Control, Data, Drive, Game, Model, Signals, Spheres
+from jaxgene.sim.reference.sensors import Play, as_sensed, sense
+from jaxgene.sim.types import Control, Data, Drive, Model, Signals, Spheres
 
 T = TypeVar("T")
 
@@ -60,16 +61,18 @@ def begin(model: Model) -> Data:
     state = jax.vmap(physics.wake)(tree, model.start, blank.state)
     view, forfeit = jax.vmap(physics.view)(tree, state), model.start.unsettled
     root = model.start.position
-    stats = jax.tree.map(jnp.nan_to_num, referee.first_stats(tree, view, blank.stats))
+    ball = at_start(model.pitch, blank.ball)
+    stats = jax.tree.map(jnp.nan_to_num, referee.first_stats(tree, view, ball, blank.stats))
     data = blank.replace(
         done=forfeit.any(),
         state=state,
+        ball=ball,
         stats=choose(
             forfeit.any(), blank.stats.replace(broken=forfeit, root=root, first_root=root), stats
         ),
         solver=blank.solver.replace(substeps=jnp.int32(1), last_step=model.world.time_step),
     )
-    sensors = _sensors(tree, view, model.game, data.steps, jnp.arange(2) ^ model.game.swapped)
+    sensors = _sensors(tree, view, model, data, jnp.arange(2) ^ model.game.swapped)
     at_rest = (0 * view.velocity,) * 2 + (0 * view.speed,)
     woken = data.replace(spheres=_spheres(tree, view, at_rest, sensors))
     return choose(_is_sound(model, woken), woken, _refused(blank))
@@ -94,12 +97,12 @@ def advance(model: Model, data: Data, control: Control) -> Data:
 
 def _refused(data: Data) -> Data:
     no = jnp.zeros(2, bool)
-    stats = data.stats.replace(hit=no, out=no, arrived=no, broken=~no)
+    stats = data.stats.replace(hit=no, out=no, arrived=no, scored=no, broken=~no)
     return data.replace(done=True, refused=True, stats=stats)
 
 
 def _play(model: Model, data: Data, control: Control) -> Data:
-    physics, tree, world, game = _physics(model), trees(model), model.world, model.game
+    physics, tree, game = _physics(model), trees(model), model.game
     view_of = functools.partial(jax.vmap(physics.view), tree)
     actions = jnp.where(
         tree.jointed & (control.drive == Drive.actions)[:, None], control.actions, 0
@@ -117,13 +120,10 @@ def _play(model: Model, data: Data, control: Control) -> Data:
             return ~data.done & (data.steps < end)
 
         def step(data: Data) -> Data:
-            state, solver, dropped = physics.step(
-                tree, data.state, data.solver, command, world, going(data)
-            )
-            state = choose(referee.playing(game), state, data.state)
-            stats = data.stats.replace(overflow=data.stats.overflow.at[0].add(dropped))
-            moved = data.replace(state=state, solver=solver, signals=signals, stats=stats)
-            judged = referee.judge(tree, view_of(state), moved, game, world.time_step)
+            moved, damage = physics.step(tree, data, command, model, going(data))
+            state = choose(referee.playing(game), moved.state, data.state)
+            moved = moved.replace(state=state, signals=signals)
+            judged = referee.judge(tree, view_of(state), moved, model, damage)
             return choose(going(data), judged, data)
 
         return ticks + 1, while_any(going, step, data)
@@ -132,15 +132,17 @@ def _play(model: Model, data: Data, control: Control) -> Data:
     _, data = while_any(lambda carry: ~carry[1].done & (carry[0] < control.ticks), tick, start)
     motion = jax.vmap(physics.motion, (0, 0, None))(tree, data.state, data.solver.last_step)
     view = view_of(data.state)
-    sensors = _sensors(tree, view, game, data.steps, jnp.arange(2))
+    sensors = _sensors(tree, view, model, data, jnp.arange(2))
     return data.replace(spheres=_spheres(tree, view, motion, sensors))
 
 
 def brains(model: Model, tree: Tree, view: View, data: Data) -> Signals:
     """Reads the sensors, and steps both brains."""
     time = data.steps * model.world.time_step
-    sensors = _sensors(tree, view, model.game, data.steps, jnp.arange(2))
-    exact = jax.vmap(reflexes.signals)(tree, view, *opposite((tree, view)))
+    sensors = _sensors(tree, view, model, data, jnp.arange(2))
+    exact = jax.vmap(reflexes.signals)(
+        tree, view, *opposite((tree, view)), _play_seen(model, data, jnp.arange(2))
+    )
     weights = model.brain.reflexes * (model.brain.has_reflexes[:, None] & tree.jointed)[:, None]
     reflex = jax.vmap(reflexes.react, (0, 0, None, None, 0))(
         weights, exact, model.game, data.steps, jnp.arange(2)
@@ -151,9 +153,19 @@ def brains(model: Model, tree: Tree, view: View, data: Data) -> Signals:
     return signals.replace(motors=jnp.where(tree.real, signals.motors, 0))
 
 
-def _sensors(tree: Tree, view: View, game: Game, steps: Array, seats: Array) -> Array:
-    exact = jax.vmap(sense)(tree, view, *opposite((tree, view)))
-    return jax.vmap(as_sensed, (0, None, None, 0))(exact, game, steps, seats)
+def _sensors(tree: Tree, view: View, model: Model, data: Data, seats: Array) -> Array:
+    exact = jax.vmap(sense)(tree, view, *opposite((tree, view)), _play_seen(model, data, seats))
+    return jax.vmap(as_sensed, (0, None, None, 0))(exact, model.game, data.steps, seats)
+
+
+def _play_seen(model: Model, data: Data, seats: Array) -> Play:
+    damage, limit = data.stats.damage, jnp.maximum(model.game.max_steps, 1)
+    return Play(
+        lead=(damage - damage[::-1]) / (damage.sum() + EVEN_SCORE),
+        time_left=jnp.full(2, jnp.maximum(1 - data.steps / limit, 0)),
+        ball=jnp.broadcast_to(data.ball.position, (2, 3)),
+        goal=jnp.outer((0.5 - seats) * model.pitch.pitch_length, jnp.eye(3)[0]),
+    )
 
 
 def _spheres(tree: Tree, view: View, motion: tuple[Array, ...], sensors: Array) -> Spheres:

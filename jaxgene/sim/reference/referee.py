@@ -7,7 +7,9 @@ from jaxgene.sim.constants import STILL_SECONDS, STILL_SPEED, SUDDEN_DEATH_GROWT
 from jaxgene.sim.reference.algebra import choose, length
 from jaxgene.sim.reference.body import Tree, View
 from jaxgene.sim.reference.contacts import deepest
-from jaxgene.sim.types import Data, Game, Stats
+from jaxgene.sim.types import Ball, Data, Game, Model, Stats
+
+_FAR = 1e30  # m
 
 
 def playing(game: Game) -> Array:
@@ -15,7 +17,7 @@ def playing(game: Game) -> Array:
     return jnp.array([True, ~game.solo])
 
 
-def first_stats(tree: Tree, view: View, blank: Stats) -> Stats:
+def first_stats(tree: Tree, view: View, ball: Ball, blank: Stats) -> Stats:
     gaps, centre = _gaps(tree, view), _centres(tree, view)
     reach, apart = gaps[:, :, 0].min(axis=1), length(centre - centre[::-1])
     return blank.replace(
@@ -29,11 +31,15 @@ def first_stats(tree: Tree, view: View, blank: Stats) -> Stats:
         first_centre=centre,
         root=view.position[:, 0],
         first_root=view.position[:, 0],
+        ball=jnp.broadcast_to(ball.position, (2, 3)),
+        ball_closest=jnp.full(2, jnp.where(ball.orientation.any(), _FAR, 0)),
     )
 
 
-def judge(tree: Tree, view: View, data: Data, game: Game, dt: Array) -> Data:
-    """After a physics step. If it broke the physics, the statistics stay as they were."""
+def judge(tree: Tree, view: View, data: Data, model: Model, damage: Array) -> Data:
+    """After a physics step, in which each seat dealt that `damage`. If it broke the physics, the
+    statistics stay as they were."""
+    game, dt, pitch, ball = model.game, model.world.time_step, model.pitch, data.ball.position
     speed = jnp.where(tree.real, length(view.velocity), 0)
     finite = jnp.isfinite(length(view.position)) | ~tree.real
     broken = ~((speed <= game.speed_limit) & finite).all(axis=1)
@@ -68,11 +74,18 @@ def judge(tree: Tree, view: View, data: Data, game: Game, dt: Array) -> Data:
         centre=centre,
         height_sum=height_sum,
         airborne_steps=airborne_steps,
+        damage=last.damage + damage,
     )
-    stats = choose(playing(game), stats, last)
+    to_ball = jnp.where(tree.real, length(view.position - ball) - tree.radius, jnp.inf).min(axis=1)
+    stats = choose(playing(game), stats, last).replace(
+        ball=jnp.broadcast_to(ball, (2, 3)),
+        ball_closest=jnp.clip(to_ball - pitch.radius, 0, last.ball_closest),
+        scored=(pitch.goal_width > 0) & (ball[0] * jnp.array([1, -1]) > pitch.pitch_length / 2),
+    )
+    won = stats.scored | ((game.knockout > 0) & (stats.damage >= game.knockout))
     still = jnp.where(speed.max() < STILL_SPEED, data.still_seconds + dt, 0)
     at_rest = game.ends_at_rest & (still >= STILL_SECONDS)
-    done = (stats.hit | stats.out | stats.arrived).any() | at_rest | (steps >= game.max_steps)
+    done = (stats.hit | stats.out | stats.arrived | won).any() | at_rest | (steps >= game.max_steps)
     good = counted.replace(done=done, contact_steps=contact_steps, still_seconds=still, stats=stats)
     return choose(broken.any(), void, good)
 

@@ -6,6 +6,7 @@ from jax import Array
 from jaxgene.genome import reflexes
 from jaxgene.sim.constants import (
     AHEAD_SOFTNESS,
+    BEHIND_BALL,
     FIRST_REFLEX_NOISE,
     GROUNDED,
     SPIN_SCALE,
@@ -13,22 +14,28 @@ from jaxgene.sim.constants import (
 )
 from jaxgene.sim.reference.algebra import z_axis
 from jaxgene.sim.reference.body import Tree, View
-from jaxgene.sim.reference.sensors import noise
+from jaxgene.sim.reference.sensors import Play, noise
 from jaxgene.sim.types import Game
 
 
-def signals(tree: Tree, own: View, enemy_tree: Tree, enemy: View) -> Array:
+def signals(tree: Tree, own: View, enemy_tree: Tree, enemy: View, play: Play) -> Array:
     """[R, S], in the order of `SIGNALS`."""
     up, position = jnp.array([0.0, 0, 1]), own.position
     axle, limb = z_axis(own.orientation), tree.moves.T * tree.mass
     middle = limb @ position / jnp.maximum(limb.sum(axis=1, keepdims=True), 1e-9)
     swing = _direction(jnp.cross(axle, middle - position), SWING_SOFTNESS)
     from_root = jnp.where(enemy_tree.real, _dot(*[enemy.position - position[0]] * 2), jnp.inf)
+    centre = tree.mass @ position / tree.mass.sum()
+    ways = play.ball - centre, play.goal - play.ball
+    to_ball, to_goal = (_direction(way * (1 - up), AHEAD_SOFTNESS) for way in ways)
     points = {
         "heading": position + tree.mass @ own.velocity / tree.mass.sum(),
         "enemy": enemy.position[0],
         "threat": enemy.position[from_root.argmin()],
         "centre": jnp.zeros(3),
+        "ball": play.ball,
+        "behind_ball": play.ball - BEHIND_BALL * to_goal,
+        "goal": play.goal,
     }
     rows = []
     for drive, target, gate in reflexes.SIGNALS.values():
@@ -43,11 +50,15 @@ def signals(tree: Tree, own: View, enemy_tree: Tree, enemy: View) -> Array:
             "sweep": _dot(swing, ahead),
             "reach": _dot(swing, _direction(from_middle, AHEAD_SOFTNESS)),
         }
-        gates = {
+        gates: dict[str, Array | int] = {
             "always": 1,
             "grounded": position[:, 2] - tree.radius < GROUNDED,
             "near": 2 / (1 + _dot(from_middle, from_middle)),
             "threatened": 2 / (1 + 4 * from_root.min()),
+            "leading": play.lead,
+            "late": 1 - play.time_left,
+            "lined_up": jnp.maximum(to_ball @ to_goal, 0),
+            "aside": jnp.cross(to_ball, to_goal)[2],
         }
         rows.append(drives[drive] * gates[gate])
     return jnp.stack(rows)

@@ -1,5 +1,7 @@
 """The sensors of every sphere, in that sphere's own frame."""
 
+from typing import NamedTuple
+
 import jax.numpy as jnp
 from jax import Array
 
@@ -11,7 +13,16 @@ from jaxgene.sim.reference.body import Tree, View
 from jaxgene.sim.types import Game
 
 
-def sense(tree: Tree, own: View, enemy_tree: Tree, enemy: View) -> Array:
+class Play(NamedTuple):
+    """What one side can sense besides the two bodies."""
+
+    lead: Array
+    time_left: Array
+    ball: Array  # [3]
+    goal: Array  # [3] the middle of the one that it attacks
+
+
+def sense(tree: Tree, own: View, enemy_tree: Tree, enemy: View, play: Play) -> Array:
     """[S, K], in the order of `SENSORS`."""
     apart = enemy.position - own.position[:, None]
     distance = jnp.where(enemy_tree.real, length(apart), jnp.inf)
@@ -24,6 +35,9 @@ def sense(tree: Tree, own: View, enemy_tree: Tree, enemy: View) -> Array:
         own.angle,
         own.speed,
         *_spherical(own.orientation, -own.position),
+        *(jnp.full_like(own.angle, value) for value in (play.lead, play.time_left)),
+        *_spherical(own.orientation, play.ball - own.position),
+        *_spherical(own.orientation, play.goal - own.position),
     ]
     return jnp.stack(readings, axis=1)
 

@@ -31,18 +31,20 @@ export function arena(screen) {
     const [a, b] = [fighter(sources.a), fighter(sources.b)];
     const [starts, anyBearing] = [screen.get("starts", "16"), screen.get("facing") === "any"];
     const match = Boolean(a && b) && { a, b, game: screen.get("game"), any_bearing: anyBearing };
-    const change = (key) => (value) => screen.set({ [key]: value, fight: null });
+    const change = (key) => (value) => screen.set({ [key]: value, fight: null }, true);
     const side = (label, key) =>
       picker(screen.catalogue.answer, label, sources[key], change(key), { first: { Drafts: draftOptions() } });
     const onchange = ({ target }) => change("facing")(target.checked ? "any" : null);
     const fights = series.view(match, starts, !match);
+    const seen = series.fight.answer;
+    const colours = seen?.flip && seen.names.length > 1 ? ["Blue", "Orange"] : ["Orange", "Blue"];
     const saver = (text, ending) =>
-      button(text, () => save({ match, ...series.picked, ending }), {
+      button(text, () => save({ match: series.stamped(match), ...series.picked, ending }), {
         disabled: saving.has(ending) || !series.fight.answer,
       });
     return [
       heading("Arena"),
-      row(side("Orange", "a"), side("Blue", "b")),
+      row(side(colours[0], "a"), side(colours[1], "b")),
       row(
         gameMenu(screen, "their own"),
         field("Fights", select({ "": [["8"], ["16"], ["64"], ["256"]] }, starts, change("starts"))),

@@ -1,5 +1,6 @@
 // Beside the workshop's body: its test fight, and mutants of it to pick from.
 import { gameMenu, picker } from "studio/fighters.js";
+import { Finder } from "studio/finder.js";
 import { button, note, portrait, problem, row } from "studio/parts.js";
 import { distance, record, Series } from "studio/player.js";
 import { h } from "studio/render.js";
@@ -7,11 +8,12 @@ import { h } from "studio/render.js";
 const STARTS = 8;
 
 /**
- * Gives the function that describes it, for a creature and the server's check of that.
- * @param {import("studio/screen.js").Screen} screen @param {(creature: any) => void} adopt
+ * Its `view` describes it, for a creature and the server's check of that, and `game` names the one that is played.
+ * @param {import("studio/screen.js").Screen} screen @param {(creature: any, gesture?: string) => void} adopt
  */
 export function bench(screen, adopt) {
   const [series, litter] = [new Series(screen), screen.query("mutants")];
+  const finder = new Finder(screen, adopt);
   const breed = () => screen.set({ mutants: Math.floor(Math.random() * 2 ** 32) });
 
   function card({ draft, spheres, changes, ...score }) {
@@ -29,10 +31,13 @@ export function bench(screen, adopt) {
   }
 
   /** @param {{problem: string} | undefined} check */
-  return (creature, check) => {
+  const view = (creature, check) => {
     const [opponent, seed] = [screen.get("opponent", "dummy"), screen.get("mutants")];
     const match = check?.problem === "" && { a: creature, b: opponent, game: screen.get("game") };
-    const { answer: mutants, problem: refused } = litter.of(match && seed && { match, seed, starts: STARTS });
+    const stamped = series.stamped(match);
+    const { answer: mutants, problem: refused } = litter.of(
+      stamped && seed && { match: stamped, seed, starts: STARTS },
+    );
     const choose = (source) => screen.set({ opponent: source, fight: null });
     return [
       h(
@@ -40,6 +45,7 @@ export function bench(screen, adopt) {
         { class: "bench" },
         h("h2", {}, "Test fight"),
         row(picker(screen.catalogue.answer, "Opponent", opponent, choose), gameMenu(screen, "their own")),
+        finder.view({ a: creature, b: opponent, game: screen.get("game") }, Boolean(match)),
         series.view(match, STARTS),
         check?.problem && note("It can fight once its body is valid."),
       ),
@@ -55,4 +61,5 @@ export function bench(screen, adopt) {
       ),
     ];
   };
+  return { view, game: () => series.score.last?.game ?? screen.get("game") };
 }

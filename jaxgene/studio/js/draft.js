@@ -1,9 +1,9 @@
 // The creature being edited, and its history. Every change to it is a step of that one history.
 import { draftNamed, hold, keep } from "studio/drafts.js";
 
-/** @typedef {{creature: any, picked: string[]}} Work the contents of a creature file, and a sphere's path */
+/** @typedef {{creature: any, picked: string[], file?: string}} Work a creature, a sphere's path, and its file's name */
 /** @typedef {[number, number, string]} Patch how much of a text's start and end stay, and what goes between */
-/** @typedef {{text: string, patch: Patch, before: string[], after: string[]}} Step with the picked paths */
+/** @typedef {{text: string, patch: Patch, before: string[], after: string[], file?: string}} Step with the picked paths */
 
 /** @returns {Patch} */
 function difference(old, text) {
@@ -17,9 +17,9 @@ function difference(old, text) {
 /** @param {import("studio/drafts.js").Stored} stored @returns {Step[]} */
 function stepsOf({ creature, steps = [[difference("", JSON.stringify(creature)), [], []]] }) {
   let text = "";
-  return steps.map(([patch, before, after]) => {
+  return steps.map(([patch, before, after, file]) => {
     text = text.slice(0, patch[0]) + patch[2] + text.slice(text.length - patch[1]);
-    return { text, patch, before, after };
+    return { text, patch, before, after, file };
   });
 }
 
@@ -43,6 +43,16 @@ export class Draft {
     return JSON.parse(this.steps[this.at].text);
   }
 
+  /** The name of the file that it was opened from, or last saved as. */
+  get file() {
+    return this.steps[this.at].file;
+  }
+
+  set file(name) {
+    this.steps[this.at].file = name;
+    this.#store();
+  }
+
   /** The creature as it is, and then as it was at each step before. */
   *history() {
     for (let k = this.at; k >= 0; k--) yield JSON.parse(this.steps[k].text);
@@ -58,17 +68,18 @@ export class Draft {
     if (!gesture || gesture !== this.#gesture?.name)
       this.#gesture = { name: gesture, steps: this.steps, at: this.at, picked };
     const { steps, at, picked: before } = this.#gesture;
-    const work = { creature: JSON.parse(steps[at].text), picked: before };
+    const work = { creature: JSON.parse(steps[at].text), picked: before, file: steps[at].file };
     change(work);
     const text = JSON.stringify(work.creature);
-    const step = { text, patch: difference(steps[at].text, text), before, after: work.picked };
+    const step = { text, patch: difference(steps[at].text, text), before, after: work.picked, file: work.file };
     [this.steps, this.at] = text === steps[at].text ? [steps, at] : [[...steps.slice(0, at + 1), step], at + 1];
-    this.#store();
+    this.file = work.file;
     return work.picked;
   }
 
-  endGesture() {
-    this.#gesture = null;
+  /** Unless its name begins with `spared`. */
+  endGesture(spared = "") {
+    if (!spared || !this.#gesture?.name.startsWith(spared)) this.#gesture = null;
   }
 
   /** @param {-1 | 1} by back to undo, or on to redo */
@@ -85,7 +96,7 @@ export class Draft {
   }
 
   #store() {
-    const steps = this.steps.map(({ patch, before, after }) => [patch, before, after]);
+    const steps = this.steps.map(({ patch, before, after, file }) => [patch, before, after, file]);
     Object.assign(this, keep(this.id, { creature: this.creature, steps, at: this.at }));
   }
 }

@@ -9,7 +9,7 @@ const [OWN, RESTING] = ["jaxgene-own-draft", "jaxgene-resting-tab"];
 const newId = () => crypto.getRandomValues(new Uint32Array(1))[0].toString(36);
 
 /** The browser may have no room left, or may forbid storage altogether. */
-function ifAllowed(action) {
+export function ifAllowed(action) {
   try {
     return action();
   } catch {

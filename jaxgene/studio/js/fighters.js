@@ -51,6 +51,6 @@ export function gameMenu(screen, usual) {
   const options = [["", usual], ...screen.catalogue.answer.games.map((name) => [name])];
   return field(
     "Game",
-    select({ "": options }, screen.get("game"), (game) => screen.set({ game, fight: null })),
+    select({ "": options }, screen.get("game"), (game) => screen.set({ game, fight: null }, screen.name === "arena")),
   );
 }

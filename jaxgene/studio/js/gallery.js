@@ -3,6 +3,11 @@ import { button, counted, field, link, note, number, portrait, problem, row, ste
 import { h } from "studio/render.js";
 import { address } from "studio/screen.js";
 
+const LOOKING = 5000; // milliseconds
+const CROWNED =
+  "A fitness is the mean of a few fights, against different opponents. Under racing, the champion is the winner of a " +
+  "play-off among the best, so another's fitness can be higher.";
+
 /** @param {any} axes @param {(cell: string) => any} card */
 function zoo({ names, heights, paces, bodies, about }, card) {
   const width = heights.length * paces.length;
@@ -28,12 +33,12 @@ function zoo({ names, heights, paces, bodies, about }, card) {
 
 /**
  * Gives the function that describes it, for the run's status. The address may name a `generation`, a `page` of it
- * and the `pick`. With none, it shows the newest generation, but does not move on while the run is going.
+ * and the `pick`. With none, it follows the newest generation.
  * @param {import("studio/screen.js").Screen} screen
  */
 export function gallery(screen, name) {
   const population = screen.query("population");
-  let newest = -1;
+  let [newest, movedAt] = [-1, -Infinity];
 
   function card({ generation, cards }, label, small) {
     if (!(label in cards)) return null;
@@ -49,13 +54,15 @@ export function gallery(screen, name) {
       made: (element) => pressed && element.focus(),
     });
     // The links follow their card, so that Tab leads to them and Shift-Tab back.
-    return h("div", { key: source, class: "entry" }, made, pressed && actions(source, generation, champion));
+    return h("div", { key: source, class: "entry" }, made, pressed && actions(source, generation));
   }
 
-  function actions(source, generation, champion) {
+  function actions(source, generation) {
     const watch = () => {
-      screen.set({ watch: generation });
-      screen.root.querySelector(".watching").scrollIntoView();
+      screen.set({ watch: generation, member: source.split(":").at(-1) });
+      const section = screen.root.querySelector(".watching");
+      section.scrollIntoView();
+      section.dispatchEvent(new Event("rewind", { bubbles: true }));
     };
     return h(
       "div",
@@ -64,20 +71,24 @@ export function gallery(screen, name) {
       link("Fight it", address("arena", { a: source })),
       link("Edit it", address("workshop", { open: source })),
       link("Start a run from it", address("start", { founders: source })),
-      champion && button("Watch this generation's fight", watch),
+      button("Watch it", watch),
     );
   }
 
   function pictures(shown) {
     const crowned = Object.values(shown.cards).some(({ champion }) => champion);
+    const empty = Object.keys(shown.cards).length === 0 && note("No cell is filled yet.");
     const uncrowned = !crowned && note("This generation's champion holds no cell, so none is marked.");
-    if (shown.map) return [zoo(shown.map, (cell) => card(shown, cell, true)), uncrowned];
+    if (shown.map) return [empty || uncrowned, zoo(shown.map, (cell) => card(shown, cell, true))];
     const cards = Object.keys(shown.cards).map((label) => card(shown, label, false));
-    return h("div", { class: "gallery" }, cards);
+    const all = Object.values(shown.cards);
+    const outdone = all.some((a) => a.champion && all.some((b) => b.species === a.species && b.fitness > a.fitness));
+    return [outdone && note(CROWNED), h("div", { class: "gallery" }, cards)];
   }
 
   return ({ generation: latest, state }) => {
-    if (newest < 0 || state !== "running") newest = latest;
+    // While a run goes on, it moves slowly enough to be looked at.
+    if (state !== "running" || performance.now() - movedAt > LOOKING) [newest, movedAt] = [latest, performance.now()];
     const generation = screen.get("generation", String(newest));
     const {
       answer,
@@ -94,7 +105,10 @@ export function gallery(screen, name) {
       note("Pick one to fight it, edit it or breed from it."),
       row(
         field("Generation", ...number(generation, go, { min: 0, max: latest, step: 1 })),
-        button("Latest", () => go(latest)),
+        button("Latest", () => {
+          movedAt = -Infinity;
+          screen.set({ generation: null, page: null, pick: null });
+        }),
         shown?.pages > 1 &&
           h(
             "span",

@@ -15,6 +15,9 @@ export const neuronOf = (node, id) => node?.neurons.find((neuron) => neuron.id =
 export const inputsOf = (node) =>
   [node.motor, ...node.spinal, ...node.neurons.flatMap((neuron) => neuron.inputs ?? [])].filter(Boolean);
 
+export const hasReflexes = (creature) =>
+  [creature, ...creature.nodes, ...creature.links].some(({ reflexes }) => Object.values(reflexes ?? {}).some(Boolean));
+
 export function freshId(stem, genes) {
   let number = 1;
   while (genes.some(({ id }) => id === stem + number)) number++;

@@ -2,7 +2,7 @@
 // change far more than was meant. Such an edit is therefore an `Attempt`, which is first tried on a copy.
 import { Refusal } from "studio/api.js";
 import { grow, linkOf, nodeOf, overlap, partAt, placeOn, RULES, sharing, through } from "studio/body.js";
-import { freshId, inputsOf, silence, tidy } from "studio/genes.js";
+import { freshId, hasReflexes, inputsOf, silence, tidy } from "studio/genes.js";
 import { clamp, TURN } from "view/vectors.js";
 
 /** @typedef {import("studio/body.js").Part} Part */
@@ -147,7 +147,19 @@ export function remove(creature, part) {
 /** The spheres that also get a part that is added to this one. @param {Part[]} body @param {Part} on */
 export const alsoAddedTo = (body, on) => sharing(body, on, "node").filter(({ budget }) => !budget === !on.budget);
 
-/** Adds a sphere whose motor turns steadily, where there is room for one, and picks it. @param {Work} work */
+/** Sets a sphere's radius, which a chain's scale may have changed from that of its gene. @returns {Attempt} */
+export const resizing = (radius) => (creature, part) => {
+  const link = linkOf(creature, part.link);
+  const gene = link ? radius / link.scale ** (part.path.filter((id) => id === link.id).length - 1) : radius;
+  (link ?? creature)[link ? "radius" : "root_radius"] = +gene.toFixed(6);
+  return Math.abs(clamp(gene, creature.body.min_radius, creature.body.max_radius) - gene) < 1e-9;
+};
+
+/**
+ * Adds a sphere where there is room for one, and picks it. It follows the body's reflexes. In a body that has only
+ * neurons, it turns steadily.
+ * @param {Work} work
+ */
 export function add(work) {
   const { creature } = work;
   const body = grow(creature);
@@ -161,7 +173,11 @@ export function add(work) {
   const id = freshId("part", [...creature.nodes, ...creature.links]);
   // Wheels on opposite sides must turn opposite ways to drive ahead.
   const steady = { id: "steady", type: "constant", parameters: { value: place.azimuth < 0 ? -1 : 1 } };
-  creature.nodes.push({ id, limit: 0, neurons: [steady], motor: { source: "steady", weight: 1 }, spinal: [] });
+  if (!hasReflexes(creature) && !creature.nodes.some(({ motor }) => motor)) creature.reflexes = { turn: 0.3, roll: 3 };
+  const brain = hasReflexes(creature)
+    ? { neurons: [], motor: null }
+    : { neurons: [steady], motor: { source: "steady", weight: 1 } };
+  creature.nodes.push({ id, limit: 0, ...brain, spinal: [] });
   // Only an extremity grows where the limit has been reached.
   creature.links.push({ id, parent: on.node, child: id, radius, scale: 1, ...place, extremity: !on.budget });
   work.picked = [...on.path, id];

@@ -9,6 +9,20 @@ export const problem = (text) => h("p", { class: "problem", role: "alert" }, tex
 export const note = (...children) => h("p", { class: "note" }, children);
 export const row = (...children) => h("div", { class: "row" }, children);
 export const link = (text, href) => h("a", { href }, text);
+/** @param {string[]} sentences of which the first is the answer */
+export const verdict = ([answer, ...rest]) =>
+  answer &&
+  h(
+    "div",
+    { class: "verdict" },
+    h("p", {}, h("strong", {}, answer)),
+    rest.map((text) => h("p", {}, text)),
+  );
+/** @param {string[]} names of runs */
+export function reportLink(names) {
+  const href = `report${location.search}&${new URLSearchParams(names.map((name) => ["runs", name]))}`;
+  return h("a", { href, target: "_blank", title: "It may take a minute to make." }, "Open the report");
+}
 export const counted = (count, thing) => `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
 export const listed = (things) => new Intl.ListFormat("en-GB").format(things.map(String));
 

@@ -38,20 +38,34 @@ export class Series {
     this.screen = screen;
     this.fight = screen.query("fight");
     this.score = screen.query("series");
+    this.stamp = screen.query("stamp", 1500);
+  }
+
+  /** With a mark of its fighters' files as they are now, so that a change to one asks everything anew. */
+  stamped(match) {
+    const names = match ? [match.a, match.b].filter((fighter) => typeof fighter === "string") : [];
+    const fixed = names.every((name) => this.screen.catalogue.answer.built_in.includes(name));
+    const { answer: stamp } = this.stamp.of(!fixed && { names });
+    return fixed ? match : Boolean(stamp) && { ...match, stamp };
   }
 
   get picked() {
     return { fight: this.screen.get("fight", "1"), side: this.screen.get("side", "a") };
   }
 
-  /** @param {object | false} match the two sides and their rules, once they are known */
-  view(match, starts, hidden = false) {
+  /** @param {object | false} given the two sides and their rules, once they are known */
+  view(given, starts, hidden = false) {
+    const match = this.stamped(given);
     const fight = this.fight.of(match && { match, ...this.picked });
     const score = this.score.of(match && { match, starts });
     return [
-      problem(fight.problem || score.problem),
-      this.player.view(fight, hidden),
-      score.answer ? this.board(score.answer) : match && !score.problem && note("Fighting…"),
+      problem(this.stamp.problem || fight.problem || score.problem),
+      h(
+        "div",
+        { class: "board" },
+        score.answer ? this.board(score.answer) : match && !score.problem && note("Fighting…"),
+      ),
+      this.player.view(fight, hidden || Boolean(this.stamp.problem)),
     ];
   }
 
@@ -60,7 +74,7 @@ export class Series {
     const pressed = this.picked[key] === value;
     const pick = () => {
       if (pressed) this.fight.refresh();
-      this.screen.set({ [key]: value });
+      this.screen.set({ [key]: value }, this.screen.name === "arena");
       this.player.viewer.box.scrollIntoView({ block: "nearest" });
     };
     return button(text, pick, { "aria-pressed": pressed, ...more });
@@ -84,7 +98,7 @@ export class Series {
         invalid > 0 && ` The physics broke in ${invalid}.`,
         " Pick a win (W), draw (D) or loss (L) to watch it.",
       ),
-      h("div", { class: "starts" }, results.map(start)),
+      h("div", { class: this.fight.last?.flip && !solo ? "starts flipped" : "starts" }, results.map(start)),
       solo && h("div", { class: "row sides" }, names.map(side)),
     ];
   }

@@ -61,3 +61,16 @@ function nodeFor(child, old) {
   if (child.tag) return render(old ?? document.createElement(child.tag), child);
   return old?.data === String(child) ? old : new Text(child);
 }
+
+/** If the focused control goes away or is disabled, the focus goes to what held it, and not to the page. */
+export function keepingFocus(change) {
+  const around = [];
+  for (let at = document.activeElement; at && at !== document.body; at = at.parentElement) around.push(at);
+  change();
+  const heir = /** @type {HTMLElement} */ (
+    around.find((element) => element.isConnected && !element.matches(":disabled"))
+  );
+  if (!heir || heir === around[0] || ![document.body, around[0]].includes(document.activeElement)) return;
+  if (heir.tabIndex < 0) heir.tabIndex = -1;
+  heir.focus({ preventScroll: true });
+}

@@ -2,7 +2,7 @@
 import { ask, outcome } from "studio/api.js";
 import { chart } from "studio/chart.js";
 import { gallery } from "studio/gallery.js";
-import { button, heading, note, problem, row } from "studio/parts.js";
+import { button, heading, note, problem, reportLink, row, verdict } from "studio/parts.js";
 import { Player } from "studio/player.js";
 import { h } from "studio/render.js";
 import { badge, howFar } from "studio/runs.js";
@@ -16,25 +16,31 @@ const ACTIONS = { running: "Stop", starting: "Stop", stopped: "Resume" };
 function championFight(screen, name) {
   const [player, fight] = [new Player(), screen.query("champion")];
   let [followed, busyAt] = [-1, 0];
+  screen.listen("rewind", () => fight.refresh());
   return ({ generation, state }) => {
     const { viewer } = player;
     // A fight that someone is watching is not taken away.
     if (!(fight.answer || fight.problem) || !viewer?.ended || viewer.brain) busyAt = performance.now();
     if (followed < 0 || performance.now() - busyAt > READING) followed = generation;
     const watched = screen.get("watch", String(followed));
+    const member = screen.get("member");
     const newest = () => {
       followed = generation;
-      screen.set({ watch: null });
+      screen.set({ watch: null, member: null });
     };
-    const shown = player.view(fight.of({ name, generation: watched }));
+    const shown = player.view(fight.of({ name, generation: watched, member }));
     player.viewer.rest = state === "running" ? SPARING : 0;
     return h(
       "section",
       { class: "watching" },
-      h("h2", {}, `The best fight of generation ${watched}'s champion`),
+      h(
+        "h2",
+        {},
+        member ? `A fight of ${name}@${watched}:${member}` : `The best fight of generation ${watched}'s champion`,
+      ),
       problem(fight.problem),
       shown,
-      row(button("Watch the newest", newest, { disabled: watched === String(generation) })),
+      row(button("Watch the newest", newest, { disabled: !member && watched === String(generation) })),
     );
   };
 }
@@ -61,12 +67,14 @@ export function run(screen) {
     const action = ACTIONS[status.state];
     const share = status.champion ? (status.generation + 1) / (status.last_generation + 1) : 0;
     return [
-      status.verdict && h("p", { class: "verdict" }, status.verdict),
+      verdict(status.verdict ?? []),
+      h("p", { class: "note", role: "status" }, status.judging),
       h(
         "div",
         { class: "row level" },
         action && button(action, () => order(action.toLowerCase())),
         h("span", { class: "progress" }, howFar(status)),
+        status.champion && reportLink([name]),
       ),
       h("progress", { value: share, "aria-label": "Progress" }),
       problem(refused),

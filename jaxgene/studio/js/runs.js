@@ -1,5 +1,5 @@
 // The list of runs.
-import { counted, heading, link, note, problem } from "studio/parts.js";
+import { button, counted, heading, link, note, problem, row } from "studio/parts.js";
 import { h } from "studio/render.js";
 import { address } from "studio/screen.js";
 
@@ -20,13 +20,15 @@ export function howFar({ state, generation, last_generation, fights, fights_per_
   return `Generation ${generation} of ${last_generation}. ${counted(fights, "fight")}${state === "running" ? rate : ""}.`;
 }
 
-const item = (status) =>
+const item = (status, tick) =>
   h(
     "li",
     { key: status.run },
+    status.champion && tick(status.run),
     link(status.run, address("run", { name: status.run })),
     badge(status.state),
-    status.progress && h("p", {}, status.progress.sentence),
+    status.game && h("small", {}, ` ${status.game}, ${status.experiment}`),
+    h("p", {}, status.judging || status.verdict?.[0]),
     note(status.problem ?? howFar(status)),
   );
 
@@ -34,11 +36,28 @@ const item = (status) =>
 export function runs(screen) {
   const found = screen.query("runs", 1500).of({});
   const none = ["There are none yet. ", link("Start a run", "#start"), ", or first ", link("watch a fight", "#arena")];
+  const picked = () => screen.values.getAll("runs");
+  function tick(name) {
+    const others = picked().filter((other) => other !== name);
+    const onchange = ({ target }) => screen.set({ runs: target.checked ? [...others, name] : others });
+    return h("input", {
+      type: "checkbox",
+      checked: picked().includes(name),
+      onchange,
+      "aria-label": `Compare ${name}`,
+    });
+  }
+  const compare = () => location.assign(address("compare", { runs: picked() }));
   return () => [
     heading("Runs"),
     note(`A run evolves creatures by making them compete. These are in ${screen.catalogue.answer.folder}.`),
     problem(found.problem),
     found.answer?.length === 0 && h("p", {}, none, "."),
-    h("ul", { class: "runs" }, found.answer?.map(item)),
+    found.answer?.length > 1 && row(button("Compare the ticked runs", compare, { disabled: picked().length < 2 })),
+    h(
+      "ul",
+      { class: "runs" },
+      found.answer?.map((status) => item(status, tick)),
+    ),
   ];
 }

@@ -5,9 +5,9 @@ import { h, render } from "studio/render.js";
 import { html } from "view/dom.js";
 
 /** @param {AbortSignal} signal closes it @param {(name: string) => void} saved */
-export function saveDialog(draft, signal, saved) {
+export function saveDialog(draft, file, signal, saved) {
   const dialog = html("dialog", { onclose: () => dialog.remove(), "aria-label": "Save the creature" });
-  let name = `${draft.name.replaceAll(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60) || "creature"}.json`;
+  let name = file || `${draft.name.replaceAll(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60) || "creature"}.json`;
   /** The name that was last tried, and why it failed. */
   let tried = { name: "", refusal: undefined };
 

@@ -1,6 +1,6 @@
 // A screen's state is its address. The page is drawn from that, and from the server's answers about it.
 import { Query } from "studio/api.js";
-import { render } from "studio/render.js";
+import { keepingFocus, render } from "studio/render.js";
 
 /** @typedef {Record<string, string | number | string[] | null>} Values a key with no value is left out */
 
@@ -37,12 +37,12 @@ export class Screen {
     return this.values.get(key) ?? otherwise;
   }
 
-  /** @param {Values} values */
-  set(values) {
+  /** With `step`, Back leads to how it was. @param {Values} values */
+  set(values, step = false) {
     if (this.signal.aborted) return;
     const next = address(this.name, values, this.values);
     this.values = new URLSearchParams(next.split("?")[1]);
-    if (next !== location.hash) history.replaceState(null, "", next);
+    if (next !== location.hash) history[step ? "pushState" : "replaceState"](null, "", next);
     this.redraw();
   }
 
@@ -60,7 +60,7 @@ export class Screen {
     this.#due = true;
     queueMicrotask(() => {
       this.#due = false;
-      if (!this.signal.aborted) render(this.root, { attributes: {}, children: [this.view()] });
+      if (!this.signal.aborted) keepingFocus(() => render(this.root, { attributes: {}, children: [this.view()] }));
     });
   }
 

@@ -4,7 +4,6 @@ import * as limbs from "studio/limbs.js";
 import { button, field, listed, note, number, row, select } from "studio/parts.js";
 import { h } from "studio/render.js";
 import { sphereName } from "view/dom.js";
-import { clamp } from "view/vectors.js";
 
 /** @typedef {import("studio/workshop.js").Editor} Editor */
 
@@ -23,7 +22,7 @@ export function named(parts) {
  * @param {Editor["edit"]} edit @param {number[]} range its least, its most, and its step
  * @param {(work: import("studio/draft.js").Work, value: number) => void} change
  */
-function slider(edit, label, range, value, unit, change) {
+export function slider(edit, label, range, value, unit, change) {
   const [min, max, step] = range;
   const set = (to) => edit((work) => to === null || change(work, to), label);
   const oninput = ({ target }) => set(Number(target.value));
@@ -83,18 +82,18 @@ export function shaping(editor) {
   const { length } = limbs.chainOf(creature, part);
   const gene = (label, key, range, value, unit, size) =>
     slider(edit, label, range, value, unit, (work, to) => {
-      (linkOf(work.creature, part.link) ?? work.creature)[key] = +(to * size).toFixed(6);
+      linkOf(work.creature, part.link)[key] = +(to * size).toFixed(6);
     });
   const angle = (label, key, least) => {
     const degrees = Math.atan2(Math.sin(link[key]), Math.cos(link[key])) / DEGREE;
     return gene(label, key, [degrees < least ? -180 : least, 180, 1], +degrees.toFixed(1), "°", DEGREE);
   };
   const [least, most] = [creature.body.min_radius, creature.body.max_radius].map((m) => +(100 * m).toFixed(2));
-  const radius = clamp(100 * (link?.radius ?? creature.root_radius), least, most);
+  const resize = (work, to) => limbs.carefully(limbs.resizing(to / 100), work);
   return [
     structure(editor),
     kin(editor),
-    gene("Radius", link ? "radius" : "root_radius", [least, most, 0.5], radius, "cm", 0.01),
+    slider(edit, "Radius", [least, most, 0.5], 100 * part.radius, "cm", resize),
     link && [
       angle("Down its parent", "polar", 0),
       angle("Around its parent", "azimuth", -180),

@@ -117,7 +117,7 @@ export function wiring({ creature, body, part, edit, history }) {
     "Motor",
     (own) => own.motor,
     (own, input) => Object.assign(own, { motor: input }),
-    "nothing: it holds still",
+    genes.hasReflexes(creature) ? "only its reflexes" : "nothing: it holds still",
   );
   const owners = [part, ...sharing(body, part, "node")].sort((a, b) => a.number - b.number);
   return [

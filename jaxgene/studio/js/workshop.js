@@ -7,6 +7,7 @@ import { discard, draftNamed, drafts, usualDraft } from "studio/drafts.js";
 import { draftSource, picker } from "studio/fighters.js";
 import { blank } from "studio/genes.js";
 import { button, field, heading, link, note, problem, row, stepper } from "studio/parts.js";
+import { reflexes } from "studio/reflexes.js";
 import { h, stopTyping } from "studio/render.js";
 import { saveDialog } from "studio/saving.js";
 import { address } from "studio/screen.js";
@@ -35,12 +36,14 @@ export function workshop(screen) {
   const [checking, opening] = [screen.query("check"), screen.query("creature")];
   /** What came of the last action. @type {{refused?: string, saved?: string}} */
   let last = asked && !draftNamed(asked) && asked !== draft.id ? { refused: NO_DRAFT } : {};
+  /** The mutants that were on offer for each creature, so that an undo brings them back. */
+  const offers = new Map();
   const picked = () => partAt(grow(draft.creature), screen.get("sphere").split("/")).path;
 
   /** What was asked for the creature as it was, its mutants or another to replace it, is no longer wanted. */
-  function changed(path) {
+  function changed(path, mutants = null) {
     last = {};
-    screen.set({ draft: draft.id, sphere: path.join("/"), open: null, mutants: null, fight: null });
+    screen.set({ draft: draft.id, sphere: path.join("/"), open: null, mutants, fight: null });
   }
 
   /** @type {Editor["edit"]} */
@@ -56,22 +59,26 @@ export function workshop(screen) {
 
   function step(by) {
     stopTyping();
-    if (draft.canStep(by)) changed(draft.step(by));
+    if (draft.canStep(by)) changed(draft.step(by), offers.get(JSON.stringify(draft.creature)) ?? null);
   }
 
   /** @type {Editor["pick"]} */
   function pick(sphere) {
-    draft.endGesture();
+    draft.endGesture("brain");
     screen.set({ sphere: grow(draft.creature)[sphere].path.join("/") });
   }
 
-  const adopt = (creature) => edit((work) => Object.assign(work, { creature, picked: [] }));
+  const open = (creature, file) => edit((work) => Object.assign(work, { creature, picked: [], file }));
+  /** A new brain, which comes with a gesture, is still the same design. A mutant is another. */
+  const adopt = (creature, gesture) =>
+    gesture ? edit((work) => Object.assign(work, { creature }), gesture) : open(creature);
   const [stand, beside] = [new Stand(pick), bench(screen, adopt)];
 
   function toolbar(creature) {
     const rename = ({ target }) => edit((work) => Object.assign(work.creature, { name: target.value }), "Name");
+    const describe = ({ target }) => edit((work) => Object.assign(work.creature, { about: target.value }), "About");
     const saved = (file) => {
-      last = { saved: file };
+      [last, draft.file] = [{ saved: file }, file];
       screen.catalogue.refresh();
       screen.redraw();
     };
@@ -83,12 +90,13 @@ export function workshop(screen) {
     });
     return row(
       field("Name", h("input", { type: "text", maxlength: 200, size: 16, value: creature.name, oninput: rename })),
+      field("Description", h("input", { type: "text", size: 24, value: creature.about ?? "", oninput: describe })),
       stepper("Undo", () => step(-1), { disabled: !draft.canStep(-1) }),
       stepper("Redo", () => step(1), { disabled: !draft.canStep(1) }),
-      button("Save…", () => saveDialog(creature, screen.signal, saved)),
+      button("Save…", () => saveDialog(creature, draft.file, screen.signal, saved)),
       button("To the arena", () => location.assign(toArena)),
       picker(screen.catalogue.answer, "Start again from", from, (source) => screen.set({ from: source }), bare),
-      button("Open", () => (from ? screen.set({ open: from }) : adopt(blank()))),
+      button("Open", () => (from ? screen.set({ open: from }) : open(blank()))),
     );
   }
 
@@ -119,20 +127,21 @@ export function workshop(screen) {
   screen.listen("beforeinput", (event) => {
     if (event.inputType.startsWith("history") && !event.target.closest("dialog")) event.preventDefault();
   });
-  for (const type of ["focusout", "pointerup"]) screen.listen(type, () => draft.endGesture());
+  for (const type of ["focusout", "pointerup"]) screen.listen(type, () => draft.endGesture("brain"));
   screen.listen("beforeunload", (event) => draft.kept || event.preventDefault());
   screen.listen("storage", () => screen.redraw());
   screen.set({ draft: draft.id });
 
   return () => {
     const opened = opening.of(screen.get("open") && { source: screen.get("open") });
-    if (opened.answer) adopt(opened.answer);
+    if (opened.answer) open(opened.answer, screen.get("open").match(/.*\.json$/i)?.[0]);
     const { creature } = draft;
+    if (screen.get("mutants")) offers.set(JSON.stringify(creature), screen.get("mutants"));
     const body = grow(creature);
     const part = partAt(body, picked());
     const editor = { creature, body, part, edit, pick, history: () => draft.history() };
     const check = checking.of({ draft: creature });
-    const startLink = link("Start a run from it", address("start", { founders: last.saved, game: screen.get("game") }));
+    const startLink = link("Start a run from it", address("start", { founders: last.saved, game: beside.game() }));
     return [
       heading("Workshop"),
       toolbar(creature),
@@ -140,7 +149,7 @@ export function workshop(screen) {
       problem(opened.problem || check.problem || (!draft.kept && NOT_KEPT)),
       h(
         "div",
-        { class: "halves" },
+        { class: "halves workshop" },
         h(
           "section",
           { class: "editor" },
@@ -152,10 +161,9 @@ export function workshop(screen) {
             note("Click a sphere to pick it. Drag to look around."),
             shaping(editor),
           ),
-          wiring(editor),
-          limits(editor),
         ),
-        h("div", {}, beside(creature, check.answer)),
+        h("div", { class: "beside" }, beside.view(creature, check.answer)),
+        h("section", { class: "editor" }, reflexes(editor, beside.game()), wiring(editor), limits(editor)),
       ),
       otherDrafts(),
     ];

@@ -121,7 +121,9 @@ export class Brain {
       html("small", {}, meaning, settings.length > 0 && ` Here: ${settings.join(", ")}.`),
       inputs,
       cell?.reflexes && html("p", { class: "note" }, "Its reflexes add up to this command, each by its strength:"),
-      (cell?.reflexes ?? []).map(([words, strength]) => html("p", { class: "input" }, `${strength.toFixed(2)} ${words}`)),
+      (cell?.reflexes ?? []).map(([words, strength]) =>
+        html("p", { class: "input" }, `${strength.toFixed(2)} ${words}`),
+      ),
     );
     return { element, values, reading, cursor, inputs, unit: isNeuron ? "" : (UNITS[name.split("_").at(-1)] ?? "") };
   }

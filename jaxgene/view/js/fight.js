@@ -19,6 +19,16 @@ function unpack({ low, step, bytes, data }, width = low.length) {
 /** @type {(p: number[], q: number[], share: number) => number[]} */
 export const mix = (p, q, share) => plus(p, plus(q, p, -1), share);
 
+const BLOW_SECONDS = 0.3;
+
+/** Of the pose at `place`, in the rows a and b. */
+function between(rows, place, a, b, share) {
+  const [p, q] = [a, b].map((t) => rows[t].slice(7 * place, 7 * place + 7));
+  const [from, to] = [p.slice(3), q.slice(3)];
+  const turn = mix(from, dot(from, to) < 0 ? to.map((x) => -x) : to, share);
+  return { centre: mix(p, q, share).slice(0, 3), turn: turn.map((x) => x / Math.hypot(...turn)) };
+}
+
 export class Fight {
   /** The camera's paths, by what it follows. */
   paths = new Map();
@@ -33,6 +43,8 @@ export class Fight {
     this.roots = unpack(packed.roots, 7 * packed.names.length);
     this.angles = unpack(packed.angles, this.count);
     this.signals = packed.signals && unpack(packed.signals);
+    this.ball = packed.ball && unpack(packed.ball);
+    this.tally = unpack(packed.tally.values);
   }
 
   /** A sphere's number within its own creature. */
@@ -40,7 +52,7 @@ export class Fight {
     return sphere - this.packed.side.indexOf(this.packed.side[sphere]);
   }
 
-  /** The spheres at that time, and the frame before it. */
+  /** The spheres at that time, with any ball last, and the frame before it. */
   at(time) {
     const next = this.time.findIndex((t) => t > time);
     const [a, b] = next < 0 ? [this.time.length - 1, this.time.length - 1] : [next - 1, next];
@@ -49,17 +61,32 @@ export class Fight {
     /** @type {import("view/scene.js").Sphere[]} */
     const spheres = [];
     for (let i = 0; i < this.count; i++) {
-      const pose = parent[i] < 0 ? this.root(side[i], a, b, share) : this.limb(i, spheres[parent[i]], a, b, share);
+      const pose =
+        parent[i] < 0 ? between(this.roots, side[i], a, b, share) : this.limb(i, spheres[parent[i]], a, b, share);
       spheres.push({ radius: radius[i], side: side[i], root: parent[i] < 0, ...pose });
     }
+    if (this.ball)
+      spheres.push({ radius: this.packed.ballRadius, side: 2, root: false, ...between(this.ball, 0, a, b, share) });
     return { spheres, frame: a };
   }
 
-  root(side, a, b, share) {
-    const [p, q] = [a, b].map((t) => this.roots[t].slice(7 * side, 7 * side + 7));
-    const [from, to] = [p.slice(3), q.slice(3)];
-    const turn = mix(from, dot(from, to) < 0 ? to.map((x) => -x) : to, share);
-    return { centre: mix(p, q, share).slice(0, 3), turn: turn.map((x) => x / Math.hypot(...turn)) };
+  /** Who is ahead, as in `tally.py`. */
+  standing(frame) {
+    const { tally, labels } = this.packed;
+    const digits = tally.unit === "m" ? 2 : 0;
+    const amount = (value) => `${value.toFixed(digits)} ${tally.unit}`;
+    const [a, b] = this.tally[frame].map((value) => Number(value.toFixed(digits)));
+    if (b === undefined) return `${tally.what} ${amount(a)}.`;
+    const lead = tally.better * (a - b);
+    const leader = lead ? ` ${labels[Number(lead < 0)]} leads by ${amount(Math.abs(lead))}.` : "";
+    return `${tally.what}: ${labels[0]} ${amount(a)}, ${labels[1]} ${amount(b)}.${leader}`;
+  }
+
+  /** Those that show at that time, each with its age from 0 to 1. */
+  blows(time) {
+    return this.packed.blows
+      .map(([at, sphere, struck, damage]) => ({ pair: [sphere, struck], age: (time - at) / BLOW_SECONDS, damage }))
+      .filter(({ age }) => age >= 0 && age < 1);
   }
 
   limb(i, parent, a, b, share) {
@@ -87,11 +114,11 @@ export class Fight {
   /** Ten times a second, and smoothed so that the camera glides. */
   path(subject) {
     const steps = Math.ceil(10 * this.duration) || 1;
-    const { spot } = this.packed.floor;
+    const marks = this.packed.landmarks.map(([x, y, radius]) => ({ centre: [x, y, 0], radius }));
     const moments = Array.from({ length: steps + 1 }, (_, k) => {
       const { spheres } = this.at((k * this.duration) / steps);
-      if (subject !== "all") return spheres.filter(({ side }) => side === Number(subject));
-      return spot ? [...spheres, { centre: [0, 0, 0], radius: spot }] : spheres;
+      if (subject !== "all") return spheres.filter(({ side }) => side === Number(subject) || side === 2);
+      return [...spheres, ...marks];
     });
     const around = (values, t, reach) => values.slice(Math.max(t - reach, 0), t + reach + 1);
     const smooth = (values, reach) => values.map((_, t) => mean(around(values, t, reach)));

@@ -7,11 +7,8 @@ import { axesOf, clamp, distance, dot, mean, plus, TURN } from "view/vectors.js"
 
 export const [INK, GOLD, ALARM] = ["#1e2228", "#ffd700", "#b3261e"];
 const [LIGHT, NEAR] = [[-0.3, -0.35, 0.887], 0.1];
-// By side: the limbs, then the root.
-const COLOURS = [
-  ["250,190,120", "220,60,20"],
-  ["150,200,245", "20,80,205"],
-];
+// By side: the limbs, then the root. A ball is a third side.
+const COLOURS = [["250,190,120", "220,60,20"], ["150,200,245", "20,80,205"], ["255,255,255"]];
 const RIM = Array.from({ length: 16 }, (_, k) => [Math.cos((k * TURN) / 16), Math.sin((k * TURN) / 16), 0]);
 
 /** A lit sphere, drawn once, since gradients are slow without a graphics driver. */
@@ -33,6 +30,10 @@ export class Scene {
   discs = [];
   /** The radii of what is marked on the floor, about the origin. */
   floor = { ring: 0, spot: 0 };
+  /** The pitch and the goals, as `Floor.patches` gives them. */
+  patches = [];
+  /** 1 if side 0 has the second colour. */
+  flip = 0;
 
   /** @param {HTMLCanvasElement} canvas @param {import("view/camera.js").Camera} camera */
   constructor(canvas, camera) {
@@ -71,6 +72,9 @@ export class Scene {
       })
       .sort((a, b) => Number(b.faded > 0.5) - Number(a.faded > 0.5) || b.order - a.order);
     for (const disc of this.discs) this.drawSphere(lens, disc);
+    // Over everything, since a body may hide it.
+    Object.assign(pen, { strokeStyle: "#146e37", lineWidth: 2 });
+    if (this.floor.spot) pen.stroke(circle(lens, this.floor.spot));
   }
 
   /** The sphere at a point of the picture, or -1. */
@@ -88,17 +92,21 @@ export class Scene {
     this.pen.stroke();
   }
 
-  /** A star where two spheres meet. @param {number[]} pair */
-  spark(pair) {
+  /** A star where two spheres meet. A blow's shrinks as it ages, and has a number. @param {number[]} pair */
+  spark(pair, age = 0, text = "") {
     const [a, b] = pair.map((sphere) => this.discs.find(({ i }) => i === sphere));
     if (!a || !b) return;
     const [x, y] = ["x", "y"].map((k) => (a[k] * b.size + b[k] * a.size) / (a.size + b.size));
     Object.assign(this.pen, { strokeStyle: INK, fillStyle: "#fff", lineWidth: 1 });
     this.pen.beginPath();
-    for (const [k, way] of RIM.entries()) this.pen.lineTo(x + way[0] * (k % 2 ? 5 : 13), y + way[1] * (k % 2 ? 5 : 13));
+    for (const [k, way] of RIM.entries()) {
+      const reach = (k % 2 ? 5 : 13) * (1 - age);
+      this.pen.lineTo(x + way[0] * reach, y + way[1] * reach);
+    }
     this.pen.closePath();
     this.pen.fill();
     this.pen.stroke();
+    if (text) this.write(text, x, y - 18 * (1 + age), `rgb(${COLOURS[a.side ^ this.flip][1]})`);
   }
 
   write(text, x, y, colour = INK) {
@@ -119,7 +127,7 @@ export class Scene {
       const x = clamp(mean(own.map((disc) => disc.x)), half, this.canvas.clientWidth - half);
       let y = Math.max(Math.min(...own.map((disc) => disc.y - disc.size)) - 12, 26);
       if (Math.abs(x - taken.x) < half + taken.half && Math.abs(y - taken.y) < 16) y = taken.y - 16;
-      this.write(text, x, y, `rgb(${COLOURS[side][1]})`);
+      this.write(text, x, y, `rgb(${COLOURS[side ^ this.flip][1]})`);
       taken = { x, y, half };
     });
   }
@@ -136,6 +144,10 @@ export class Scene {
     }
     pen.fillStyle = "#2ea05a";
     if (floor.spot) pen.fill(circle(lens, floor.spot));
+    for (const [colour, x, length, width] of this.patches) {
+      pen.fillStyle = `rgba(${colour},0.7)`;
+      pen.fill(outline(lens, 4, (k) => [x + (k % 4 < 2 ? length : -length), (k + 1) % 4 < 2 ? width : -width, 0]));
+    }
   }
 
   /** Lines a metre apart, which fade with distance from the target. @param {Lens} lens */
@@ -182,7 +194,7 @@ export class Scene {
   drawSphere(lens, { x, y, size, turn, side, root, faded = 0 }) {
     const { pen } = this;
     pen.globalAlpha = 1 - 0.75 * faded;
-    pen.drawImage(BALLS[side][Number(root)], x - size, y - size, 2 * size, 2 * size);
+    pen.drawImage(BALLS[side < 2 ? side ^ this.flip : side][Number(root)], x - size, y - size, 2 * size, 2 * size);
     pen.fillStyle = root ? "#fff" : "rgba(0,0,0,0.38)";
     for (const axis of axesOf(turn)) {
       // Of the two spots on each axis, one faces the camera.
@@ -196,12 +208,15 @@ export class Scene {
   }
 }
 
-/** On the floor about the origin, less what lies behind the camera. @param {Lens} lens */
-function circle(lens, radius) {
+/** On the floor about the origin. @param {Lens} lens */
+const circle = (lens, radius) =>
+  outline(lens, 96, (k) => [radius * Math.cos((k * TURN) / 96), radius * Math.sin((k * TURN) / 96), 0]);
+
+/** A polygon, less what lies behind the camera. @param {Lens} lens */
+function outline(lens, corners, corner) {
   const path = new Path2D();
-  const point = (k) => lens.local([radius * Math.cos((k * TURN) / 96), radius * Math.sin((k * TURN) / 96), 0]);
-  for (let k = 0; k < 96; k++) {
-    const [p, q] = [point(k), point(k + 1)];
+  for (let k = 0; k < corners; k++) {
+    const [p, q] = [lens.local(corner(k)), lens.local(corner(k + 1))];
     if (p[2] >= NEAR) path.lineTo(...lens.screen(p));
     if (p[2] < NEAR !== q[2] < NEAR)
       path.lineTo(...lens.screen(plus(p, plus(q, p, -1), (NEAR - p[2]) / (q[2] - p[2]))));

@@ -69,6 +69,8 @@ export class Viewer {
       label.textContent = packed.names[side] ?? "";
     });
     this.box.classList.toggle("solo", packed.names.length < 2);
+    this.box.classList.toggle("flipped", Boolean(packed.flip));
+    this.scene.flip = packed.flip;
     this.part(".wins").textContent = packed.rule;
     this.part(".where").textContent = packed.arena;
     this.box.classList.toggle("senseless", !packed.signals);
@@ -114,7 +116,7 @@ export class Viewer {
 
   /** Show a sphere's brain, or with -1 none. */
   choose(sphere) {
-    const shown = sphere >= 0 && Boolean(this.fight.signals);
+    const shown = sphere >= 0 && sphere < this.fight.count && Boolean(this.fight.signals);
     if (!shown && this.part(".inspector").contains(document.activeElement)) this.box.focus();
     this.part(".inspector").hidden = !shown;
     this.part(".next").textContent = shown ? "Next sphere" : "Brain";
@@ -178,7 +180,10 @@ export class Viewer {
       });
     }
     scene.floor = { ring: Math.max(floor.ring - floor.shrink * time, 0), spot: floor.spot };
+    scene.patches = fight.packed.patches;
     scene.draw(spheres);
+    for (const { pair, age, damage } of fight.blows(time)) scene.spark(pair, age, `+${damage}`);
+    this.part(".tally").textContent = fight.standing(frame);
     if (this.ended) {
       for (const sphere of finish.marked) scene.ring(sphere, GOLD);
       scene.spark(finish.marked);

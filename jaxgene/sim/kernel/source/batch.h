@@ -74,6 +74,6 @@ FN void refuse(const Batch& batch, u64 fight) {
     data.done = data.refused = true;
     for (int side = 0; side < 2; side++) {
         row::Stats stats(batch, 2 * fight + side);
-        stats.hit = stats.out = stats.arrived = false, stats.broken = true;
+        stats.hit = stats.out = stats.arrived = stats.scored = false, stats.broken = true;
     }
 }

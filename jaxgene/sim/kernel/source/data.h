@@ -89,6 +89,20 @@ STAGE void save_sensors(float* to, const Scene& scene, int k, Brain& brain, cons
     save(to, columns, scene.sides[k].body.size);
 }
 
+FN void load(Play& play, const row::Pitch& given, const row::Ball& from, bool fresh) {
+    play.pitch = {given.radius,       1 / given.mass,    given.bounce,    given.resistance,
+                  given.pitch_length, given.pitch_width, given.goal_width};
+    play.ball = {{given.x, given.y, given.drop + given.radius}, {}, {}, {1, 0, 0, 0}};
+    if (fresh) return;
+    play.ball = {load_vector(from.position), load_vector(from.velocity), load_vector(from.spin),
+                 load_quaternion(from.orientation)};
+}
+
+FN void save(const row::Ball& to, const Ball& ball) {
+    save(to.position, ball.position), save(to.velocity, ball.velocity);
+    save(to.spin, ball.spin), save(to.orientation, ball.orientation);
+}
+
 STAGE void load(Brain& brain, const row::Signals& from, int spheres) {
     brain.signals[MOTOR_ROW] = load(from.motors, spheres);
     LOOP (int b = 0; b < brain.block_count; b++) {
@@ -152,12 +166,14 @@ STAGE void save(const row::Solver& to, const Scene& scene, u32 count_before) {
     share_out(count, count_before, [&](int i) { to.key[i] = 0, save(to.impulse + 3 * i, Vec{}); });
 }
 
-FN void load(Referee& referee, int k, const row::Stats& from) {
+FN void load(Referee& referee, Play& play, int k, const row::Stats& from) {
+    play.damage[k] = from.damage, referee.ball = load_vector(from.ball);
     referee.overflow[k] = from.overflow;
     referee.fighters[k] = {
         .hit = from.hit != 0,
         .out = from.out != 0,
         .arrived = from.arrived != 0,
+        .scored = from.scored != 0,
         .broken = from.broken != 0,
         .reach = from.reach,
         .closest = from.closest,
@@ -168,14 +184,15 @@ FN void load(Referee& referee, int k, const row::Stats& from) {
         .first_reach = from.first_reach,
         .path = from.path,
         .height_sum = from.height_sum,
+        .ball_closest = from.ball_closest,
         .airborne_steps = from.airborne_steps,
     };
 }
 
 FN float finite(float x) { return magnitude(x) < FAR ? x + 0.f : 0.f; }
 
-STAGE void save(const row::Stats& to, const Referee& referee, int k, const Side& side, float dt) {
-    const Body& body = side.body;
+STAGE void save(const row::Stats& to, const Referee& referee, int k, const Scene& scene, float dt) {
+    const Body& body = scene.sides[k].body;
     const FighterStats& own = referee.fighters[k];
     Vec other = of_enemy(k, [&](int enemy) { return referee.fighters[enemy].centre; });
     Vec first_other = of_enemy(k, [&](int enemy) { return referee.fighters[enemy].first_centre; });
@@ -183,7 +200,9 @@ STAGE void save(const row::Stats& to, const Referee& referee, int k, const Side&
     u32 good_steps = referee.steps - broken;
     to.hit = own.hit, to.broken = own.broken, to.overflow = referee.overflow[k];
     to.out = own.out, to.arrived = own.arrived;
-    save(to.root, own.root);
+    save(to.root, own.root), save(to.ball, referee.ball);
+    to.damage = finite(scene.play->damage[k]);
+    to.scored = own.scored, to.ball_closest = canonical(own.ball_closest);
     to.reach = finite(smallest(own.reach, body.real));
     to.apart = finite(length(own.centre - other));
     to.first_reach = finite(own.first_reach);

@@ -11,6 +11,7 @@ struct Fight {
     Reflexes reflexes[SIDES_A_THREAD];
     Details details[SIDES_A_THREAD];
     Referee referee;
+    Play play;
     Command commands[SIDES_A_THREAD];
     Snapshot snapshots[SIDES_A_THREAD];
     bool thinks[SIDES_A_THREAD];
@@ -72,7 +73,8 @@ FN void resume(Fight& fight, Scene& scene, const Batch& batch, u64 index) {
     referee.steps = data.steps, referee.contact_steps = data.contact_steps;
     referee.still = data.still_seconds;
     load(scene, row::Solver(batch, index));
-    for (int k = 0; k < SIDES_A_THREAD; k++) load(referee, k, row::Stats(batch, fight.rows[k]));
+    for (int k = 0; k < SIDES_A_THREAD; k++)
+        load(referee, fight.play, k, row::Stats(batch, fight.rows[k]));
 }
 
 // One step of the brains, and the physics steps up to the next. Says whether the fight is over.
@@ -107,6 +109,7 @@ FN void save_state(const Batch& batch, u64 index, Fight& fight, Scene& scene) {
     bool advanced = steps != row::Data(batch, index).steps;
     barrier();  // on a GPU, every lane writes the same numbers
     save(solver, scene, count_before);
+    if (scene.play->with_ball) save(row::Ball(batch, index), fight.play.ball);
     const row::Game game(batch, index);
     factor_mass_matrices(scene, SIDES_A_THREAD);
     for (int k = 0; k < SIDES_A_THREAD; k++) {
@@ -138,7 +141,7 @@ FN void save_results(const Batch& batch, u64 index, const Fight& fight, const Sc
         if (forfeit)
             stats.broken = start.unsettled != 0, save(stats.root, load_vector(start.position));
         else
-            save(stats, referee, k, scene.sides[k], dt);
+            save(stats, referee, k, scene, dt);
     }
 }
 
@@ -156,7 +159,10 @@ FN void advance(const Batch& batch, u64 index, u8* scratch, Cancelled cancelled)
     Fight fight;
     Scene scene;
     keep_in_memory(&fight);
-    scene.solo = game.solo;
+    scene.solo = game.solo, scene.play = &(fight.play = {});
+    fight.play.with_ball = row::Pitch(batch, index).radius > 0;
+    if (scene.play->with_ball)
+        load(fight.play, row::Pitch(batch, index), row::Ball(batch, index), fresh);
     bool forfeit = false;
     for (int k = 0; k < SIDES_A_THREAD; k++) {
         Side& side = scene.sides[k];

@@ -5,18 +5,19 @@
 
 // One seat, up to the last good step.
 struct FighterStats {
-    bool hit, out, arrived, broken;
+    bool hit, out, arrived, scored, broken;
     Real reach;    // m, from each sphere's surface to that of the enemy's root
     Real closest;  // the least of that so far
     Real work;
     Vec first_centre, centre, root;
-    float first_reach, path, height_sum;
+    float first_reach, path, height_sum, ball_closest;
     u32 airborne_steps;
 };
 
 struct Referee {
     u32 steps, contact_steps;
     float still;  // seconds for which nothing has moved
+    Vec ball;
     u32 overflow[SIDES_A_THREAD];
     FighterStats fighters[SIDES_A_THREAD];
 };
@@ -36,6 +37,13 @@ FN Real reach_of(const Scene& scene, int held) {
 
 FN Vec root_of(const Side& side) { return lane(side.posture.offset, 0) + side.state.centre; }
 
+// From a side's nearest surface to the ball's.
+FN float ball_gap(const Side& side, const Play& play) {
+    Real gap =
+        length(side.posture.offset + (side.state.centre - play.ball.position)) - side.body.radius;
+    return maximum(smallest(gap, side.body.real) - play.pitch.radius, 0.f);
+}
+
 FN void start_referee(Referee& referee, const Scene& scene) {
     referee = {};
     for (int k = 0; k < SIDES_A_THREAD; k++) {
@@ -44,8 +52,9 @@ FN void start_referee(Referee& referee, const Scene& scene) {
         stats.closest = stats.reach = reach_of(scene, k);
         stats.first_reach = smallest(stats.reach, side.body.real);
         stats.first_centre = stats.centre = side.state.centre;
-        stats.root = root_of(side);
+        stats.root = root_of(side), stats.ball_closest = scene.play->with_ball ? FAR : 0;
     }
+    referee.ball = scene.play->ball.position;
 }
 
 FN void measure(FighterStats& stats, const State& state, Real reach, bool airborne) {
@@ -62,8 +71,22 @@ FN bool is_broken(const Referee& referee) {
     return either(referee.fighters[0].broken || referee.fighters[LAST].broken);
 }
 
+// Says whether there is a goal.
+FN bool watch_ball(Referee& referee, const Scene& scene) {
+    const Play& play = *scene.play;
+    referee.ball = play.ball.position;
+    bool goal = play.pitch.goal_width > 0 && magnitude(referee.ball.x) > 0.5f * play.pitch.length;
+    for (int k = 0; k < SIDES_A_THREAD; k++) {
+        FighterStats& stats = referee.fighters[k];
+        stats.ball_closest = minimum(ball_gap(scene.sides[k], play), stats.ball_closest);
+        stats.scored = goal && (referee.ball.x < 0) == bool(seat_of(k));
+    }
+    return goal;
+}
+
 // Says whether the fight is over.
 STAGE bool judge(Referee& referee, const Scene& scene, const row::Game& game, float dt) {
+    Play& play = *scene.play;
     bool moving = false;
     float from_centre[SIDES_A_THREAD] = {};  // of each root, over the floor and squared
     for (int k = 0; k < stepped(scene); k++) {
@@ -100,7 +123,10 @@ STAGE bool judge(Referee& referee, const Scene& scene, const row::Game& game, fl
         stats.hit = touches && game.ends_on_hit && !(seat_of(k) && game.first_attacks);
         stats.out = game.ring > 0 && from_centre[k] > ring * ring;
         stats.arrived = from_centre[k] < game.goal * game.goal;
-        over |= stats.hit | stats.out | stats.arrived;
+        play.damage[k] += play.blows[k];
+        over |= stats.hit | stats.out | stats.arrived |
+                (game.knockout > 0 && play.damage[k] >= game.knockout);
     }
+    if (either(scene.play->with_ball)) over |= watch_ball(referee, scene);
     return either(over || referee.steps >= game.max_steps);
 }

@@ -23,7 +23,10 @@ STAGE void build_reflexes(Reflexes& reflexes, const row::Brain& given, int strid
 }
 
 // About a unit vector, which fades to nothing where it would have no direction.
-FN Vecs direction(Vecs v, float softness) { return v * (1.f / square_root(dot(v, v) + softness)); }
+template <class T>
+FN Triple<T> direction(Triple<T> v, float softness) {
+    return v * (1.f / square_root(dot(v, v) + softness));
+}
 
 // From the centre of mass, the enemy's sphere that is nearest to our root.
 FN Vec nearest_threat(const Side& side, const Vecs& others, Mask real) {
@@ -33,36 +36,65 @@ FN Vec nearest_threat(const Side& side, const Vecs& others, Mask real) {
     return lane(others, nearest ? lowest_bit(nearest) : 0);
 }
 
+// What the signals are made of. A GPU has no registers to spare for it.
+struct Circumstances {
+    Vec enemy_root, threat;  // from the centre of mass
+    float danger, lead;
+    Vecs middle, swing;  // of each sphere's limb
+};
+
+FN Vec point_of(Target target, const Scene& scene, int held, const Circumstances& seen) {
+    if (target == Target::enemy) return seen.enemy_root;
+    if (target == Target::threat) return seen.threat;
+    Vec point = {};
+    if (target >= Target::ball) {
+        Vec ball = scene.play->ball.position, goal = goal_of(scene, held);
+        Vec away = direction(Vec{ball.x - goal.x, ball.y, 0}, AHEAD_SOFTNESS);
+        point = target == Target::goal
+                    ? goal
+                    : add_scaled(ball, away, target == Target::ball ? 0 : BEHIND_BALL);
+    }
+    return point - scene.sides[held].state.centre;
+}
+
+// The cosine and the sine of the turn from the way to the ball, to its way to the goal.
+FN float line_up(Gate gate, const Scene& scene, int held) {
+    Vec ball = scene.play->ball.position, centre = scene.sides[held].state.centre;
+    Vec to = direction(Vec{ball.x - centre.x, ball.y - centre.y, 0}, AHEAD_SOFTNESS);
+    Vec on = direction(Vec{goal_of(scene, held).x - ball.x, -ball.y, 0}, AHEAD_SOFTNESS);
+    return gate == Gate::aside ? cross(to, on).z : maximum(dot(to, on), 0.f);
+}
+
 STAGE Real react(const Scene& scene, int held, const Reflexes& reflexes, const row::Game& game,
                  u32 steps) {
     const Side& side = scene.sides[held];
     const Body& body = side.body;
     const Vecs &offset = side.posture.offset, &axle = side.posture.axle;
+    Circumstances seen;
     const Outline enemy = of_enemy(held, [&](int k) { return outline(scene.sides[k]); });
     Vecs others = enemy.offset + (enemy.centre - side.state.centre), moments[1];
-    Vec enemy_root = lane(others, 0), threat = nearest_threat(side, others, enemy.real());
-    Vec from_root = threat - lane(offset, 0);
-    float danger = 2 / mad(4.f, dot(from_root, from_root), 1.f);
+    seen.enemy_root = lane(others, 0), seen.threat = nearest_threat(side, others, enemy.real());
+    Vec from_root = seen.threat - lane(offset, 0);
+    seen.danger = 2 / mad(4.f, dot(from_root, from_root), 1.f), seen.lead = lead_of(scene, held);
+    keep_in_memory(&seen);
     sum_over_limbs(body, {offset * body.mass, {}, {}}, moments);
-    Vecs middle = where(body.real, moments[0] * (1.f / body.details->limb_mass));
-    Vecs swing = direction(cross(axle, middle - offset), SWING_SOFTNESS);
-    Real grounded = where(side.state.centre.z + offset.z - body.radius < GROUNDED, 1.f);
+    const Vecs &middle = seen.middle, &swing = seen.swing;
+    seen.middle = where(body.real, moments[0] * (1.f / body.details->limb_mass));
+    seen.swing = direction(cross(axle, middle - offset), SWING_SOFTNESS);
 
     Real command = 0.f;
-    u32 key = noise_key(game, steps, seat_of(held));
     LOOP (u32 target = 0; target < TARGET_COUNT; target++) {
         u32 signals = reflexes.used & signals_of(target);
         if (!signals) continue;
-        Vec point = Target(target) == Target::enemy    ? enemy_root
-                    : Target(target) == Target::threat ? threat
-                                                       : side.state.centre * -1.f;
+        keep_in_memory(&seen);
+        Vec point = point_of(Target(target), scene, held, seen);
         Vecs apart = point - offset, from_middle = point - middle;
         if (Target(target) == Target::heading) apart = Vecs{} + side.state.centre_velocity;
-        Vecs ahead = direction({apart.x, apart.y, 0.f}, AHEAD_SOFTNESS);
+        Vecs ahead = direction(Vecs{apart.x, apart.y, 0.f}, AHEAD_SOFTNESS);
         Real square = dot(from_middle, from_middle);
         Real reach = dot(swing, from_middle) / square_root(square + AHEAD_SOFTNESS);
-        Real near = 2.f / (1.f + square);
         for (; signals; signals &= signals - 1) {
+            keep_in_memory(&seen);
             int k = lowest_bit(signals);
             Urge urge = Urge(drive_of(k));
             Gate gate = Gate(gate_of(k));
@@ -73,12 +105,18 @@ STAGE Real react(const Scene& scene, int held, const Reflexes& reflexes, const r
                           : urge == Urge::lift   ? swing.z
                           : urge == Urge::spin   ? side.state.speed * SPIN_SCALE
                                                  : Real(1.f);
-            signal = signal * (gate == Gate::always     ? Real(1.f)
-                               : gate == Gate::grounded ? grounded
-                               : gate == Gate::near     ? near
-                                                        : Real(danger));
+            if (gate == Gate::grounded)
+                signal = where(side.state.centre.z + offset.z - body.radius < GROUNDED, signal);
+            else if (gate == Gate::near)
+                signal = signal * (2.f / (1.f + square));
+            else if (gate != Gate::always)
+                signal = signal * (gate == Gate::threatened ? seen.danger
+                                   : gate == Gate::leading  ? seen.lead
+                                   : gate == Gate::late     ? 1 - time_left(game, steps)
+                                                            : line_up(gate, scene, held));
             if (game.sensor_noise > 0)
-                signal = mad(noise(key, FIRST_REFLEX_NOISE + k), 2 * game.sensor_noise, signal);
+                signal = mad(noise(noise_key(game, steps, seat_of(held)), FIRST_REFLEX_NOISE + k),
+                             2 * game.sensor_noise, signal);
             command = mad(weights_of(reflexes, k, body.size), signal, command);
         }
     }

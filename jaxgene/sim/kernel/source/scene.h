@@ -90,6 +90,25 @@ FN Outline outline(const Side& side) {
     return {side.posture.offset, side.body.radius, side.state.centre, side.body.size};
 }
 
+struct Ball {
+    Vec position, velocity, spin;
+    Quat orientation;
+};
+
+// The ball's constants, and its walls.
+struct Pitch {
+    float radius, inverse_mass, bounce, resistance, length, width, goal_width;
+};
+
+// What few steps need, and a GPU so keeps out of its registers.
+struct Play {
+    bool with_ball;
+    Ball ball, ball_before;  // this step
+    Pitch pitch;
+    float damage[SIDES_A_THREAD];  // J, that each held side has dealt, up to the last good step
+    float blows[SIDES_A_THREAD];   // and in this step
+};
+
 // The first held side keeps what there is only one of for a shared contact: its `Contact` and its
 // last impulse.
 struct Scene {
@@ -103,6 +122,7 @@ struct Scene {
     u32 substeps_taken;
     float deepest_so_far;
     bool solo;  // seat 1 is a placeholder, which is neither moved nor met
+    Play* play;
 };
 
 FN void open(Side& side, int seat, u8*& scratch) {
@@ -112,6 +132,22 @@ FN void open(Side& side, int seat, u8*& scratch) {
 }
 
 FN bool plays(const Scene& scene, int held) { return !(seat_of(held) && scene.solo); }
+// The middle of the one that a held side attacks.
+FN Vec goal_of(const Scene& scene, int held) {
+    return {scene.play->pitch.length * (seat_of(held) ? -0.5f : 0.5f), 0, 0};
+}
+
+// From -1 to 1.
+FN float lead_of(const Scene& scene, int held) {
+    float own = scene.play->damage[held],
+          other = of_enemy(held, [&](int k) { return scene.play->damage[k]; });
+    return (own - other) / (own + other + EVEN_SCORE);
+}
+
+FN float time_left(const row::Game& game, u32 steps) {
+    return maximum(1 - float(steps) / float(maximum(game.max_steps, 1u)), 0.f);
+}
+
 // How many of the held sides a step goes through.
 FN int stepped(const Scene& scene) {
     return SIDES_A_THREAD == 2 && scene.solo ? 1 : SIDES_A_THREAD;

@@ -17,7 +17,8 @@ STAGE void read_sensors(const Scene& scene, int held, u32 wanted, Readings readi
     constexpr int TOUCHED = int(Sensor::touch), ROOT = int(Sensor::enemy_root_distance),
                   NEAREST = int(Sensor::nearest_enemy_distance),
                   CENTRE = int(Sensor::centre_distance), ANGLE = int(Sensor::joint_angle),
-                  SPEED = int(Sensor::joint_velocity);
+                  SPEED = int(Sensor::joint_velocity), BALL = int(Sensor::ball_distance),
+                  GOAL = int(Sensor::goal_distance);
     const Side& side = scene.sides[held];
     const Vecs& offset = side.posture.offset;
     const Outline enemy = of_enemy(held, [&](int k) { return outline(scene.sides[k]); });
@@ -39,10 +40,13 @@ STAGE void read_sensors(const Scene& scene, int held, u32 wanted, Readings readi
         }
         if (wanted >> TOUCHED & 1) readings[TOUCHED] = where(clearance < 0.f, 1.f);
     }
-    LOOP (u32 left = 1 << ROOT | 1 << NEAREST | 1 << CENTRE; left; left &= left - 1) {
+    constexpr u32 TARGETS = 1 << ROOT | 1 << NEAREST | 1 << CENTRE | 1 << BALL | 1 << GOAL;
+    LOOP (u32 left = TARGETS & (wanted | wanted >> 1 | wanted >> 2); left; left &= left - 1) {
         int first = lowest_bit(left);
-        if (!(wanted >> first & BEARING)) continue;
-        Vecs apart = first == CENTRE ? (offset + side.state.centre) * -1.f
+        Vec point = first == BALL   ? scene.play->ball.position
+                    : first == GOAL ? goal_of(scene, held)
+                                    : Vec{};
+        Vecs apart = first >= CENTRE ? (offset + side.state.centre - point) * -1.f
                      : first == ROOT ? lane(centres, 0) - offset
                                      : gather(centres, nearest) - offset;
         look(side.posture, apart, wanted >> first, readings + first);
@@ -82,5 +86,11 @@ FN void sense(const Scene& scene, int held, const row::Game& game, u32 steps, u3
               Readings readings) {
     wanted &= plays(scene, held) ? game.senses : 0;
     read_sensors(scene, held, wanted, readings);
+    constexpr int LEAD = int(Sensor::lead), TIME_LEFT = int(Sensor::time_left);
+    if (either(wanted >> LEAD & 3)) {
+        float lead = lead_of(scene, held);
+        if (wanted >> LEAD & 1) readings[LEAD] = lead;
+        if (wanted >> TIME_LEFT & 1) readings[TIME_LEFT] = time_left(game, steps);
+    }
     if (game.sensor_noise > 0) add_noise(game, steps, seat_of(held), wanted, readings);
 }

@@ -1,5 +1,7 @@
 // The step of the `spheres` engine, and the rule by which a violent one is split.
 #pragma once
+#include "ball.h"
+#include "blows.h"
 #include "collide.h"
 #include "solve.h"
 
@@ -109,7 +111,11 @@ FN Strain take_substeps(Scene& scene, const Command (&commands)[SIDES_A_THREAD],
         factor_mass_matrices(scene, stepped(scene));
         for (int k = 0; k < stepped(scene); k++)
             apply_forces(scene.sides[k], commands[k], dt, scene.last_step, world, thrusts[k]);
+        if (either(scene.play->with_ball))
+            kick(scene, dt, world), move_ball(*scene.play, dt, world);
         solve_contacts(scene, dt, world);
+        if (scene.shared_count)
+            for (int k = 0; k < SIDES_A_THREAD; k++) scene.play->blows[k] += blows_of(scene, k, dt);
         for (int k = 0; k < stepped(scene); k++) move(scene.sides[k], thrusts[k], dt);
         bool rough = false, bent = false;
         for (int k = 0; k < stepped(scene); k++) {
@@ -142,8 +148,10 @@ FN void go_back(Side& side, const Snapshot& snapshot) {
 STAGE void step(Scene& scene, const Command (&commands)[SIDES_A_THREAD], const World& world,
                 Snapshot (&snapshots)[SIDES_A_THREAD], u32 (&overflow)[SIDES_A_THREAD]) {
     for (int k = 0; k < SIDES_A_THREAD; k++) take_snapshot(scene.sides[k], snapshots[k]);
+    if (scene.play->with_ball) scene.play->ball_before = scene.play->ball;
     float last_step = scene.last_step, settled_depth = maximum(scene.deepest, SHALLOW);
     LOOP (;; scene.substeps *= 2) {
+        for (float& dealt : scene.play->blows) dealt = 0;
         Strain strain = take_substeps(scene, commands, snapshots, settled_depth, world);
         if (!strain.rough || scene.substeps == MAX_SUBSTEPS) {
             if (strain.calm && !strain.rough && scene.substeps > 1) scene.substeps /= 2;
@@ -153,6 +161,7 @@ STAGE void step(Scene& scene, const Command (&commands)[SIDES_A_THREAD], const W
             return;
         }
         scene.last_step = last_step;
+        if (scene.play->with_ball) scene.play->ball = scene.play->ball_before;
         for (int k = 0; k < SIDES_A_THREAD; k++) go_back(scene.sides[k], snapshots[k]);
     }
 }
