@@ -5,8 +5,8 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: run test test-fast portability faults lint docs reference setup experiments gpu-check
 
 run: setup
-	$(BIN)/jaxgene train racing --seed 502 --out runs/racing --resume
-	$(BIN)/jaxgene report runs/racing --champions 10
+	$(BIN)/jaxgene train boxing --seed 5 --fights 30000 --out runs/boxing --resume
+	$(BIN)/jaxgene report runs/boxing --champions 12
 
 test: setup
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "not portability"
@@ -32,7 +32,8 @@ lint: setup node_modules/.ready
 
 # The manual as a site, in build/site. A broken link or anchor is an error.
 docs: setup
-	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
+	$(BIN)/python -m scripts.manual.site
+	$(BIN)/zensical build --clean --strict
 
 # The pages that come from the code, and the tutorial's notebook.
 reference: setup

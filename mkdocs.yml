@@ -1,21 +1,13 @@
-# The manual as a site. `make docs` builds it into build/site.
+# The manual as a site, for Zensical. `make docs` builds it into build/site.
 site_name: jaxgene
 site_description: Evolve the bodies and brains of 3D sphere creatures by one-on-one combat.
+docs_dir: build/manual
 site_dir: build/site
 use_directory_urls: false
-strict: true
-hooks: [scripts/manual/site_hook.py]
 extra_css: [site.css]
-not_in_nav: /project-*
-
-validation:
-  omitted_files: warn
-  absolute_links: warn
-  unrecognized_links: warn
-  anchors: warn
 
 theme:
-  name: material
+  variant: classic
   font: false # so that the site needs no network
   features: [navigation.sections, navigation.footer, content.code.copy]
   palette:
@@ -42,6 +34,7 @@ nav:
       - python.md
       - own-game.md
       - strategies.md
+      - study.md
       - learning.md
       - stepping.md
   - Reference:
@@ -55,6 +48,8 @@ nav:
           - hill.md
           - chase.md
           - walk.md
+          - boxing.md
+          - football.md
       - files.md
   - Explanation:
       - model.md

@@ -9,15 +9,28 @@ import statistics
 import time
 from typing import Any
 
+import numpy as np
+
 from benchmarks import workloads
 from jaxgene import Settings
-from jaxgene.games import BUILT_IN
+from jaxgene.games import BUILT_IN, COMBAT
+from jaxgene.genome import reflexes
+from jaxgene.phenotype.pack import Phenotype, from_arrays
 from jaxgene.sim.engines import open_arena
 
 CASES: dict[str, dict[str, Any]] = {name: {"game": name} for name in BUILT_IN} | {
+    "combat with reflexes": {},
     "combat with sensor_noise": {"sensor_noise": 0.02},
     "combat with randomise": {"randomise": {"friction": (0.5, 1.5)}},
 }
+
+
+def with_reflexes(body: Phenotype) -> Phenotype:
+    """In place of its neurons. It rolls at the enemy, and weighs every other signal a little."""
+    weights = np.zeros((body.size, len(reflexes.NAMES)))
+    weights[1:, reflexes.offered(COMBAT.sensors)] = 0.05
+    weights[1:, reflexes.NAMES.index("roll")] = 3
+    return from_arrays(body.motionless().spheres, body.neurons[:0], weights)
 
 
 def main() -> None:
@@ -28,10 +41,13 @@ def main() -> None:
     workload = workloads.build("evolved", options.fights)
     arenas = {name: open_arena(Settings(**case).rules, threads=1) for name, case in CASES.items()}
 
+    bodies, *rest = workload
+    weighted = list(map(with_reflexes, bodies))
+
     def rate(name: str) -> float:
         arena, started = arenas[name], time.process_time()
         before = arena.simulated_seconds
-        arena.fight(*workload)
+        arena.fight(weighted if "reflexes" in name else bodies, *rest)
         return (arena.simulated_seconds - before) / (time.process_time() - started)
 
     rounds = [{name: rate(name) for name in CASES} for _ in range(options.rounds + 1)][1:]

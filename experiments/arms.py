@@ -1,14 +1,12 @@
-"""The measurements behind docs/findings.md: the open question, and the remedies."""
+"""The measurements behind docs/findings.md: the open question."""
 
 import itertools
-import math
 from pathlib import Path
 
 import numpy as np
 
-from experiments.findings import save, say, say_duel
+from experiments.findings import save, say
 from jaxgene.analysis import progress, ratings
-from jaxgene.analysis.compare import compare
 from jaxgene.store.names import find_runs
 from jaxgene.view import plots
 
@@ -89,30 +87,3 @@ def eras(folder: Path, _: Path) -> None:
                 f"by run, generation {generation} against the others' {ERAS[1]}",
                 (f"{w}-{n}" for w, n in zip(won[:, era], lost[:, era], strict=True)),
             )
-
-
-def screening(folder: Path, _: Path) -> None:
-    """Each scheme's runs against those of all the others."""
-    runs = find_runs([folder / "screen"])
-    found = compare(runs, 2)
-    wins = np.array(found["wins"])
-    for label, members in found["groups"].items():
-        rest = [i for i in range(len(runs)) if i not in members]
-        shares = [
-            wins[i, rest].sum() / max(wins[i, rest].sum() + wins[rest, i].sum(), 1) for i in members
-        ]
-        pooled = ratings.group_share(wins[np.ix_(members, rest)], wins.T[np.ix_(members, rest)])
-        say(f"{label}: share of decided fights, low, high", pooled.values())
-        say("  by seed", map(float, shares))
-    for duel in found["head_to_head"]:
-        if "paper's rules" in (duel["group"], duel["against"]):
-            say_duel(duel)
-
-
-def arms_race(folder: Path, _: Path) -> None:
-    """The combined remedies against the paper's rules, early and at the end."""
-    paper, combined = find_runs([folder / "paper"]), find_runs([folder / "arms_race"])
-    for most_fights in (14_400, math.inf):
-        found = compare([*paper, *combined], 8, most_fights)
-        say("fights each, and generations", (found["fights_each"], found["generations"]))
-        say_duel(found["head_to_head"][0])

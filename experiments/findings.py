@@ -29,11 +29,6 @@ def say(label: str, values: Iterable[Any]) -> None:
     )
 
 
-def say_duel(duel: dict[str, Any]) -> None:
-    keys = ("won", "drawn", "lost", "share", "low", "high")
-    say(f"{duel['group']} against {duel['against']}\n  {', '.join(keys)}", map(duel.get, keys))
-
-
 def mean_of(run: Run, metric: str, first: int, last: int) -> float:
     return float(np.mean([row[metric] for row in run.metrics[first : last + 1]]))
 

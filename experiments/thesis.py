@@ -10,6 +10,7 @@ import numpy as np
 from scipy import stats
 
 from experiments.findings import say
+from experiments.games import GRAPH
 from jaxgene import Creature, Run, Settings, Turn, evolve, knockouts, load
 from jaxgene.analysis.audit import audit
 from jaxgene.analysis.progress import cached
@@ -50,7 +51,7 @@ def trained(folder: Path, arm: str, seed: int) -> tuple[Run, int]:
                 return run, int(np.searchsorted(spent, SECONDS))
             length = spent[-1] / run.fights_so_far[-1]
         budget = int(SECONDS / length) + 1
-        run = evolve(RECIPE, out=out, resume=True, seed=seed, fights=budget, **ARMS[arm])
+        run = evolve(RECIPE, out=out, resume=True, seed=seed, fights=budget, **GRAPH | ARMS[arm])
 
 
 def by_lot(results: Table, turn: Turn) -> np.ndarray:
@@ -69,7 +70,7 @@ def drifted(folder: Path, seed: int) -> Run:
     }
     out = folder / "games" / "control" / f"seed-{seed}"
     return evolve(
-        RECIPE, out=out, resume=True, fitness=by_lot, seed=seed, **ARMS["combat"], **brief
+        RECIPE, out=out, resume=True, fitness=by_lot, seed=seed, **GRAPH | ARMS["combat"] | brief
     )
 
 

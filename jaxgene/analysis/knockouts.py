@@ -38,9 +38,7 @@ class Knockouts(NamedTuple):
     conclusive: bool  # False if no fight was decided and no part was seen to work
     starts: int  # how many different fights each knockout had against each opponent
     arena: ArenaUsed | None = None  # which settings were used
-    reflexes: Mapping[
-        str, float
-    ] = {}  # the worth of each signal that it weighs, in all its spheres
+    reflexes: Mapping[str, float] = {}  # each signal's worth, in all its spheres
     working_reflexes: Sequence[str] = ()  # those whose worth is beyond chance
 
 

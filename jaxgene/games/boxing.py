@@ -5,14 +5,12 @@ from typing import Any
 from jaxgene.games import combat
 from jaxgene.games.game import MAX_FITNESS, End, Game
 
-_CLEAR_LEAD, _GRAZE = 0.1, 1.0  # of all the damage, and in J; a smaller lead is a draw
-_KNOCKOUT = 1000.0  # J
+_GRAZE = 1.0  # J; a smaller lead is a draw
 _SOUND_BLOWS = 100.0  # J, at which a lead is worth half of what it could be
 
 
 def winner(end: End) -> Any:
-    lead, total = end.damage - end.other(end.damage), end.damage + end.other(end.damage)
-    return ((lead > _CLEAR_LEAD * total) | (end.damage >= _KNOCKOUT)) & (lead > _GRAZE)
+    return end.damage - end.other(end.damage) > _GRAZE
 
 
 def score(end: End) -> Any:
@@ -28,7 +26,7 @@ BOXING = Game(
     score,
     winner=winner,
     start=combat.start,
-    knockout=_KNOCKOUT,
+    knockout=1000.0,
     scoreboard=True,
     centre=False,
     wins="The most damage from blows wins. A blow on the root counts five times.",

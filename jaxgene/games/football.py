@@ -5,7 +5,7 @@ from typing import Any
 from jaxgene.games.ball import Ball
 from jaxgene.games.game import MAX_FITNESS, End, Game
 
-BALL = Ball(pitch_length=8, pitch_width=5, goal_width=2.5)
+BALL = Ball(pitch_length=6, pitch_width=4, goal_width=3)
 
 
 def winner(end: End) -> Any:

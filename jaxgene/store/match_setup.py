@@ -43,7 +43,8 @@ class ArenaUsed:
         whose = f"that of {one_line(self.name) or 'the given settings'}"
         whose = "the paper's" if self.source == "paper" else whose
         values = {name: f"{name} {value}" for name, value in self.rules.items()}
-        asked = ", ".join(values.pop(name, f"the paper's {name}") for name in self.changed)
+        names = (name for name in dict.fromkeys([*values, *self.changed]) if name in self.changed)
+        asked = ", ".join(values.pop(name, f"the paper's {name}") for name in names)
         own = ", ".join(values.values()) or "the paper's rules" * (self.source != "paper")
         whose += f" ({own})" * bool(own) + f", changed as asked ({asked})" * bool(asked)
         return " ".join([f"Arena: {whose}.", *self.notes])
@@ -120,13 +121,16 @@ def warn_of_other_arenas(creatures: Sequence[Creature], chosen: Settings, whose:
 
 def _told_apart(creatures: list[Creature], named: Sequence[Named]) -> list[Creature]:
     """Different creatures of one name are called as they were given."""
-    firsts = {creature.name: creature for creature in reversed(creatures)}
-    shared = {c.name for c in creatures if c is not firsts[c.name] and c != firsts[c.name]}
+    pairs = list(zip(creatures, named, strict=True))
+    firsts = {creature.name: (creature, given) for creature, given in reversed(pairs)}
+    shared = {
+        c.name for c, given in pairs if given is not firsts[c.name][1] and c != firsts[c.name][0]
+    }
     return [
         dataclasses.replace(creature, name=one_line(str(given)))
         if creature.name in shared and isinstance(given, str | os.PathLike)
         else creature
-        for creature, given in zip(creatures, named, strict=True)
+        for creature, given in pairs
     ]
 
 

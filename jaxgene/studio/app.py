@@ -4,7 +4,7 @@ import asyncio
 import json
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
@@ -56,12 +56,15 @@ def application(folder: Folder, token: str) -> Starlette:
     async def call(request: Request) -> Response:
         if not (function := routes.get(request.path_params["name"])):
             return _json({"error": "There is no such route."}, 404)
-        return await answer(function, await request.body())
+        return await answer(function, request.body)
 
-    async def answer(function: Callable[..., Any], body: bytes) -> Response:
+    async def answer(
+        function: Callable[..., Any], read: Callable[[], Awaitable[bytes]]
+    ) -> Response:
         if not room.acquire(blocking=False):
             return _json({"error": "The studio is busy. Try again in a moment."}, 429)
         try:
+            body = await read()
             return await to_thread.run_sync(_answer, function, folder, body, abandon_on_cancel=True)
         except asyncio.CancelledError:  # by the server, which has waited long enough to end
             return _json({"error": "The studio has ended."}, 503)
@@ -69,8 +72,10 @@ def application(folder: Folder, token: str) -> Starlette:
             room.release()
 
     async def report(request: Request) -> Response:
-        body = json.dumps({"names": request.query_params.getlist("runs")}).encode()
-        made = await answer(checked(judging.report), body)
+        async def read() -> bytes:
+            return json.dumps({"names": request.query_params.getlist("runs")}).encode()
+
+        made = await answer(checked(judging.report), read)
         if made.media_type == "application/json":
             text = json.loads(bytes(made.body))["error"]
             return PlainTextResponse(text, max(made.status_code, 400), _HEADERS)

@@ -106,7 +106,9 @@ class Film:
             return picture
         caption = scene.ending(fight) if last else f"{self.time[t]:.1f} s. {scene.rule(fight)}"
         labels.caption(picture, fonts.legible(caption), max(size * 4 // 5, 10))
-        for k, line in enumerate(filter(None, (self._arena, self._tally.words(t, names)))):
+        for k, line in enumerate(
+            filter(None, (self._arena, self._tally.words(t, scene.COLOURS[:: 1 - 2 * self._flip])))
+        ):
             face = labels.font(max(size * 4 // 5, 10), line)
             pen.text(
                 (edge, edge + k * size), labels.fitted(line, face, 0.96 * width), labels.INK, face

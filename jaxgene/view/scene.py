@@ -23,7 +23,7 @@ _TIME_UP = {
     "chase": "the time ran out before it was caught",
     "football": "there was no goal",
 }
-_COLOURS = ("orange", "blue")
+COLOURS = ("orange", "blue")
 
 
 def floor_of(fight: Recording) -> Floor:
@@ -102,7 +102,7 @@ def _by_spot(fight: Recording) -> bool:
 def names_of(fight: Recording) -> list[str]:
     """Of those that take part, with their roles. Two of one name are told apart by colour."""
     names = list(map(one_line, fight.names[: 2 - fight.solo]))
-    marks = fight.roles or _COLOURS * (len(set(names)) < len(names))
+    marks = fight.roles or COLOURS * (len(set(names)) < len(names))
     return [
         name if name.endswith(f":{mark}") else f"{name} ({mark})"
         for name, mark in zip(names, marks, strict=False)

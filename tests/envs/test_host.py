@@ -28,7 +28,9 @@ def test_gymnasiums_checker_passes(game):
     opponent = None if game == "walk" else "hedgehog"
     env = gymnasium.make(ID, body="buggy", opponent=opponent, game=game, render_mode="rgb_array")
     check_env(env.unwrapped, skip_render_check=game != "sumo")
-    assert env.observation_space.shape == (7 * (9 if game in ("combat", "walk") else 12),)
+    assert env.observation_space.shape == (
+        7 * {"combat": 9, "walk": 9, "boxing": 14, "football": 20}.get(game, 12),
+    )
 
 
 @pytest.mark.parametrize("game", [game for game in BUILT_IN if game != "walk"])

@@ -19,7 +19,9 @@ from jaxgene.genome.wiring import collect_garbage, with_input
 from tests.support import chain, random_creatures
 
 BODY = BodySettings()
-RATES = [name for name in MutationSettings.model_fields if name != "step_size"]
+RATES = [
+    name for name in MutationSettings.model_fields if name not in ("step_size", "reflex_share")
+]
 
 
 def only(name):

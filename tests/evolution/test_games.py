@@ -66,13 +66,17 @@ def test_a_walker_has_no_opponent_and_its_fitness_is_its_own_distance(scheme):
     assert first.champion == np.argmax(expected) and last.fitness.mean() > 18
 
 
+PLAY = "score", "ball", "goal"
+
+
 @pytest.mark.parametrize(
     ("changes", "absent"),
     [
-        ({}, sensors_of("centre")),
-        ({"game": "sumo"}, ()),
-        ({"game": "hill", "blind": True}, sensors_of("enemy")),
-        ({"game": "walk"}, sensors_of("enemy") + sensors_of("centre")),
+        ({}, sensors_of("centre", *PLAY)),
+        ({"game": "sumo"}, sensors_of(*PLAY)),
+        ({"game": "football"}, sensors_of("centre", "score")),
+        ({"game": "hill", "blind": True}, sensors_of("enemy", *PLAY)),
+        ({"game": "walk"}, sensors_of("enemy", "centre", *PLAY)),
     ],
 )
 def test_variation_offers_the_sensors_of_the_game_and_no_other(changes, absent):

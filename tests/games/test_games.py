@@ -240,7 +240,7 @@ def test_ranges_are_read_from_tables_flags_and_arrays_and_leave_the_world_alone(
         (lambda: jaxgene.knockouts("buggy", role="prey"), "sides are alike"),
         (lambda: jaxgene.knockouts("buggy", game="chase", role="pray"), "Did you mean 'prey'"),
         (lambda: jaxgene.tournament(["buggy", "worm"], 3, game="chase"), "an even number"),
-        (lambda: jaxgene.fight("buggy", "worm", game="custom:lost"), "Pass the jaxgene.Game"),
+        (lambda: jaxgene.fight("buggy", "worm", game="custom:lost"), "Add --game FILE.py:NAME"),
         (lambda: Settings().rules.check_physics({"friction": [1, np.nan]}), "finite"),
         (lambda: Settings().rules.check_physics({"friction": [1, 5]}), "friction: must be"),
         (lambda: Game("a b", abs), "name must be"),
@@ -307,7 +307,7 @@ def test_tournaments_rank_by_each_games_own_measure(cli, tmp_path):
     alone = jaxgene.fight(FORWARD, starts=2, game="walk", fight_seconds=2).mean_fitness
     assert held.standings[0]["mean_fitness"] == pytest.approx(alone)
     [shown] = held.typical_fights([(1, 0)])
-    assert shown.names == ("fast", "") and "fast wins" in held.ranking[0]
+    assert shown.names == ("slow", "") and "fast wins" in held.ranking[0]
     chased = jaxgene.tournament([entries[1], ball(0.2)], 2, game="chase", jitter=0, fight_seconds=2)
     assert chased.wins.tolist() == [[0, 2], [0, 0]] and not chased.tie_breaks.any()
     [shown] = chased.typical_fights([(1, 0)])

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 from unittest.mock import create_autospec
@@ -111,7 +112,7 @@ def test_the_readme_works(shell, names):
     }
     for block in blocks("README.md", "python"):
         exec(block, names)
-    assert Path("runs/racing/report.html").exists() and Path("mine.html").exists()
+    assert Path("runs/boxing/report.html").exists() and Path("mine.html").exists()
 
 
 def test_the_examples_in_help_work(shell, demo):
@@ -129,6 +130,16 @@ def test_a_class_can_hold_its_tournament(shell):
     Path("rules.toml").write_text(*blocks("docs/tournament.md", "toml"))
     assert shell(lines("docs/tournament.md")) == ["train", "export", "tournament"]
     assert Path("cup.html").exists()
+
+
+def test_the_guide_leads_from_a_game_to_a_figure_and_a_table(shell, names, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    game, table = blocks("docs/study.md", "python")
+    Path("keep.py").write_text(game)
+    assert shell(lines("docs/study.md")) == ["fight", "sweep", "report", "export", "replay"]
+    exec(table, names)
+    assert names["means"].shape == (2, 2) and len(table.splitlines()) <= 5
+    assert Path("figures/effects-on-strength.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_every_command_in_the_manual_parses():

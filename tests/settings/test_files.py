@@ -127,7 +127,7 @@ def test_settings_round_trip_and_no_two_share_a_name(folder):
         ({"links": [link("a", "root", "rot")]}, "no node 'rot'. Did you mean 'root'"),
         ({"links": [link("a", "root", "root", polar=90)]}, r"links\[0\].polar"),
         ({"root_radius": float("nan")}, "finite"),
-        ({"version": 3, "wings": 1}, "newer jaxgene"),
+        ({"version": 4, "wings": 1}, "newer jaxgene"),
     ],
 )
 def test_a_bad_creature_names_the_file_the_field_and_the_mend(folder, change, message):

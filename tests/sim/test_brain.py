@@ -18,7 +18,7 @@ from jaxgene.sim.blocks import expanded
 from jaxgene.sim.model import Batch
 from jaxgene.sim.reference import brain
 from jaxgene.sim.reference.body import View
-from jaxgene.sim.reference.sensors import sense
+from jaxgene.sim.reference.sensors import Play, sense
 from jaxgene.sim.types import Signals
 from tests.support import chain, creature, link, node, random_creatures, reference_brain, wire
 
@@ -85,13 +85,14 @@ def test_sensors_equal_values_worked_out_by_hand():
         )
         for r, x, q, a in zip(radius, position, turn, joints, strict=True)
     )
+    play = Play(0.0, 0.0, jnp.zeros(3), jnp.zeros(3))
     root = [0, 5, math.atan2(3, 4), 0, math.sqrt(2), math.pi / 2, math.pi / 4, 0, 0]
     limb = [1, math.sqrt(26), -math.atan2(4, 3), -math.atan2(1, 5), 1, 0, 0, 0.3, -0.6]
-    np.testing.assert_allclose(sense(*own, *enemy)[:2, :9], [root, limb], atol=1e-5)
+    np.testing.assert_allclose(sense(*own, *enemy, play)[:2, :9], [root, limb], atol=1e-5)
     to_centre = [math.sqrt(25.25), math.atan2(4, -3), -math.atan2(0.5, 5)]
-    np.testing.assert_allclose(sense(*enemy, *own)[0, 9:12], to_centre, atol=1e-5)
+    np.testing.assert_allclose(sense(*enemy, *own, play)[0, 9:12], to_centre, atol=1e-5)
     assert (
-        sense(*enemy, *own)[0, 0] == 1
+        sense(*enemy, *own, play)[0, 0] == 1
     )  # the enemy's root is on the floor; ours touches only its own limb
 
 

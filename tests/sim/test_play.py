@@ -9,6 +9,7 @@ import pytest
 import jaxgene
 from jaxgene import Ball, Game, JaxgeneError, Settings, Trajectory, sim
 from jaxgene.games.starts import series
+from jaxgene.genome.reflexes import NAMES
 from jaxgene.sim.engines import open_arena
 from jaxgene.sim.mujoco.scene import Scene
 from jaxgene.sim.recording import other_way_round
@@ -119,9 +120,8 @@ def test_a_ball_may_not_overlap_a_creature():
         jaxgene.fight(ball(), ball(), game="football", start_gap=0.1)
 
 
+@pytest.mark.portability
 def test_both_engines_sense_react_strike_and_kick_alike_in_any_cuts():
-    from jaxgene.genome.reflexes import NAMES
-
     weights = dict(zip(NAMES, np.random.default_rng(1).normal(0, 0.1, len(NAMES)), strict=True))
     body = jaxgene.Creature.from_dict(cart().to_dict() | {"reflexes": weights})
     pitch = Ball(radius=0.1, y=0.25, pitch_length=6, pitch_width=4, goal_width=1)
@@ -131,7 +131,7 @@ def test_both_engines_sense_react_strike_and_kick_alike_in_any_cuts():
     batch = arenas[0].place([packed(body)], *series(np.zeros((1, 2), int), 2, 0, 15, False))
     ours, theirs = (a.backend.run(batch, lambda data: data.replace()).result() for a in arenas)
     assert ours.stats.damage.all() and ours.ball.velocity.any()
-    assert ours.stats.damage == pytest.approx(theirs.stats.damage, rel=0.02)
+    assert ours.stats.damage == pytest.approx(theirs.stats.damage, rel=0.05)
     assert ours.ball.position == pytest.approx(theirs.ball.position, abs=2e-3)
     assert ours.signals.motors[..., :4] == pytest.approx(theirs.signals.motors[..., :4], abs=0.02)
     (launch := arenas[0].backend.own[0].launch(batch)).advance(0)

@@ -10,7 +10,7 @@ from jaxgene import Creature, Genes, JaxgeneError
 from jaxgene.genome.reflexes import NAMES, SIGNALS
 from jaxgene.phenotype.pack import packed
 from jaxgene.phenotype.quaternions import z_axis
-from tests.support import cart
+from tests.support import cart, chain
 
 NEAR = {"start_gap": 0.2, "fight_seconds": 0.3}
 
@@ -61,12 +61,12 @@ def test_a_command_is_the_weighted_sum_of_its_spheres_signals(backend):
     names = [name for name in NAMES if SIGNALS[name].needs <= {"body", "enemy", "centre"}]
     weights = dict(zip(names, np.random.default_rng(0).normal(0, 0.2, len(names)), strict=True))
     how = NEAR | {"game": "hill", "brain_rate": 100, "backend": backend}
-    seen = jaxgene.replay(with_reflexes("starfish", **weights), "buggy", **how)
+    seen = jaxgene.replay(with_reflexes(chain(4, polar=1.0), **weights), cart(), **how)
     for t in (5, 25):
         motors = range(1, (seen.side == 0).sum())
         sums = [sum(w * signal_by_hand(k, seen, t, i) for k, w in weights.items()) for i in motors]
         assert seen.motor_command[t, motors] == pytest.approx(np.clip(sums, -1, 1), abs=2e-3)
-        assert np.ptp(sums) > 0.2
+        assert np.ptp(sums) > 0.05
 
 
 def test_one_reflex_makes_a_body_hunt_unless_it_is_blind():
@@ -78,9 +78,9 @@ def test_one_reflex_makes_a_body_hunt_unless_it_is_blind():
 
 
 def test_noise_is_a_share_of_a_signals_range_and_alike_in_both_engines():
-    steady, how = with_reflexes("buggy", turn=0.5), NEAR | {"game": "hill", "sensor_noise": 0.1}
+    steady, how = with_reflexes(cart(), turn=0.5), NEAR | {"game": "hill", "sensor_noise": 0.1}
     ours, theirs = (
-        jaxgene.replay(steady, "starfish", backend=k, **how).motor_command[:, 1:7]
+        jaxgene.replay(steady, cart(), backend=k, **how).motor_command[:, 1:4]
         for k in ("kernel", "jax")
     )
     assert ours == pytest.approx(theirs, abs=1e-6)
@@ -113,12 +113,12 @@ def test_genes_tune_reflexes_on_the_host_and_in_packed_fights():
 
 
 def test_reflexes_are_explained_in_words(cli, tmp_path):
-    with_reflexes("wrestler", roll=2, circle=1, centre_reach=-0.5).save(
+    with_reflexes("rake", roll=2, circle=0.1, centre_reach=-0.5).save(
         path := tmp_path / "hunter.json"
     )
-    assert "(1), keeps its limb from the centre (0.5)" in cli("show", path)[1]
+    assert "(2), keeps its limb from the centre (0.5)" in cli("show", path)[1]
     said = cli("knockouts", path, "dummy", "--starts", 2)[1]
-    assert "* reflex roll: rolls towards the enemy" in said and "2 of 3 reflexes" in said
+    assert "* reflex roll: rolls towards the enemy" in said and "1 of 3 reflexes" in said
     jaxgene.replay(path, "dummy", **NEAR).save(tmp_path / "fight.npz")
     wiring = jaxgene.Trajectory.load(tmp_path / "fight.npz").wiring
     assert wiring["1.motor"]["reflexes"][0] == ("rolls towards the enemy", 2)

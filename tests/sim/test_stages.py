@@ -13,6 +13,7 @@ from jaxgene.analysis.faults import penetration
 from jaxgene.games.poses import padded
 from jaxgene.games.starts import series
 from jaxgene.genome.neurons import OPCODES
+from jaxgene.genome.sensors import ALL_SENSORS
 from jaxgene.genome.settings import MAX_NEURONS
 from jaxgene.phenotype import pack
 from jaxgene.sim.blocks import expanded
@@ -21,7 +22,7 @@ from jaxgene.sim.model import Batch
 from jaxgene.sim.reference import fight
 from jaxgene.sim.reference.body import View
 from jaxgene.sim.reference.brain import think
-from jaxgene.sim.reference.sensors import sense
+from jaxgene.sim.reference.sensors import Play, sense
 from jaxgene.sim.types import Signals
 from tests.support import ball, cart, cases, packed, random_creatures
 from tests.support.data import measures, rows
@@ -141,8 +142,9 @@ def test_sensors(recorded):
             rows(tree, enemy),
             rows(seen, np.s_[:, enemy]),
         )
-        expected = jax.jit(jax.vmap(sense, (None, 0, None, 0)))(*sides)
-        error = (got[:, own] - expected)[:, : model.body.size[own]]
+        play = Play(0.0, 0.0, np.zeros(3), np.zeros(3))
+        expected = jax.jit(jax.vmap(sense, (None, 0, None, 0, None)))(*sides, play)
+        error = (got[:, own] - expected[..., : got.shape[-1]])[:, : model.body.size[own]]
         assert abs(np.sin(error / 2)).max() < 1e-4  # a whole turn is no error
     assert got[..., 0].any()
 
@@ -152,7 +154,10 @@ def test_brains(recorded):
     last = Signals(*(np.zeros_like(x[0]) for x in (frames.motors, frames.neurons, frames.neurons)))
     both = jax.jit(jax.vmap(think, (0, 0, 0, None, None)))
     for t, steps in enumerate(frames.steps):
-        last = both(model.brain, last, frames.sensors[t], np.float32(steps * 0.01), 0.02)
+        sensed = np.pad(
+            frames.sensors[t], ((0, 0), (0, 0), (0, len(ALL_SENSORS) - frames.sensors.shape[-1]))
+        )
+        last = both(model.brain, last, sensed, np.float32(steps * 0.01), 0.02)
         np.testing.assert_allclose(frames.neurons[t], last.outputs, rtol=1e-4, atol=1e-4)
         np.testing.assert_allclose(frames.motors[t], last.motors, atol=1e-5)
         # From the same state, since cycles amplify rounding.

@@ -10,6 +10,7 @@ import shutil
 
 import numpy as np
 import pytest
+from numpy.lib.recfunctions import repack_fields
 
 import jaxgene
 from jaxgene.core import checksums
@@ -91,6 +92,8 @@ def test_a_creature_and_trajectories_of_format_2_open_and_are_fought_again_alike
 def digests(run, generation):
     fights = run.table("fights", generation)
     arrays = run.read(generation, "genotypes", "outcomes")
+    then = [name for name in arrays["outcomes"].dtype.names if name != "damage"]
+    arrays["outcomes"] = repack_fields(arrays["outcomes"][then])
     arrays["scores"] = np.column_stack([fights["score_a"], fights["score_b"]])
     champion = checksums.of(run.layout.champion(generation).read_bytes())
     return {name: checksums.of(a.tobytes()) for name, a in arrays.items()} | {"champion": champion}

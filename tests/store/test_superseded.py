@@ -12,8 +12,10 @@ from tests.support import TINY, files_of
 
 
 def fitness_of(sign):
+    signs = [1, sign]  # a run records no list from outside, and so cannot refuse the change
+
     def own(results, turn):
-        return both(results, "fitness") * (sign if turn.generation >= 3 else 1)
+        return both(results, "fitness") * signs[turn.generation >= 3]
 
     return own
 

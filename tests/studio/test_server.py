@@ -113,7 +113,7 @@ def test_the_size_and_cost_of_a_request_are_bounded(studio):
     slow = TINY | {"fight_seconds": 600, "founders": "dummy", "population": 4, "generations": 1}
     jaxgene.evolve(out=studio.folder / "slow", trajectory_every=0, **slow)
     assert (
-        "fewer starts"
+        "Choose fewer"
         in studio.ask("series", match={"a": "slow", "b": "slow"}, starts=256)["error"]
     )
     assert (

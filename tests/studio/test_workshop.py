@@ -100,7 +100,6 @@ def test_a_creature_is_built_from_nothing_wired_mended_and_saved(tab, studio):
     expect(tab.locator("fieldset").last).to_contain_text(re.compile("slowly.*direction of the opp"))
     box(tab, "Motor").select_option("n1")
     box(tab, "Motor times").fill("-2")
-    press(tab, "Remove steady")
     tab.context.unroute_all()
     tab.reload()
     expect(box(tab, "Picked")).to_have_value("2")

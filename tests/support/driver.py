@@ -82,7 +82,7 @@ class Machine:
         self.cards = [
             cards.Card(devices.cpu(), name, k, _CAPABILITIES[name]) for k, name in enumerate(names)
         ]
-        turn = threading.Lock()
+        turn, self.ordinal = threading.Lock(), 0
         for ordinal, card in enumerate(self.cards):
             self._handler.code.install(ordinal, ctypes.byref(driver.Loaded()))
             card.finish = functools.partial(self._on, turn, ordinal, card.finish)

@@ -8,7 +8,7 @@ import pytest
 
 import jaxgene
 from jaxgene.view import anatomy, fonts, scene
-from jaxgene.view.video import Film
+from jaxgene.view.film import Film
 from tests.support import FIXTURES
 
 CJK = FIXTURES / "cjk_name.json"

@@ -1,6 +1,11 @@
 """The signals that reflexes weigh. docs/model.md#reflexes explains them."""
 
+from collections.abc import Iterable
+from typing import Any
+
+import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from jaxgene.genome import reflexes
@@ -37,10 +42,10 @@ def signals(tree: Tree, own: View, enemy_tree: Tree, enemy: View, play: Play) ->
         "behind_ball": play.ball - BEHIND_BALL * to_goal,
         "goal": play.goal,
     }
-    rows = []
-    for drive, target, gate in reflexes.SIGNALS.values():
-        ahead = _direction((points[target] - position) * (1 - up), AHEAD_SOFTNESS)
-        from_middle = points[target] - middle
+
+    def towards(point: Array) -> tuple[Array, Array]:
+        ahead = _direction((point - position) * (1 - up), AHEAD_SOFTNESS)
+        from_middle = point - middle
         drives = {
             "turn": jnp.ones_like(own.speed),
             "spin": own.speed * SPIN_SCALE,
@@ -50,7 +55,7 @@ def signals(tree: Tree, own: View, enemy_tree: Tree, enemy: View, play: Play) ->
             "sweep": _dot(swing, ahead),
             "reach": _dot(swing, _direction(from_middle, AHEAD_SOFTNESS)),
         }
-        gates: dict[str, Array | int] = {
+        gates = {
             "always": 1,
             "grounded": position[:, 2] - tree.radius < GROUNDED,
             "near": 2 / (1 + _dot(from_middle, from_middle)),
@@ -60,8 +65,19 @@ def signals(tree: Tree, own: View, enemy_tree: Tree, enemy: View, play: Play) ->
             "lined_up": jnp.maximum(to_ball @ to_goal, 0),
             "aside": jnp.cross(to_ball, to_goal)[2],
         }
-        rows.append(drives[drive] * gates[gate])
-    return jnp.stack(rows)
+        return _stacked(drives, reflexes.DRIVES), _stacked(gates, reflexes.GATES)
+
+    drives, gates = jax.vmap(towards)(_stacked(points, reflexes.TARGETS))
+    tables = reflexes.DRIVES, reflexes.TARGETS, reflexes.GATES
+    drive, target, gate = (
+        np.array([list(table).index(name) for name in names])
+        for table, names in zip(tables, zip(*reflexes.SIGNALS.values(), strict=True), strict=True)
+    )
+    return drives[target, drive] * gates[target, gate]
+
+
+def _stacked(values: dict[str, Any], order: Iterable[str]) -> Array:
+    return jnp.stack(jnp.broadcast_arrays(*(values[name] for name in order)))
 
 
 def react(weights: Array, exact: Array, game: Game, steps: Array, seat: Array) -> Array:

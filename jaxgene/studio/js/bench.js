@@ -45,7 +45,7 @@ export function bench(screen, adopt) {
         { class: "bench" },
         h("h2", {}, "Test fight"),
         row(picker(screen.catalogue.answer, "Opponent", opponent, choose), gameMenu(screen, "their own")),
-        finder.view({ a: creature, b: opponent, game: screen.get("game") }, Boolean(match)),
+        finder.view({ a: creature, b: opponent, game: screen.get("game") }, !check?.problem),
         series.view(match, STARTS),
         check?.problem && note("It can fight once its body is valid."),
       ),

@@ -123,7 +123,7 @@ STAGE void save(const row::Signals& to, const Brain& brain) {
 // In `Data`, the keys of seat 1 follow those of seat 0.
 STAGE void load(Scene& scene, const row::Solver& from) {
     scene.substeps = from.substeps, scene.last_step = from.last_step;
-    scene.substeps_taken = from.substeps_taken, scene.deepest_so_far = from.deepest;
+    scene.play->substeps_taken = from.substeps_taken, scene.play->deepest_so_far = from.deepest;
     for (int k = 0; k < SIDES_A_THREAD; k++) {
         Side& side = scene.sides[k];
         LOOP (u32 i = 0; i < from.count; i++) {
@@ -151,7 +151,8 @@ FN void each_impulse(const Scene& scene, int k, Take take) {
 
 STAGE void save(const row::Solver& to, const Scene& scene, u32 count_before) {
     to.substeps = scene.substeps, to.last_step = canonical(scene.last_step);
-    to.substeps_taken = scene.substeps_taken, to.deepest = canonical(scene.deepest_so_far);
+    to.substeps_taken = scene.play->substeps_taken,
+    to.deepest = canonical(scene.play->deepest_so_far);
     u32 count = 0;
     if constexpr (SIDES_A_THREAD == 1) {  // seat 1 does not wait for seat 0 to have written
         each_impulse(scene, 0, [&](u32, Vec) { count++; });

@@ -16,6 +16,8 @@ struct Fight {
     Snapshot snapshots[SIDES_A_THREAD];
     bool thinks[SIDES_A_THREAD];
     u64 rows[SIDES_A_THREAD];
+    int ticks_left;
+    bool fresh, forfeit;
 };
 
 FN void open(Fight& fight, Scene& scene, int k, u8* scratch) {
@@ -62,7 +64,7 @@ FN void begin(Fight& fight, Scene& scene, const World& world) {
     for (Side& side : scene.sides)
         side.state.centre = side.state.centre - lane(side.posture.offset, 0);
     scene.substeps = 1, scene.last_step = world.time_step;
-    scene.substeps_taken = 0, scene.deepest_so_far = 0;
+    scene.play->substeps_taken = 0, scene.play->deepest_so_far = 0;
     start_referee(fight.referee, scene);
 }
 
@@ -79,8 +81,9 @@ FN void resume(Fight& fight, Scene& scene, const Batch& batch, u64 index) {
 
 // One step of the brains, and the physics steps up to the next. Says whether the fight is over.
 template <class Cancelled>
-FN bool tick(Fight& fight, Scene& scene, const World& world, const row::Game& game,
+FN bool tick(Fight& fight, Scene& scene, const World& world, const Batch& batch, u64 index,
              Cancelled cancelled) {
+    const row::Game game(batch, afresh(index));
     for (int k = 0; k < SIDES_A_THREAD; k++) {
         bool thinks = fight.thinks[k] && plays(scene, k);
         if (!either(thinks)) continue;
@@ -96,7 +99,8 @@ FN bool tick(Fight& fight, Scene& scene, const World& world, const row::Game& ga
     }
     LOOP (u32 taken = 0; taken < game.steps_per_tick && !cancelled(); taken++) {
         step(scene, fight.commands, world, fight.snapshots, fight.referee.overflow);
-        if (judge(fight.referee, scene, game, world.time_step)) return true;
+        if (judge(fight.referee, scene, row::Game(batch, afresh(index)), world.time_step))
+            return true;
     }
     return false;
 }
@@ -127,7 +131,7 @@ FN void save_state(const Batch& batch, u64 index, Fight& fight, Scene& scene) {
 // A body that broke the physics while it relaxed never wakes, and its fight has no statistics
 // but where the roots were.
 FN void save_results(const Batch& batch, u64 index, const Fight& fight, const Scene& scene,
-                     bool fresh, bool over, bool forfeit, float dt) {
+                     bool over, float dt) {
     const Referee& referee = fight.referee;
     row::Data data(batch, index);
     data.done = over, data.steps = referee.steps, data.contact_steps = referee.contact_steps;
@@ -137,8 +141,8 @@ FN void save_results(const Batch& batch, u64 index, const Fight& fight, const Sc
         u64 at = fight.rows[k];
         row::Stats stats(batch, at);
         row::Start start(batch, at);
-        if (fresh) save(stats.first_root, load_vector(start.position));
-        if (forfeit)
+        if (fight.fresh) save(stats.first_root, load_vector(start.position));
+        if (either(fight.forfeit))
             stats.broken = start.unsettled != 0, save(stats.root, load_vector(start.position));
         else
             save(stats, referee, k, scene, dt);
@@ -175,15 +179,17 @@ FN void advance(const Batch& batch, u64 index, u8* scratch, Cancelled cancelled)
         place(side);
         forfeit |= fresh && start.unsettled;
     }
-    forfeit = either(forfeit);
+    fight.fresh = fresh, fight.forfeit = forfeit = either(forfeit);
     fresh ? begin(fight, scene, world) : resume(fight, scene, batch, index);
     find_contacts(scene, scene.last_step);
 
     bool over = forfeit;
-    LOOP (int ticks = row::Control(batch, index).ticks; ticks > 0 && !over; ticks--) {
-        over = tick(fight, scene, world, game, cancelled);
+    fight.ticks_left = row::Control(batch, index).ticks;
+    LOOP (; either(fight.ticks_left > 0 && !over); fight.ticks_left--) {
+        over = tick(fight, scene, world, batch, index, cancelled);
         if (cancelled()) return;
     }
+    index = afresh(index);
     if (!batch.results_only) save_state(batch, index, fight, scene);
-    save_results(batch, index, fight, scene, fresh, over, forfeit, world.time_step);
+    save_results(batch, index, fight, scene, over, world.time_step);
 }

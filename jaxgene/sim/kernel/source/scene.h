@@ -105,8 +105,11 @@ struct Play {
     bool with_ball;
     Ball ball, ball_before;  // this step
     Pitch pitch;
-    float damage[SIDES_A_THREAD];  // J, that each held side has dealt, up to the last good step
-    float blows[SIDES_A_THREAD];   // and in this step
+    u32 substeps_taken;
+    float deepest_so_far;
+    float step_before, settled_depth;  // `last_step` and `deepest`, as this step found them
+    float damage[SIDES_A_THREAD];      // J, that each held side has dealt, up to the last good step
+    float blows[SIDES_A_THREAD];       // and in this step
 };
 
 // The first held side keeps what there is only one of for a shared contact: its `Contact` and its
@@ -119,9 +122,7 @@ struct Scene {
     float found_for;   // s, the step that the contacts were found for
     float last_step;   // s
     int substeps;      // into which the next physics step is split
-    u32 substeps_taken;
-    float deepest_so_far;
-    bool solo;  // seat 1 is a placeholder, which is neither moved nor met
+    bool solo;         // seat 1 is a placeholder, which is neither moved nor met
     Play* play;
 };
 

@@ -12,7 +12,11 @@
 
 constexpr int SIDES_A_THREAD = 1, MOST_NEURONS = SMALL_NEURONS;
 
-FN int seat_of(int) { return threadIdx.x / WIDTH; }
+FN int seat_of(int) {
+    u32 thread;  // read anew each time, so that nothing that follows from it holds a register
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+    return thread / WIDTH;
+}
 FN bool either(bool condition) { return __any_sync(~0u, condition); }
 FN int larger(int x) { return maximum(__shfl_sync(~0u, x, 0), __shfl_sync(~0u, x, WIDTH)); }
 

@@ -93,8 +93,7 @@ struct Strain {
 };
 
 FN Strain take_substeps(Scene& scene, const Command (&commands)[SIDES_A_THREAD],
-                        const Snapshot (&snapshots)[SIDES_A_THREAD], float settled_depth,
-                        const World& world) {
+                        const Snapshot (&snapshots)[SIDES_A_THREAD], const World& world) {
     float dt = world.time_step / float(scene.substeps);
     Strain strain{false, true, 0, {}};
     LOOP (int taken = 0;; taken++) {
@@ -102,8 +101,8 @@ FN Strain take_substeps(Scene& scene, const Command (&commands)[SIDES_A_THREAD],
         if (taken || either(scene.found_for != dt)) find_contacts(scene, dt);
         if (taken) {
             strain.deepest = maximum(scene.deepest, strain.deepest);
-            strain.rough |= either(scene.deepest > settled_depth + ROUGH_SINKING);
-            strain.calm &= !either(scene.deepest > settled_depth);
+            strain.rough |= either(scene.deepest > scene.play->settled_depth + ROUGH_SINKING);
+            strain.calm &= !either(scene.deepest > scene.play->settled_depth);
         }
         if (taken == scene.substeps || (strain.rough && scene.substeps < MAX_SUBSTEPS))
             return strain;
@@ -127,7 +126,7 @@ FN Strain take_substeps(Scene& scene, const Command (&commands)[SIDES_A_THREAD],
             bent |= vote(bend > CALM_BEND * CALM_BEND) != 0;
         }
         strain.rough |= either(rough), strain.calm &= !either(bent);
-        scene.last_step = dt, scene.substeps_taken++;
+        scene.last_step = dt, scene.play->substeps_taken++;
     }
 }
 
@@ -149,18 +148,19 @@ STAGE void step(Scene& scene, const Command (&commands)[SIDES_A_THREAD], const W
                 Snapshot (&snapshots)[SIDES_A_THREAD], u32 (&overflow)[SIDES_A_THREAD]) {
     for (int k = 0; k < SIDES_A_THREAD; k++) take_snapshot(scene.sides[k], snapshots[k]);
     if (scene.play->with_ball) scene.play->ball_before = scene.play->ball;
-    float last_step = scene.last_step, settled_depth = maximum(scene.deepest, SHALLOW);
+    Play& play = *scene.play;
+    play.step_before = scene.last_step, play.settled_depth = maximum(scene.deepest, SHALLOW);
     LOOP (;; scene.substeps *= 2) {
         for (float& dealt : scene.play->blows) dealt = 0;
-        Strain strain = take_substeps(scene, commands, snapshots, settled_depth, world);
+        Strain strain = take_substeps(scene, commands, snapshots, world);
         if (!strain.rough || scene.substeps == MAX_SUBSTEPS) {
             if (strain.calm && !strain.rough && scene.substeps > 1) scene.substeps /= 2;
-            scene.deepest_so_far = maximum(strain.deepest, scene.deepest_so_far);
+            scene.play->deepest_so_far = maximum(strain.deepest, scene.play->deepest_so_far);
             for (int k = 0; k < SIDES_A_THREAD; k++)
                 overflow[k] = minimum(overflow[k] + strain.dropped[k], 1u << 29);
             return;
         }
-        scene.last_step = last_step;
+        scene.last_step = play.step_before;
         if (scene.play->with_ball) scene.play->ball = scene.play->ball_before;
         for (int k = 0; k < SIDES_A_THREAD; k++) go_back(scene.sides[k], snapshots[k]);
     }

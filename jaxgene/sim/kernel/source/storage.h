@@ -82,6 +82,12 @@ struct Board {
 // Keeps something that is seldom used out of the registers.
 FN void keep_in_memory(const void* address) { asm volatile("" ::"l"(address) : "memory"); }
 
+// What follows from it is worked out here, and is not held in registers from an earlier use.
+FN u64 afresh(u64 index) {
+    asm volatile("" : "+l"(index));
+    return index;
+}
+
 // Rows that are 1 in some lanes and 0 in the rest.
 struct Flags {
     Bits rows;
@@ -127,6 +133,7 @@ struct Board {
 };
 
 FN void keep_in_memory(const void*) {}
+FN u64 afresh(u64 index) { return index; }
 
 struct Flags {
     Real rows[WIDTH];
