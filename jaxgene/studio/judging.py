@@ -67,7 +67,10 @@ def differences(folder: Folder, names: _Names) -> dict[str, Any]:
         curves, label = [own[title] for own in each], next(iter(each[0][title]["lines"]))
         with contextlib.suppress(KeyError):  # their games draw other lines
             lines = {r.label: curve["lines"][label] for r, curve in zip(runs, curves, strict=True)}
-            about = {"title": f"{title}: {label}", "caption": curves[0]["caption"]}
+            about = {
+                "title": title + f": {label}" * (len(curves[0]["lines"]) > 1),
+                "caption": curves[0]["caption"],
+            }
             charts.append(about | {"xs": [curve["x"] for curve in curves], "lines": lines})
     return {
         "names": [run.label for run in runs],

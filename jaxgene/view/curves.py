@@ -92,6 +92,8 @@ def _table(run: Run) -> dict[str, tuple[str, dict[str, str]]]:
         for title, name in _OF_SPECIES.items():
             lines = {f"{role}_champion_{name}": role for role in species}
             table[title] = (f"Of each species' champion. {table[title][0]}", lines)
+    if not any(row["mean_live_neurons"] for row in run.metrics[:1] + run.metrics[-1:]):
+        del table["Live neurons"]
     return table | own_curves(run)
 
 

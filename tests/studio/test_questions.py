@@ -10,10 +10,13 @@ import pytest
 from playwright.sync_api import expect
 
 import jaxgene
+from jaxgene.analysis import live
+from jaxgene.core.layout import Layout
+from jaxgene.store import checks
 from jaxgene.studio.advice import on_screen
 from tests.studio.test_studio import at_both_widths, own_tab, tab  # noqa: F401
-from tests.studio.using import box, go, press, problem
-from tests.support import ROOT, TINY, cart
+from tests.studio.using import box, go, hold, press, problem
+from tests.support import ROOT, TINY, cart, reseal
 from tests.support.browser import CHROMIUM, studio_of
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
@@ -23,7 +26,7 @@ SHORT = TINY | {"fight_seconds": 0.5}
 @pytest.fixture(scope="module")
 def studio(tmp_path_factory):
     folder = tmp_path_factory.mktemp("questions")
-    jaxgene.evolve(out=folder / "walk", game="walk", generations=9, max_spheres=4, fight_seconds=1)
+    jaxgene.evolve("walk", out=folder / "walk", generations=40, max_spheres=6)
     for name, elite in (("plain", 0), ("elite", 2)):
         jaxgene.evolve(out=folder / name, generations=1, elite=elite, **SHORT)
     jaxgene.evolve(out=folder / "hunt", generations=1, game="chase", **SHORT)
@@ -51,8 +54,12 @@ def test_a_drawn_body_gets_a_brain_that_can_be_stopped_continued_edited_and_undo
         by_key(tab, "Add a part to it")
     drawn = draft(tab)
     by_key(tab, "Find a brain")
+    expect(tab.get_by_role("button", name="Keep looking")).to_be_visible()
     expect(tab.locator(".found")).to_contain_text(re.compile(r"wins (9\d|100)%"))
+    held = hold(tab, "brain")
+    by_key(tab, "Keep looking")
     by_key(tab, "Stop")
+    assert held.pop().request.post_data_json["generation"] == 20
     found = jaxgene.Creature.from_dict(draft(tab))
     assert jaxgene.fight(found, "dummy", any_bearing=True, seed=5).wins >= 12
     assert (
@@ -72,7 +79,8 @@ def test_a_drawn_body_gets_a_brain_that_can_be_stopped_continued_edited_and_undo
 @at_both_widths
 def test_a_finished_run_is_judged_and_opens_its_report(tab, studio, cli):
     go(tab, "walk")
-    expect(tab.locator(".verdict")).to_contain_text("Generations 0 to 8.")
+    expect(tab.locator(".verdict")).to_contain_text("Generations 0 to 39. This")
+    assert tab.locator(".charts polyline").first.get_attribute("points").count(" ") > 2  # checks
     verdict = tab.inner_text(".verdict strong")
     assert verdict in cli("status", studio.folder / "walk")[1]
     with tab.context.expect_page() as opened:
@@ -92,6 +100,19 @@ def test_two_runs_are_compared(tab):
     expect(tab.locator("tr").last).to_have_text("elite02")
     expect(tab.locator(".verdict")).to_contain_text("do not show that any of these settings")
     assert tab.locator("figure").first.locator(".dot").count() == 2
+
+
+@pytest.mark.parametrize("trend", ["improved", "unclear", "mixed", "worse"])
+def test_a_stopped_runs_verdict_of_each_kind_says_which_generations_it_is_of(tab, studio, trend):
+    shutil.copytree(
+        studio.folder / "walk", out := studio.folder / trend, ignore=lambda *_: ["analysis"]
+    )
+    reseal(out, generations=99)
+    [first, *_] = checks.read(Layout(out), 99)
+    checks.write(Layout(out), [first._replace(trend=trend, sentence=live._OPENINGS[trend])])
+    go(tab, trend)
+    said = f"Generations 0 to {first.generation}. {live._OPENINGS[trend]}"
+    expect(tab.locator(".verdict")).to_have_text(said)
 
 
 def test_the_prey_is_watched_in_its_own_fight_and_colour(tab):

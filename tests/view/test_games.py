@@ -69,12 +69,16 @@ def test_in_a_chase_two_generations_take_turns_in_the_roles():
     ("game", "line", "curve", "chart"),
     [
         ("sumo", "% decided", "Against a fixed panel", "Against panel 1"),
+        *(
+            (g, "% decided", "Against a fixed panel", "Pace, m/s")
+            for g in ("hill", "boxing", "football")
+        ),
         ("chase", "predator wins", "Against a fixed panel", "Wins earned, by species"),
         ("walk", " m  ", "Distance covered, m", "Distance covered, m"),
     ],
 )
 def test_a_run_of_any_game_is_checked_and_reported(
-    game, line, curve, chart, tmp_path, cli, small_panel, monkeypatch
+    game, line, curve, chart, tmp_path, cli, small_panel, monkeypatch, visit
 ):
     monkeypatch.setattr(live, "SHARE", 30.0)
     monkeypatch.setattr(charts.plots, "png", lambda *_: b"")  # drawing them takes seconds
@@ -91,5 +95,6 @@ def test_a_run_of_any_game_is_checked_and_reported(
     code, out, _ = cli("report", tmp_path, "--champions", 8, "--starts", 2, "--json", "--out", page)
     found = json.loads(out)
     assert code == 0 and f'alt="{chart}"' in page.read_text() and "too early" not in out
+    assert visit(page).inner_text(".tally").endswith(".")
     assert ("prey_pace" in found["behaviour"]["champions"]) == (game == "chase")
     assert ("alone" in found["progress"]) == (game == "walk") != ("panel" in found["progress"])

@@ -175,7 +175,7 @@ export class Viewer {
       const [p, q] = finish.marked.map((i) => spheres[i].centre);
       Object.assign(this.camera, {
         target: close ? mix(target, mix(p, q, 0.5), close) : target,
-        distance: (1 - close) * 3.7 * Math.max(spread, 1) + close * CLOSE_UP,
+        distance: (1 - close) * (fight.packed.patches.length ? 2.9 : 3.7) * Math.max(spread, 1) + close * CLOSE_UP,
         turn: close * finish.turn,
       });
     }
