@@ -147,7 +147,9 @@ def flush(path: Path) -> None:
     """Make a file's contents, or a folder's list of names, survive a power cut. Windows and some
     mounts cannot do so for a folder."""
     try:
-        descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)  # for Windows
+        # Windows needs it open for writing, and as text it would cut off a last byte of Ctrl-Z.
+        mode = os.O_RDONLY if path.is_dir() else os.O_RDWR | getattr(os, "O_BINARY", 0)
+        descriptor = os.open(path, mode)
         try:
             os.fsync(descriptor)
         finally:

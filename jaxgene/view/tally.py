@@ -30,7 +30,7 @@ class Tally(NamedTuple):
             ball, (_, length, _, goal) = fight.ball[:, None, :2], fight.pitch
             goals = -np.sign(roots[0]) * (length / 2, 0)
             apart = np.linalg.norm(ball - (goals if goal else roots), axis=-1)
-            return cls("Ball to the other's goal" if goal else "Root to ball", "m", apart, -known)
+            return cls("Ball to goal" if goal else "Root to ball", "m", apart, -known)
         if fight.solo:
             middle = np.average(fight.position[..., :2], 1, fight.mass)[:, None]
             return cls("From the start", "m", np.linalg.norm(middle - middle[0], axis=-1), 0)

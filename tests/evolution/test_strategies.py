@@ -93,7 +93,7 @@ def test_the_history_holds_any_strategys_population_family_and_fights(ladder, ca
 
 def test_a_report_serves_a_strategy_of_ones_own(ladder, cli, tmp_path):
     assert cli("report", ladder.path, "--champions", 2, "--out", tmp_path / "r.html")[0] == 0
-    assert "Population: 8" in (tmp_path / "r.html").read_text()
+    assert "Population: 8" in (tmp_path / "r.html").read_text("utf-8")
 
 
 def test_a_state_comes_back_from_its_bytes_with_its_types():

@@ -4,6 +4,7 @@ Each fixture was stored by that release. Never regenerate one; add a folder for 
 `resumed.json` has the checksums of what the release itself gave in two more generations.
 """
 
+import dataclasses
 import json
 import re
 import shutil
@@ -187,4 +188,10 @@ def test_a_creature_an_agent_and_a_trajectory_of_format_3_open_whole():
     assert agent.to_json() == (FORMAT_3 / "learned" / "agent.json").read_text()
     seen = jaxgene.Trajectory.load(FORMAT_3 / "trajectory.npz")
     again = jaxgene.replay("worm", "dummy", game="sumo", fight_seconds=0.2)
-    assert seen.to_npz() == again.to_npz()
+    assert seen.mass == pytest.approx(again.mass)  # which the C library rounds
+    assert seen.to_npz() == dataclasses.replace(again, mass=seen.mass).to_npz()
+
+
+def test_a_file_that_ends_in_ctrl_z_keeps_that_byte_on_windows_too(tmp_path):
+    jaxgene.core.files.write(tmp_path / "file", b"\n\x1a")
+    assert (tmp_path / "file").read_bytes() == b"\n\x1a"
