@@ -41,13 +41,13 @@ def main() -> None:
     workload = workloads.build("evolved", options.fights)
     arenas = {name: open_arena(Settings(**case).rules, threads=1) for name, case in CASES.items()}
 
-    bodies, *rest = workload
+    bodies, seats, starts = workload
     weighted = list(map(with_reflexes, bodies))
 
     def rate(name: str) -> float:
         arena, started = arenas[name], time.process_time()
         before = arena.simulated_seconds
-        arena.fight(weighted if "reflexes" in name else bodies, *rest)
+        arena.fight(weighted if "reflexes" in name else bodies, seats, starts)
         return (arena.simulated_seconds - before) / (time.process_time() - started)
 
     rounds = [{name: rate(name) for name in CASES} for _ in range(options.rounds + 1)][1:]

@@ -30,7 +30,8 @@ def warn_of_idle(settings: Settings, custom: Collection[str]) -> None:
         * (selection.islands * selection.cohorts == 1),
         "without opponents": ("opponent_starts",) * (not settings.opponents),
         "under racing": ("opponent_starts",) * (selection.scheme == "racing"),
-        "with founders": ("founder_spheres",) * bool(settings.founders),
+        "with founders": ("founder_spheres",)
+        * bool(settings.founders and selection.freeze != "body"),
         "without relaxing": ("relax_tilt", "relax_damping") * (not settings.arena.relax_seconds),
     }
     changed = set(settings.differences(Settings()))
