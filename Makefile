@@ -2,21 +2,24 @@ BIN := .venv/bin
 # Many tests start a new Python, which would otherwise compile the whole package each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-fast portability faults lint docs reference setup experiments gpu-check
+.PHONY: run test test-fast portability thorough faults lint docs reference setup experiments gpu-check
 
 run: setup
 	$(BIN)/jaxgene train boxing --seed 5 --fights 30000 --out runs/boxing --resume
 	$(BIN)/jaxgene report runs/boxing --champions 12
 
 test: setup
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "not portability"
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "not portability and not thorough"
 
 # The golden digests, stepping, the rules, selection and stored runs.
 test-fast: setup
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 @tests/quick.txt
 
 portability: setup
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup -m portability
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup -m "portability and not thorough"
+
+thorough: setup
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 -m thorough
 
 faults: setup
 	$(BIN)/python -m tests.support.fault_injection $(FAULTS)

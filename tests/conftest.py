@@ -47,3 +47,26 @@ def cli(capsys):
         return run([str(word) for word in words]), *capsys.readouterr()
 
     return call
+
+
+# Each compiles an engine for itself alone, or builds the kernel several times over.
+THOROUGH = """
+test_the_pure_function_fights_as_the_batch_does_under_jit_vmap_and_scan[jax]
+test_work_is_the_energy_that_a_motor_gives_a_body_in_free_flight[brax]
+test_known_answers[spheres_jax-flat_worm]
+test_known_answers[spheres_jax-flight_in_mujoco]
+test_a_restart_replaces_only_its_own_rows[jax]
+test_the_cache_survives_a_kill_two_builds_at_once_and_damage
+test_every_engine_takes_its_constants_from_each_row[brax]
+test_brax_plays_the_games_too
+test_the_env_rewards_an_agent_that_drives_at_the_enemy[brax]
+test_the_library_cross_builds_without_warnings[aarch64-linux-gnu-\\x7fELF]
+test_an_example_runs_on_what_jaxgene_exports[map_elites
+""".split()  # noqa: SIM905
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.name.split()[0] in THOROUGH:
+            item.add_marker(pytest.mark.thorough)

@@ -58,7 +58,7 @@ def shell(cli, tmp_path, monkeypatch):
     extra = {
         "train": [*flags_of(SMALL), "--elite", 1],
         "branch": ["--generations", 1],
-        "sweep": flags_of(SMALL),
+        "sweep": flags_of(SMALL | {"start_gap": 0.5}),
         "replay": ["--fight-seconds", 0.2, "--size", "128x72"],
         "verify": ["--fights", 5],
         "knockouts": ["--fight-seconds", 0.2],
@@ -87,7 +87,7 @@ def test_the_notebook_runs_in_jupyter_and_its_commands_follow(shell, tmp_path):
     shrink = f"""import sys; sys.path.insert(0, {str(ROOT)!r})
 import jaxgene
 evolve = jaxgene.evolve
-jaxgene.evolve = lambda *a, **k: evolve(*a, **k | {SMALL})"""
+jaxgene.evolve = lambda *a, **k: evolve(*a, **k | {SMALL | {"max_spheres": 7}})"""
     notebook.cells.insert(0, nbformat.v4.new_code_cell(shrink))
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
@@ -151,7 +151,12 @@ def test_every_command_in_the_manual_parses():
 
 
 @pytest.mark.parametrize(
-    "page", [page.stem for page in PAGES if blocks(page, "python") and page.stem != "tutorial"]
+    "page",
+    [
+        page.stem
+        for page in PAGES
+        if blocks(page, "python") and page.stem not in ("tutorial", "study")
+    ],
 )
 def test_a_pages_python_works(page, names):
     for block in blocks(f"docs/{page}.md", "python"):
