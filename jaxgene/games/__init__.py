@@ -19,7 +19,7 @@ from jaxgene.games.hill import HILL
 from jaxgene.games.sumo import SUMO
 from jaxgene.games.walk import WALK
 
-__all__ = ["BUILT_IN", "COMBAT", "Game", "find", "is_known", "name_for", "register"]
+__all__ = ["BUILT_IN", "COMBAT", "Game", "compiled_as", "find", "is_known", "name_for", "register"]
 
 BUILT_IN = {game.name: game for game in (COMBAT, SUMO, HILL, CHASE, WALK, BOXING, FOOTBALL)}
 _CUSTOM = "custom:"
@@ -50,6 +50,11 @@ def name_for(game: Any) -> str:
     if spelling(game) not in BUILT_IN:
         raise ValueError(f"there is no game {game[:100]!r}. {suggest(game.lower(), BUILT_IN)}")
     return spelling(game)
+
+
+def compiled_as(game: Game) -> Game:
+    """Games share what is compiled: an engine needs to know only whether there is a ball."""
+    return FOOTBALL if game.ball else COMBAT
 
 
 def is_known(name: str, game_id: str = "") -> bool:

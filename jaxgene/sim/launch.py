@@ -11,6 +11,7 @@ import jax
 import numpy as np
 
 from jaxgene.core.trees import FLOAT, INT
+from jaxgene.games import compiled_as
 from jaxgene.genome.settings import MAX_NEURONS
 from jaxgene.sim import blocks, policies
 from jaxgene.sim.kernel.library import Library
@@ -179,7 +180,11 @@ class JaxLaunch(Launch):
             spheres=int(SIZES[np.searchsorted(SIZES, batch.sizes.max())]),
             neurons=128 if neurons <= 128 else MAX_NEURONS,
         )
-        self._device, self._rows = device, blocks.zeros(Model, shape, engine)
+        alike = compiled_as(batch.model.definition)
+        self._device, self._rows = (
+            device,
+            blocks.zeros(Model, shape, engine).replace(definition=alike),
+        )
         super().__init__(batch, shape, count)
 
     def place(self, fights: Batch, rows: Any) -> None:

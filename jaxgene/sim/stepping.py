@@ -13,7 +13,7 @@ from jax import Array
 from jaxgene.core.cores import core_count
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.trees import INT, Arrays
-from jaxgene.games import COMBAT, FOOTBALL
+from jaxgene.games import compiled_as
 from jaxgene.games.judging import judged
 from jaxgene.sim import engines
 from jaxgene.sim.blocks import KINDS, specs
@@ -69,8 +69,7 @@ def advance(
     elif actions is not None:
         actions = jnp.asarray(actions)
     # The engines read only the arrays, so one program serves every game.
-    # Games share what is compiled. The JAX engine needs to know only whether there is a ball.
-    alike = FOOTBALL if model.definition.ball else COMBAT
+    alike = compiled_as(model.definition)
     return _advance(model.replace(definition=alike), data, ticks, actions, limp, think)
 
 

@@ -93,6 +93,7 @@ def test_a_draft_is_edited_undone_reloaded_and_saved(tab, studio):
 
 def test_a_run_is_started(tab, studio):
     tab.goto(f"{studio.address}#start?experiment=tiny.toml")
+    tab.expect("[aria-busy=false] pre", "tiny.toml")  # so that nothing moves under the click
     tab.click("[aria-label=Generations]")
     tab.press("2")
     tab.expect("[aria-busy=false] pre", "--generations 2")
