@@ -84,10 +84,11 @@ def shell(cli, tmp_path, monkeypatch):
 def test_the_notebook_runs_in_jupyter_and_its_commands_follow(shell, tmp_path):
     notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", 4)
     nbformat.validate(notebook)
+    small = SMALL | {"max_spheres": 7, "elite": 1, "founder_spheres": 3}
     shrink = f"""import sys; sys.path.insert(0, {str(ROOT)!r})
 import jaxgene
 evolve = jaxgene.evolve
-jaxgene.evolve = lambda *a, **k: evolve(*a, **k | {SMALL | {"max_spheres": 7}})"""
+jaxgene.evolve = lambda *a, **k: evolve(*a, **k | {small})"""
     notebook.cells.insert(0, nbformat.v4.new_code_cell(shrink))
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
