@@ -13,7 +13,7 @@ from jax import Array
 from jaxgene.core.cores import core_count
 from jaxgene.core.errors import JaxgeneError
 from jaxgene.core.trees import INT, Arrays
-from jaxgene.games import compiled_as
+from jaxgene.games import COMBAT, compiled_as
 from jaxgene.games.judging import judged
 from jaxgene.sim import engines
 from jaxgene.sim.blocks import KINDS, specs
@@ -79,6 +79,7 @@ def _advance(
 ) -> Data:
     batch = jnp.shape(model.game.swapped if data is None else data.done)
     sizes = jnp.shape(model.body.radius)[-1], jnp.shape(model.brain.opcode)[-1]
+    game, model = model.definition, model.replace(definition=COMBAT)
     model = _checked("model", model, specs(Model, model.engine), batch, sizes)
     if data is not None:
         data = _checked("data", data, specs(Data, model.engine), batch, sizes)
@@ -91,6 +92,7 @@ def _advance(
 
     rows = math.prod(batch)
     model, data, control = jax.tree.map(lambda x: x.reshape(rows, *x.shape[len(batch) :]), given)
+    model = model.replace(definition=game)
     data = fight.begin(model) if data is None else data
     data = data if ticks is None else fight.advance(model, data, control)
     return jax.tree.map(lambda x: x.reshape(batch + x.shape[1:]), data)
