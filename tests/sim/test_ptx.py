@@ -56,17 +56,15 @@ def backend_of(built, interpreter):
 
 
 @pytest.mark.parametrize("lanes", nvrtc.CLASSES)
-def test_it_builds_with_next_to_no_spills(built, lanes):
+def test_it_builds_without_spills(built, lanes):
     said = built[lanes].log
     spills = re.findall(r"(\d+) bytes spill", said)
-    assert (
-        spills and max(map(int, spills)) <= (16 if lanes == 16 else 0) and "warning" not in said
-    ), said
+    assert spills and not any(map(int, spills)) and "warning" not in said, said
 
 
 def test_the_small_class_keeps_within_its_budget_on_an_h100(built):
     limits = {"stack_bytes": 2048, "shared_bytes": 11_776, "registers": 128}
-    limits |= {"spilled_bytes": 16, "code_bytes": 192 << 10, "divergence_checks": 0}
+    limits |= {"spilled_bytes": 0, "code_bytes": 192 << 10, "divergence_checks": 0}
     found = ptx.demands(built[16])
     assert all(found[name] <= limit for name, limit in limits.items()), found
     assert found["code_bytes"] > 0.8 * len(built[16].cubin)

@@ -23,10 +23,11 @@ struct Fight {
 FN void open(Fight& fight, Scene& scene, int k, u8* scratch) {
     open(scene.sides[k], seat_of(k), scratch);
     scene.sides[k].body.details = &fight.details[k];
+    fight.snapshots[k].impulses.open(seat_of(k), scratch);
     fight.brains[k].signals.open(seat_of(k), scratch);
 #ifdef __CUDACC__
     static_assert(decltype(Side::slots)::SCRATCH_BYTES +
-                      decltype(Side::spare_impulses)::SCRATCH_BYTES +
+                      decltype(Snapshot::impulses)::SCRATCH_BYTES +
                       decltype(Brain::signals)::SCRATCH_BYTES <=
                   BLOCK_SCRATCH_BYTES);
 #endif
@@ -97,10 +98,10 @@ FN bool tick(Fight& fight, Scene& scene, const World& world, const Batch& batch,
         think(brain, float(fight.referee.steps) * world.time_step, game.tick_seconds, reflex);
         if (thinks) fight.commands[k].speed = own(brain.signals[MOTOR_ROW]);
     }
-    LOOP (u32 taken = 0; taken < game.steps_per_tick && !cancelled(); taken++) {
+    auto rules = [&] { return row::Game(batch, afresh(index)); };
+    LOOP (u32 taken = 0; taken < rules().steps_per_tick && !cancelled(); taken++) {
         step(scene, fight.commands, world, fight.snapshots, fight.referee.overflow);
-        if (judge(fight.referee, scene, row::Game(batch, afresh(index)), world.time_step))
-            return true;
+        if (judge(fight.referee, scene, rules(), world.time_step)) return true;
     }
     return false;
 }

@@ -16,6 +16,8 @@
 // A `for` that stays rolled up. Unrolled, the code would overflow the instruction cache.
 #define LOOP _Pragma("unroll 1") for
 #define TIGHT_LOOP _Pragma("unroll 2") for  // whose counting would cost as much as its work
+#define SHORT_LOOP LOOP
+constexpr bool UNROLLS = false;
 constexpr int WIDTH = LANES;
 using Real = float;
 using Bits = u32;
@@ -45,6 +47,8 @@ FN Lanes load(int count, Read read) {
 #define STAGE __attribute__((noinline))  // so that a profile names it
 #define LOOP for
 #define TIGHT_LOOP for
+#define SHORT_LOOP _Pragma("unroll") for  // whose turns are known, and each simplify
+constexpr bool UNROLLS = true;
 constexpr int WIDTH = LANES;
 template <class T, int N>
 using Vector = T __attribute__((ext_vector_type(N)));

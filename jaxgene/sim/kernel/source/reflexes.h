@@ -83,7 +83,7 @@ STAGE Real react(const Scene& scene, int held, const Reflexes& reflexes, const r
     seen.swing = direction(cross(axle, middle - offset), SWING_SOFTNESS);
 
     Real command = 0.f;
-    LOOP (u32 target = 0; target < TARGET_COUNT; target++) {
+    SHORT_LOOP (u32 target = 0; target < TARGET_COUNT; target++) {
         u32 signals = reflexes.used & signals_of(target);
         if (!signals) continue;
         keep_in_memory(&seen);
@@ -93,9 +93,11 @@ STAGE Real react(const Scene& scene, int held, const Reflexes& reflexes, const r
         Vecs ahead = direction(Vecs{apart.x, apart.y, 0.f}, AHEAD_SOFTNESS);
         Real square = dot(from_middle, from_middle);
         Real reach = dot(swing, from_middle) / square_root(square + AHEAD_SOFTNESS);
-        for (; signals; signals &= signals - 1) {
+        // Unrolled, each signal has code of its own with no choices left, which saves a third.
+        SHORT_LOOP (u32 left = UNROLLS ? signals_of(target) : signals; left; left &= left - 1) {
             keep_in_memory(&seen);
-            int k = lowest_bit(signals);
+            int k = lowest_bit(left);
+            if (UNROLLS && !(signals >> k & 1)) continue;
             Urge urge = Urge(drive_of(k));
             Gate gate = Gate(gate_of(k));
             Real signal = urge == Urge::roll     ? mad(axle.y, ahead.x, -(axle.x * ahead.y))

@@ -75,7 +75,6 @@ struct Side {
     bool sunk;    // one of its contacts is deeper than SUNK
     int dropped;  // pairs that found no slot
     Table<Slot, SLOTS, USUAL_SLOTS> slots;
-    Table<LastImpulse, SLOTS, 0> spare_impulses;  // for a step that is taken again
 };
 
 // What one creature can meet and see of the other.
@@ -129,7 +128,6 @@ struct Scene {
 FN void open(Side& side, int seat, u8*& scratch) {
     side.inertia.inverse.open(seat, scratch);
     side.slots.open(seat, scratch);
-    side.spare_impulses.open(seat, scratch);
 }
 
 FN bool plays(const Scene& scene, int held) { return !(seat_of(held) && scene.solo); }

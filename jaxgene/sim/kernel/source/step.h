@@ -82,6 +82,7 @@ FN Real follow(Side& side, float dt) {
 struct Snapshot {
     State state;
     WarmStart warm;
+    Table<LastImpulse, SLOTS, 0> impulses;
 };
 
 // How hard the substeps were on the physics.
@@ -133,13 +134,13 @@ FN Strain take_substeps(Scene& scene, const Command (&commands)[SIDES_A_THREAD],
 FN void take_snapshot(Side& side, Snapshot& snapshot) {
     snapshot.state = side.state, snapshot.warm = side.warm;
     share_out(side.warm.first, side.warm.end,
-              [&](int i) { side.spare_impulses[i] = side.slots[i].last; });
+              [&](int i) { snapshot.impulses[i] = side.slots[i].last; });
 }
 
 FN void go_back(Side& side, const Snapshot& snapshot) {
     side.state = snapshot.state, side.warm = snapshot.warm;
     share_out(side.warm.first, side.warm.end,
-              [&](int i) { side.slots[i].last = side.spare_impulses[i]; });
+              [&](int i) { side.slots[i].last = snapshot.impulses[i]; });
     place(side);
 }
 
