@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,15 +10,15 @@ import numpy as np
 from jaxgene.analysis import effects, matches, ratings, strength
 from jaxgene.analysis.matches import distinct_starts
 from jaxgene.analysis.progress import cached, win_table
-from jaxgene.analysis.runs import factors
+from jaxgene.analysis.runs import NO_FACTORS, factors
 from jaxgene.analysis.strength import CHAMPIONS, Cost
-from jaxgene.settings import OutputSettings, Settings
+from jaxgene.settings import Settings
 from jaxgene.settings.rules import Rules
 from jaxgene.sim.engines import Choice
 from jaxgene.store import contents
 from jaxgene.store.run import Run
 
-IGNORED = {"seed", "game_id", "generations", "fights", *OutputSettings.model_fields}
+IGNORED = {*NO_FACTORS, "generations", "fights"}  # as runs are compared at an equal cost
 
 
 def group_runs(runs: Sequence[Run]) -> dict[str, list[int]]:
@@ -60,14 +59,13 @@ def _label(changes: dict[str, str]) -> str:
 def compare(
     runs: Sequence[Run],
     starts: int,
-    most_fights: float = math.inf,
     backend: Choice = "auto",
     rules: Rules | None = None,
     equal: Cost = "fights",
 ) -> dict[str, Any]:
-    """Each run is taken as it stood when it had spent as much as the shortest, or
-    `most_fights`. Each two meet in the arenas of both, unless all are to meet under `rules`."""
-    budget, last = strength.at_equal(runs, equal, most_fights)
+    """Each run is taken as it stood when it had spent as much as the shortest. Each two meet in
+    the arenas of both, unless all are to meet under `rules`."""
+    budget, last = strength.at_equal(runs, equal)
     champions = [
         team for run in zip(runs, last, strict=True) for team in strength.last_champions(*run)
     ]

@@ -27,22 +27,19 @@ class Ancestor(NamedTuple):
 
 
 class Milestone(NamedTuple):
-    generation: int
-    member: int
-    creature: Creature
-    changes: list[str]  # since the one before
+    ancestor: Ancestor
     won: float  # shares of its fights against `dummy` and panel 1
     lost: float
     fitness: float  # its mean there
     mattered: bool  # it does better there than the one before, beyond chance
 
 
-def family_line(run: Run) -> list[tuple[int, int]]:
-    """Generations and members, oldest first, by primary parents for as far as they are known.
-    Those that are the same creature as their parent are left out."""
-    member, line, oldest = run.metrics[-1]["champion"], [], []
+def family_line(run: Run, last: int = -1) -> list[tuple[int, int]]:
+    """Generations and members up to the champion of `last`, by primary parents for as far as they
+    are known. Those that are the same creature as their parent are left out."""
+    generation = run.index(last)
+    member, line, oldest = run.metrics[generation]["champion"], [], []
     with run.despite_damage("The family is followed no further."):
-        generation = run.generations - 1
         while generation >= 0:
             stored = run.read(generation, "parents", "unchanged", optional="parent_gaps")
             oldest = [(generation, member)]
@@ -56,9 +53,9 @@ def family_line(run: Run) -> list[tuple[int, int]]:
     return sorted({*line, *oldest})
 
 
-def ancestors(run: Run, most: int) -> list[Ancestor]:
+def ancestors(run: Run, most: int, last: int = -1) -> list[Ancestor]:
     """Evenly along the line, and ending with the champion."""
-    line = family_line(run)
+    line = family_line(run, last)
     line = [line[k] for k in spread(len(line), most)] if line else []
     creatures = [run.population(generation)[member] for generation, member in line]
     return [
@@ -87,7 +84,7 @@ def milestones(run: Run, starts: int, backend: Choice = "auto") -> list[Mileston
     results = (
         cached(run, "family", [*creatures, *judges], (starts, backend), compute) if line else []
     )
-    return [Milestone(*step, *result) for step, result in zip(line, results, strict=True)]
+    return [Milestone(step, *result) for step, result in zip(line, results, strict=True)]
 
 
 def changes(parent: Creature, child: Creature) -> list[str]:

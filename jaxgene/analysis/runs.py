@@ -12,7 +12,7 @@ from jaxgene.settings import OutputSettings
 from jaxgene.store import contents, names, tables
 from jaxgene.store.run import NEWICK, STRENGTH, Run
 
-_NO_FACTORS = {"seed", "game_id", *OutputSettings.model_fields}
+NO_FACTORS = {"seed", "game_id", *OutputSettings.model_fields}
 
 
 class Runs(Sequence[Run]):
@@ -74,7 +74,7 @@ def factors(runs: Sequence[Run]) -> dict[str, list[Any]]:
     user's own code counts as a setting."""
     labels = zip(runs, contents.labels(runs), strict=True)
     each = [run.settings.flat() | label for run, label in labels]
-    keys = [key for key in dict.fromkeys(k for own in each for k in own) if key not in _NO_FACTORS]
+    keys = [key for key in dict.fromkeys(k for own in each for k in own) if key not in NO_FACTORS]
     found = {key: [_cell(own.get(key, "")) for own in each] for key in keys}
     return {key: values for key, values in found.items() if len(set(values)) > 1}
 

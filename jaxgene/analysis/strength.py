@@ -1,7 +1,6 @@
 """Runs at an equal cost, and how strong each is then against one panel."""
 
 import functools
-import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -26,10 +25,10 @@ def spent(run: Run, cost: Cost) -> np.ndarray:
     return run.fights_so_far if cost == "fights" else np.arange(run.generations) + 1
 
 
-def at_equal(runs: Sequence[Run], cost: Cost, most: float = math.inf) -> tuple[float, list[int]]:
+def at_equal(runs: Sequence[Run], cost: Cost) -> tuple[float, list[int]]:
     """As much as the shortest has spent, and each one's last generation within that."""
     totals = [spent(run, cost) for run in runs]
-    budget = min(most, *(total[-1].item() for total in totals))
+    budget = min(total[-1].item() for total in totals)
     return budget, [max(int(np.searchsorted(total, budget, "right")) - 1, 0) for total in totals]
 
 

@@ -72,8 +72,7 @@ def run_part(command: Sequence[str], limit: float) -> dict[str, Any]:
                 process.communicate(timeout=limit)
             code = process.poll()
         finally:
-            if process.poll() is None:
-                kill_tree(process.pid)
+            kill_tree(process.pid)
         output, errors = process.communicate()
     return {
         "verdict": {None: "ran out of time", 0: "passed"}.get(code, "FAILED"),

@@ -132,14 +132,13 @@ def _replay_lineage(arguments: Namespace, size: tuple[int, int]) -> None:
         files.ending(arguments.out, lineage.ENDINGS),
         names.find_generation(arguments.a),
     )
-    del run.metrics[run.index(generation) + 1 :]
-    pair = [run.champion(), arguments.b or "dummy"]
+    pair = [run.champion(generation), arguments.b or "dummy"]
     (_, opponent), settings, used = resolve_match(
         pair, arguments.settings, flags.changes(arguments)
     )
     arena = open_arena(settings.rules, arguments.backend)
     with outputs.creating(arguments.out, ending, arguments.overwrite) as draft:
-        count = lineage.write_lineage(run, arena, opponent, draft, ending, size)
+        count = lineage.write_lineage(run, generation, arena, opponent, draft, ending, size)
     _say(f"Wrote {count} ancestors to {arguments.out}", used)
 
 

@@ -96,7 +96,7 @@ def _export_table(arguments: Namespace) -> None:
     from jaxgene.store import names
 
     if game := getattr(arguments, "own_game", None):
-        games.register(own_code.own_game(game))
+        games.register(getattr(arguments, flags.GAME))
     if arguments.settings or flags.changes(arguments).keys() - {"game" if game else ""}:
         raise JaxgeneError("a run's tables are as they were logged. Leave out the settings.")
     stem = "ancestry" if arguments.out.suffix.lower() in NEWICK else arguments.out.stem.lower()

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -47,8 +48,12 @@ def wait_for_end(number: int) -> None:
 
 
 def kill_tree(number: int) -> None:
+    """Of a `DETACHED` process. Where there are process groups, its orphans end too."""
     with contextlib.suppress(psutil.Error):
         parent = psutil.Process(number)
         for process in [parent, *parent.children(recursive=True)]:
             with contextlib.suppress(psutil.Error):
                 process.kill()
+    if sys.platform != "win32":
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(number, signal.SIGKILL)

@@ -38,11 +38,11 @@ class Reel:
 
 
 def write_lineage(
-    run: Run, arena: Arena, opponent: Creature, path: Path, ending: str, size: Size
+    run: Run, last: int, arena: Arena, opponent: Creature, path: Path, ending: str, size: Size
 ) -> int:
-    """Gives how many ancestors it shows."""
+    """Of the champion of generation `last`. Gives how many ancestors it shows."""
     cards, fights = [], []
-    for step in family.ancestors(run, _ON_A_PAGE if ending == ".html" else _IN_A_VIDEO):
+    for step in family.ancestors(run, _ON_A_PAGE if ending == ".html" else _IN_A_VIDEO, last):
         seen = replays.record_creatures(arena, [step.creature, opponent])
         said = f"Generation {step.generation}: {', '.join(step.changes) or 'the first'}."
         fights.append(Trajectory(**vars(seen), arena=said))

@@ -72,9 +72,8 @@ def _family(
     """The ancestors' cards. It adds their fights to `fights`."""
     cards, arena = [], open_arena(run.settings.rules, backend)
     for step in family.milestones(run, starts, backend):
-        pair = [step.creature, dummy()]
-        picture = portrait(standing(grow(step.creature)), (260, 190))
-        cards.append(step._asdict() | {"picture": picture, "fight": len(fights)})
+        pair = [step.ancestor.creature, dummy()]
+        cards.append(step._asdict() | step.ancestor._asdict() | _card(pair[0], "", (), len(fights)))
         fight = replays.record_creatures(arena, pair)
         fights.append(pack_fight(fight, _ANCESTOR_BYTES, pair=pair))
     return cards

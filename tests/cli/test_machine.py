@@ -11,10 +11,12 @@ import pytest
 
 from jaxgene.api import doctor, gpu_check
 from jaxgene.cli.main import COMMANDS
+from jaxgene.core.children import start_time
 from jaxgene.sim.engines import Attempt
 from jaxgene.sim.kernel import check
 from jaxgene.sim.machine import nvidia
 from tests.support import ROOT, run_module
+from tests.support.life_of_a_run import until
 
 
 @pytest.fixture(autouse=True)
@@ -142,6 +144,16 @@ def test_a_part_of_the_gpu_check_that_fails_or_hangs_keeps_its_rows(monkeypatch)
     assert report(brax=slow)["passed"] and report()["summary"].startswith("No GPU is in use")
     assert not any(report(**one)["passed"] for one in ({"brax": failed}, {"bits": slow}))
     assert sum(part.seconds for part in gpu_check.PARTS.values()) < 300
+
+
+def test_a_part_of_the_gpu_check_that_dies_leaves_no_child_behind():
+    child = [sys.executable, "-c", "import time; time.sleep(999)"]
+    program = (
+        f"import json, subprocess as s; child = s.Popen({child}, stdout=-3, stderr=-3); "
+        "print(json.dumps({'child': child.pid})); exit(1)"
+    )
+    [row] = gpu_check.run_part([sys.executable, "-c", program], 600)["rows"]
+    until(lambda: start_time(row["child"]) is None)
 
 
 def test_the_gpu_check_leaves_one_file_and_replaces_no_other(cli, tmp_path, monkeypatch):

@@ -12,15 +12,16 @@ from playwright.sync_api import expect
 import jaxgene
 from jaxgene.analysis import live
 from jaxgene.core.layout import Layout
+from jaxgene.games import BUILT_IN
 from jaxgene.store import checks
 from jaxgene.studio.advice import on_screen
 from tests.studio.test_studio import at_both_widths, own_tab, tab  # noqa: F401
 from tests.studio.using import box, go, hold, press, problem
-from tests.support import ROOT, TINY, cart, reseal
-from tests.support.browser import CHROMIUM, studio_of
+from tests.support import ROOT, TINY, ZOO, cart, fits, reseal
+from tests.support.browser import CHROMIUM, DESKTOP, PHONE, studio_of
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
-SHORT = TINY | {"fight_seconds": 0.5}
+SHORT = {k: v for k, v in TINY.items() if k != "start_gap"} | {"fight_seconds": 0.5}
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +30,9 @@ def studio(tmp_path_factory):
     jaxgene.evolve("walk", out=folder / "walk", generations=40, max_spheres=6)
     for name, elite in (("plain", 0), ("elite", 2)):
         jaxgene.evolve(out=folder / name, generations=1, elite=elite, **SHORT)
-    jaxgene.evolve(out=folder / "hunt", generations=1, game="chase", **SHORT)
+    for game in BUILT_IN:
+        jaxgene.evolve(out=folder / f"{game}-run", generations=1, game=game, **SHORT)
+    jaxgene.evolve(out=folder / "bare", generations=1, **ZOO | {"founders": "dummy"} | SHORT)
     (folder / "sub").mkdir()
     cart().save(folder / "sub" / "x.json")
     shutil.copy(folder / "sub" / "x.json", folder / "LOUD.JSON")
@@ -91,6 +94,26 @@ def test_a_finished_run_is_judged_and_opens_its_report(tab, studio, cli):
     opened.value.close()
 
 
+@pytest.mark.portability
+@pytest.mark.parametrize("game", BUILT_IN)
+def test_the_report_of_each_game_opens_and_says_who_is_ahead(tab, game):
+    go(tab, f"{game}-run")
+    with tab.context.expect_page() as opened:
+        tab.get_by_role("link", name="Open the report").press("Enter")
+    with opened.value as report:
+        expect(report.locator("body")).to_contain_text(BUILT_IN[game].wins)
+        for size in (DESKTOP, PHONE):
+            report.set_viewport_size(size)
+            expect(report.locator(".tally")).to_contain_text(re.compile(r"\d"))
+            assert fits(report)
+
+
+def test_a_zoo_with_no_keeper_has_its_map(tab):
+    go(tab, "bare")
+    expect(tab.locator(".creatures")).to_contain_text("No cell is filled yet")
+    expect(tab.locator(".map td")).to_have_count(320)
+
+
 @at_both_widths
 def test_two_runs_are_compared(tab):
     expect(tab.locator(".runs")).to_contain_text("chase, settings of its own")
@@ -116,7 +139,7 @@ def test_a_stopped_runs_verdict_of_each_kind_says_which_generations_it_is_of(tab
 
 
 def test_the_prey_is_watched_in_its_own_fight_and_colour(tab):
-    go(tab, "hunt")
+    go(tab, "chase-run")
     tab.locator(".card.champion", has_text="prey").click()
     press(tab, "Watch it")
     expect(tab.locator(".name").first).to_contain_text("prey")

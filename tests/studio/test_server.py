@@ -7,7 +7,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -18,6 +17,7 @@ from jaxgene.studio import plans, trainers
 from jaxgene.studio.folder import Folder
 from tests.support import TINY, cart, results_of, start, wait_for
 from tests.support.browser import Studio, studio_of
+from tests.support.life_of_a_run import until
 
 CART = cart().to_dict()
 
@@ -34,13 +34,6 @@ def studio(tiny_run, tmp_path_factory):
     jaxgene.Settings(**TINY).save(outside / "home" / "tiny.toml")
     with studio_of(outside / "home") as opened:
         yield opened
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def test_only_its_own_page_with_the_token_is_answered(studio):

@@ -77,6 +77,16 @@ def test_a_run_shows_its_curves_fight_and_creatures(tab, studio):
     expect(tab.locator(".map .card")).to_have_count(len(jaxgene.Run(studio.folder / "zoo").cells()))
     expect(tab.locator(".map .card.champion")).to_have_count(1)
     expect(tab.locator(".charts")).to_contain_text("Cells filled")
+    tab.locator(".map td").last.scroll_into_view_if_needed()
+    for heading in (tab.locator(".map th[colspan]").last, tab.locator(".map th[scope]").last):
+        expect(heading).to_be_in_viewport()
+    tab.locator(".map .card").first.press("Enter")
+    tab.get_by_role("button", name="Watch it").press("Enter")
+    expect(tab.locator(".watching h2")).to_contain_text("A fight of zoo@2:")
+    tab.get_by_role("button", name="Watch the newest").press("Enter")  # which disables it
+    expect(tab.locator(".watching :focus")).to_have_count(1)
+    tab.get_by_role("button", name="Latest").press("Enter")
+    expect(tab).not_to_have_url(re.compile("generation="))  # so it follows the run again
     assert fits(tab)
     go(tab, "Runs")
     go(tab, f"runs/{NAME}")

@@ -195,7 +195,7 @@ def test_only_a_checked_creature_fights(tab):
     assert asked.value.post_data_json["match"]["a"] == draft(tab)
 
 
-def test_mutants_have_names_and_results_and_go_when_their_parent_changes(tab):
+def test_mutants_have_names_and_results_and_come_and_go_with_their_parent(tab):
     open_creature(tab, "worm")
     press(tab, "Make mutants")
     said = tab.locator(".card").last.inner_text()
@@ -206,8 +206,10 @@ def test_mutants_have_names_and_results_and_go_when_their_parent_changes(tab):
     assert f"won {score.wins}, drew {score.draws} and lost {score.losses}" in said
     expect(tab.locator(".card").first).to_contain_text("worm mutant 8.1")
     press(tab, "Undo")
-    expect(tab.locator(".card")).to_have_count(0)
+    expect(tab.locator(".card").last).to_have_text(said, use_inner_text=True)
     assert jaxgene.Creature.from_dict(draft(tab)) == jaxgene.load("worm")
+    box(tab, "Name").fill("another")
+    expect(tab.locator(".card")).to_have_count(0)
 
 
 def test_shared_genes_are_shown_and_can_be_separated(tab):

@@ -91,8 +91,8 @@ def test_changes_are_told_in_plain_words():
 def test_only_the_step_at_which_a_line_learns_to_hit_is_starred(tmp_path, monkeypatch):
     founders = [cart(0, 0), cart(0.01, 0), cart(), cart(0.99, -0.99)]
     run = jaxgene.evolve(out=tmp_path, generations=1, population=4, founders=founders)
-    monkeypatch.setattr(family, "family_line", lambda _: [(0, k) for k in range(4)])
-    monkeypatch.setattr(panels, "panel", lambda _: [ball(0.2)])
+    monkeypatch.setattr(family, "family_line", lambda *_: [(0, k) for k in range(4)])
+    monkeypatch.setattr(panels, "panel", lambda *_: [ball(0.2)])
     assert [step.mattered for step in family.milestones(run, 6)] == [False, False, True, False]
 
 

@@ -10,7 +10,6 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import jaxgene
-from jaxgene.analysis.compare import compare
 from jaxgene.view import formulas, page
 from jaxgene.view.plots import binned
 from tests.support import (
@@ -247,7 +246,6 @@ def test_a_report_compares_runs_by_their_settings_at_equal_fights(
     assert tab.locator(".card").count() == 3
     usual = jaxgene.Settings().flat()["tournament_size"]
     assert f"Against “tournament_size={usual}”, “tournament_size=2” won" in tab.inner_text("body")
-    assert compare(runs, 1, most_fights=spent[2][2])["generations"][2] == 2
 
 
 def test_long_curves_are_averaged_and_short_ones_kept():
