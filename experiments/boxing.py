@@ -18,6 +18,7 @@ STAGES = 10_000 * 2 ** np.arange(6)  # fights
 SEEDS = range(1, 7)
 _CHAMPIONS = (1.0, 0.95, 0.9)  # of a stage, as shares of its fights
 _STARTS = 4
+_SPARS = 768  # starts against `dummy`, which give the mean damage to about 3%
 
 
 def arms_race(folder: Path, figures: Path) -> None:
@@ -70,9 +71,11 @@ def boxing(folder: Path, _: Path) -> None:
     lead, total = abs(table["damage_a"] - table["damage_b"]), table["damage_a"] + table["damage_b"]
     say("decided, and by a tenth", map(np.mean, (table["winner"] >= 0, lead > 0.1 * total + 1)))
     for changes in ({}, {"blind": True}, {"time_step": 0.0025}):
-        table = fight_many([(own, "dummy") for own in champions], 64, any_bearing=True, **changes)
+        table = fight_many(
+            [(own, "dummy") for own in champions], _SPARS, any_bearing=True, **changes
+        )
         for name, values in (("wins", table["winner"] == 0), ("damage", table["damage_a"])):
-            say(f"{name} against dummy {changes}", values.reshape(-1, 64).mean(axis=1).tolist())
+            say(f"{name} against dummy {changes}", values.reshape(-1, _SPARS).mean(axis=1).tolist())
 
 
 def football(folder: Path, _: Path) -> None:

@@ -13,6 +13,7 @@ from jaxgene.genome.origin import descent
 from jaxgene.phenotype.develop import grow, root_exposure, span
 from jaxgene.phenotype.limits import mass
 from jaxgene.phenotype.pack import body_checksum, packed
+from jaxgene.settings.selection import FOUNDING
 from jaxgene.store.match_setup import ArenaUsed, resolve_match
 from jaxgene.store.names import Named, SettingsLike
 
@@ -79,7 +80,7 @@ def random_creature(seed: int, *, settings: SettingsLike = None, **changes: Any)
         settings, changes: An experiment, and single settings such as `founder_spheres=9`.
     """
     chosen = resolve_match(
-        [], settings, changes, ("body", "founder_spheres", "brain", "neuron_types", "density")
+        [], settings, changes, ("body", *FOUNDING, "brain", "neuron_types", "density")
     ).settings
     return breed.random_founder(chosen, _stream(seed, "random")).child.copy(name=f"random {seed}")
 

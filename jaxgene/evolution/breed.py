@@ -16,7 +16,7 @@ from jaxgene.genome.genotype import Genotype, Link, Node, brain_genes
 from jaxgene.genome.mutate import mutate
 from jaxgene.genome.reflex_genes import has_reflexes
 from jaxgene.genome.repertoire import PAPER, Repertoire
-from jaxgene.phenotype.develop import InvalidBodyError, Sphere, develop
+from jaxgene.phenotype.develop import InvalidBodyError, Sphere, develop, root_exposure
 from jaxgene.phenotype.limits import too_heavy
 from jaxgene.phenotype.pack import Phenotype, grown, pack, packed
 from jaxgene.phenotype.silent import without_silent_genes
@@ -39,18 +39,27 @@ def repertoire(settings: Settings, parent: Creature | None = None) -> Repertoire
 
 
 def random_founder(settings: Settings, rng: Random) -> Birth:
+    drawn = [_random_body(settings, rng) for _ in range(settings.selection.founder_draws)]
+    genotype, body = min(drawn, key=lambda own: root_exposure(own[1], settings.body))
+    return Birth(grown(genotype, pack(body), settings.body))
+
+
+def _random_body(settings: Settings, rng: Random) -> tuple[Genotype, tuple[Sphere, ...]]:
     # Given under five, a run often settles at once on a root between two wheels, and stays there.
     fewest = min(settings.selection.founder_spheres, settings.body.max_spheres)
     tries = _FOUNDING_TRIES << max(fewest - 5, 0)  # each further sphere about halves the chance
+    parts, limbs = repertoire(settings), settings.selection.founder_limbs
+    # Each limb has two spheres at least, so a small body has room for fewer.
+    limbs = min(limbs, (settings.body.max_spheres - 1) // 2)
     for _ in range(tries):
-        genotype = random_genotype(rng, settings.body, repertoire(settings))
+        genotype = random_genotype(rng, settings.body, parts, limbs)
         body = _valid_body(genotype, settings)
         if body and len(body) >= fewest:
-            return Birth(grown(genotype, pack(body), settings.body))
+            return genotype, body
     raise JaxgeneError(
         f"none of {tries:,} random genotypes grew a valid body. Raise max_spheres, max_neurons "
-        "or max_mass, lower founder_spheres or min_exposure, raise max_span, or widen the range "
-        "of radii."
+        "or max_mass, lower founder_spheres, founder_limbs or min_exposure, raise max_span, or "
+        "widen the range of radii."
     )
 
 

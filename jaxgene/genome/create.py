@@ -67,8 +67,18 @@ def random_link(rng: Random, parent: str, child: str, body: BodySettings) -> Lin
     )
 
 
-def random_genotype(rng: Random, body: BodySettings, parts: Repertoire = PAPER) -> Genotype:
-    """A small connected graph. Its body may still be invalid."""
+def random_genotype(
+    rng: Random, body: BodySettings, parts: Repertoire = PAPER, limbs: int = 0
+) -> Genotype:
+    """A small connected graph, or a root with so many `limbs` or one more. Its body may still be
+    invalid."""
+    nodes, links = _star(rng, body, parts, limbs) if limbs else _graph(rng, body, parts)
+    radius = tidy(rng.uniform(body.min_radius, body.max_radius))
+    genotype = collect_garbage(Genotype(radius, tuple(nodes), tuple(links)), rng, parts)
+    return with_random_reflexes(genotype, rng, parts.reflexes) if parts.reflexes else genotype
+
+
+def _graph(rng: Random, body: BodySettings, parts: Repertoire) -> tuple[list[Node], list[Link]]:
     nodes = [random_node(rng, parts, ROOT_ID)]
     links = []
     for _ in range(rng.randint(1, 2)):
@@ -77,6 +87,22 @@ def random_genotype(rng: Random, body: BodySettings, parts: Repertoire = PAPER) 
         nodes.append(node)
     for _ in range(rng.randint(0, 2)):
         links.append(random_link(rng, rng.choice(nodes).id, rng.choice(nodes).id, body))
-    radius = tidy(rng.uniform(body.min_radius, body.max_radius))
-    genotype = collect_garbage(Genotype(radius, tuple(nodes), tuple(links)), rng, parts)
-    return with_random_reflexes(genotype, rng, parts.reflexes) if parts.reflexes else genotype
+    return nodes, links
+
+
+def _star(
+    rng: Random, body: BodySettings, parts: Repertoire, limbs: int
+) -> tuple[list[Node], list[Link]]:
+    """Each limb is a gently bent chain, of one of two kinds, and starts anywhere on the root."""
+    root = random_node(rng, parts, ROOT_ID)._replace(limit=MAX_EVOLVED_LIMIT)
+    kinds = [
+        random_node(rng, parts)._replace(limit=rng.randint(1, 4)) for _ in range(rng.randint(1, 2))
+    ]
+    links = []
+    for kind in kinds:
+        link = random_link(rng, kind.id, kind.id, body)
+        links.append(link._replace(polar=tidy(link.polar * rng.random())))
+    for _ in range(limbs + rng.randint(0, 1)):
+        link = random_link(rng, root.id, rng.choice(kinds).id, body)
+        links.append(link._replace(polar=tidy(math.acos(rng.uniform(-1, 1))), extremity=False))
+    return [root, *kinds], links

@@ -16,6 +16,7 @@ SPECIES_LIMITS = tuple(
     {bound: f"{role}_{bound}" for bound in ("max_spheres", "max_mass")}
     for role in ("predator", "prey")
 )
+FOUNDING = ("founder_spheres", "founder_limbs", "founder_draws")  # they shape random creatures
 _OWN = "In chase: a tighter {} for the {}; 0 for none."
 
 
@@ -45,6 +46,15 @@ class SelectionSettings(Schema):
         "The fewest spheres of a random creature in generation 0, if max_spheres allows.",
         ge=1,
         le=10,
+    )
+    founder_limbs: int = setting(
+        0,
+        "A random creature is a root with so many limbs, or one more; 0 gives any small graph.",
+        ge=0,
+        le=4,
+    )
+    founder_draws: int = setting(
+        1, "A random creature is the one, of so many, whose root is least exposed.", ge=1, le=100
     )
     tournament_size: int = setting(4, "How many creatures compete to be one parent.", ge=2, le=64)
     mutation_share: float = setting(

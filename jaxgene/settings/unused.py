@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from jaxgene.core.schema import spelling
 from jaxgene.settings import SECTION_OF, SECTIONS, Settings
-from jaxgene.settings.selection import SPECIES_LIMITS
+from jaxgene.settings.selection import FOUNDING, SPECIES_LIMITS
 
 log = logging.getLogger(__name__)
 RULES = ("physics", "body", "world", "arena")  # the parts that bear on a fight
@@ -30,8 +30,7 @@ def warn_of_idle(settings: Settings, custom: Collection[str]) -> None:
         * (selection.islands * selection.cohorts == 1),
         "without opponents": ("opponent_starts",) * (not settings.opponents),
         "under racing": ("opponent_starts",) * (selection.scheme == "racing"),
-        "with founders": ("founder_spheres",)
-        * bool(settings.founders and selection.freeze != "body"),
+        "with founders": FOUNDING * bool(settings.founders and selection.freeze != "body"),
         "without relaxing": ("relax_tilt", "relax_damping") * (not settings.arena.relax_seconds),
     }
     changed = set(settings.differences(Settings()))

@@ -5,10 +5,11 @@ import re
 import numpy as np
 import pytest
 
-from jaxgene import JaxgeneError, Settings, evolve
+from jaxgene import JaxgeneError, Settings, anatomy, evolve
 from jaxgene.evolution.births import ELITE
 from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.strategies.racing import Racing
+from jaxgene.phenotype.develop import grow
 from jaxgene.phenotype.pack import packed
 from tests.support import TINY, TINY_FLAGS, ball, bigger_wins, make_believe
 
@@ -83,6 +84,20 @@ def test_founders_are_as_large_as_asked_within_the_cap():
 
     assert smallest() == 5 and smallest(founder_spheres=9) == 9
     assert smallest(founder_spheres=9, max_spheres=3) == 3
+
+
+@pytest.mark.parametrize("brain", ["graph", "reflex"])
+def test_founders_have_the_limbs_asked_for_and_more_draws_hide_their_roots(brain):
+    def founders(**changes):
+        return Breeder().founders(Settings(population=16, founder_limbs=3, brain=brain, **changes))
+
+    def exposure(creatures):
+        return np.mean([anatomy(creature).exposure for creature in creatures])
+
+    plain, best = founders(), founders(founder_draws=8)
+    assert {[sphere.parent for sphere in grow(c)].count(0) for c in (*plain, *best)} == {3, 4}
+    assert exposure(best) < 0.7 * exposure(plain)
+    assert all(packed(c).size <= 3 for c in founders(max_spheres=3))
 
 
 def test_an_estimate_of_the_end_leaves_out_runs_that_have_not_begun(cli, tmp_path):
