@@ -49,7 +49,7 @@ def main() -> None:
     elif options.part == "travel":
         travel()
     for name in options.creatures:
-        print(describe(audit(load(name), Settings().rules, 64, peers=("quarter_step", "mujoco"))))
+        print(describe(audit(load(name), Settings().rules, 64)))
 
 
 if __name__ == "__main__":

@@ -115,7 +115,7 @@ def _audited(run: Run, champion: Creature) -> dict[str, Any]:
     """Under the paper's rules, whatever it evolved under. Brax has no say in the verdict."""
 
     def compute() -> dict[str, Any]:
-        return audit(champion, Settings().rules, AUDIT_STARTS, peers=("quarter_step", "mujoco"))
+        return audit(champion, Settings().rules, AUDIT_STARTS)
 
     return cached(run, "audit", [champion], AUDIT_STARTS, compute)
 

@@ -24,7 +24,7 @@ _CENTRE_DRIFT = 0.01  # m
 _SPIN_DRIFT = 0.01  # kg m^2/s; less than this is no fault, however well MuJoCo does
 _LOSS = 0.3  # of hit rate or score; wider than the noise between two sets of 32 chaotic fights
 _SMALL_SCORE = 10  # points or metres; a smaller one may lose as much as this one
-PEERS = ("quarter_step", "brax", "mujoco")
+PEERS = ("quarter_step", "mujoco")  # and "brax" if asked, which takes a minute to compile
 
 
 def audit(

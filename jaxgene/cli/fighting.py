@@ -146,6 +146,7 @@ def define_audit(parser: flags.Parser) -> None:
     flags.add_creature(parser, "a")
     add_flag(parser, "--starts", "Fights for each check.", 32, type=flags.count(10_000))
     add_flag(parser, "--seed", "Chooses the random starts.", 0)
+    add_flag(parser, "--brax", "Also show how it does in Brax, which takes a minute more.", False)
     _add_role(parser)
     flags.add_fighting(parser)
 
@@ -156,13 +157,14 @@ def run_audit(arguments: Namespace) -> None:
     [creature], settings, arena = resolve_match(
         [arguments.a], arguments.settings, flags.changes(arguments)
     )
-    from jaxgene.analysis.audit import audit, describe
+    from jaxgene.analysis.audit import PEERS, audit, describe
 
     findings = audit(
         creature,
         settings.rules,
         arguments.starts,
         arguments.seed,
+        (*PEERS, *["brax"] * arguments.brax),
         backend=arguments.backend,
         role=arguments.role,
     )

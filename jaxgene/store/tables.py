@@ -36,4 +36,5 @@ def write_csv(path: str | Path, parts: Iterable[Table], overwrite: bool) -> None
         writer = csv.writer(file)
         for k, part in enumerate(parts):
             writer.writerows([part] * (k == 0))
-            writer.writerows(zip(*(column.astype(str) for column in part.values()), strict=True))
+            columns = (column.astype(str).tolist() for column in part.values())
+            writer.writerows(zip(*columns, strict=True))

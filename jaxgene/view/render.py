@@ -1,7 +1,10 @@
-"""A ray tracer for spheres on a floor, in NumPy. `js/scene.js` draws the same in a browser."""
+"""A ray tracer for spheres on a floor, in NumPy. `js/scene.js` draws the same in a browser.
+
+Pictures and rays are [3, H, W], since NumPy is several times slower over a last axis of three.
+"""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -74,9 +77,12 @@ class Camera:
         self._axes = np.array([right, np.cross(forward, right), forward], np.float32)
         self._focal = _FOCAL * self.height
         x, y = np.meshgrid(*((np.arange(n) + 0.5 - n / 2) / self._focal for n in size))
-        rays = np.stack([x, y, np.ones_like(x)], axis=-1) @ self._axes
-        self._rays = (rays / np.linalg.norm(rays, axis=-1, keepdims=True)).astype(np.float32)
-        self._depth = 1 / np.maximum(-self._rays[..., 2], 1e-3)  # to the floor, from a height of 1
+        rays = np.tensordot(self._axes.T, [x, y, np.ones_like(x)], 1)
+        self._rays = (rays / np.linalg.norm(rays, axis=0)).astype(np.float32)
+        # From a height of 1: how far the floor is, and its metres of x and y in each pixel.
+        self._depth = 1 / np.maximum(-self._rays[2], 1e-3)
+        across, away = self._axes[0, :2], self._axes[0, 1::-1]  # away is foreshortened
+        self._spans = np.hypot(_deep(across), _deep(away) * self._depth) * self._depth / self._focal
 
     def distance_to_fit(
         self, centres: np.ndarray, radius: np.ndarray, target: np.ndarray
@@ -108,64 +114,61 @@ class Camera:
             order[list(spheres.marked)] -= np.ptp(order) + 1
         for i in np.argsort(-order):
             self._sphere(picture, eye, spheres, i)
-        return Image.fromarray(picture.clip(0, 255).astype(np.uint8))
+        planes = picture.clip(0, 255, out=picture).astype(np.uint8)
+        return Image.merge("RGB", list(map(Image.fromarray, planes)))
 
     def _floor(
         self, eye: np.ndarray, spheres: Spheres, distance: float, marked: Floor
     ) -> np.ndarray:
-        reach = self._depth * eye[2]
-        x, y = (eye[k] + reach * self._rays[..., k] for k in range(2))
-        pixel = reach / self._focal  # metres across one
-        across, away = self._axes[0, :2], self._axes[0, 1::-1]  # by x and y; away is foreshortened
-        spans = [pixel * np.hypot(across[k], away[k] * self._depth) for k in range(2)]
-        line = np.maximum(_lines(x, spans[0]), _lines(y, spans[1]))
+        reach, spans = self._depth * eye[2], self._spans * eye[2]
+        x, y = (eye[k] + reach * self._rays[k] for k in range(2))
+        floor = np.maximum(_lines(x, spans[0]), _lines(y, spans[1])) * _deep(_LINE - _FLOOR)
+        floor += _deep(_FLOOR)
+        for colour, (middle, length, width) in marked.patches():
+            within = np.minimum((length - abs(x - middle)) / spans[0], (width - abs(y)) / spans[1])
+            _paint(floor, colour, 0.7 * (within + 0.5).clip(0, 1))
+        if (ring := marked.ring) or marked.spot:
+            out = _length(x, y)
+            soft = np.maximum(_length(*np.gradient(out)), 1e-6)  # metres outwards, in a pixel
+            marks = [(_OUTSIDE, out - ring), (_RING, 0.04 - abs(out - ring))] * bool(ring)
+            for colour, within in marks + [(_SPOT, marked.spot - out)] * bool(marked.spot):
+                _paint(floor, colour, (within / soft + 0.5).clip(0, 1))
         shade = np.ones_like(x)
-        for centre, radius in zip(spheres.position, spheres.radius, strict=True):
-            foot = centre - _LIGHT * centre[2] / _LIGHT[2]
+        for centre, radius in zip(spheres.position, spheres.radius.tolist(), strict=True):
+            foot = (centre - _LIGHT * centre[2] / _LIGHT[2]).astype(np.float32)
             if box := self._box(foot - eye, 1.6 * radius):
-                apart = np.hypot(x[box] - foot[0], y[box] - foot[1])
+                apart = _length(x[box] - foot[0], y[box] - foot[1])
                 shade[box] = np.minimum(
                     shade[box], 0.68 + 0.32 * (apart / radius * 3 - 2.5).clip(0, 1)
                 )
-        floor, ring, spot = _FLOOR + line[..., None] * (_LINE - _FLOOR), marked.ring, marked.spot
-        for colour, (middle, length, width) in marked.patches():
-            within = np.minimum((length - abs(x - middle)) / spans[0], (width - abs(y)) / spans[1])
-            floor += 0.7 * (within + 0.5).clip(0, 1)[..., None] * (colour - floor)
-        if ring or spot:
-            out = np.hypot(x, y)
-            soft = np.maximum(np.hypot(*np.gradient(out)), 1e-6)  # metres outwards, in a pixel
-            marks = [(_OUTSIDE, out - ring), (_RING, 0.04 - abs(out - ring))] * bool(ring)
-            for colour, within in marks + [(_SPOT, spot - out)] * bool(spot):
-                floor += (within / soft + 0.5).clip(0, 1)[..., None] * (colour - floor)
-        floor *= shade[..., None]
-        haze = (reach / (3 * distance) - 0.4).clip(0, 1)[..., None]
-        return floor + haze * (_SKY - floor)
+        floor *= shade
+        _paint(floor, _SKY, (reach / (3 * float(distance)) - 0.4).clip(0, 1))
+        return floor
 
     def _sphere(self, picture: np.ndarray, eye: np.ndarray, spheres: Spheres, i: int) -> None:
         centre, radius = (spheres.position[i] - eye).astype(np.float32), float(spheres.radius[i])
-        if not (box := self._box(centre, 1.7 * radius)):
+        glows = spheres.glowing and i in spheres.marked
+        if not (box := self._box(centre, (1.7 if glows else 1.2) * radius)):
             return
-        rays = self._rays[box]
-        along = rays @ centre
-        miss = np.linalg.norm(rays * along[..., None] - centre, axis=-1)
-        pixel = float(np.linalg.norm(centre)) / self._focal
+        rays, picture = self._rays[box], picture[box]
+        along, far = _dot(centre, rays), float(np.linalg.norm(centre))
+        miss, pixel = _length(*(rays * along - _deep(centre))), far / self._focal
         depth = along - np.sqrt(np.maximum(radius**2 - miss**2, 0))
-        normal = (rays * depth[..., None] - centre) / radius
+        normal = (rays * depth - _deep(centre)) / radius
         base = COLOURS[spheres.side[i], int(spheres.root[i])]
-        spot = abs(normal @ _matrix(spheres.orientation[i])).max(axis=-1)
-        spot = ((spot - 0.94) * 3 * radius / pixel + 0.5).clip(0, 1)[..., None]
-        colour = base + spot * ((255 if spheres.root[i] else 0.62 * base) - base)
-        halfway = _LIGHT - centre / np.linalg.norm(centre)
-        gleam = (normal @ (halfway / np.linalg.norm(halfway))).clip(0, 1)[..., None] ** 40
-        colour = colour * (0.68 + 0.36 * (normal @ _LIGHT))[..., None] + 55 * gleam
-        if spheres.glowing and i in spheres.marked:
-            glow = (2.6 - 1.7 * miss / radius).clip(0, 0.9)[..., None]
-            picture[box] += glow * (GOLD - picture[box])
-        cover = ((radius - miss) / pixel + 0.5).clip(0, 1)[..., None]
+        spot = abs(_dot(_matrix(spheres.orientation[i]).T, normal)).max(axis=0)
+        spot = ((spot - 0.94) * (3 * radius / pixel) + 0.5).clip(0, 1)
+        colour = _deep(base) + spot * _deep((255 if spheres.root[i] else 0.62 * base) - base)
+        halfway = _LIGHT - centre / far
+        gleam = _dot(halfway / np.linalg.norm(halfway), normal).clip(0.5, 1) ** 40
+        colour = colour * (0.68 + 0.36 * _dot(_LIGHT, normal)) + 55 * gleam
+        if glows:
+            _paint(picture, GOLD, (2.6 - 1.7 * miss / radius).clip(0, 0.9))
+        cover = ((radius - miss) / pixel + 0.5).clip(0, 1)
         cover *= 1 - (1 - _GHOST) * spheres.faded * (i not in spheres.marked)
-        picture[box] += cover * (colour - picture[box])
+        _paint(picture, colour, cover)
 
-    def _box(self, centre: np.ndarray, radius: float) -> tuple[slice, slice] | None:
+    def _box(self, centre: np.ndarray, radius: float) -> tuple[Any, ...] | None:
         """The pixels that a ball about a point, taken from the eye, may cover."""
         x, y, depth = self._axes @ centre
         if not depth > radius:
@@ -174,7 +177,26 @@ class Camera:
         reach = radius * scale + 2
         middle = (self.height / 2 + y * scale, self.width / 2 + x * scale)
         rows, columns = (slice(max(int(m - reach), 0), max(int(m + reach), 0)) for m in middle)
-        return rows, columns
+        return ..., rows, columns
+
+
+def _deep(vector: np.ndarray) -> np.ndarray:
+    """The same at every pixel."""
+    return vector[:, None, None]
+
+
+def _dot(vectors: np.ndarray, field: np.ndarray) -> np.ndarray:
+    return np.einsum("...k,khw->...hw", vectors, field)
+
+
+def _length(*parts: np.ndarray) -> np.ndarray:
+    return np.sqrt(sum(part * part for part in parts))
+
+
+def _paint(picture: np.ndarray, colour: np.ndarray, cover: np.ndarray) -> None:
+    """In place. `colour` is one for all pixels, or one for each."""
+    for plane, value in zip(picture, colour, strict=True):
+        plane += cover * (value - plane)
 
 
 def _lines(coordinate: np.ndarray, pixel: np.ndarray) -> np.ndarray:

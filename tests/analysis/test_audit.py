@@ -19,7 +19,7 @@ RULES = Settings(fight_seconds=4, start_gap=0.5).rules
 
 
 def test_a_plain_cart_is_sound_in_every_engine():
-    found = audit(cart(), RULES, 8, peers=("quarter_step", "mujoco"))
+    found = audit(cart(), RULES, 8)
     assert found["verdict"] == "sound" and "Sound" in describe(found)
     speeds = [result["speed"] for result in found["dummy"].values()]
     assert min(speeds) > 0.1 and speeds == pytest.approx([speeds[0]] * 3, rel=0.35)

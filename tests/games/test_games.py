@@ -330,7 +330,7 @@ def test_knockouts_find_the_wheels_of_a_walker_and_take_a_side_in_chase():
 @pytest.mark.portability
 def test_an_audit_compares_a_games_scores_across_engines():
     rules = Settings(game="walk", fight_seconds=1.5, randomise={"motor_speed": (4, 5)}).rules
-    found = audit(jaxgene.load("buggy"), rules, starts=2, peers=("quarter_step", "mujoco"))
+    found = audit(jaxgene.load("buggy"), rules, starts=2)
     scores = [each["score"] for each in found["dummy"].values()]
     assert len(scores) == 3 and scores == pytest.approx([scores[0]] * 3, rel=0.15)
     assert found["verdict"] == "sound" and scores[0] > 0.5 and "Alone, mujoco" in describe(found)

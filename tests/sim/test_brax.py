@@ -39,6 +39,6 @@ def test_a_cart_wins_in_brax_about_when_it_does_in_spheres():
 
 
 def test_brax_keeps_its_notices_to_itself():
-    words = ("--json", "--starts", 1, "--fight-seconds", 0.1, "--relax-seconds", 0)
+    words = ("--json", "--brax", "--starts", 1, "--fight-seconds", 0.1, "--relax-seconds", 0)
     done = run_module("jaxgene", "audit", "dummy", *words)
     assert "brax" in json.loads(done.stdout)["dummy"] and not done.stderr
