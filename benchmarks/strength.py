@@ -2,7 +2,7 @@
 
 Each run has one core, and its clock is that core's time. The panel is the champions of `racing`'s
 runs after 80,000 fights, and none of those runs meets its own. Finished runs are kept, and are not
-made again. From nothing it takes about an hour of one core.
+made again. From nothing it takes over an hour of one core.
 """
 
 import argparse
@@ -19,19 +19,22 @@ from jaxgene.core import files
 from jaxgene.training.jobs import Job, resolve_settings
 from jaxgene.training.loop import Training
 
-# By experiment: its seeds, and the fights of each run.
+# By experiment: its seeds, and the fights of each run. The last shows what the brain contributes.
 METHODS = {
     "paper": (range(700, 703), 20_000),
     "zoo": (range(700, 703), 20_000),
-    "racing": (range(700, 706), 80_000),
-    "reflex": (range(920, 932), 20_000),
+    "racing": (range(710, 716), 80_000),
+    "reflex": (range(940, 952), 20_000),
+    "reflex, with neurons": (range(940, 946), 20_000),
 }
 STAGES = (625, 1250, 2500, 5000, 10_000, 20_000, 40_000, 80_000)  # fights
 STARTS = 16
 
 
-def timed_run(out: Path, experiment: str, **changes: Any) -> tuple[Run, list[float]]:
+def timed_run(out: Path, method: str, **changes: Any) -> tuple[Run, list[float]]:
     """Also gives the seconds by the end of each generation."""
+    experiment, _, neurons = method.partition(",")
+    changes |= {"brain": "graph", "add_state": 0.15} if neurons else {}
     clock = out / "seconds.json"
     if not clock.exists():
         job, ends = Job(out, resolve_settings(experiment, out, False, changes)), []

@@ -106,6 +106,12 @@ class SelectionSettings(Schema):
         2, "Under racing: how often creatures are paired at random in a heat.", ge=1, le=64
     )
     dummy_heat: bool = setting(False, "Under racing: a heat against dummy comes before the others.")
+    exposure_cost: float = setting(
+        0.0,
+        "Under racing, in combat: the points that a wholly exposed root costs in each fight.",
+        ge=0,
+        le=1000,
+    )
     rivals: int = setting(
         4, "Under zoo: how many opponents decide which creature keeps a cell.", ge=1, le=20
     )

@@ -23,8 +23,9 @@ def warn_of_idle(settings: Settings, custom: Collection[str]) -> None:
         "with your own strategy, unless it reads it": _SELECTING * own,
         "with your own fitness": ("scoring",) * ("fitness" in custom),
         "without an opponent": ("scoring",) * settings.rules.game.solo,
-        "but under racing": ("heats", "heat_rounds", "dummy_heat")
+        "but under racing": ("heats", "heat_rounds", "dummy_heat", "exposure_cost")
         * (own or selection.scheme != "racing"),
+        "but in combat": ("exposure_cost",) * (settings.arena.game != "combat"),
         "but under zoo": ("rivals",) * (own or selection.scheme != "zoo"),
         "on one island": ("migrants", "migration_interval")
         * (selection.islands * selection.cohorts == 1),

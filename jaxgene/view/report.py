@@ -96,7 +96,7 @@ def _several(runs: Sequence[Run], found: dict[str, Any], backend: Choice) -> str
     rows = [
         [
             f"{i + 1}. {own['run']}",
-            label,
+            versus["names"][label],
             own["generations"],
             *(_record(own["progress"], key) for key in ("panel", "panel_2")),
             len(own["progress"]["dominance"]),

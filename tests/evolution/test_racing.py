@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from jaxgene import JaxgeneError, Settings, anatomy, evolve
+from jaxgene import JaxgeneError, Settings, anatomy, evolve, load
 from jaxgene.evolution.births import ELITE
 from jaxgene.evolution.breeder import Breeder
 from jaxgene.evolution.strategies.racing import Racing
@@ -39,6 +39,16 @@ def test_an_elite_does_not_count_as_an_unchanged_offspring(tmp_path):
 
 def test_a_loss_costs_half_of_the_winners_score():
     assert race(2).fitness.tolist() == [-50, 100]
+
+
+def test_an_exposed_root_costs_points_in_combat_alone():
+    assert race(2, exposure_cost=30).fitness.tolist() == [-50 - 30, 100 - 30]
+    assert race(2, exposure_cost=30, game="hill").fitness.tolist() == [-50, 100]
+    settings = Settings(population=2, scheme="racing", tournament_size=2, exposure_cost=1000)
+    bare, guarded = ball(0.2), load("boulder")
+    assert make_believe(Racing(), bigger_wins, 1, settings, [bare, guarded])[0].champion == 1
+    settings = settings.changed(exposure_cost=0)
+    assert make_believe(Racing(), bigger_wins, 1, settings, [bare, guarded])[0].champion == 0
 
 
 @pytest.mark.parametrize("size", [2, 3, 5, 7])

@@ -11,7 +11,9 @@ from jaxgene.evolution.strategies import schemes
 from jaxgene.evolution.strategies.paper import Paper, State, conclude
 from jaxgene.evolution.strategy import Fights, Generation, Turn
 from jaxgene.games.outcomes import Table, both
-from jaxgene.genome.creature import dummy
+from jaxgene.genome.creature import Creature, dummy
+from jaxgene.phenotype.develop import grow, root_exposure
+from jaxgene.settings import Settings
 
 # The play-off has about 30 fights in every game.
 _FINALISTS, _FINAL_STARTS = 6, 2
@@ -25,6 +27,7 @@ class _Race:
     points: np.ndarray
     fights: np.ndarray
     broken: np.ndarray
+    handicap: np.ndarray  # points that each of its fights costs it
 
     @property
     def mean(self) -> np.ndarray:
@@ -49,7 +52,9 @@ class Racing(Paper):
         members, settings = state["members"], turn.settings
         if turn.round == 0:
             groups = species.groups(settings)
-            turn.notes["race"] = _Race(groups, list(map(len, groups)), *np.zeros((3, len(members))))
+            points, fights, broken = np.zeros((3, len(members)))
+            running, handicap = list(map(len, groups)), _handicaps(members, settings)
+            turn.notes["race"] = _Race(groups, running, points, fights, broken, handicap)
         race, rounds = turn.notes["race"], settings.selection.heat_rounds
         final = _heat(turn) == settings.selection.heats
         if final:
@@ -77,6 +82,7 @@ class Racing(Paper):
             for values in (turn.scores, np.ones_like(turn.scores), both(results, "broken"))
         )
         race.broken += broken
+        points = points - fights * race.handicap
         if _heat(turn) < selection.heats:
             race.points += points
             race.fights += fights
@@ -91,6 +97,13 @@ class Racing(Paper):
             following += [members[i] for i in rank[: selection.elite]]
             following += turn.breed([members[i] for i in rank[places]], role)
         return conclude(members, following, [rank[0] for rank in race.ranks], race.mean, turn)
+
+
+def _handicaps(members: list[Creature], settings: Settings) -> np.ndarray:
+    """Kin seldom find the gaps in each other's guard, but strangers do. A body's shape shows them
+    without a fight."""
+    cost = settings.selection.exposure_cost * (settings.arena.game == "combat")
+    return np.array([cost and cost * root_exposure(grow(c), settings.body) for c in members])
 
 
 def _heat(turn: Turn) -> int:
