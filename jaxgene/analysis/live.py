@@ -17,6 +17,7 @@ from jaxgene.analysis.matches import Team
 from jaxgene.core.errors import DamageError
 from jaxgene.core.layout import Layout
 from jaxgene.games import starts as seeded
+from jaxgene.games.game import level_of
 from jaxgene.genome.creature import read_creature
 from jaxgene.settings.rules import ArenaSettings
 from jaxgene.sim.arena import Arena
@@ -180,7 +181,8 @@ def judge(made: Sequence[Check]) -> tuple[str, str]:
     for at, check in zip(itertools.count(0, CHAMPIONS), late):  # each has champions of its own
         own = np.array(check.duels or [[[check.won]], [[check.lost]]])
         tables[:, at : at + len(own[0]), at : at + len(own[0])] = own
-    found = trend.estimate(trend.Evidence(before, after, tables[0], tables[1], count), _LUCK).word
+    pooled = trend.Evidence(before, after, tables[0], tables[1], count, level_of(made[-1].unit))
+    found = trend.estimate(pooled, _LUCK).word
     won, drawn, lost = (sum(getattr(c, name) for c in late) for name in ("won", "drawn", "lost"))
     first, last = before[:, 0].mean(), (after if later else before)[:, 0].mean()
     if unit := made[-1].unit:

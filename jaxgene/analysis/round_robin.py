@@ -12,6 +12,7 @@ from jaxgene.analysis.matches import distinct_starts
 from jaxgene.core.errors import JaxgeneError, one_line
 from jaxgene.games import COMBAT
 from jaxgene.games import starts as seeded
+from jaxgene.games.game import level_of
 from jaxgene.games.outcomes import Table, both, by_pair, pair_columns
 from jaxgene.phenotype.pack import Phenotype, packed
 from jaxgene.sim.arena import Arena
@@ -67,7 +68,7 @@ class RoundRobin:
         criteria = (-forfeits, fitness / each) if game.solo else (attacks, points, won)
         merit = list(zip(*(values.tolist() for values in criteria), strict=True))
         order = sorted(range(count), key=merit.__getitem__, reverse=True)
-        to_beat = [(*own[:-1], own[-1] + game.level * game.solo) for own in merit]
+        to_beat = [(*own[:-1], own[-1] + level_of(game.unit) * game.solo) for own in merit]
         standings = [
             {
                 "rank": 1 + sum(other > to_beat[i] for other in merit),

@@ -16,6 +16,7 @@ class Evidence(NamedTuple):
     won: np.ndarray  # [late, early] fights that a late champion won against an early one,
     lost: np.ndarray  # and lost
     sampled: int  # champions on either side, repeats included
+    level: float = 0.0  # scores that differ by less are equal, however steady they are
 
 
 class Trend(NamedTuple):
@@ -44,7 +45,7 @@ def direction(share: dict[str, Any]) -> int:
 def _change(evidence: Evidence, luck: float) -> int:
     """By a t-test. A mean varies as its distinct champions do; if they are fewer than were
     sampled, by no less than the luck of their fights."""
-    early, late, *_, sampled = evidence
+    early, late, *_, sampled, level = evidence
     if not (len(early) and len(late)):
         return 0
     variance = 0.0
@@ -52,4 +53,4 @@ def _change(evidence: Evidence, luck: float) -> int:
         between = scores.var(ddof=1) if len(scores) > 1 else 0.0
         variance += max(between, noise.mean() * (len(scores) < sampled)) / len(scores)
     gain, bar = late[:, 0].mean() - early[:, 0].mean(), t_quantile(2 * sampled - 2, 1 - luck / 2)
-    return int(np.sign(gain)) * bool(abs(gain) / (np.sqrt(variance) + 1e-3) > bar)
+    return int(np.sign(gain)) * bool(abs(gain) > max(bar * (np.sqrt(variance) + 1e-3), level))

@@ -6,6 +6,7 @@ import numpy as np
 
 from jaxgene.analysis import ratings, trend
 from jaxgene.analysis.trend import Evidence, Trend
+from jaxgene.games.game import level_of
 
 FEWEST = 8  # champions, which make two to a quarter
 
@@ -50,7 +51,9 @@ def _compared(progress: dict[str, Any], late: _Quarter, early: _Quarter) -> tupl
     counted = ~np.outer(np.isin(ours, theirs), np.isin(theirs, ours)) & ("alone" not in progress)
     wins = np.array(progress["wins"])
     won, lost = (table[np.ix_(ours, theirs)] * counted for table in (wins, wins.T))
-    found = trend.estimate(Evidence(scores[theirs], scores[ours], won, lost, len(late.generations)))
+    level = level_of(progress["alone"]["unit"]) if "alone" in progress else 0
+    evidence = Evidence(scores[theirs], scores[ours], won, lost, len(late.generations), level)
+    found = trend.estimate(evidence)
     return found, ratings.counts(won, lost, progress["starts"] * counted)
 
 

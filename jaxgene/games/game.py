@@ -195,12 +195,6 @@ class Game:
         return not (self.solo or self.roles)
 
     @property
-    def level(self) -> float:
-        """In a game for one, scores that differ by less are equal. A body that lies still creeps
-        by a centimetre or two."""
-        return 0.05 if self.unit == "m" else 0.001
-
-    @property
     def sensors(self) -> tuple[str, ...]:
         """Those that it has. The others read 0."""
         groups = "body", *["enemy"] * (not self.solo), *["centre"] * self.centre
@@ -247,3 +241,9 @@ class Game:
                 f"the {part} of the game {self.name} failed: {cause}.{traced}"
             ) from error
         return xp.broadcast_to(values, shape)
+
+
+def level_of(unit: str) -> float:
+    """In a game for one, scores that differ by less are equal. A body that lies still creeps by a
+    centimetre or two."""
+    return 0.05 if unit == "m" else 0.001

@@ -12,6 +12,7 @@ import numpy as np
 
 from jaxgene.core.errors import JaxgeneError, one_line
 from jaxgene.games import poses
+from jaxgene.games.game import level_of
 from jaxgene.games.judging import outcome_type
 from jaxgene.games.outcomes import extended, side_by_side
 from jaxgene.games.poses import Stance
@@ -110,7 +111,7 @@ class Arena:
         if not self.rules.game.solo:
             return self.fight(creatures, seats, starts)
         alone = self.fight(creatures, seats.reshape(-1, 1).repeat(2, 1), starts.repeat(2, 0))
-        return side_by_side(alone.reshape(-1, 2), self.rules.game.level)
+        return side_by_side(alone.reshape(-1, 2), level_of(self.rules.game.unit))
 
     @contextlib.contextmanager
     def fighting(self, fights: Unplaced) -> Iterator[Callable[[], np.ndarray]]:

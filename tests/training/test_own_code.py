@@ -12,6 +12,9 @@ import jaxgene
 from jaxgene import Game, JaxgeneError, evolve
 from jaxgene.analysis.compare import group_runs
 from jaxgene.core.own_code import code_checksum, values_of
+from jaxgene.evolution.strategies.paper import Paper
+from jaxgene.sim.arena import Hosts
+from jaxgene.training.loop import Training
 from tests.support import TINY, results_of
 
 SHORT = TINY | {"fight_seconds": 0.5, "trajectory_every": 0}
@@ -154,3 +157,15 @@ def test_a_report_across_worlds_meets_in_both_or_in_the_one_named(tmp_path, cli)
         assert np.sum([own["progress"][key] for own in each], 0).tolist() == both["progress"][key]
     wins = [jaxgene.fight(light, heavy, starts=2, settings=own).wins for own in (light, heavy)]
     assert wins == [own["progress"]["wins"][0][1] for own in each]
+
+
+def test_hosts_with_different_code_are_refused():
+    def check(floor, hear):
+        strategy = Paper(functools.partial(thrifty, floor=floor))
+        Training([], False, strategy)._check_alike(Hosts(0, 2, hear))
+
+    said = []
+    check(2, lambda message: said.append(message) or said)
+    check(2, lambda message: [message, *said])
+    with pytest.raises(JaxgeneError, match="different code"):
+        check(3, lambda message: [message, *said])

@@ -50,6 +50,16 @@ def test_the_verdict_follows_the_fights(skill, earned, answer, lately):
     assert answer in sentences[0] and lately in sentences[-1]
 
 
+@pytest.mark.parametrize(("metres", "improved"), [(0.04, False), (1, True)])
+def test_a_steady_creep_of_centimetres_is_no_improvement_in_walking(metres, improved):
+    mean, nothing = 9 + np.linspace(0, metres, 20), np.zeros(20)
+    alone = {"mean": mean, "variance": nothing, "motionless": nothing, "unit": "m"}
+    sentences = verdict.of_one(progress(nothing, nothing) | {"alone": alone})
+    assert (
+        (sentences[0] == "This run improved.") == ("still improving" in sentences[-1]) == improved
+    )
+
+
 def test_a_verdict_of_no_improvement_says_where_the_bar_is():
     assert "Equals would win 50%" in verdict.of_one(progress(LEVEL, LEVEL))[1]
 
