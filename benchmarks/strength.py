@@ -70,14 +70,16 @@ def curve(runs: list[tuple[Run, list[float]]], panel: dict[Path, Creature]) -> l
 
 
 def plot(curves: dict[str, list[dict[str, Any]]], path: Path) -> None:
-    axes = (figure := Figure((6.4, 3.6), layout="constrained")).subplots()
-    axes.axhline(50, color="0.7", linewidth=1)
-    for name, rows in curves.items():
-        axes.plot([r["seconds"] for r in rows], [100 * r["share"] for r in rows], "o-", label=name)
-    axes.set(xscale="log", xlabel="Seconds of evolution on one core", ylim=(0, 100))
-    axes.set_ylabel("Decided fights won against the panel, %")
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.legend(frameon=False, loc="upper left")
+    """Wins and losses apart, since a body that cannot lose takes every decided fight."""
+    figure = Figure((8, 3.6), layout="constrained")
+    for axes, result in zip(figure.subplots(1, 2), ("won", "lost"), strict=True):
+        for name, rows in curves.items():
+            shares = [100 * r[result] / (r["won"] + r["drawn"] + r["lost"]) for r in rows]
+            axes.plot([r["seconds"] for r in rows], shares, "o-", ms=4, label=name)
+        axes.set(xscale="log", xlabel="Seconds of evolution on one core")
+        axes.set_title(f"Fights {result} against the panel, %", size=11)
+        axes.xaxis.set_major_formatter("{x:g}")
+    figure.legend(handles=axes.lines, frameon=False, loc="outside upper center", ncols=len(curves))
     figure.savefig(path, dpi=130)
 
 
@@ -94,6 +96,9 @@ def main() -> None:
     curves = {name: curve(own, panel) for name, own in runs.items()}
     for name, rows in curves.items():
         print(*(json.dumps({"method": name} | row) for row in rows), sep="\n")
+    still = [Creature(run.champion().genotype.without_brain()) for run, _ in runs["reflex"]]
+    counts = sum(record(body, list(panel.values())) for body in still)
+    print("reflex's last champions, held still: won, drawn, lost", counts)
     plot(curves, folder / "strength.png")
 
 
