@@ -155,3 +155,11 @@ def test_a_recording_keeps_the_blows_and_the_ball_and_tells_who_leads(game, tmp_
         assert sum(dealt) == pytest.approx(table["damage_a"][0], rel=0.1) and not seen.ball.size
     else:
         assert seen.ball[-1, 0] > 0.5 and not seen.damage.size
+
+
+def test_mujoco_warns_without_leaving_a_log(tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    there = Scene([packed(ball())], Settings().world, 1)
+    there.data.qvel[0] = np.inf
+    there.step(np.zeros((1, 1)))
+    assert "unstable" in caplog.text and not [*tmp_path.iterdir()]

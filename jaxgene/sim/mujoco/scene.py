@@ -1,5 +1,6 @@
 """Stepping one or two bodies in MuJoCo."""
 
+import logging
 from collections.abc import Sequence
 
 import mujoco
@@ -11,6 +12,10 @@ from jaxgene.settings.world import WorldSettings
 from jaxgene.sim.motion import Motion, motor_constants
 from jaxgene.sim.mujoco.mjcf import to_mjcf
 from jaxgene.sim.reference import blows
+
+
+def _warn(text: str) -> None:
+    logging.getLogger(__name__).warning("MuJoCo says: %s", text)
 
 
 class Scene:
@@ -52,7 +57,10 @@ class Scene:
         flag = int(mujoco.mjtDisableBit.mjDSBL_ACTUATION)
         self.model.opt.disableflags = 0 if powered else flag
         self.data.ctrl[:] = commands[self.jointed]
+        theirs = mujoco.get_mju_user_warning()
+        mujoco.set_mju_user_warning(_warn)  # or it writes a log into the working folder
         mujoco.mj_step(self.model, self.data)
+        mujoco.set_mju_user_warning(theirs)
         mujoco.mj_kinematics(self.model, self.data)
 
     def spar(self, commands: np.ndarray) -> np.ndarray:

@@ -32,6 +32,8 @@ export const distance = (mean, unit) => `covered ${mean.toFixed(1)} ${unit}`;
  */
 export class Series {
   player = new Player();
+  /** The match whose fight has come. The score waits for that, or the server would share its time between them. */
+  #played = "";
 
   /** @param {import("studio/screen.js").Screen} screen */
   constructor(screen) {
@@ -57,7 +59,8 @@ export class Series {
   view(given, starts, hidden = false) {
     const match = this.stamped(given);
     const fight = this.fight.of(match && { match, ...this.picked });
-    const score = this.score.of(match && { match, starts });
+    if (fight.answer || fight.problem) this.#played = JSON.stringify(match);
+    const score = this.score.of(this.#played === JSON.stringify(match) && match && { match, starts });
     return [
       problem(this.stamp.problem || fight.problem || score.problem),
       h(

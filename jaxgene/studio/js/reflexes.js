@@ -5,8 +5,12 @@ import { note } from "studio/parts.js";
 import { h } from "studio/render.js";
 import { named, slider } from "studio/shaping.js";
 
-/** @param {import("studio/workshop.js").Editor} editor @param {string} game whose signals are offered */
-export function reflexes({ creature, body, part, edit }, game) {
+/**
+ * The sliders are made only while they show, since they would slow every edit.
+ * @param {import("studio/workshop.js").Editor} editor @param {string} game whose signals are offered
+ * @param {import("studio/screen.js").Screen} screen
+ */
+export function reflexes({ creature, body, part, edit }, game, screen) {
   const layers = part.root ? [creature] : [creature, nodeOf(creature, part.node), linkOf(creature, part.link)];
   const sum = (genes, name) => genes.reduce((total, gene) => total + (gene.reflexes?.[name] ?? 0), 0);
 
@@ -23,9 +27,9 @@ export function reflexes({ creature, body, part, edit }, game) {
   const owners = [part, ...sharing(body, part, "link")].sort((a, b) => a.number - b.number);
   return h(
     "details",
-    { class: "reflexes" },
+    { class: "reflexes", ontoggle: () => screen.redraw() },
     h("summary", {}, `Reflexes of ${part.root ? "the whole body" : named(owners)}`),
     note("Each says how strongly a motor does that. Below 0, it does the opposite. They add to any neurons."),
-    Object.entries(RULES.reflexes).map(weight),
+    screen.root.querySelector(".reflexes[open]") && Object.entries(RULES.reflexes).map(weight),
   );
 }

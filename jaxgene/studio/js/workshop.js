@@ -163,7 +163,7 @@ export function workshop(screen) {
           ),
         ),
         h("div", { class: "beside" }, beside.view(creature, check.answer)),
-        h("section", { class: "editor" }, reflexes(editor, beside.game()), wiring(editor), limits(editor)),
+        h("section", { class: "editor" }, reflexes(editor, beside.game(), screen), wiring(editor), limits(editor)),
       ),
       otherDrafts(),
     ];
