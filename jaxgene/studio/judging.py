@@ -20,6 +20,7 @@ from jaxgene.view.report import report_page
 
 _Names = Annotated[list[str], Field(min_length=1, max_length=20)]
 _OPENED = time.time()
+_PAGE_FIRST = 2  # seconds for the run's page to load, before judging takes the cores
 _judging = threading.Lock()
 _failed: dict[tuple[Any, int], str] = {}  # why, by folder and generations
 
@@ -33,6 +34,7 @@ def judge_soon(run: Run, only_if_recent: bool = False) -> str:
         return ""
 
     def judge() -> None:
+        time.sleep(_PAGE_FIRST)
         try:
             findings.judge(run, findings.CHAMPIONS, findings.STARTS)
             _failed[key] = "Its verdict could not be kept in its folder. Open its report."
