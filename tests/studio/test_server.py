@@ -15,9 +15,8 @@ import pytest
 import jaxgene
 from jaxgene.studio import plans, trainers
 from jaxgene.studio.folder import Folder
-from tests.support import TINY, cart, results_of, start, wait_for
+from tests.support import TINY, cart, life_of_a_run, results_of, start, wait_for
 from tests.support.browser import Studio, studio_of
-from tests.support.life_of_a_run import until
 
 CART = cart().to_dict()
 
@@ -34,6 +33,10 @@ def studio(tiny_run, tmp_path_factory):
     jaxgene.Settings(**TINY).save(outside / "home" / "tiny.toml")
     with studio_of(outside / "home") as opened:
         yield opened
+
+
+def until(condition):
+    life_of_a_run.until(condition, 120)
 
 
 def test_only_its_own_page_with_the_token_is_answered(studio):

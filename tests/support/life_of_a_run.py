@@ -25,8 +25,8 @@ def champions_of(folder):
     return checksums.of(b"".join(path.read_bytes() for path in paths))
 
 
-def until(condition):
-    deadline = time.monotonic() + 240
+def until(condition, seconds=240):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
