@@ -82,9 +82,8 @@ FN void resume(Fight& fight, Scene& scene, const Batch& batch, u64 index) {
 
 // One step of the brains, and the physics steps up to the next. Says whether the fight is over.
 template <class Cancelled>
-FN bool tick(Fight& fight, Scene& scene, const World& world, const Batch& batch, u64 index,
+FN bool tick(Fight& fight, Scene& scene, const World& world, const row::Game& game,
              Cancelled cancelled) {
-    const row::Game game(batch, afresh(index));
     for (int k = 0; k < SIDES_A_THREAD; k++) {
         bool thinks = fight.thinks[k] && plays(scene, k);
         if (!either(thinks)) continue;
@@ -98,10 +97,9 @@ FN bool tick(Fight& fight, Scene& scene, const World& world, const Batch& batch,
         think(brain, float(fight.referee.steps) * world.time_step, game.tick_seconds, reflex);
         if (thinks) fight.commands[k].speed = own(brain.signals[MOTOR_ROW]);
     }
-    auto rules = [&] { return row::Game(batch, afresh(index)); };
-    LOOP (u32 taken = 0; taken < rules().steps_per_tick && !cancelled(); taken++) {
+    LOOP (u32 taken = 0; taken < game.steps_per_tick && !cancelled(); taken++) {
         step(scene, fight.commands, world, fight.snapshots, fight.referee.overflow);
-        if (judge(fight.referee, scene, rules(), world.time_step)) return true;
+        if (judge(fight.referee, scene, game, world.time_step)) return true;
     }
     return false;
 }
@@ -187,7 +185,7 @@ FN void advance(const Batch& batch, u64 index, u8* scratch, Cancelled cancelled)
     bool over = forfeit;
     fight.ticks_left = row::Control(batch, index).ticks;
     LOOP (; either(fight.ticks_left > 0 && !over); fight.ticks_left--) {
-        over = tick(fight, scene, world, batch, index, cancelled);
+        over = tick(fight, scene, world, game, cancelled);
         if (cancelled()) return;
     }
     index = afresh(index);

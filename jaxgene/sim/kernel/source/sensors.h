@@ -85,6 +85,7 @@ STAGE void add_noise(const row::Game& game, u32 steps, u32 seat, u32 wanted, Rea
 FN void sense(const Scene& scene, int held, const row::Game& game, u32 steps, u32 wanted,
               Readings readings) {
     wanted &= plays(scene, held) ? game.senses : 0;
+    if (!either(wanted)) return;
     read_sensors(scene, held, wanted, readings);
     constexpr int LEAD = int(Sensor::lead), TIME_LEFT = int(Sensor::time_left);
     if (either(wanted >> LEAD & 3)) {

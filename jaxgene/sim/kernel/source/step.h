@@ -114,8 +114,7 @@ FN Strain take_substeps(Scene& scene, const Command (&commands)[SIDES_A_THREAD],
         if (either(scene.play->with_ball))
             kick(scene, dt, world), move_ball(*scene.play, dt, world);
         solve_contacts(scene, dt, world);
-        if (scene.shared_count)
-            for (int k = 0; k < SIDES_A_THREAD; k++) scene.play->blows[k] += blows_of(scene, k, dt);
+        if (scene.shared_count) add_blows(scene, dt);
         for (int k = 0; k < stepped(scene); k++) move(scene.sides[k], thrusts[k], dt);
         bool rough = false, bent = false;
         for (int k = 0; k < stepped(scene); k++) {
