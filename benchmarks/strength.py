@@ -14,27 +14,26 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from experiments.games import GRAPH
 from jaxgene import Creature, Run, fight_many
 from jaxgene.core import files
 from jaxgene.training.jobs import Job, resolve_settings
 from jaxgene.training.loop import Training
 
-# By experiment: its seeds, and the fights of each run. The last shows what the brain contributes.
-METHODS = {
-    "paper": (range(700, 703), 20_000),
-    "zoo": (range(700, 703), 20_000),
-    "racing": (range(710, 716), 80_000),
-    "reflex": (range(940, 952), 20_000),
-    "reflex, with neurons": (range(940, 946), 20_000),
+# Each one's experiment, seeds and settings. The last shows what the brain contributes.
+METHODS: dict[str, tuple[str, range, dict[str, Any]]] = {
+    "paper": ("paper", range(700, 703), {"fights": 20_000}),
+    "zoo": ("zoo", range(700, 703), {"fights": 20_000}),
+    "racing": ("racing", range(710, 716), {"fights": 80_000}),
+    "reflex": ("reflex", range(940, 952), {"fights": 20_000}),
+    "reflex, with neurons": ("reflex", range(940, 946), {"fights": 20_000} | GRAPH),
 }
 STAGES = (625, 1250, 2500, 5000, 10_000, 20_000, 40_000, 80_000)  # fights
 STARTS = 16
 
 
-def timed_run(out: Path, method: str, **changes: Any) -> tuple[Run, list[float]]:
+def timed_run(out: Path, experiment: str, **changes: Any) -> tuple[Run, list[float]]:
     """Also gives the seconds by the end of each generation."""
-    experiment, _, neurons = method.partition(",")
-    changes |= {"brain": "graph", "add_state": 0.15} if neurons else {}
     clock = out / "seconds.json"
     if not clock.exists():
         job, ends = Job(out, resolve_settings(experiment, out, False, changes)), []
@@ -89,8 +88,8 @@ def main() -> None:
     folder = parser.parse_args().out.resolve()
     fight_many([("dummy", "dummy")])  # so that no run pays for starting JAX
     runs = {
-        name: [timed_run(folder / name / f"seed-{s}", name, seed=s, fights=fights) for s in seeds]
-        for name, (seeds, fights) in METHODS.items()
+        name: [timed_run(folder / name / f"seed-{s}", experiment, seed=s, **how) for s in seeds]
+        for name, (experiment, seeds, how) in METHODS.items()
     }
     panel = {run.path: run.champion() for run, _ in runs["racing"]}
     curves = {name: curve(own, panel) for name, own in runs.items()}

@@ -67,6 +67,10 @@ def audit(
     if game.ball:  # which Brax's physics lacks
         peers = [name for name in peers if name != "brax"]
     results = {"default": outcomes[:starts]} | {name: elsewhere[name]() for name in peers}
+    # A fight that MuJoCo cannot finish says nothing about the creature.
+    failed = results.get("mujoco", outcomes[:0])["broken"].any(axis=1)
+    if not failed.all():
+        results["mujoco"] = results["mujoco"][~failed]
     findings = {
         "creature": creature.name,
         "physics": rules.physics,
@@ -75,6 +79,7 @@ def audit(
         "starts": starts,
         "fights": len(outcomes),
         "invalid": int(outcomes["broken"].any(axis=1).sum()),
+        "invalid_in_mujoco": int(failed.sum()),
         "contact_overflow": int(outcomes["overflow"].sum()),
         "deepest_penetration": max(0.0, *(float(np.nanmax(depth)) for depth in depths)),
         "sunk_share": float(
@@ -110,6 +115,8 @@ def _faults(f: dict[str, Any]) -> list[str]:
     # Brax's joints are soft and its friction is approximate, so it is shown but not judged by.
     for name, where in (("quarter_step", "at a quarter of the step"), ("mujoco", "in MuJoCo")):
         here, there = f["dummy"]["default"], f["dummy"].get(name, {})
+        if name == "mujoco" and 2 * f["invalid_in_mujoco"] > f["starts"]:
+            continue
         if "hit_rate" in there:
             checks[f"it hits far less often {where}"] = here["hit_rate"] - there["hit_rate"] > _LOSS
         if "score" in there:
@@ -137,6 +144,8 @@ def describe(f: dict[str, Any]) -> str:
             if "score" in result
             else f"hit in {result['hit_rate']:.0%} of starts, closing at {result['speed']:.2f} m/s"
         )
+    if failed := f["invalid_in_mujoco"]:
+        rows["Not judged"] = f"the {failed} of {f['starts']} starts that MuJoCo could not finish"
     verdict = f"Suspect: {'; '.join(f['faults'])}." if f["faults"] else "Sound: no fault was found."
     lines = (f"  {label:28}{value}" for label, value in rows.items())
     return "\n".join([f"{f['creature']} in the {f['physics']} engine", *lines, verdict])

@@ -40,7 +40,9 @@ def repertoire(settings: Settings, parent: Creature | None = None) -> Repertoire
 
 def random_founder(settings: Settings, rng: Random) -> Birth:
     drawn = [_random_body(settings, rng) for _ in range(settings.selection.founder_draws)]
-    genotype, body = min(drawn, key=lambda own: root_exposure(own[1], settings.body))
+    if len(drawn) > 1:
+        drawn.sort(key=lambda own: root_exposure(own[1], settings.body))
+    genotype, body = drawn[0]
     return Birth(grown(genotype, pack(body), settings.body))
 
 

@@ -21,7 +21,7 @@ from jaxgene.view.report import report_page
 _Names = Annotated[list[str], Field(min_length=1, max_length=20)]
 _OPENED = time.time()
 _PAGE_FIRST = 2  # seconds for the run's page to load, before judging takes the cores
-_judging = threading.Lock()
+_judging, _queued = threading.Lock(), threading.Lock()
 _failed: dict[tuple[Any, int], str] = {}  # why, by folder and generations
 
 
@@ -36,16 +36,17 @@ def judge_soon(run: Run, only_if_recent: bool = False) -> str:
     def judge() -> None:
         time.sleep(_PAGE_FIRST)
         try:
-            findings.judge(run, findings.CHAMPIONS, findings.STARTS)
+            with _judging:
+                findings.judge(run, findings.CHAMPIONS, findings.STARTS)
             _failed[key] = "Its verdict could not be kept in its folder. Open its report."
             if checks.read_verdict(run.layout, key[1]):
                 del _failed[key]
         except JaxgeneError as error:
             _failed[key] = f"It cannot be judged: {error}"
         finally:
-            _judging.release()
+            _queued.release()
 
-    if _judging.acquire(blocking=False):
+    if _queued.acquire(blocking=False):
         threading.Thread(target=judge, daemon=True).start()
     return "It is being judged on its last generations…"
 

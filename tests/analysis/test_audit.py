@@ -13,6 +13,7 @@ from jaxgene.analysis.behaviour import crippled_share, skills, wiring_use
 from jaxgene.sim import blocks
 from jaxgene.sim.engines import open_arena
 from jaxgene.sim.launch import KernelLaunch
+from jaxgene.sim.mujoco.scene import Scene
 from tests.support import cart, chain, creature, link, node, packed, wire
 
 RULES = Settings(fight_seconds=4, start_gap=0.5).rules
@@ -45,6 +46,23 @@ def test_the_audit_catches_a_broken_engine(monkeypatch):
     found = audit(cart(), RULES, 8, peers=())
     assert found["verdict"] == "suspect"
     assert all(word in describe(found).splitlines()[-1] for word in ("sink", "energy", "swims"))
+
+
+@pytest.mark.parametrize("failures", [4, 8])
+def test_a_creature_is_not_blamed_for_fights_in_which_mujoco_blows_up(monkeypatch, failures):
+    real, scenes = Scene.place, []
+
+    def unstable(scene, poses):
+        real(scene, poses)
+        scenes.append(scene)
+        if len(scenes) <= failures:
+            scene.data.qvel[0] = 1e12
+
+    monkeypatch.setattr(Scene, "place", unstable)
+    found = audit(cart(), RULES, 8, peers=["mujoco"])
+    assert found["dummy"]["default"]["hit_rate"] > 0.7
+    assert (found["verdict"], found["invalid_in_mujoco"]) == ("sound", failures)
+    assert f"the {failures} of 8 starts that MuJoCo could not finish" in describe(found)
 
 
 def test_sinking_counts_only_when_one_contact_stays_deep():

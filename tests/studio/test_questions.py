@@ -17,11 +17,11 @@ from jaxgene.store import checks
 from jaxgene.studio.advice import on_screen
 from tests.studio.test_studio import at_both_widths, own_tab, tab  # noqa: F401
 from tests.studio.using import box, go, hold, press, problem
-from tests.support import ROOT, TINY, ZOO, cart, fits, reseal
+from tests.support import ANY_GAME, ROOT, ZOO, cart, fits, reseal
 from tests.support.browser import CHROMIUM, DESKTOP, PHONE, studio_of
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
-SHORT = {k: v for k, v in TINY.items() if k != "start_gap"} | {"fight_seconds": 0.5}
+SHORT = ANY_GAME | {"fight_seconds": 0.5}
 
 
 @pytest.fixture(scope="module")

@@ -28,6 +28,7 @@ from jaxgene.training.timing import TIMINGS
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
 TINY = {"population": 8, "max_spheres": 4, "fight_seconds": 4, "start_gap": 0.3}
+ANY_GAME = {name: value for name, value in TINY.items() if name != "start_gap"}
 ZOO = TINY | {"scheme": "zoo", "tournament_size": 2, "founders": "buggy", "max_spheres": 8}
 
 

@@ -12,7 +12,7 @@ from jaxgene.analysis.progress import win_table
 from jaxgene.view import charts, scene
 from jaxgene.view.curves import curves_of
 from jaxgene.view.film import Film
-from tests.support import TINY, ball, cart, flags_of
+from tests.support import ANY_GAME, ball, cart, flags_of
 from tests.view.test_pages import pixels
 
 RED, GREEN = (179, 38, 30), (46, 160, 90)
@@ -83,7 +83,7 @@ def test_a_run_of_any_game_is_checked_and_reported(
     monkeypatch.setattr(live, "SHARE", 30.0)
     monkeypatch.setattr(charts.plots, "png", lambda *_: b"")  # drawing them takes seconds
     monkeypatch.setattr("jaxgene.view.report._GALLERY", 2)
-    settings = {k: v for k, v in TINY.items() if k != "start_gap"} | {"fight_seconds": 1}
+    settings = ANY_GAME | {"fight_seconds": 1}
     words = flags_of(settings | {"game": game, "generations": 9, "tournament_size": 2})
     code, _, err = cli("train", "--out", tmp_path, *words)
     assert code == 0 and line in err and "trend: " in err
