@@ -27,4 +27,5 @@ fi
 # That file needs only the standard library. -P keeps its neighbours from hiding modules of that.
 cuda=$(.venv/bin/python -P jaxgene/sim/machine/nvidia.py)
 echo "Installing jaxgene[dev]${cuda:+ and $cuda} with $(.venv/bin/python --version)..."
-.venv/bin/pip install --quiet --disable-pip-version-check --editable ".[dev]" ${cuda:+"$cuda"}
+# Compiling every installed module takes a minute, and few are ever imported.
+.venv/bin/pip install --no-compile --quiet --disable-pip-version-check --editable ".[dev]" ${cuda:+"$cuda"}
