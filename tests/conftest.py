@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -12,6 +13,7 @@ from hypothesis import settings
 import jaxgene
 from tests.support import TINY
 
+gc.set_threshold(50_000)  # or searching JAX's objects for garbage takes a twentieth of the time
 # A shell starts its background jobs with Ctrl-C ignored.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile(

@@ -7,6 +7,7 @@ from jaxgene.sim.launch import reference_programs
 from jaxgene.sim.machine import devices
 from tests.support import ball, cart, results_of, run_module
 
+pytestmark = [pytest.mark.portability, pytest.mark.xdist_group("brax")]
 SHORT = {
     "physics": "brax",
     "population": 5,

@@ -116,6 +116,7 @@ def test_the_cache_survives_a_kill_two_builds_at_once_and_damage(tmp_path):
     assert all(path.stat().st_size > 5000 for path in entries(tmp_path)) and not abandoned.exists()
 
 
+@pytest.mark.portability
 def test_it_is_built_for_this_process_alone_where_there_can_be_no_cache():
     env = {k: v for k, v in os.environ.items() if k not in ("JAXGENE_CACHE", "XDG_CACHE_HOME")}
     done = run_module(*FIGHT, env=env | {"HOME": os.devnull})
@@ -155,7 +156,7 @@ def other_rounding(monkeypatch):
     [
         (no_compiler, "pip install"),
         (failing_compiler, "nonesuch"),
-        (other_rounding, "stored fights"),
+        pytest.param(other_rounding, "stored fights", marks=pytest.mark.portability),
     ],
 )
 def test_auto_says_once_why_it_takes_jax_and_kernel_is_an_error(

@@ -95,6 +95,7 @@ def test_on_an_accelerator_the_jax_engine_has_few_widths_to_compile(fights, widt
 
 
 @pytest.mark.parametrize("physics", ["spheres", "brax"])
+@pytest.mark.portability
 def test_the_jax_engine_lowers_for_gpus_and_tpus_with_nothing_inexact(physics):
     options = {"physics": physics, "backend": "jax", "relax_seconds": 0}
     made = jax.eval_shape(lambda: sim.make([(cart(), ball())], **options))

@@ -344,6 +344,7 @@ class Walker:
             assert draft(self.tab) == self.steps[self.at]
 
 
+@pytest.mark.portability
 def test_a_random_walk_in_two_tabs_loses_no_step(tab, studio):
     rng, saved = Random(0), {}
     first = Walker(tab, [draft(tab)], 0)

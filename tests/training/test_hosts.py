@@ -120,6 +120,7 @@ def test_a_sweep_runs_on_two_hosts(tiny_run, tmp_path):
 
 @with_tls
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143)])
+@pytest.mark.portability
 def test_a_lost_host_ends_the_job_which_then_resumes(tmp_path, number, code):
     first, second = two_hosts(tmp_path / "run", "train", "--generations", 10**6)
     with first, second:
