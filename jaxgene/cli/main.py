@@ -1,6 +1,8 @@
 """The `jaxgene` program: picks a command, and turns errors and signals into exit codes."""
 
+import atexit
 import contextlib
+import gc
 import importlib
 import logging
 import os
@@ -56,6 +58,7 @@ class _Warnings(logging.Handler):
 
 def main(words: Sequence[str] | None = None) -> NoReturn:
     streams.prepare()
+    atexit.register(gc.freeze)  # or Python spends half a second on freeing JAX's objects
     with stoppable():
         code = run(list(sys.argv[1:] if words is None else words))
     if code == 0:

@@ -4,7 +4,9 @@ Nothing else in jaxgene imports by a name that it was given. So code runs only w
 words name it, and never because a file or a request does.
 """
 
+import atexit
 import functools
+import gc
 import importlib
 import re
 import sys
@@ -92,6 +94,7 @@ def load(text: str) -> Any:
 
 def _module(place: str) -> types.ModuleType:
     """As under `python FILE.py`, its neighbours can be imported."""
+    atexit.unregister(gc.freeze)  # `main`'s quick exit would not close a file that it leaves open
     path = files.resolved(place) if place.lower().endswith(".py") else None
     source = files.read_bytes(path) if path else b""
     if (folder := str(path.parent if path else Path.cwd())) not in sys.path:

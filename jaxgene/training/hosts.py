@@ -4,6 +4,7 @@ Every host runs the same evolution from the same seed, fights its share of each 
 the rest of the outcomes from the others.
 """
 
+import atexit
 import contextlib
 import importlib.util
 import inspect
@@ -50,7 +51,7 @@ def join(place: Place) -> None:
         heartbeat_timeout_seconds=round(4 * PATIENCE),
         **proof,
     )
-    threading.Thread(target=_pulse, args=(_job().client, place.number), daemon=True).start()
+    _start_pulse(_job().client, place.number)
     _start_devices()
 
 
@@ -181,12 +182,21 @@ def _get(key: str) -> bytes | None:
         return None
 
 
-def _pulse(client: Any, host: int) -> None:
-    key = f"jaxgene/pulse/{host}"
-    with contextlib.suppress(jax.errors.JaxRuntimeError):  # the coordinator has gone
-        for beat in itertools.count():
-            client.key_value_set_bytes(key, b"beat %d" % beat, allow_overwrite=True)
-            time.sleep(PATIENCE / 10)
+def _start_pulse(client: Any, host: int) -> None:
+    """It ends before Python does. A thread that is then inside JAX would abort the process."""
+    key, ending = f"jaxgene/pulse/{host}", threading.Event()
+
+    def pulse() -> None:
+        with contextlib.suppress(jax.errors.JaxRuntimeError):  # the coordinator has gone
+            for beat in itertools.count():
+                client.key_value_set_bytes(key, b"beat %d" % beat, allow_overwrite=True)
+                if ending.wait(PATIENCE / 10):
+                    return
+
+    thread = threading.Thread(target=pulse, daemon=True)
+    thread.start()
+    atexit.register(thread.join, PATIENCE)
+    atexit.register(ending.set)  # which runs first
 
 
 class HostLostError(JaxgeneError):

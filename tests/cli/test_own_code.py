@@ -11,7 +11,7 @@ from jaxgene import JaxgeneError
 from jaxgene.analysis.strength import at_equal
 from jaxgene.evolution import logged
 from jaxgene.view.curves import curves_of
-from tests.support import ROOT, TINY, flags_of, results_of
+from tests.support import ROOT, TINY, flags_of, results_of, run_module
 
 SHORT = TINY | {"fight_seconds": 0.2, "relax_seconds": 0}
 FLAGS = [*flags_of(SHORT), "--generations", 2]
@@ -45,6 +45,13 @@ def test_flags_give_what_python_does_and_a_resume_names_those_that_it_lacks(cli,
     said = cli("train", "--out", "a", "--resume")[2]
     assert "--fitness FILE.py:lazy --mutate FILE.py:same" in said
     assert cli("train", "--out", "a", "--resume", "--generations", 3, *own)[0] == 0
+
+
+def test_a_file_that_own_code_leaves_open_is_written_out(here):
+    log = 'class Log:\n    file = open("log", "w")\nLog.file.write("kept")\n'
+    (here / "logs.py").write_text(CODE + log)
+    done = run_module("jaxgene", "fight", "dummy", "dummy", "--game", "logs.py:TALL", cwd=here)
+    assert done.returncode == 0 and (here / "log").read_text() == "kept", done.stderr
 
 
 def test_only_a_commands_own_words_run_code(cli, here):

@@ -105,6 +105,20 @@ def test_two_unequal_hosts_equal_one_however_slow_the_first_is(tiny_run, tmp_pat
 
 
 @with_tls
+def test_hosts_that_end_in_the_midst_of_a_pulse_end_cleanly():
+    program = f"""
+import sys, time
+from jaxgene.training import cluster, hosts
+hosts.PATIENCE = 1
+hosts.join(cluster.Place(int(sys.argv[1]), 2, "127.0.0.1:{free_port()}"))
+hosts.PATIENCE = 0
+time.sleep(0.3)
+"""
+    words = [sys.executable, "-c", program]
+    finish([subprocess.Popen([*words, k], stderr=subprocess.PIPE, text=True) for k in "01"])
+
+
+@with_tls
 def test_two_hosts_resume_a_hall_of_fame(tmp_path):
     jaxgene.evolve(out=tmp_path / "run", generations=3, hall_of_fame=2, **TINY)
     finish(two_hosts(tmp_path / "run", "train", "--resume", "--generations", 5))
