@@ -111,8 +111,9 @@ import sys, time
 from jaxgene.training import cluster, hosts
 hosts.PATIENCE = 1
 hosts.join(cluster.Place(int(sys.argv[1]), 2, "127.0.0.1:{free_port()}"))
+hosts.exchange(b"both are here")
 hosts.PATIENCE = 0
-time.sleep(0.3)
+time.sleep(0.2)
 """
     words = [sys.executable, "-c", program]
     finish([subprocess.Popen([*words, k], stderr=subprocess.PIPE, text=True) for k in "01"])
