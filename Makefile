@@ -4,15 +4,15 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-fast portability thorough faults lint docs reference setup experiments gpu-check
 
-run: setup
+run: .venv/has-envs
 	$(BIN)/jaxgene train boxing --seed 5 --fights 30000 --out runs/boxing --resume
 	$(BIN)/jaxgene report runs/boxing --champions 12
 
-test: setup
+test: .venv/has-test
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -m "not portability and not thorough"
 
 # The golden digests, stepping, the rules, selection and stored runs.
-test-fast: setup
+test-fast: .venv/has-test
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 @tests/quick.txt
 
 portability: setup
@@ -46,14 +46,23 @@ experiments: setup
 	$(BIN)/python -m experiments
 	$(BIN)/python -m experiments.learned
 
-gpu-check: setup
+gpu-check: .venv/has-envs
 	$(BIN)/jaxgene doctor --gpu-check --out runs/gpu-check.json
 
-setup: .venv/ready
+setup: .venv/has-dev
 
-.venv/ready: pyproject.toml
-	sh scripts/setup.sh
+# Each of these extras includes those before it.
+.venv/has-envs: pyproject.toml
+	sh scripts/setup.sh envs
 	touch $@
+
+.venv/has-test: pyproject.toml
+	sh scripts/setup.sh test
+	touch .venv/has-envs $@
+
+.venv/has-dev: pyproject.toml
+	sh scripts/setup.sh dev
+	touch .venv/has-envs .venv/has-test $@
 
 node_modules/.ready: package.json
 	npm install --no-package-lock --no-audit --no-fund

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Makes .venv with the newest Python found, or with $PYTHON, and installs the project in it.
+# Makes .venv with the newest Python found, or with $PYTHON, and installs the project in it,
+# with the extra that is named.
 set -eu
 
 newest_python() {
@@ -26,6 +27,6 @@ if [ ! -x .venv/bin/pip ]; then
 fi
 # That file needs only the standard library. -P keeps its neighbours from hiding modules of that.
 cuda=$(.venv/bin/python -P jaxgene/sim/machine/nvidia.py)
-echo "Installing jaxgene[dev]${cuda:+ and $cuda} with $(.venv/bin/python --version)..."
+echo "Installing jaxgene[$1]${cuda:+ and $cuda} with $(.venv/bin/python --version)..."
 # Compiling every installed module takes a minute, and few are ever imported.
-.venv/bin/pip install --no-compile --quiet --disable-pip-version-check --editable ".[dev]" ${cuda:+"$cuda"}
+.venv/bin/pip install --no-compile --quiet --disable-pip-version-check --editable ".[$1]" ${cuda:+"$cuda"}

@@ -14,9 +14,7 @@ AHEAD = np.array([1, -1, 0], np.float32)
 NEAR = {"jitter": 0, "start_gap": 0.2, "fight_seconds": 2}
 
 
-@pytest.mark.parametrize(
-    "physics", ["spheres", pytest.param("brax", marks=pytest.mark.portability)]
-)
+@pytest.mark.parametrize("physics", ["spheres", "brax"])
 def test_the_env_rewards_an_agent_that_drives_at_the_enemy(physics):
     env = jaxgene.FightEnv(
         cart(0, 0), ball(0.2), physics=physics, jitter=0, start_gap=0.2, fight_seconds=2

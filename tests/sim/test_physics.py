@@ -42,13 +42,9 @@ BRAX = {
 
 BOUNDS = {"spheres": SPHERES, "spheres_jax": SPHERES, "brax": BRAX}
 BACKENDS = ["kernel", "jax"]
-MARKS = {("spheres_jax", "fast_chain"): pytest.mark.portability}  # it compiles for 32 spheres
 
 
-@pytest.mark.parametrize(
-    ("engine", "name"),
-    [pytest.param(e, name, marks=MARKS.get((e, name), ())) for e in BOUNDS for name in BOUNDS[e]],
-)
+@pytest.mark.parametrize(("engine", "name"), [(e, name) for e in BOUNDS for name in BOUNDS[e]])
 def test_known_answers(engine, name):
     errors, bounds = getattr(cases, name)(engine), BOUNDS[engine][name]
     assert all(error <= bound for error, bound in zip(errors.values(), bounds, strict=True)), errors

@@ -34,9 +34,7 @@ def made(pairs):
     return sim.make(pairs, 2, **NEAR)
 
 
-@pytest.fixture(
-    scope="module", params=["kernel", "jax", pytest.param("brax", marks=pytest.mark.portability)]
-)
+@pytest.fixture(scope="module", params=ENGINES)
 def on_each_engine(request, pairs):
     return sim.make(pairs, 2, **NEAR, **ENGINES[request.param])
 
