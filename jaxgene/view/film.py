@@ -48,7 +48,7 @@ class Film:
         others += [(fight.ball[: len(self.time), None, :3], fight.pitch[0])] * bool(fight.ball.size)
         for place, size in others:
             position = np.hstack([position, np.broadcast_to(place, (len(self.time), 1, 3))])
-            radius = np.append(radius, size)
+            radius = np.append(radius, np.float64(size))
         if follow is None and 0 < floor.ring <= _WHOLE_RING:
             turns = np.linspace(0, 2 * np.pi, 16, endpoint=False)
             rim = floor.ring * np.column_stack([np.cos(turns), np.sin(turns), 0 * turns])

@@ -67,6 +67,8 @@ def test_every_case_is_tested():
     assert set(SPHERES) == {case.__name__ for case in cases.CASES}
 
 
+@pytest.mark.portability
+@pytest.mark.xdist_group("jax")
 def test_padding_moves_nothing():
     pairs, start, commands = cases.random_scenes(8, 4, 0.3, 0.0)
     tight = probe("spheres_jax", cases.WORLD, pairs, start, commands)

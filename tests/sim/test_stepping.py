@@ -243,6 +243,8 @@ def test_a_row_out_of_bounds_is_refused_and_harms_no_other(on_each_engine, group
     assert not differences(rows(after, slice(1, 4)), rows(sim.advance(*sound, ticks), slice(1, 4)))
 
 
+@pytest.mark.portability
+@pytest.mark.xdist_group("jax")
 def test_the_kernel_and_the_reference_refuse_the_same_corrupted_rows(made):
     rng, ticks, refused = np.random.default_rng(0), np.zeros(4, np.int32), []
     for _ in range(150):

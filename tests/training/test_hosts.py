@@ -97,6 +97,7 @@ def finish(processes):
 
 
 @with_tls
+@pytest.mark.portability
 def test_two_unequal_hosts_equal_one_however_slow_the_first_is(tiny_run, tmp_path):
     jaxgene.evolve(out=tmp_path, generations=2, trajectory_every=0, **TINY)
     words = ("train", "--resume", "--generations", 6, "--trajectory-every", 50)
@@ -120,6 +121,7 @@ time.sleep(0.2)
 
 
 @with_tls
+@pytest.mark.portability
 def test_two_hosts_resume_a_hall_of_fame(tmp_path):
     jaxgene.evolve(out=tmp_path / "run", generations=3, hall_of_fame=2, **TINY)
     finish(two_hosts(tmp_path / "run", "train", "--resume", "--generations", 5))
@@ -127,6 +129,7 @@ def test_two_hosts_resume_a_hall_of_fame(tmp_path):
 
 
 @with_tls
+@pytest.mark.portability
 def test_a_sweep_runs_on_two_hosts(tiny_run, tmp_path):
     finish(two_hosts(tmp_path, "sweep", "paper", "--vary", "elite=1,2,0", "--generations", 6))
     assert results_of(tmp_path / "paper,elite=0") == results_of(tiny_run.path)
