@@ -53,6 +53,7 @@ at_both_widths = pytest.mark.parametrize(
 @pytest.fixture
 def tab(request, shared_tab, studio):
     shared_tab.set_viewport_size(getattr(request, "param", DESKTOP))
+    shared_tab.goto("about:blank")  # or the page would remember the last test's choices
     shared_tab.goto(f"{studio.address}#runs")
     yield shared_tab
     assert fits(shared_tab)
