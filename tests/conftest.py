@@ -72,6 +72,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.name.split()[0] in THOROUGH:
             item.add_marker(pytest.mark.thorough)
+        # Only CI installs a browser. One worker takes a file, whose tests share a window.
+        if {"browser", "tab"}.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.portability)
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
         # These engines take many seconds to compile, so one worker runs all of an engine's cases.
         case = item.callspec.id.split("-") if hasattr(item, "callspec") else []
         for engine in {"jax", "spheres_jax", "brax"}.intersection(case):

@@ -94,7 +94,6 @@ def test_a_finished_run_is_judged_and_opens_its_report(tab, studio, cli):
     opened.value.close()
 
 
-@pytest.mark.portability
 @pytest.mark.parametrize("game", BUILT_IN)
 def test_the_report_of_each_game_opens_and_says_who_is_ahead(tab, game):
     go(tab, f"{game}-run")

@@ -43,10 +43,7 @@ def studio(tiny_run, tmp_path_factory):
 
 
 at_both_widths = pytest.mark.parametrize(
-    "tab",
-    [DESKTOP, pytest.param(PHONE, marks=pytest.mark.portability)],
-    ids=["desktop", "phone"],
-    indirect=True,
+    "tab", [DESKTOP, PHONE], ids=["desktop", "phone"], indirect=True
 )
 
 
@@ -262,7 +259,6 @@ def test_start_shows_the_limits_and_founders_that_will_hold(tab, studio):
     expect(box(tab, "Founder 1").locator(":checked")).to_have_text("the experiment's: cart.json")
 
 
-@pytest.mark.portability
 def test_every_screen_can_be_used_by_keyboard_alone(tab, studio):
     def reach(target, *keys):
         """By Tab alone, round the page. What has the focus must be in sight."""

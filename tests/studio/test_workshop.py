@@ -68,9 +68,7 @@ def open_creature(tab, name, sphere=0):
     box(tab, "Picked").select_option(str(sphere))
 
 
-@pytest.mark.parametrize(
-    "tab", [DESKTOP, pytest.param(PHONE, marks=pytest.mark.portability)], indirect=True
-)
+@pytest.mark.parametrize("tab", [DESKTOP, PHONE], indirect=True)
 def test_a_creature_is_built_from_nothing_wired_mended_and_saved(tab, studio):
     name = f"made-{tab.viewport_size['width']}"
     box(tab, "Name").fill(name)
@@ -229,7 +227,6 @@ def test_shared_genes_are_shown_and_can_be_separated(tab):
     assert shape(body(tab)) == before
 
 
-@pytest.mark.portability
 def test_a_drag_is_one_step_and_none_if_it_comes_back(tab):
     open_creature(tab, "flail", 1)
     before = draft(tab)
@@ -272,19 +269,11 @@ def wires(grown):
     }
 
 
-@pytest.mark.parametrize(
-    "names",
-    [
-        ["flail", "starfish", "buggy"],
-        pytest.param(built_in_creatures(), marks=pytest.mark.portability),
-    ],
-    ids=["three", "all"],
-)
-def test_an_edit_of_any_sphere_changes_no_other(names, tab):
+def test_an_edit_of_any_sphere_changes_no_other(tab):
     def grown(contents):
         return sketch(jaxgene.Creature.from_dict(contents))
 
-    for creature in map(jaxgene.load, names):
+    for creature in map(jaxgene.load, built_in_creatures()):
         made, whole = json.loads(tab.evaluate(_EVERY_EDIT, creature.to_dict())), sketch(creature)
         np.testing.assert_allclose(made["centres"], standing(whole).position, atol=1e-9)
         for i, (sphere, edit) in enumerate(zip(whole, made["edits"], strict=True)):
@@ -344,7 +333,6 @@ class Walker:
             assert draft(self.tab) == self.steps[self.at]
 
 
-@pytest.mark.portability
 def test_a_random_walk_in_two_tabs_loses_no_step(tab, studio):
     rng, saved = Random(0), {}
     first = Walker(tab, [draft(tab)], 0)
@@ -385,7 +373,6 @@ def test_a_random_walk_in_two_tabs_loses_no_step(tab, studio):
     assert saved and {name: jaxgene.load(studio.folder / name) for name in saved} == saved
 
 
-@pytest.mark.portability
 def test_a_draft_of_the_last_release_opens_and_a_full_browser_says_so(tab, studio):
     old = json.dumps({"creature": cart().to_dict(), "past": []})
     tab.evaluate("text => localStorage['jaxgene-draft-1'] = text", old)
